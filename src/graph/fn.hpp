@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace jiffy::graph {
+
+/// The elementwise primitives. Operands share one dtype, but for `select`'s condition. The result
+/// has it too, but for comparisons and conversions. `scalar.hpp` defines what each computes.
+enum class Fn : std::uint8_t {
+  copy,
+  stop_gradient,
+  convert,
+  bitcast,
+  negate,
+  abs,
+  relu,
+  sqrt,
+  floor,
+  exp,
+  expm1,
+  log,
+  log1p,
+  tanh,
+  sin,
+  cos,
+  erf,
+  bit_not,
+  add,
+  subtract,
+  multiply,
+  divide,
+  floor_divide,
+  remainder,
+  pow,
+  maximum,
+  minimum,
+  bit_and,
+  bit_or,
+  bit_xor,
+  shift_left,
+  shift_right,
+  equal,
+  not_equal,
+  less,
+  less_equal,
+  threefry,
+  select,
+  /// Only in kernels, from expanded math functions: `a * b + c`, rounded once.
+  fma,
+};
+
+/// The kinds of dtype that a function accepts, one bit each.
+enum Kinds : std::uint8_t { kBools = 1, kIntegers = 2, kFloats = 4, kNumbers = 6, kAnyKind = 7 };
+
+struct FnTraits {
+  Fn fn;
+  const char* name;
+  std::size_t arity;
+  Kinds accepts;
+  /// Roughly how many vector instructions it takes.
+  int cost;
+};
+
+const FnTraits& traits(Fn fn);
+
+constexpr bool is_comparison(Fn fn) { return fn >= Fn::equal && fn <= Fn::less_equal; }
+
+}  // namespace jiffy::graph

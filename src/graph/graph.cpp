@@ -1,0 +1,92 @@
+#include "graph/graph.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/hash.hpp"
+
+namespace jiffy::graph {
+
+Graph::Graph(std::size_t expected_size) : table_(std::bit_ceil(2 * expected_size + 2), kNoNode) {
+  nodes_.reserve(expected_size);
+  words_.reserve(4 * expected_size);
+  edges_.reserve(2 * expected_size);
+}
+
+NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Dims shape,
+                  DType dtype) {
+  std::uint64_t hash = mix(mix(mix(0, primitive.op), primitive.fn), dtype);
+  hash = mix_all(mix_all(mix_all(hash, inputs), shape), primitive.attributes);
+  if (primitive.body) hash = mix(hash, primitive.body->hash());
+  const Node node{.op = primitive.op,
+                  .fn = primitive.fn,
+                  .dtype = dtype,
+                  .rank = static_cast<std::uint8_t>(shape.size()),
+                  .attribute_count = static_cast<std::uint32_t>(primitive.attributes.size()),
+                  .input_count = static_cast<std::uint32_t>(inputs.size()),
+                  .first_word = static_cast<std::uint32_t>(words_.size()),
+                  .first_input = static_cast<std::uint32_t>(edges_.size()),
+                  .body = static_cast<std::uint32_t>(bodies_.size()),
+                  .hash = static_cast<std::uint32_t>(hash)};
+
+  const auto is_same = [&](NodeId id) {
+    const Node& other = nodes_[id];
+    return other.hash == node.hash && other.op == node.op && other.fn == node.fn &&
+           other.dtype == dtype && std::ranges::equal(this->inputs(id), inputs) &&
+           std::ranges::equal(this->shape(id), shape) &&
+           std::ranges::equal(attributes(id), primitive.attributes) &&
+           (!primitive.body || body(id) == *primitive.body);
+  };
+  const std::size_t mask = table_.size() - 1;
+  std::size_t slot = node.hash & mask;
+  for (; table_[slot] != kNoNode; slot = (slot + 1) & mask) {
+    if (is_same(table_[slot])) return table_[slot];
+  }
+
+  const NodeId id = table_[slot] = size();
+  nodes_.push_back(node);
+  for (const std::int64_t extent : shape) words_.push_back(extent);
+  for (const std::int64_t attribute : primitive.attributes) words_.push_back(attribute);
+  for (const NodeId input : inputs) edges_.push_back(input);
+  if (primitive.body) bodies_.push_back(primitive.body);
+  hash_ = mix(hash_, hash);
+  if (2 * nodes_.size() > table_.size()) grow_table();
+  return id;
+}
+
+NodeId Graph::add_parameter(Dims shape, DType dtype) {
+  const auto position = static_cast<std::int64_t>(parameters_.size());
+  return parameters_.emplace_back(
+      add({.op = Op::parameter, .attributes = {position}}, {}, shape, dtype));
+}
+
+NodeId Graph::add_constant(Bits value, Dims shape, DType dtype) {
+  return add({.op = Op::constant, .attributes = {static_cast<std::int64_t>(value)}}, {}, shape,
+             dtype);
+}
+
+Primitive Graph::primitive(NodeId id) const {
+  return {op(id), fn(id), Attributes(attributes(id)),
+          op(id) == Op::scan ? bodies_[nodes_[id].body] : nullptr};
+}
+
+std::uint64_t Graph::hash() const { return mix_all(hash_, outputs); }
+
+bool Graph::operator==(const Graph& other) const {
+  return nodes_ == other.nodes_ && words_ == other.words_ && edges_ == other.edges_ &&
+         outputs == other.outputs &&
+         std::ranges::equal(bodies_, other.bodies_,
+                            [](const auto& a, const auto& b) { return a == b || *a == *b; });
+}
+
+void Graph::grow_table() {
+  table_.assign(4 * table_.size(), kNoNode);
+  const std::size_t mask = table_.size() - 1;
+  for (NodeId id = 0; id < size(); ++id) {
+    std::size_t slot = nodes_[id].hash & mask;
+    while (table_[slot] != kNoNode) slot = (slot + 1) & mask;
+    table_[slot] = id;
+  }
+}
+
+}  // namespace jiffy::graph

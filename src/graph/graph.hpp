@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/bits.hpp"
+#include "graph/primitive.hpp"
+
+namespace jiffy::graph {
+
+using NodeId = std::uint32_t;
+using NodeIds = SmallVector<NodeId, 4>;
+inline constexpr NodeId kNoNode = ~NodeId{0};
+
+/// A computation as a flat list of nodes, each after its inputs. Adding a node that is already
+/// there returns the earlier one, so common subexpressions are always shared.
+class Graph {
+ public:
+  /// `expected_size` only saves reallocation.
+  explicit Graph(std::size_t expected_size = 0);
+
+  /// `shape` and `inputs` must not point into this graph.
+  NodeId add(const Primitive& primitive, std::span<const NodeId> inputs, Dims shape, DType dtype);
+  NodeId add_parameter(Dims shape, DType dtype);
+  NodeId add_constant(Bits value, Dims shape, DType dtype);
+
+  NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
+  Op op(NodeId id) const { return nodes_[id].op; }
+  Fn fn(NodeId id) const { return nodes_[id].fn; }
+  DType dtype(NodeId id) const { return nodes_[id].dtype; }
+  std::size_t rank(NodeId id) const { return nodes_[id].rank; }
+  Dims shape(NodeId id) const { return {words_.data() + nodes_[id].first_word, rank(id)}; }
+  Dims attributes(NodeId id) const {
+    return {words_.data() + nodes_[id].first_word + rank(id), nodes_[id].attribute_count};
+  }
+  std::span<const NodeId> inputs(NodeId id) const {
+    return {edges_.data() + nodes_[id].first_input, nodes_[id].input_count};
+  }
+  NodeId input(NodeId id, std::size_t position) const { return inputs(id)[position]; }
+  const Graph& body(NodeId scan) const { return *bodies_[nodes_[scan].body]; }
+  Primitive primitive(NodeId id) const;
+
+  /// The one attribute of a parameter, constant, reduce or result.
+  std::uint64_t attribute(NodeId id) const { return static_cast<std::uint64_t>(attributes(id)[0]); }
+  /// The attributes of a view or an update.
+  View view(NodeId id) const { return View::decode(attributes(id), rank(input(id, 0))); }
+  Contraction contraction(NodeId id) const {
+    return {attributes(id), shape(input(id, 0)), shape(input(id, 1))};
+  }
+
+  const std::vector<NodeId>& parameters() const { return parameters_; }
+  std::vector<NodeId> outputs;
+
+  /// By structure, bodies included.
+  std::uint64_t hash() const;
+  bool operator==(const Graph& other) const;
+
+ private:
+  struct Node {
+    Op op;
+    Fn fn;
+    DType dtype;
+    std::uint8_t rank;
+    std::uint32_t attribute_count;
+    std::uint32_t input_count;
+    /// Where its shape, and then its attributes, lie in `words_`.
+    std::uint32_t first_word;
+    std::uint32_t first_input;
+    std::uint32_t body;
+    std::uint32_t hash;
+
+    bool operator==(const Node&) const = default;
+  };
+
+  void grow_table();
+
+  std::vector<Node> nodes_;
+  std::vector<std::int64_t> words_;
+  std::vector<NodeId> edges_;
+  std::vector<std::shared_ptr<const Graph>> bodies_;
+  std::vector<NodeId> parameters_;
+  /// Open addressing over node hashes.
+  std::vector<NodeId> table_;
+  std::uint64_t hash_ = 0;
+};
+
+/// A graph, with what a back end must know of the memory that it will be run on.
+struct Computation {
+  Graph graph;
+  /// For each parameter. Outputs are row-major.
+  std::vector<Strides> strides = {};
+  /// The first outputs are state. For each, this is the parameter whose memory it replaces.
+  std::vector<std::size_t> state = {};
+
+  bool operator==(const Computation&) const = default;
+};
+
+}  // namespace jiffy::graph

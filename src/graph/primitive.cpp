@@ -1,0 +1,40 @@
+#include "graph/primitive.hpp"
+
+namespace jiffy::graph {
+
+const char* name_of(Op op) {
+  switch (op) {
+    case Op::parameter: return "parameter";
+    case Op::constant: return "constant";
+    case Op::iota: return "iota";
+    case Op::map: return "map";
+    case Op::view: return "view";
+    case Op::reshape: return "reshape";
+    case Op::update: return "update";
+    case Op::gather: return "gather";
+    case Op::scatter: return "scatter";
+    case Op::reduce: return "reduce";
+    case Op::contract: return "contract";
+    case Op::scan: return "scan";
+    case Op::result: break;
+  }
+  return "result";
+}
+
+Contraction::Contraction(Dims labels, Dims a_shape, Dims b_shape)
+    : a(View::origin(a_shape.size())), b(View::origin(b_shape.size())) {
+  for (std::size_t at = 0; at < labels.size(); ++at) {
+    const auto label = static_cast<std::size_t>(labels[at]);
+    if (label >= extents.size()) {
+      extents.resize(label + 1);
+      a.walks.resize(label + 1);
+      b.walks.resize(label + 1);
+    }
+    const bool of_a = at < a_shape.size();
+    const std::size_t axis = of_a ? at : at - a_shape.size();
+    extents[label] = (of_a ? a_shape : b_shape)[axis];
+    if (extents[label] != 1) (of_a ? a : b).walks[label] = {axis, 1};
+  }
+}
+
+}  // namespace jiffy::graph

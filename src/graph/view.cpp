@@ -1,0 +1,85 @@
+#include "graph/view.hpp"
+
+namespace jiffy::graph {
+
+View View::origin(std::size_t source_rank) {
+  View view;
+  view.start.resize(source_rank, 0);
+  return view;
+}
+
+View View::identity(Dims shape) { return broadcast(shape, shape); }
+
+View View::broadcast(Dims source, Dims result) {
+  View view = origin(source.size());
+  view.walks.resize(result.size() - source.size());
+  for (std::size_t axis = 0; axis < source.size(); ++axis) view.add_axis(source[axis], axis);
+  return view;
+}
+
+AxisSet View::repeated_axes(Dims result) const {
+  AxisSet axes = 0;
+  for (std::size_t axis = 0; axis < walks.size(); ++axis) {
+    if (!walks[axis].moves() && result[axis] != 1) axes |= axis_bit(axis);
+  }
+  return axes;
+}
+
+bool View::covers(Dims source, Dims result) const {
+  std::int64_t shown = 1;
+  for (std::size_t axis = 0; axis < walks.size(); ++axis) {
+    if (walks[axis].step < 0) return false;
+    if (walks[axis].moves()) shown *= result[axis];
+  }
+  return shown == element_count(source);
+}
+
+Strides View::strides(Dims source_strides) const {
+  Strides result;
+  for (const Walk& walk : walks) {
+    result.push_back(walk.moves() ? walk.step * source_strides[walk.axis] : 0);
+  }
+  return result;
+}
+
+std::int64_t View::offset(Dims source_strides) const {
+  std::int64_t result = 0;
+  for (std::size_t axis = 0; axis < start.size(); ++axis) {
+    result += start[axis] * source_strides[axis];
+  }
+  return result;
+}
+
+Attributes View::encode() const {
+  Attributes attributes{Dims(start)};
+  for (const Walk& walk : walks) {
+    attributes.push_back(static_cast<std::int64_t>(walk.axis));
+    attributes.push_back(walk.step);
+  }
+  return attributes;
+}
+
+View View::decode(Dims attributes, std::size_t source_rank) {
+  View view;
+  view.start.append(attributes.first(source_rank));
+  for (std::size_t at = source_rank; at < attributes.size(); at += 2) {
+    view.walks.push_back({static_cast<std::size_t>(attributes[at]), attributes[at + 1]});
+  }
+  return view;
+}
+
+View compose(const View& outer, const View& inner) {
+  View view;
+  view.start = inner.start;
+  for (std::size_t axis = 0; axis < inner.walks.size(); ++axis) {
+    const View::Walk& walk = inner.walks[axis];
+    if (walk.moves()) view.start[walk.axis] += walk.step * outer.start[axis];
+  }
+  for (const View::Walk& walk : outer.walks) {
+    const View::Walk next = walk.moves() ? inner.walks[walk.axis] : View::Walk{};
+    view.walks.push_back({next.axis, next.step * walk.step});
+  }
+  return view;
+}
+
+}  // namespace jiffy::graph
