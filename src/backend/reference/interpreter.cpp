@@ -1,0 +1,245 @@
+#include "backend/reference/interpreter.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <type_traits>
+
+#include "graph/scalar.hpp"
+#include "runtime/executable.hpp"
+
+namespace jiffy::reference {
+namespace {
+
+using graph::Fn;
+using graph::Graph;
+using graph::NodeId;
+using graph::Op;
+using graph::View;
+
+void copy_elements(const Array& to, std::int64_t to_start, const Array& from,
+                   std::int64_t from_start, std::int64_t count) {
+  std::memcpy(to.data(to_start), from.data(from_start),
+              static_cast<std::size_t>(count) * size_of(to.dtype()));
+}
+
+/// The offset in a row-major source of each element of a view, in order.
+template <class Function>
+void for_each_viewed(const View& view, Dims source, Dims result, Function function) {
+  const Strides strides = row_major(source);
+  const std::int64_t first = view.offset(strides);
+  for_each_offset(result, view.strides(strides),
+                  [&](std::int64_t offset) { function(first + offset); });
+}
+
+std::vector<std::int64_t> offsets_of(Dims shape, Dims strides) {
+  std::vector<std::int64_t> offsets;
+  for_each_offset(shape, strides, [&](std::int64_t offset) { offsets.push_back(offset); });
+  return offsets;
+}
+
+/// Sums are taken in float64, or in integers that wrap.
+template <class T>
+using Total = std::conditional_t<std::is_floating_point_v<T>, double, Bits>;
+
+class Interpreter {
+ public:
+  Interpreter(const Graph& graph, std::span<const Array> parameters)
+      : graph_(graph), parameters_(parameters), values_(graph.size()), tuples_(graph.size()) {}
+
+  std::vector<Array> run() {
+    std::vector<NodeId> last_use(graph_.size());
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      for (const NodeId input : graph_.inputs(id)) last_use[input] = id;
+    }
+    for (const NodeId output : graph_.outputs) last_use[output] = graph::kNoNode;
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      values_[id] = evaluate(id);
+      for (const NodeId input : graph_.inputs(id)) {
+        if (last_use[input] == id) values_[input] = {};
+      }
+    }
+    std::vector<Array> outputs;
+    outputs.reserve(graph_.outputs.size());
+    for (const NodeId output : graph_.outputs) outputs.push_back(values_[output]);
+    return outputs;
+  }
+
+ private:
+  const Array& input(NodeId id, std::size_t at) const { return values_[graph_.input(id, at)]; }
+  Dims input_shape(NodeId id, std::size_t at) const { return graph_.shape(graph_.input(id, at)); }
+  Array blank(NodeId id) const { return {element_count(graph_.shape(id)), graph_.dtype(id)}; }
+
+  template <class Function>
+  Array generate(NodeId id, Function element) const {
+    Array out = blank(id);
+    for (std::int64_t at = 0; at < out.size(); ++at) out.set(at, element(at));
+    return out;
+  }
+
+  Array evaluate(NodeId id) {
+    switch (graph_.op(id)) {
+      case Op::parameter: return parameters_[graph_.attribute(id)];
+      case Op::constant: return generate(id, [&](std::int64_t) { return graph_.attribute(id); });
+      case Op::iota: return generate(id, [](std::int64_t at) { return to_bits(at); });
+      case Op::map: return map(id);
+      case Op::view: return view(id);
+      case Op::reshape: return input(id, 0);
+      case Op::update: return update(id);
+      case Op::gather: return gather(id);
+      case Op::scatter: return scatter(id);
+      case Op::reduce: return reduce(id);
+      case Op::contract: return contract(id);
+      case Op::scan: tuples_[id] = scan(id); return {};
+      case Op::result: break;
+    }
+    return std::move(tuples_[graph_.input(id, 0)][graph_.attribute(id)]);
+  }
+
+  Array map(NodeId id) const {
+    const std::size_t last = graph_.inputs(id).size() - 1;
+    const Array& a = input(id, 0);
+    const Array& b = input(id, std::min<std::size_t>(1, last));
+    const Array& c = input(id, last);
+    const auto function = graph::scalar_function(graph_.fn(id), c.dtype(), graph_.dtype(id));
+    return generate(id, [&](std::int64_t at) { return function(a.get(at), b.get(at), c.get(at)); });
+  }
+
+  Array view(NodeId id) const {
+    Array out = blank(id);
+    const Array& source = input(id, 0);
+    std::int64_t next = 0;
+    for_each_viewed(graph_.view(id), input_shape(id, 0), graph_.shape(id),
+                    [&](std::int64_t at) { out.set(next++, source.get(at)); });
+    return out;
+  }
+
+  Array copy_of_base(NodeId id) const {
+    Array out = blank(id);
+    copy_elements(out, 0, input(id, 0), 0, out.size());
+    return out;
+  }
+
+  Array update(NodeId id) const {
+    Array out = copy_of_base(id);
+    std::int64_t next = 0;
+    for_each_viewed(graph_.view(id), graph_.shape(id), input_shape(id, 1),
+                    [&](std::int64_t at) { out.set(at, input(id, 1).get(next++)); });
+    return out;
+  }
+
+  /// Calls `function(place in the slices, place in the indexed array)` for each element.
+  template <class Function>
+  void for_each_indexed(NodeId id, Function function) const {
+    const Dims shape = input_shape(id, 0);
+    const std::int64_t slice = element_count(shape.subspan(1));
+    const Array& indices = input(id, 1);
+    for (std::int64_t n = 0; n < indices.size(); ++n) {
+      const auto row = runtime::checked_index(from_bits<std::int64_t>(indices.get(n)), shape[0]);
+      for (std::int64_t at = 0; at < slice; ++at) function(n * slice + at, row * slice + at);
+    }
+  }
+
+  Array gather(NodeId id) const {
+    Array out = blank(id);
+    const Array& source = input(id, 0);
+    for_each_indexed(id,
+                     [&](std::int64_t to, std::int64_t from) { out.set(to, source.get(from)); });
+    return out;
+  }
+
+  Array scatter(NodeId id) const {
+    Array out = copy_of_base(id);
+    const auto combine = graph::scalar_function(graph_.fn(id), out.dtype(), out.dtype());
+    for_each_indexed(id, [&](std::int64_t from, std::int64_t to) {
+      out.set(to, combine(input(id, 2).get(from), out.get(to), 0));
+    });
+    return out;
+  }
+
+  Array reduce(NodeId id) const {
+    const Dims shape = input_shape(id, 0);
+    const Strides strides = row_major(shape);
+    const AxisSet reduced = graph_.attribute(id);
+    const auto starts = offsets_of(graph_.shape(id), without_axes(strides, reduced));
+    const auto terms = offsets_of(without_axes(shape, ~reduced), without_axes(strides, ~reduced));
+    const Array& operand = input(id, 0);
+    const DType dtype = operand.dtype();
+    const DType wide = is_floating(dtype) ? float64 : dtype;
+    const auto widen = graph::scalar_function(Fn::convert, dtype, wide);
+    const auto combine = graph::scalar_function(graph_.fn(id), wide, wide);
+    return generate(id, [&](std::int64_t at) {
+      const std::int64_t start = starts[static_cast<std::size_t>(at)];
+      Bits total = graph::identity_of(graph_.fn(id), wide);
+      for (const std::int64_t term : terms) {
+        total = combine(total, widen(operand.get(start + term), 0, 0), 0);
+      }
+      return graph::convert_bits(total, wide, dtype);
+    });
+  }
+
+  Array contract(NodeId id) const {
+    const graph::Contraction loops = graph_.contraction(id);
+    const std::size_t rank = graph_.rank(id);
+    const auto offsets = [&](const View& view, std::size_t operand) {
+      const Strides strides = view.strides(row_major(input_shape(id, operand)));
+      return std::pair(offsets_of(Dims(loops.extents).first(rank), Dims(strides).first(rank)),
+                       offsets_of(Dims(loops.extents).subspan(rank), Dims(strides).subspan(rank)));
+    };
+    const auto a = offsets(loops.a, 0);
+    const auto b = offsets(loops.b, 1);
+    return with_type(graph_.dtype(id), [&]<class T>(T /*zero*/) {
+      return generate(id, [&](std::int64_t at) {
+        const auto position = static_cast<std::size_t>(at);
+        const auto* row = reinterpret_cast<const T*>(input(id, 0).data(a.first[position]));
+        const auto* column = reinterpret_cast<const T*>(input(id, 1).data(b.first[position]));
+        Total<T> total = 0;
+        for (std::size_t term = 0; term < a.second.size(); ++term) {
+          total += static_cast<Total<T>>(row[a.second[term]]) *
+                   static_cast<Total<T>>(column[b.second[term]]);
+        }
+        return to_bits(static_cast<T>(total));
+      });
+    });
+  }
+
+  std::vector<Array> scan(NodeId id) const {
+    const Graph& body = graph_.body(id);
+    const graph::Scan loop = graph::Scan::decode(graph_.attributes(id));
+    std::vector<Array> arguments;
+    for (const NodeId given : graph_.inputs(id)) arguments.push_back(values_[given]);
+    std::vector<Array> results(body.outputs.size());
+    for (std::size_t at = loop.carries; at < results.size(); ++at) {
+      const NodeId y = body.outputs[at];
+      results[at] = Array(loop.length * element_count(body.shape(y)), body.dtype(y));
+    }
+    for (std::int64_t count = 0; count < loop.length; ++count) {
+      const std::int64_t step = loop.reverse ? loop.length - 1 - count : count;
+      for (std::size_t at = loop.carries; at < loop.carries + loop.xs; ++at) {
+        const Array& xs = input(id, at);
+        const std::int64_t size = xs.size() / loop.length;
+        arguments[at] = Array(size, xs.dtype());
+        copy_elements(arguments[at], 0, xs, step * size, size);
+      }
+      const std::vector<Array> outputs = interpret(body, arguments);
+      std::copy_n(outputs.begin(), loop.carries, arguments.begin());
+      for (std::size_t at = loop.carries; at < results.size(); ++at) {
+        copy_elements(results[at], step * outputs[at].size(), outputs[at], 0, outputs[at].size());
+      }
+    }
+    std::copy_n(arguments.begin(), loop.carries, results.begin());
+    return results;
+  }
+
+  const Graph& graph_;
+  std::span<const Array> parameters_;
+  std::vector<Array> values_;
+  std::vector<std::vector<Array>> tuples_;
+};
+
+}  // namespace
+
+std::vector<Array> interpret(const Graph& graph, std::span<const Array> parameters) {
+  return Interpreter(graph, parameters).run();
+}
+
+}  // namespace jiffy::reference

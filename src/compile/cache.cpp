@@ -1,0 +1,46 @@
+#include "compile/cache.hpp"
+
+#include <iterator>
+
+#include "base/hash.hpp"
+#include "compile/compile.hpp"
+
+namespace jiffy::compile {
+
+const runtime::Executable& ProgramCache::get(graph::Computation computation) {
+  const runtime::Backend* backend = &select_backend({});
+  std::uint64_t hash = mix(computation.graph.hash(), reinterpret_cast<std::uintptr_t>(backend));
+  for (const Strides& strides : computation.strides) hash = mix_all(hash, strides);
+
+  if (const auto found = by_hash_.find(hash); found != by_hash_.end()) {
+    const auto entry = found->second;
+    if (entry->backend == backend && entry->computation == computation) {
+      entries_.splice(entries_.begin(), entries_, entry);
+      return *entry->executable;
+    }
+    erase(entry);
+  }
+
+  auto executable = compile(computation, {});
+  ++compile_count_;
+  nodes_ += computation.graph.size();
+  entries_.push_front({hash, backend, std::move(computation), std::move(executable)});
+  by_hash_[hash] = entries_.begin();
+  while (size() > kMaxPrograms || (size() > 1 && nodes_ > kMaxNodes)) {
+    erase(std::prev(entries_.end()));
+  }
+  return *entries_.front().executable;
+}
+
+void ProgramCache::erase(std::list<Entry>::iterator entry) {
+  nodes_ -= entry->computation.graph.size();
+  by_hash_.erase(entry->hash);
+  entries_.erase(entry);
+}
+
+ProgramCache& ProgramCache::of_this_thread() {
+  thread_local ProgramCache cache;
+  return cache;
+}
+
+}  // namespace jiffy::compile

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <unordered_map>
+
+#include "runtime/executable.hpp"
+
+namespace jiffy::compile {
+
+/// The most recently used programs, found by their structure. For one thread.
+class ProgramCache {
+ public:
+  static constexpr std::size_t kMaxPrograms = 256;
+  static constexpr std::size_t kMaxNodes = std::size_t{1} << 20;
+
+  /// Compiles with the default options, unless it has before. Valid until the next call.
+  const runtime::Executable& get(graph::Computation computation);
+
+  std::size_t size() const { return entries_.size(); }
+  std::size_t compile_count() const { return compile_count_; }
+
+  static ProgramCache& of_this_thread();
+
+ private:
+  struct Entry {
+    std::uint64_t hash;
+    const runtime::Backend* backend;
+    graph::Computation computation;
+    std::unique_ptr<runtime::Executable> executable;
+  };
+
+  void erase(std::list<Entry>::iterator entry);
+
+  /// The newest first.
+  std::list<Entry> entries_;
+  std::unordered_map<std::uint64_t, std::list<Entry>::iterator> by_hash_;
+  std::size_t nodes_ = 0;
+  std::size_t compile_count_ = 0;
+};
+
+}  // namespace jiffy::compile

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "graph/graph.hpp"
+#include "jiffy/base/options.hpp"
+
+namespace jiffy::runtime {
+
+/// A compiled computation. It may be run from many threads at once.
+class Executable {
+ public:
+  Executable() = default;
+  Executable(const Executable&) = delete;
+  Executable& operator=(const Executable&) = delete;
+  virtual ~Executable() = default;
+
+  /// `arguments` holds the first element of each parameter, and then of each output. A state output
+  /// is given its parameter's address, and nothing else may overlap an output. If this throws, no
+  /// state has been written.
+  virtual void run(std::span<std::byte* const> arguments) const = 0;
+};
+
+/// Whether a back end can run on this machine, and why.
+struct Availability {
+  bool usable = false;
+  std::string reason;
+};
+
+struct Backend {
+  const char* name;
+  Availability (*availability)();
+  std::unique_ptr<Executable> (*compile)(const graph::Computation&, const Options&);
+};
+
+/// A run-time index counted from the front. Throws if it is out of range.
+std::int64_t checked_index(std::int64_t index, std::int64_t extent);
+
+}  // namespace jiffy::runtime

@@ -1,0 +1,116 @@
+#include "runtime/memory.hpp"
+
+#include <array>
+#include <bit>
+#include <cstdlib>
+#include <memory>
+#include <new>
+
+#include "base/fail.hpp"
+
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
+#define ASAN_UNPOISON_MEMORY_REGION(address, bytes) ((void)(address), (void)(bytes))
+#endif
+
+namespace jiffy::runtime {
+namespace {
+
+constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kMaxCachedBytes = std::size_t{256} << 20;
+
+/// Sizes are rounded up to one of four steps between powers of two.
+struct SizeClass {
+  explicit SizeClass(std::size_t wanted) {
+    const std::size_t last = (wanted < kCacheLine ? kCacheLine : wanted) - 1;
+    const auto shift = static_cast<std::size_t>(std::bit_width(last)) - 3;
+    index = 4 * shift + ((last >> shift) & 3);
+    bytes = ((last >> shift) + 1) << shift;
+  }
+
+  std::size_t index;
+  std::size_t bytes;
+};
+
+struct FreeBlock {
+  FreeBlock* next;
+};
+
+/// Has no destructor, so tensors that outlive the thread's other objects can still be freed.
+struct Cache {
+  std::array<FreeBlock*, 256> lists;
+  std::size_t bytes;
+  /// 0 until the thread first allocates, and again once it is exiting.
+  std::size_t limit;
+
+  void clear() {
+    for (FreeBlock*& list : lists) {
+      while (list != nullptr) std::free(std::exchange(list, list->next));
+    }
+    bytes = 0;
+  }
+};
+constinit thread_local Cache cache{};
+
+void* allocate_from_system(std::size_t bytes) {
+  thread_local const struct Lifetime {
+    Lifetime() { cache.limit = kMaxCachedBytes; }
+    ~Lifetime() {
+      cache.limit = 0;
+      cache.clear();
+    }
+  } lifetime;
+  void* block = std::malloc(bytes);
+  if (block == nullptr) {
+    cache.clear();
+    block = std::malloc(bytes);
+  }
+  if (block == nullptr) fail("out of memory: cannot allocate {} bytes", bytes);
+  return block;
+}
+
+}  // namespace
+
+void* allocate_block(std::size_t bytes) {
+  if (bytes > kMaxCachedBytes) return allocate_from_system(bytes);
+  const SizeClass size(bytes);
+  FreeBlock* block = cache.lists[size.index];
+  if (block == nullptr) return allocate_from_system(size.bytes);
+  ASAN_UNPOISON_MEMORY_REGION(block, size.bytes);
+  cache.lists[size.index] = block->next;
+  cache.bytes -= size.bytes;
+  return block;
+}
+
+void free_block(void* block, std::size_t bytes) noexcept {
+  if (bytes > cache.limit) {
+    std::free(block);
+    return;
+  }
+  const SizeClass size(bytes);
+  // Starting afresh drops sizes that are out of use, and those in use soon come back.
+  if (cache.bytes + size.bytes > cache.limit) cache.clear();
+  auto* freed = new (block) FreeBlock{cache.lists[size.index]};
+  ASAN_POISON_MEMORY_REGION(freed + 1, size.bytes - sizeof(FreeBlock));
+  cache.lists[size.index] = freed;
+  cache.bytes += size.bytes;
+}
+
+Buffer::Buffer(std::int64_t bytes) {
+  const auto wanted = static_cast<std::size_t>(bytes);
+  std::size_t room = wanted + kCacheLine;
+  const std::size_t block_bytes = sizeof(Header) + room;
+  header_ = new (allocate_block(block_bytes)) Header{1, block_bytes, nullptr};
+  void* data = header_ + 1;
+  header_->data = static_cast<std::byte*>(std::align(kCacheLine, wanted, data, room));
+}
+
+void Buffer::release() noexcept {
+  if (is_unique() || header_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    free_block(header_, header_->block_bytes);
+  }
+}
+
+}  // namespace jiffy::runtime

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace jiffy::runtime {
+
+/// Memory from this thread's cache of freed blocks, or else from the system. That cache is why a
+/// warm call allocates nothing and takes no lock. Throws if there is no memory.
+void* allocate_block(std::size_t bytes);
+/// `bytes` is what was asked for. Any thread may free a block.
+void free_block(void* block, std::size_t bytes) noexcept;
+
+/// A counted reference to bytes that start on a cache line.
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(std::int64_t bytes);
+  Buffer(const Buffer& other) noexcept : header_(other.header_) {
+    if (header_ != nullptr) header_->references.fetch_add(1, std::memory_order_relaxed);
+  }
+  Buffer(Buffer&& other) noexcept : header_(std::exchange(other.header_, nullptr)) {}
+  Buffer& operator=(Buffer other) noexcept {
+    std::swap(header_, other.header_);
+    return *this;
+  }
+  ~Buffer() {
+    if (header_ != nullptr) release();
+  }
+
+  std::byte* data() const { return header_->data; }
+  /// Whether there are bytes, and nothing else refers to them.
+  bool is_unique() const {
+    return header_ != nullptr && header_->references.load(std::memory_order_acquire) == 1;
+  }
+
+ private:
+  struct Header {
+    std::atomic<std::size_t> references;
+    std::size_t block_bytes;
+    std::byte* data;
+  };
+
+  void release() noexcept;
+
+  Header* header_ = nullptr;
+};
+
+}  // namespace jiffy::runtime
