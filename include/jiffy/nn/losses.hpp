@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+
+#include "jiffy/tensor/tensor.hpp"
+
+// A prediction and its target must have the same shape, because broadcasting [n, 1] against [n]
+// would give a plausible and wrong loss.
+
+namespace jiffy::nn {
+
+/// What becomes of the losses of the separate elements or samples.
+enum class Reduction : std::uint8_t { mean, sum, none };
+
+struct LossOptions {
+  Reduction reduction = Reduction::mean;
+};
+
+struct HuberOptions {
+  Reduction reduction = Reduction::mean;
+  /// The error at which the loss turns from quadratic to linear.
+  double delta = 1;
+};
+
+Tensor mse_loss(const Tensor& prediction, const Tensor& target, const LossOptions& options = {});
+Tensor l1_loss(const Tensor& prediction, const Tensor& target, const LossOptions& options = {});
+Tensor huber_loss(const Tensor& prediction, const Tensor& target, const HuberOptions& options = {});
+
+/// `max(0, 1 - target * score)`, for targets of 1 and -1.
+Tensor hinge_loss(const Tensor& score, const Tensor& target, const LossOptions& options = {});
+
+/// Sigmoid cross-entropy, for targets from 0 to 1.
+Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
+                                        const LossOptions& options = {});
+
+/// Softmax cross-entropy over the last axis. The target is either each class's probability, or an
+/// integer for each sample. Those are indices, as in `take`: one out of range is an error.
+Tensor cross_entropy(const Tensor& logits, const Tensor& target, const LossOptions& options = {});
+
+}  // namespace jiffy::nn

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <ranges>
+#include <span>
+
+#include "jiffy/tensor/tensor.hpp"
+
+namespace jiffy {
+
+namespace detail {
+
+/// A vector, array or span of numbers.
+template <class Range>
+concept Elements = std::ranges::contiguous_range<Range> && std::ranges::sized_range<Range> &&
+                   Element<std::ranges::range_value_t<Range>>;
+
+Tensor copy_elements(const void* data, std::size_t count, DType dtype, const Shape& shape);
+Tensor borrow_elements(const void* data, std::size_t count, DType dtype, const Shape& shape);
+
+}  // namespace detail
+
+/// A copy of row-major values, with their own dtype: `asarray<float>({1, 2, 3, 4}, {2, 2})`.
+/// Without a shape, the result has one axis.
+template <Element T>
+Tensor asarray(std::initializer_list<T> values, const Shape& shape) {
+  return detail::copy_elements(values.begin(), values.size(), dtype_of<T>, shape);
+}
+template <Element T>
+Tensor asarray(std::initializer_list<T> values) {
+  return asarray(values, Shape{values.size()});
+}
+template <detail::Elements Range>
+Tensor asarray(const Range& values, const Shape& shape) {
+  return detail::copy_elements(std::ranges::data(values), std::ranges::size(values),
+                               dtype_of<std::ranges::range_value_t<Range>>, shape);
+}
+template <detail::Elements Range>
+Tensor asarray(const Range& values) {
+  return asarray(values, Shape{std::ranges::size(values)});
+}
+
+/// A copy of row-major elements given as bytes, in this machine's order, at any alignment.
+Tensor from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dtype);
+
+/// Row-major values, not copied. They must stay as they are for as long as the tensor, its views
+/// or pending work on it exist. Jiffy never writes to them.
+template <detail::Elements Range>
+  requires std::ranges::borrowed_range<Range>
+Tensor borrow(Range&& values, const Shape& shape) {
+  return detail::borrow_elements(std::ranges::data(values), std::ranges::size(values),
+                                 dtype_of<std::ranges::range_value_t<Range>>, shape);
+}
+
+/// `value` at every position. A plain number gives float32, int64 or bool, by its kind.
+Tensor full(const Shape& shape, const Tensor& value, std::optional<DType> dtype = {});
+Tensor zeros(const Shape& shape, DType dtype = float32);
+Tensor ones(const Shape& shape, DType dtype = float32);
+Tensor full_like(const Tensor& x, const Tensor& value);
+Tensor zeros_like(const Tensor& x);
+Tensor ones_like(const Tensor& x);
+
+/// The numbers from `start` up to, and without, `stop`. They are int64 if all the arguments are
+/// integers, and float32 otherwise. The arguments are read, so they cannot be traced.
+Tensor arange(const Tensor& stop, std::optional<DType> dtype = {});
+Tensor arange(const Tensor& start, const Tensor& stop, const Tensor& step = 1,
+              std::optional<DType> dtype = {});
+
+/// `count` evenly spaced numbers, from `start` to `stop` inclusive.
+Tensor linspace(double start, double stop, std::int64_t count, DType dtype = float32);
+
+}  // namespace jiffy

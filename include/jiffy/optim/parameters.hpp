@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "jiffy/tensor/tree.hpp"
+
+// What the optimisers share. They are not templates: each sees a model as a flat list.
+
+namespace jiffy::detail {
+
+template <class Model>
+std::vector<Tensor> trainable_leaves(const Model& model) {
+  std::vector<Tensor> leaves;
+  tree::for_each_trainable(model, [&](const Tensor& leaf) { leaves.push_back(leaf); });
+  return leaves;
+}
+
+template <class Model>
+void set_trainable_leaves(Model& model, std::span<const Tensor> values) {
+  std::size_t next = 0;
+  tree::for_each_trainable(model, [&](Tensor& leaf) { leaf = values[next++]; });
+}
+
+std::vector<Tensor> zeros_like_each(std::span<const Tensor> tensors);
+
+/// Throws unless the lists agree in length and shapes. `what` names the second.
+void check_like_parameters(const char* what, std::span<const Tensor> parameters,
+                           std::span<const Tensor> others);
+
+/// Throws unless `0 <= value < limit`.
+void check_setting(const char* what, double value, double limit);
+
+/// Throws unless the rate is a scalar.
+void check_rate(const char* optimiser, const Tensor& rate);
+
+}  // namespace jiffy::detail

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "jiffy/optim/parameters.hpp"
+
+namespace jiffy::optim {
+
+struct SGDOptions {
+  double rate = 1e-2;
+  double momentum = 0;
+  /// This times each parameter is added to its gradient.
+  double weight_decay = 0;
+};
+
+/// Stochastic gradient descent, with PyTorch's form of momentum.
+class SGD {
+ public:
+  template <class Model>
+  explicit SGD(const Model& model, const SGDOptions& options = {}) {
+    initialize(detail::trainable_leaves(model), options);
+  }
+
+  /// Takes one step on the model's trainable tensors.
+  template <class Model>
+  void update(Model& model, const Model& gradients) {
+    detail::set_trainable_leaves(
+        model, stepped(detail::trainable_leaves(model), detail::trainable_leaves(gradients)));
+  }
+
+  /// A tensor, so that assigning a new rate compiles nothing.
+  Tensor rate;
+  double momentum = 0;
+  double weight_decay = 0;
+  /// One for each trainable tensor. Empty if there was no momentum to begin with.
+  std::vector<Tensor> velocities;
+  JIFFY_FIELDS(rate, momentum, weight_decay, velocities);
+
+ private:
+  void initialize(std::span<const Tensor> parameters, const SGDOptions& options);
+  std::vector<Tensor> stepped(std::vector<Tensor> parameters, std::span<const Tensor> gradients);
+};
+
+}  // namespace jiffy::optim

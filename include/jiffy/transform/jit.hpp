@@ -1,0 +1,162 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "jiffy/base/options.hpp"
+#include "jiffy/tensor/tree.hpp"
+#include "jiffy/transform/signature.hpp"
+
+namespace jiffy {
+
+namespace detail {
+
+/// The programs compiled for one function.
+class JitCache;
+std::shared_ptr<JitCache> make_jit_cache(const Options& options);
+std::size_t compile_count(const JitCache& cache);
+
+/// Whether this thread is inside a transform, where a jitted function is inlined.
+bool in_transform();
+
+/// What tracing a function gives.
+struct Traced {
+  std::vector<Tensor> state;
+  std::vector<Tensor> results;
+  /// The returned tree without its tensors, for each call to copy and fill in.
+  std::shared_ptr<const void> skeleton;
+};
+
+/// One call of a jitted function. It is told the arguments, finds or compiles their program, runs
+/// it and hands out the results.
+class JitCall {
+ public:
+  explicit JitCall(JitCache& cache);
+  JitCall(const JitCall&) = delete;
+  JitCall& operator=(const JitCall&) = delete;
+  ~JitCall();
+
+  void add_input(const Tensor& tensor);
+  void add_state(Tensor& tensor);
+  void add_fixed(const void* bytes, std::size_t size);
+
+  /// Whether the program is already compiled.
+  bool find();
+  /// Compiles it. `trace` is given a stand-in for each tensor that was added.
+  void compile(const std::function<Traced(std::span<const Tensor>)>& trace);
+  void run();
+
+  const void* skeleton() const;
+  void take_result(Tensor& leaf);
+
+  struct Frame;
+
+ private:
+  Frame* frame_;
+};
+
+template <bool State>
+struct ArgumentVisitor : Visitor {
+  JitCall* call;
+
+  void leaf(std::conditional_t<State, Tensor, const Tensor>& tensor, bool /*frozen*/) const {
+    if constexpr (State) {
+      call->add_state(tensor);
+    } else {
+      call->add_input(tensor);
+    }
+  }
+  void fixed(const void* bytes, std::size_t size) const { call->add_fixed(bytes, size); }
+};
+
+template <class Function, class = Signature<Function>>
+class Jitted;
+
+template <class Function, class Returned, class... Parameters>
+class Jitted<Function, Returned(Parameters...)> {
+  static_assert((!std::is_floating_point_v<std::remove_cvref_t<Parameters>> && ...),
+                "a floating-point parameter of a jitted function must be a Tensor, to vary at run "
+                "time, or a Static<double>, to compile once for each value");
+  using Result = std::remove_cvref_t<Returned>;
+
+ public:
+  Jitted(Function function, const Options& options)
+      : function_(std::move(function)), cache_(make_jit_cache(options)) {}
+
+  Result operator()(Argument<Parameters>... arguments) const {
+    if (in_transform()) return function_(arguments...);
+    JitCall call(*cache_);
+    (add<Parameters>(call, arguments), ...);
+    if (!call.find()) {
+      call.compile([&](std::span<const Tensor> inputs) { return trace(inputs, arguments...); });
+    }
+    if constexpr (std::is_void_v<Result>) {
+      call.run();
+    } else {
+      Result result = *static_cast<const Result*>(call.skeleton());
+      call.run();
+      each_leaf(result, [&](Tensor& leaf, bool /*frozen*/) { call.take_result(leaf); });
+      return result;
+    }
+  }
+
+  /// How many times the function has been traced and compiled.
+  std::size_t compile_count() const { return detail::compile_count(*cache_); }
+
+ private:
+  template <class Parameter>
+  static void add(JitCall& call, Argument<Parameter> argument) {
+    ArgumentVisitor<is_state<Parameter>> visitor{{}, &call};
+    walk(argument, visitor);
+  }
+
+  template <class Parameter, class Tree>
+  static void collect_state(const Tree& before, const Tree& after, Traced& traced) {
+    if constexpr (is_state<Parameter>) {
+      check_same_structure("jit: the state before and after the call", structure_of(before),
+                           structure_of(after));
+      each_leaf(after, [&](const Tensor& leaf, bool /*frozen*/) { traced.state.push_back(leaf); });
+    }
+  }
+
+  Traced trace(std::span<const Tensor> inputs, Argument<Parameters>... arguments) const {
+    std::tuple<std::remove_cvref_t<Parameters>...> copies(arguments...);
+    set_leaves(copies, inputs);
+    Traced traced;
+    if constexpr (std::is_void_v<Result>) {
+      std::apply(function_, copies);
+    } else {
+      auto result = std::make_shared<Result>(std::apply(function_, copies));
+      each_leaf(*result,
+                [&](Tensor& leaf, bool /*frozen*/) { traced.results.push_back(std::move(leaf)); });
+      traced.skeleton = std::move(result);
+    }
+    std::apply(
+        [&](const auto&... after) { (collect_state<Parameters>(arguments, after, traced), ...); },
+        copies);
+    return traced;
+  }
+
+  mutable Function function_;
+  std::shared_ptr<JitCache> cache_;
+};
+
+}  // namespace detail
+
+/// A function with the same parameters, compiled once for each combination of shapes, strides,
+/// dtypes and static values. Trees taken by non-const reference are state, and are updated in
+/// place. Copies of the result share their programs, and may be called from many threads at once.
+template <class Function>
+auto jit(Function function, const Options& options = {}) {
+  return detail::Jitted<Function>(std::move(function), options);
+}
+
+}  // namespace jiffy

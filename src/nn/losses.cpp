@@ -1,0 +1,81 @@
+#include "jiffy/nn/losses.hpp"
+
+#include <string>
+
+#include "jiffy/nn/activations.hpp"
+#include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/manipulation.hpp"
+#include "jiffy/ops/reduction.hpp"
+
+namespace jiffy::nn {
+namespace {
+
+void check_target(const char* loss, const Tensor& prediction, const Tensor& target,
+                  const Shape& expected) {
+  if (target.shape() == expected) return;
+  throw Error(std::string(loss) + ": a prediction of shape " + to_string(prediction.shape()) +
+              " needs a target of shape " + to_string(expected) + ", not " +
+              to_string(target.shape()) + "; reshape one");
+}
+
+Tensor error_of(const char* loss, const Tensor& prediction, const Tensor& target) {
+  check_target(loss, prediction, target, prediction.shape());
+  return prediction - target;
+}
+
+Tensor reduced(const Tensor& losses, Reduction reduction) {
+  if (reduction == Reduction::none) return losses;
+  return reduction == Reduction::sum ? sum(losses) : mean(losses);
+}
+
+}  // namespace
+
+Tensor mse_loss(const Tensor& prediction, const Tensor& target, const LossOptions& options) {
+  return reduced(square(error_of("mse_loss", prediction, target)), options.reduction);
+}
+
+Tensor l1_loss(const Tensor& prediction, const Tensor& target, const LossOptions& options) {
+  return reduced(abs(error_of("l1_loss", prediction, target)), options.reduction);
+}
+
+Tensor huber_loss(const Tensor& prediction, const Tensor& target, const HuberOptions& options) {
+  const double delta = options.delta;
+  if (!(delta > 0)) throw Error("huber_loss: delta must be positive, not " + std::to_string(delta));
+  const Tensor error = error_of("huber_loss", prediction, target);
+  const Tensor near = clip(error, -delta, delta);
+  return reduced(near * (error - 0.5 * near), options.reduction);
+}
+
+Tensor hinge_loss(const Tensor& score, const Tensor& target, const LossOptions& options) {
+  check_target("hinge_loss", score, target, score.shape());
+  return reduced(relu(1 - target * score), options.reduction);
+}
+
+Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
+                                        const LossOptions& options) {
+  check_target("binary_cross_entropy_with_logits", logits, target, logits.shape());
+  // The large terms cancel before the small one is added, which keeps a small loss's digits.
+  const Tensor negative = logits < 0;
+  const Tensor linear = where(negative, 0, logits) - logits * target;
+  return reduced(linear + log1p(exp(where(negative, logits, -logits))), options.reduction);
+}
+
+Tensor cross_entropy(const Tensor& logits, const Tensor& target, const LossOptions& options) {
+  if (logits.ndim() == 0) throw Error("cross_entropy: the logits need an axis of classes");
+  const Tensor surprise = -log_softmax(logits);
+  if (is_floating(target.dtype())) {
+    check_target("cross_entropy", logits, target, logits.shape());
+    // A class with no probability adds nothing, even where its logit is -infinity.
+    const Tensor terms = target * where((target == 0) & isinf(surprise), 0, surprise);
+    return reduced(sum(terms, -1), options.reduction);
+  }
+  Shape samples = logits.shape();
+  samples.pop_back();
+  check_target("cross_entropy", logits, target, samples);
+  const Tensor classes = arange(logits.shape(-1), int32);
+  const Tensor checked = take(classes, target);
+  return reduced(sum(where(expand_dims(checked, -1) == classes, surprise, 0), -1),
+                 options.reduction);
+}
+
+}  // namespace jiffy::nn

@@ -1,0 +1,50 @@
+#include "jiffy/optim/adam.hpp"
+
+#include <cmath>
+
+#include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/elementwise.hpp"
+
+namespace jiffy::optim {
+
+void Adam::initialize(std::span<const Tensor> parameters, const AdamOptions& options) {
+  detail::check_setting("Adam: the rate", options.rate, HUGE_VAL);
+  detail::check_setting("Adam: beta1", options.beta1, 1);
+  detail::check_setting("Adam: beta2", options.beta2, 1);
+  detail::check_setting("Adam: epsilon", options.epsilon, HUGE_VAL);
+  detail::check_setting("Adam: the weight decay", options.weight_decay, HUGE_VAL);
+  rate = options.rate;
+  beta1 = options.beta1;
+  beta2 = options.beta2;
+  epsilon = options.epsilon;
+  weight_decay = options.weight_decay;
+  step = zeros({}, int64);
+  means = detail::zeros_like_each(parameters);
+  squares = means;
+}
+
+std::vector<Tensor> Adam::stepped(std::vector<Tensor> parameters,
+                                  std::span<const Tensor> gradients) {
+  detail::check_rate("Adam", rate);
+  detail::check_like_parameters("Adam: the gradient", parameters, gradients);
+  detail::check_like_parameters("Adam: the optimiser", parameters, means);
+  detail::check_like_parameters("Adam: the optimiser", parameters, squares);
+  step += 1;
+  // The bias corrections become two scalar factors, which leaves one division for each element.
+  const Tensor time = astype(step, float64);
+  const Tensor step_size = rate / (1 - pow(beta1, time));
+  const Tensor spread_scale = 1 / sqrt(1 - pow(beta2, time));
+  for (std::size_t at = 0; at < parameters.size(); ++at) {
+    Tensor& parameter = parameters[at];
+    const DType dtype = parameter.dtype();
+    Tensor gradient = astype(gradients[at], dtype);
+    if (weight_decay != 0) gradient += weight_decay * parameter;
+    means[at] = beta1 * means[at] + (1 - beta1) * gradient;
+    squares[at] = beta2 * squares[at] + (1 - beta2) * square(gradient);
+    const Tensor spread = sqrt(squares[at]) * astype(spread_scale, dtype) + epsilon;
+    parameter -= astype(step_size, dtype) * means[at] / spread;
+  }
+  return parameters;
+}
+
+}  // namespace jiffy::optim

@@ -1,0 +1,40 @@
+#include "jiffy/optim/parameters.hpp"
+
+#include <fmt/format.h>
+
+#include "jiffy/ops/creation.hpp"
+
+namespace jiffy::detail {
+
+std::vector<Tensor> zeros_like_each(std::span<const Tensor> tensors) {
+  std::vector<Tensor> result;
+  result.reserve(tensors.size());
+  for (const Tensor& tensor : tensors) result.push_back(zeros_like(tensor));
+  return result;
+}
+
+void check_like_parameters(const char* what, std::span<const Tensor> parameters,
+                           std::span<const Tensor> others) {
+  if (parameters.size() != others.size()) {
+    throw Error(fmt::format("{} has {} trainable tensors, but the model has {}", what,
+                            others.size(), parameters.size()));
+  }
+  for (std::size_t at = 0; at < parameters.size(); ++at) {
+    if (parameters[at].shape() == others[at].shape()) continue;
+    throw Error(fmt::format("{} has shape {} for trainable tensor {}, but the model has {}", what,
+                            to_string(others[at].shape()), at, to_string(parameters[at].shape())));
+  }
+}
+
+void check_setting(const char* what, double value, double limit) {
+  if (value >= 0 && value < limit) return;
+  throw Error(fmt::format("{} must be at least 0 and below {}, not {}", what, limit, value));
+}
+
+void check_rate(const char* optimiser, const Tensor& rate) {
+  if (rate.ndim() == 0) return;
+  throw Error(
+      fmt::format("{}: the rate must be a scalar, not {}", optimiser, to_string(rate.shape())));
+}
+
+}  // namespace jiffy::detail

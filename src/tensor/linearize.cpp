@@ -1,0 +1,53 @@
+#include "tensor/linearize.hpp"
+
+#include <algorithm>
+
+namespace jiffy::detail {
+
+Linearizer::Linearizer(std::span<const Tensor> roots,
+                       const std::function<bool(const Node&)>& interior) {
+  static std::uint64_t last_epoch = 0;
+  epoch_ = ++last_epoch;
+  const auto meet = [&](Node& node) {
+    if (std::exchange(node.epoch, epoch_) == epoch_) return;
+    (interior(node) ? nodes_ : boundary_).push_back(&node);
+  };
+  for (const Tensor& root : roots) meet(node_of(root));
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked.
+  for (std::size_t next = 0; next < nodes_.size(); ++next) {
+    for (Node* input : nodes_[next]->inputs) meet(*input);
+  }
+  std::ranges::sort(nodes_, {}, &Node::sequence);
+  std::uint32_t mark = 0;
+  for (Node* node : nodes_) node->mark = mark++;
+  for (Node* node : boundary_) node->mark = mark++;
+}
+
+Recording Linearizer::build(std::span<const Tensor> inputs, bool compile_literals_in) {
+  ids_.assign(nodes_.size() + boundary_.size(), graph::kNoNode);
+  Recording recording{graph::Graph(ids_.size() + inputs.size()), {}};
+  graph::Graph& graph = recording.graph;
+  for (const Tensor& input : inputs) {
+    const Node& node = node_of(input);
+    const graph::NodeId id = graph.add_parameter(node.shape, node.dtype);
+    if (node.epoch == epoch_) ids_[node.mark] = id;
+  }
+  for (Node* node : boundary_) {
+    graph::NodeId& id = ids_[node->mark];
+    if (id != graph::kNoNode) continue;
+    if (compile_literals_in && node->is_literal()) {
+      id = graph.add_constant(node->value.literal, node->shape, node->dtype);
+    } else {
+      id = graph.add_parameter(node->shape, node->dtype);
+      recording.captured.push_back(handle_to(*node));
+    }
+  }
+  for (const Node* node : nodes_) {
+    graph::NodeIds operands;
+    for (const Node* input : node->inputs) operands.push_back(id_of(*input));
+    ids_[node->mark] = graph.add(node->primitive, operands, node->shape, node->dtype);
+  }
+  return recording;
+}
+
+}  // namespace jiffy::detail

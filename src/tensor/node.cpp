@@ -1,0 +1,84 @@
+#include "tensor/node.hpp"
+
+#include <pthread.h>
+
+#include "base/fail.hpp"
+
+namespace jiffy::detail {
+namespace {
+
+constinit std::mutex edges_mutex;
+
+bool drop_reference(Node& node) {
+  return node.references.load(std::memory_order_acquire) == 1 ||
+         node.references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
+
+}  // namespace
+
+Value Value::allocate(Dims shape, DType dtype) {
+  Value value{.owner = runtime::Buffer(element_count(shape) * bytes_of(dtype)),
+              .strides = row_major(shape)};
+  value.data = value.owner.data();
+  return value;
+}
+
+Value Value::viewed(const graph::View& view, DType dtype) const {
+  return {owner, is_literal() ? nullptr : data + view.offset(strides) * bytes_of(dtype),
+          view.strides(strides), literal};
+}
+
+void Node::drop_inputs() {
+  for (Node* input : inputs) {
+    input->consumers.fetch_sub(1, std::memory_order_relaxed);
+    release(input);
+  }
+  inputs.clear();
+  primitive.body.reset();
+}
+
+std::unique_lock<std::mutex> lock_edges() {
+  // A child must not inherit the mutex from a thread that it does not have.
+  [[maybe_unused]] static const int registered = pthread_atfork(
+      [] { edges_mutex.lock(); }, [] { edges_mutex.unlock(); }, [] { edges_mutex.unlock(); });
+  return std::unique_lock(edges_mutex);
+}
+
+void fail_without_value() {
+  fail("a tensor has no value: it was default-constructed or moved from; assign to it first");
+}
+
+Tensor handle_to(Node& node) {
+  node.references.fetch_add(1, std::memory_order_relaxed);
+  return TensorAccess::adopt(&node);
+}
+
+void release(Node* node) noexcept {
+  if (!drop_reference(*node)) return;
+  // A worklist, because a chain may be deeper than the stack.
+  SmallVector<Node*, 32> dead{node};
+  while (!dead.empty()) {
+    const Node* next = dead.back();
+    dead.pop_back();
+    for (Node* input : next->inputs) {
+      input->consumers.fetch_sub(1, std::memory_order_relaxed);
+      if (drop_reference(*input)) dead.push_back(input);
+    }
+    delete next;
+  }
+}
+
+Tensor make_ready(Value value, const Shape& shape, DType dtype, bool weak) {
+  auto* node = new Node(shape, dtype);
+  node->value = std::move(value);
+  node->weak = weak;
+  node->ready.store(true, std::memory_order_relaxed);
+  return TensorAccess::adopt(node);
+}
+
+Tensor make_literal(Bits value, const Shape& shape, DType dtype, bool weak) {
+  return make_ready({.strides = Strides::filled(shape.size(), 0), .literal = value}, shape, dtype,
+                    weak);
+}
+
+}  // namespace jiffy::detail

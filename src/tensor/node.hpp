@@ -1,0 +1,123 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "base/bits.hpp"
+#include "graph/primitive.hpp"
+#include "jiffy/tensor/tensor.hpp"
+#include "runtime/memory.hpp"
+
+// What a `Tensor` points to. A node starts either ready, with a value, or pending, with a primitive
+// and its inputs. Evaluation gives a pending node its value and drops its inputs, unless a tape
+// still needs them.
+
+namespace jiffy::detail {
+
+/// Where a ready tensor's elements lie.
+struct Value {
+  /// Empty for borrowed data and for literals.
+  runtime::Buffer owner = {};
+  /// The first element. Null for a literal, which has the same `literal` at every position.
+  std::byte* data = nullptr;
+  Strides strides = {};
+  Bits literal = 0;
+
+  /// Uninitialised and row-major.
+  static Value allocate(Dims shape, DType dtype);
+
+  bool is_literal() const { return data == nullptr; }
+  std::byte* address() { return is_literal() ? reinterpret_cast<std::byte*>(&literal) : data; }
+  Value viewed(const graph::View& view, DType dtype) const;
+};
+
+struct Node {
+  Node(const Shape& node_shape, DType node_dtype) : dtype(node_dtype), shape(node_shape) {}
+
+  static void* operator new(std::size_t bytes) { return runtime::allocate_block(bytes); }
+  static void operator delete(void* node) { runtime::free_block(node, sizeof(Node)); }
+
+  bool is_ready() const { return ready.load(std::memory_order_acquire); }
+  bool is_taped() const { return tape_position.load(std::memory_order_relaxed) != kNotTaped; }
+  /// Ready, and no derivative needs to know where it came from.
+  bool is_plain() const { return is_ready() && !is_taped(); }
+  bool is_literal() const { return is_plain() && value.is_literal(); }
+  void drop_inputs();
+
+  static constexpr std::uint32_t kNotTaped = ~std::uint32_t{0};
+
+  /// Handles and consumers.
+  std::atomic<std::uint32_t> references = 1;
+  /// How many times other nodes have it as an input.
+  std::atomic<std::uint32_t> consumers = 0;
+  std::atomic<std::uint32_t> tape_position = kNotTaped;
+  std::atomic<bool> ready = false;
+  DType dtype;
+  /// A plain number, or computed from nothing else. Always a float64 or int64 scalar.
+  bool weak = false;
+  /// Recorded in a trace from literals alone, so it is compiled in rather than captured.
+  bool constant = false;
+  /// Has been computed within a program, which did not keep it.
+  bool computed_before = false;
+  /// Is state in the `jit` call that is being prepared.
+  bool claimed = false;
+  Shape shape;
+
+  Value value;
+  /// A ready scan's results.
+  std::vector<Value> results;
+
+  graph::Primitive primitive;
+  SmallVector<Node*, 3> inputs;
+  /// The innermost trace whose inputs it depends on, or 0.
+  std::uint64_t trace = 0;
+  /// Greater than its inputs', and increasing in the order that a thread records.
+  std::uint64_t sequence = 0;
+  /// The longest chain of pending nodes that ended here, when it was recorded.
+  std::uint32_t depth = 0;
+
+  /// Scratch for the holder of `lock_edges`: valid where `epoch` is that of the current walk.
+  std::uint32_t mark = 0;
+  std::uint64_t epoch = 0;
+};
+
+/// Held to follow or drop the inputs of nodes that other threads may share. It is never held while
+/// compiling or running.
+std::unique_lock<std::mutex> lock_edges();
+
+struct TensorAccess {
+  static Node* node(const Tensor& tensor) { return tensor.node_; }
+  /// Takes over one reference.
+  static Tensor adopt(Node* node) {
+    Tensor tensor;
+    tensor.node_ = node;
+    return tensor;
+  }
+
+  using IndexKind = Index::Kind;
+  static IndexKind kind(const Index& index) { return index.kind_; }
+  static const Slice& slice(const Index& index) { return index.slice_; }
+  static const Tensor& tensor(const Index& index) { return index.tensor_; }
+};
+
+[[noreturn]] void fail_without_value();
+
+/// Throws if the tensor has no value.
+inline Node& node_of(const Tensor& tensor) {
+  Node* node = TensorAccess::node(tensor);
+  if (node == nullptr) fail_without_value();
+  return *node;
+}
+
+/// Another handle to a node.
+Tensor handle_to(Node& node);
+void release(Node* node) noexcept;
+
+Tensor make_ready(Value value, const Shape& shape, DType dtype, bool weak = false);
+Tensor make_literal(Bits value, const Shape& shape, DType dtype, bool weak = false);
+
+}  // namespace jiffy::detail

@@ -1,0 +1,65 @@
+#include "tensor/promote.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "graph/scalar.hpp"
+#include "tensor/record.hpp"
+
+namespace jiffy::detail {
+namespace {
+
+/// Bools, then integers, then floats.
+int kind_of(DType dtype) { return is_floating(dtype) ? 2 : static_cast<int>(dtype != bool_); }
+
+DType promote_strong(const char* operation, DType a, DType b) {
+  if (kind_of(a) != kind_of(b)) return kind_of(a) > kind_of(b) ? a : b;
+  if (is_signed_integer(a) == is_signed_integer(b)) return size_of(a) > size_of(b) ? a : b;
+  const auto [with_sign, without] = is_signed_integer(a) ? std::pair(a, b) : std::pair(b, a);
+  for (const DType wide : {int16, int32, int64}) {
+    if (size_of(wide) > size_of(without) && size_of(wide) >= size_of(with_sign)) return wide;
+  }
+  fail("{}: no dtype holds both {} and {}; convert one with astype", operation, a, b);
+}
+
+}  // namespace
+
+Type promote(const char* operation, Type a, Type b) {
+  if (a.weak == b.weak) return {promote_strong(operation, a.dtype, b.dtype), a.weak};
+  const auto [number, tensor] = a.weak ? std::pair(a, b) : std::pair(b, a);
+  return {kind_of(number.dtype) > kind_of(tensor.dtype) ? settle(number) : tensor.dtype, false};
+}
+
+DType settle(Type type) { return type.weak && type.dtype == float64 ? float32 : type.dtype; }
+
+void check_fits(const char* operation, std::int64_t number, DType dtype) {
+  if (!is_integer(dtype)) return;
+  const Bits narrowed = graph::convert_bits(to_bits(number), int64, dtype);
+  if (narrowed != to_bits(number) || (number < 0 && is_unsigned_integer(dtype))) {
+    fail("{}: the number {} does not fit in {}; convert the tensor with astype", operation, number,
+         dtype);
+  }
+}
+
+Tensor cast(const char* operation, const Tensor& x, DType dtype) {
+  const Node& node = node_of(x);
+  if (node.weak && node.dtype == int64 && is_integer(dtype) && dtype != int64 && node.trace == 0) {
+    check_fits(operation, x.item<std::int64_t>(), dtype);
+  }
+  return convert(x, dtype);
+}
+
+Tensor strong(const Tensor& x) { return convert(x, settle(type_of(x))); }
+
+Tensor conform(const char* what, const Tensor& next, const Tensor& last) {
+  const Type type = type_of(next);
+  if (type_of(last).weak && next.ndim() == 0) return next;
+  const bool adapts = type.weak && kind_of(type.dtype) <= kind_of(last.dtype());
+  if (next.shape() != last.shape() || (type.dtype != last.dtype() && !adapts)) {
+    fail("{} changes from {}{} to {}{}; it must keep its shape and dtype", what, last.dtype(),
+         last.shape(), next.dtype(), next.shape());
+  }
+  return cast(what, next, last.dtype());
+}
+
+}  // namespace jiffy::detail

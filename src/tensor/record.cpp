@@ -1,0 +1,206 @@
+#include "tensor/record.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/fail.hpp"
+#include "base/hash.hpp"
+#include "graph/scalar.hpp"
+#include "jiffy/tensor/tree.hpp"
+#include "tensor/trace.hpp"
+
+namespace jiffy::detail {
+namespace {
+
+using graph::Fn;
+using graph::Op;
+using graph::View;
+
+/// A chain of pending nodes runs unasked between this depth and twice it.
+constexpr std::uint32_t kPendingDepth = 512;
+
+constinit thread_local std::uint64_t last_sequence = 0;
+constinit thread_local std::uint64_t last_cut = 0;
+
+/// Cuts a long chain at a node like the one where the last was cut. A loop's pieces are then the
+/// same program each time, which a fixed depth would not give.
+void bound_pending_work(const Tensor& tensor) {
+  const Node& node = node_of(tensor);
+  // A scan's results are recorded one by one, and must all be there when it runs.
+  if (node.depth < kPendingDepth || node.primitive.op == Op::scan ||
+      node.primitive.op == Op::result)
+    return;
+  std::uint64_t likeness = mix_all(mix(mix(0, node.primitive.op), node.primitive.fn), node.shape);
+  for (const Node* input : node.inputs) {
+    likeness = mix(mix(likeness, input->primitive.op), input->primitive.fn);
+  }
+  if (likeness != last_cut && node.depth < 2 * kPendingDepth) return;
+  last_cut = likeness;
+  evaluate({&tensor, 1});
+}
+
+template <class... Tensors>
+std::array<Node*, sizeof...(Tensors)> nodes(const Tensors&... tensors) {
+  return {&node_of(tensors)...};
+}
+
+}  // namespace
+
+Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, DType dtype,
+              bool weak) {
+  for (const Node* input : inputs) Trace::check_not_leaked(*input);
+  const bool sums = primitive.op == Op::reduce || primitive.op == Op::contract;
+  if (element_count(shape) == 0 || (sums && element_count(inputs[0]->shape) == 0)) {
+    return make_literal(sums ? graph::identity_of(primitive.fn, dtype) : 0, shape, dtype);
+  }
+  auto* node = new Node(shape, dtype);
+  Tensor tensor = TensorAccess::adopt(node);
+  const bool tracing = Trace::innermost_id() != 0;
+  node->weak = weak;
+  // A stand-in for `grad` to watch is a copy. It must stay one node, inside a loop and outside.
+  node->constant = tracing && !(primitive.op == Op::map && primitive.fn == Fn::copy);
+  node->primitive = std::move(primitive);
+  node->inputs.append(inputs);
+  for (Node* input : inputs) {
+    input->references.fetch_add(1, std::memory_order_relaxed);
+    input->consumers.fetch_add(1, std::memory_order_relaxed);
+    node->constant = node->constant && (input->constant || input->is_literal());
+    node->trace = std::max(node->trace, input->trace);
+    if (!input->is_ready()) node->depth = std::max(node->depth, input->depth + 1);
+    last_sequence = std::max(last_sequence, input->sequence);
+  }
+  node->sequence = ++last_sequence;
+  if (NodeTape::is_open()) {
+    NodeTape::append(tensor);
+  } else if (!tracing) {
+    bound_pending_work(tensor);
+  }
+  return tensor;
+}
+
+Tensor map(Fn fn, std::initializer_list<Tensor> operands, DType dtype, bool weak) {
+  SmallVector<Node*, 3> inputs;
+  for (const Tensor& operand : operands) inputs.push_back(&node_of(operand));
+  return record({.op = Op::map, .fn = fn}, inputs, inputs[0]->shape, dtype, weak);
+}
+
+Tensor alias(const Tensor& x, Fn fn) { return map(fn, {x}, x.dtype(), node_of(x).weak); }
+
+Tensor convert(const Tensor& x, DType dtype) {
+  const Node& node = node_of(x);
+  if (node.dtype == dtype && !node.weak) return x;
+  if (node.is_literal()) {
+    return make_literal(graph::convert_bits(node.value.literal, node.dtype, dtype), node.shape,
+                        dtype);
+  }
+  return map(Fn::convert, {x}, dtype);
+}
+
+Tensor iota(std::int64_t extent, DType dtype) {
+  return record({.op = Op::iota}, {}, {extent}, dtype);
+}
+
+Tensor view(const Tensor& x, const View& view, const Shape& shape) {
+  const Node& node = node_of(x);
+  if (shape == node.shape && view == View::identity(shape)) return x;
+  if (node.is_plain() && element_count(shape) > 0) {
+    return make_ready(node.value.viewed(view, node.dtype), shape, node.dtype);
+  }
+  return record({.op = Op::view, .attributes = view.encode()}, nodes(x), shape, node.dtype);
+}
+
+Tensor broadcast(const Tensor& x, const Shape& shape) {
+  return x.shape() == shape ? x : view(x, View::broadcast(x.shape(), shape), shape);
+}
+
+Tensor permute(const Tensor& x, Dims order) {
+  View permutation = View::origin(order.size());
+  Shape shape;
+  for (const std::int64_t axis : order) {
+    shape.push_back(x.shape(axis));
+    permutation.add_axis(shape.back(), static_cast<std::size_t>(axis));
+  }
+  return view(x, permutation, shape);
+}
+
+Tensor move_axes(const Tensor& x, std::size_t from, std::size_t to, std::size_t count) {
+  Axes order;
+  for (std::int64_t axis = 0; axis < x.ndim(); ++axis) order.push_back(axis);
+  std::int64_t* first = order.begin();
+  if (to < from) {
+    std::rotate(first + to, first + from, first + from + count);
+  } else {
+    std::rotate(first + from, first + from + count, first + to + count);
+  }
+  return permute(x, order);
+}
+
+Tensor reshape(const Tensor& x, const Shape& shape) {
+  const Node& node = node_of(x);
+  // Adding or dropping axes of extent 1 is a view, which the compiler can fuse through.
+  View same_axes = View::origin(node.shape.size());
+  std::size_t axis = 0;
+  for (const std::int64_t extent : shape) {
+    while (extent != 1 && axis < node.shape.size() && node.shape[axis] == 1) ++axis;
+    if (extent != 1 && (axis == node.shape.size() || node.shape[axis] != extent)) break;
+    same_axes.add_axis(extent, axis);
+    if (extent != 1) ++axis;
+  }
+  if (same_axes.walks.size() == shape.size()) return view(x, same_axes, shape);
+
+  if (node.is_plain()) {
+    if (auto strides = reshaped_strides(node.shape, node.value.strides, shape)) {
+      Value value = node.value;
+      value.strides = std::move(*strides);
+      return make_ready(std::move(value), shape, node.dtype);
+    }
+  }
+  return record({.op = Op::reshape}, nodes(x), shape, node.dtype);
+}
+
+Tensor update(const Tensor& base, const View& part, const Tensor& value) {
+  if (value.size() == 0) return base;
+  return record({.op = Op::update, .attributes = part.encode()}, nodes(base, value), base.shape(),
+                base.dtype());
+}
+
+Tensor gather(const Tensor& source, const Tensor& indices) {
+  if (source.shape(0) == 0 && indices.size() > 0) {
+    fail("every index is out of range for an axis of extent 0");
+  }
+  Shape shape = indices.shape();
+  shape.append(Dims(source.shape()).subspan(1));
+  check_shape("take", shape);
+  return record({.op = Op::gather}, nodes(source, indices), shape, source.dtype());
+}
+
+Tensor scatter(Fn combine, const Tensor& base, const Tensor& indices, const Tensor& slices) {
+  if (slices.size() == 0) return base;
+  return record({.op = Op::scatter, .fn = combine}, nodes(base, indices, slices), base.shape(),
+                base.dtype());
+}
+
+Tensor reduce(Fn combine, const Tensor& x, AxisSet axes) {
+  if (axes == 0) return x;
+  return record({.op = Op::reduce, .fn = combine, .attributes = {static_cast<std::int64_t>(axes)}},
+                nodes(x), without_axes(x.shape(), axes), x.dtype());
+}
+
+Tensor contract(const Tensor& a, const Tensor& b, Dims labels, std::size_t rank) {
+  Shape shape = graph::Contraction(labels, a.shape(), b.shape()).extents;
+  check_shape("matmul", shape);
+  shape.resize(rank);
+  return record({.op = Op::contract, .fn = Fn::add, .attributes = graph::Attributes(labels)},
+                nodes(a, b), shape, a.dtype());
+}
+
+Tensor result(const Tensor& scan, const graph::Graph& body, std::size_t output, bool weak) {
+  const graph::Scan loop = graph::Scan::decode(node_of(scan).primitive.attributes);
+  const graph::NodeId id = body.outputs[output];
+  const Shape shape = loop.result_shape(output, body.shape(id));
+  check_shape("scan", shape);
+  return record({.op = Op::result, .attributes = {static_cast<std::int64_t>(output)}}, nodes(scan),
+                shape, body.dtype(id), weak);
+}
+
+}  // namespace jiffy::detail

@@ -1,0 +1,93 @@
+#include "jiffy/tensor/tensor.hpp"
+
+#include <new>
+
+#include "base/fail.hpp"
+#include "graph/scalar.hpp"
+#include "jiffy/tensor/tree.hpp"
+#include "tensor/node.hpp"
+#include "tensor/trace.hpp"
+
+namespace jiffy {
+
+using detail::node_of;
+
+Tensor::Tensor() noexcept : scope_(detail::Trace::innermost_id()) {}
+
+Tensor::Tensor(DType dtype, const void* number) : Tensor() {
+  const Bits bits = load_bits(number, dtype);
+  DType held = is_floating(dtype) ? float64 : int64;
+  // A bool has no lower kind to defer to, and the upper half of uint64 fits nothing else.
+  if (dtype == bool_ || (dtype == uint64 && from_bits<std::int64_t>(bits) < 0)) held = dtype;
+  Tensor literal = detail::make_literal(graph::convert_bits(bits, dtype, held), {}, held,
+                                        held == float64 || held == int64);
+  std::swap(node_, literal.node_);
+}
+
+Tensor::Tensor(const Tensor& other) noexcept : Tensor() {
+  node_ = other.node_;
+  if (node_ != nullptr) node_->references.fetch_add(1, std::memory_order_relaxed);
+}
+
+Tensor::Tensor(Tensor&& other) noexcept : Tensor() { std::swap(node_, other.node_); }
+
+Tensor::~Tensor() {
+  if (node_ != nullptr) detail::release(node_);
+}
+
+Tensor& Tensor::operator=(Tensor other) {
+  if (scope_ < detail::Trace::innermost_id()) {
+    fail(
+        "a traced function changed a tensor that it captured (a model, an optimiser or an Rng, "
+        "perhaps), which would happen only once; pass it as an argument instead: to jit by "
+        "non-const reference, or to scan in the carry");
+  }
+  std::swap(node_, other.node_);
+  return *this;
+}
+
+DType Tensor::dtype() const { return node_of(*this).dtype; }
+const Shape& Tensor::shape() const { return node_of(*this).shape; }
+std::int64_t Tensor::shape(std::int64_t axis) const {
+  return shape()[normalize_axis("shape", axis, shape().size())];
+}
+std::int64_t Tensor::ndim() const { return static_cast<std::int64_t>(shape().size()); }
+std::int64_t Tensor::size() const { return element_count(shape()); }
+
+std::size_t Tensor::readable_size() const {
+  detail::evaluate({this, 1});
+  // A broadcast can be far larger than memory, and the caller's vector would not say why it failed.
+  const std::size_t bytes = static_cast<std::size_t>(size()) * size_of(dtype());
+  if (bytes > (std::size_t{1} << 30)) runtime::free_block(runtime::allocate_block(bytes), bytes);
+  return static_cast<std::size_t>(size());
+}
+
+void Tensor::read(DType dtype, void* destination) const {
+  detail::Node& node = node_of(*this);
+  auto* out = static_cast<std::byte*>(destination);
+  const std::byte* first = node.value.address();
+  if (dtype == node.dtype) {
+    copy_to_row_major(out, first, node.shape, node.value.strides, dtype);
+    return;
+  }
+  const auto convert = graph::scalar_function(graph::Fn::convert, node.dtype, dtype);
+  for_each_offset(node.shape, node.value.strides, [&](std::int64_t offset) {
+    store_bits(out, convert(load_bits(first + offset * bytes_of(node.dtype), node.dtype), 0, 0),
+               dtype);
+    out += size_of(dtype);
+  });
+}
+
+void Tensor::read_item(DType dtype, void* destination) const {
+  if (size() != 1) fail("item: shape {} is not a single element; use to_vector", shape());
+  detail::evaluate({this, 1});
+  read(dtype, destination);
+}
+
+std::vector<std::byte> Tensor::to_bytes() const {
+  std::vector<std::byte> bytes(readable_size() * size_of(dtype()));
+  read(dtype(), bytes.data());
+  return bytes;
+}
+
+}  // namespace jiffy

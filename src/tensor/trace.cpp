@@ -1,0 +1,85 @@
+#include "tensor/trace.hpp"
+
+#include "base/fail.hpp"
+#include "tensor/linearize.hpp"
+
+namespace jiffy::detail {
+
+Trace::Trace(Kind kind)
+    : outer_(innermost),
+      compiles_literals_in_(kind == Kind::jit ||
+                            (outer_ != nullptr && outer_->compiles_literals_in_)) {
+  static std::atomic<std::uint64_t> last_id;
+  id_ = last_id.fetch_add(1, std::memory_order_relaxed) + 1;
+  innermost = this;
+}
+
+Trace::~Trace() { innermost = outer_; }
+
+Tensor Trace::input(const Shape& shape, DType dtype, bool weak) {
+  auto* node = new Node(shape, dtype);
+  node->primitive.op = graph::Op::parameter;
+  node->weak = weak;
+  node->trace = id_;
+  return inputs_.emplace_back(TensorAccess::adopt(node));
+}
+
+Recording Trace::finish(std::span<const Tensor> outputs) const {
+  for (const Tensor& output : outputs) check_not_leaked(node_of(output));
+  const auto lock = lock_edges();
+  Linearizer linearizer(outputs, [&](const Node& node) {
+    if (node.is_ready()) return false;
+    if (node.trace == id_) return node.primitive.op != graph::Op::parameter;
+    // A view costs nothing inside, and outside it could make a small capture look large.
+    return node.constant || node.primitive.op == graph::Op::view;
+  });
+  Recording recording = linearizer.build(inputs_, compiles_literals_in_);
+  for (const Tensor& output : outputs) {
+    recording.graph.outputs.push_back(linearizer.id_of(node_of(output)));
+  }
+  return recording;
+}
+
+bool Trace::is_open(std::uint64_t id) {
+  const Trace* trace = innermost;
+  while (trace != nullptr && trace->id_ != id) trace = trace->outer_;
+  return trace != nullptr;
+}
+
+void Trace::check_not_leaked(const Node& node) {
+  if (node.trace == 0 || is_open(node.trace)) return;
+  fail("a traced {}{} is used outside the jit or scan that traced it; return it from there instead",
+       node.dtype, node.shape);
+}
+
+std::size_t NodeTape::open() {
+  if (current == nullptr) current = new NodeTape;
+  ++current->depth_;
+  return size();
+}
+
+void NodeTape::close() noexcept {
+  if (--current->depth_ > 0) return;
+  {
+    const auto lock = lock_edges();
+    for (const Tensor& tensor : current->nodes_) {
+      Node& node = *TensorAccess::node(tensor);
+      node.tape_position.store(Node::kNotTaped, std::memory_order_relaxed);
+      if (node.is_ready()) node.drop_inputs();
+    }
+  }
+  delete std::exchange(current, nullptr);
+}
+
+void NodeTape::append(const Tensor& tensor) {
+  current->nodes_.push_back(tensor);
+  node_of(tensor).tape_position.store(static_cast<std::uint32_t>(size() - 1),
+                                      std::memory_order_relaxed);
+}
+
+std::size_t NodeTape::position_of(const Node& node) {
+  const std::size_t position = node.tape_position.load(std::memory_order_relaxed);
+  return position < size() && &at(position) == &node ? position : Node::kNotTaped;
+}
+
+}  // namespace jiffy::detail

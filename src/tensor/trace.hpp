@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "graph/graph.hpp"
+#include "tensor/node.hpp"
+
+// This thread's open transforms: a stack of traces, and the tape.
+
+namespace jiffy::detail {
+
+/// A traced function. The graph's parameters are its inputs, and then what it captured.
+struct Recording {
+  graph::Graph graph;
+  std::vector<Tensor> captured;
+};
+
+/// While it lives, a function can be called on stand-ins, to turn what it does into a graph.
+class Trace {
+ public:
+  enum class Kind : std::uint8_t { jit, loop_body };
+
+  explicit Trace(Kind kind);
+  Trace(const Trace&) = delete;
+  Trace& operator=(const Trace&) = delete;
+  ~Trace();
+
+  /// A stand-in for the next input.
+  Tensor input(const Shape& shape, DType dtype, bool weak = false);
+
+  /// Work that does not depend on the inputs is captured, and so stays outside the graph. That is
+  /// what hoists a loop's invariants, and computes a jitted function's constants once.
+  Recording finish(std::span<const Tensor> outputs) const;
+
+  /// Ids grow with time, over all threads. 0 stands for no trace.
+  static std::uint64_t innermost_id() { return innermost == nullptr ? 0 : innermost->id_; }
+  static bool is_open(std::uint64_t id);
+
+  /// Throws if the node depends on a trace that has ended.
+  static void check_not_leaked(const Node& node);
+
+ private:
+  static constinit thread_local inline Trace* innermost = nullptr;
+
+  Trace* outer_;
+  std::uint64_t id_;
+  /// Outside `jit`, numbers are passed at run time, so that a new one compiles nothing.
+  bool compiles_literals_in_;
+  std::vector<Tensor> inputs_;
+};
+
+/// The nodes that this thread has recorded since the outermost open `grad` began, in order. They
+/// keep their inputs, also once they are ready.
+class NodeTape {
+ public:
+  static bool is_open() { return current != nullptr; }
+  /// Returns the position of the next node.
+  static std::size_t open();
+  static void close() noexcept;
+
+  static void append(const Tensor& tensor);
+  static std::size_t size() { return current->nodes_.size(); }
+  static Node& at(std::size_t position) { return node_of(current->nodes_[position]); }
+  /// `Node::kNotTaped` if it is not on this thread's tape.
+  static std::size_t position_of(const Node& node);
+
+ private:
+  static constinit thread_local inline NodeTape* current = nullptr;
+
+  std::vector<Tensor> nodes_;
+  std::size_t depth_ = 0;
+};
+
+}  // namespace jiffy::detail

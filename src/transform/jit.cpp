@@ -1,0 +1,240 @@
+// One call of a jitted function. Programs always update state where it lies, so the call first
+// gives each piece of state storage that nothing else can see. That copies only the first time, or
+// when the caller has kept another handle. A plain number in the state is the exception: it may
+// take a dtype during the call, so its next value is returned like a result, and then assigned.
+
+#include "jiffy/transform/jit.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/fail.hpp"
+#include "compile/compile.hpp"
+#include "tensor/record.hpp"
+#include "tensor/trace.hpp"
+#include "transform/jit_cache.hpp"
+
+namespace jiffy::detail {
+
+/// Each thread has one, whose vectors keep their capacity from call to call. A jitted function that
+/// is called while another is traced is inlined, so calls never nest.
+struct JitCall::Frame {
+  struct Leaf {
+    const Tensor* tensor;
+    /// The same handle, if it is state.
+    Tensor* state;
+    Node* node;
+
+    bool is_updated_in_place() const { return state != nullptr && !node_of(*state).weak; }
+  };
+
+  JitCache* cache = nullptr;
+  JitCache::Lease program;
+  std::vector<Leaf> leaves;
+  std::vector<std::uint64_t> key;
+  std::vector<Node*> claimed;
+  /// Of arguments that are also state.
+  std::vector<Tensor> copies;
+  std::vector<std::byte*> addresses;
+  std::vector<Tensor> results;
+  std::size_t next_result = 0;
+
+  void evaluate_arguments() const {
+    const auto is_ready = [](const Leaf& leaf) { return node_of(*leaf.tensor).is_ready(); };
+    if (std::ranges::all_of(leaves, is_ready)) return;
+    std::vector<Tensor> tensors;
+    tensors.reserve(leaves.size());
+    for (const Leaf& leaf : leaves) tensors.push_back(*leaf.tensor);
+    evaluate(tensors);
+  }
+
+  static Tensor row_major_copy(const Tensor& tensor) {
+    Node& node = node_of(tensor);
+    Value copy = Value::allocate(node.shape, node.dtype);
+    copy_to_row_major(copy.data, node.value.address(), node.shape, node.value.strides, node.dtype);
+    return make_ready(std::move(copy), node.shape, node.dtype);
+  }
+
+  void claim(Tensor& state) {
+    Node* node = &node_of(state);
+    if (node->claimed) {
+      fail("jit: one {}{} is passed as state twice; each non-const reference needs its own object",
+           node->dtype, node->shape);
+    }
+    const bool exclusive = node->references.load(std::memory_order_acquire) == 1 &&
+                           node->value.owner.is_unique() &&
+                           is_row_major(node->shape, node->value.strides);
+    if (!exclusive) node = &node_of(state = row_major_copy(state));
+    claimed.push_back(node);
+    node->claimed = true;
+  }
+
+  void prepare_arguments() {
+    evaluate_arguments();
+    for (const Leaf& leaf : leaves) {
+      if (leaf.is_updated_in_place()) claim(*leaf.state);
+    }
+    for (Leaf& leaf : leaves) {
+      leaf.node = &node_of(*leaf.tensor);
+      if (leaf.state == nullptr && leaf.node->claimed) {
+        leaf.node = &node_of(copies.emplace_back(row_major_copy(*leaf.tensor)));
+      }
+    }
+    release_claims();
+  }
+
+  void release_claims() {
+    for (Node* node : claimed) node->claimed = false;
+    claimed.clear();
+  }
+
+  void add_to_key(const Node& node) {
+    key.push_back(static_cast<std::uint64_t>(node.dtype) << 16 | (node.weak ? 1U << 8 : 0) |
+                  node.shape.size());
+    for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
+      key.push_back(static_cast<std::uint64_t>(node.shape[axis]));
+      key.push_back(static_cast<std::uint64_t>(node.value.strides[axis]));
+    }
+  }
+
+  /// Traces the function, and fills in all of `compiled` but its executable.
+  graph::Computation trace(const std::function<Traced(std::span<const Tensor>)>& function,
+                           JitProgram& compiled) const {
+    Trace trace(Trace::Kind::jit);
+    std::vector<Tensor> inputs;
+    inputs.reserve(leaves.size());
+    for (const Leaf& leaf : leaves) {
+      inputs.push_back(trace.input(leaf.node->shape, leaf.node->dtype, leaf.node->weak));
+    }
+    Traced traced = function(inputs);
+
+    std::vector<Tensor> outputs;
+    std::vector<std::size_t> state;
+    for (std::size_t at = 0, next = 0; at < leaves.size(); ++at) {
+      if (leaves[at].state == nullptr) continue;
+      const Tensor after = conform("jit: the state", traced.state[next++], inputs[at]);
+      if (leaves[at].is_updated_in_place()) {
+        state.push_back(at);
+        outputs.push_back(after);
+      } else if (&node_of(after) != &node_of(inputs[at])) {
+        compiled.assigned.emplace_back(at, traced.results.size());
+        traced.results.push_back(after);
+      }
+    }
+    for (const Tensor& result : traced.results) {
+      outputs.push_back(result);
+      compiled.results.emplace_back(result.shape(), type_of(result));
+    }
+    Recording recording = trace.finish(outputs);
+    compiled.skeleton = std::move(traced.skeleton);
+    compiled.captured = std::move(recording.captured);
+    return {std::move(recording.graph), {}, std::move(state)};
+  }
+
+  void find_narrowed_integers(const graph::Graph& graph, JitProgram& compiled) const {
+    for (graph::NodeId id = 0; id < graph.size(); ++id) {
+      if (graph.fn(id) != graph::Fn::convert) continue;
+      const graph::NodeId source = graph.input(id, 0);
+      if (graph.op(source) != graph::Op::parameter || graph.dtype(source) != int64) continue;
+      const std::size_t at = graph.attribute(source);
+      if (at < leaves.size() && leaves[at].node->weak) {
+        compiled.narrowed.emplace_back(at, graph.dtype(id));
+      }
+    }
+  }
+};
+
+bool in_transform() { return Trace::innermost_id() != 0 || NodeTape::is_open(); }
+
+JitCall::JitCall(JitCache& cache) {
+  thread_local Frame frame;
+  JIFFY_ENSURE(frame.cache == nullptr);
+  frame.cache = &cache;
+  frame_ = &frame;
+}
+
+JitCall::~JitCall() {
+  frame_->release_claims();
+  frame_->program.reset();
+  frame_->cache = nullptr;
+  frame_->leaves.clear();
+  frame_->key.clear();
+  frame_->copies.clear();
+  frame_->addresses.clear();
+  frame_->results.clear();
+  frame_->next_result = 0;
+}
+
+void JitCall::add_input(const Tensor& tensor) {
+  frame_->leaves.push_back({&tensor, nullptr, nullptr});
+}
+
+void JitCall::add_state(Tensor& tensor) { frame_->leaves.push_back({&tensor, &tensor, nullptr}); }
+
+void JitCall::add_fixed(const void* bytes, std::size_t size) {
+  for (std::size_t done = 0; done < size; done += sizeof(std::uint64_t)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, static_cast<const std::byte*>(bytes) + done,
+                std::min(size - done, sizeof word));
+    frame_->key.push_back(word);
+  }
+}
+
+bool JitCall::find() {
+  Frame& frame = *frame_;
+  frame.prepare_arguments();
+  for (const Frame::Leaf& leaf : frame.leaves) frame.add_to_key(*leaf.node);
+  return frame.cache->find(frame.key, frame.program);
+}
+
+void JitCall::compile(const std::function<Traced(std::span<const Tensor>)>& trace) {
+  Frame& frame = *frame_;
+  auto compiled = std::make_unique<JitProgram>();
+  compiled->key = frame.key;
+  graph::Computation computation = frame.trace(trace, *compiled);
+  frame.find_narrowed_integers(computation.graph, *compiled);
+
+  evaluate(compiled->captured);
+  for (const Frame::Leaf& leaf : frame.leaves) {
+    computation.strides.push_back(leaf.node->value.strides);
+  }
+  for (const Tensor& captured : compiled->captured) {
+    computation.strides.push_back(node_of(captured).value.strides);
+  }
+  compiled->executable = compile::compile(computation, frame.cache->options());
+  frame.cache->add(std::move(compiled), frame.program);
+  // The function may also have captured its own state, which is about to be overwritten.
+  frame.prepare_arguments();
+}
+
+void JitCall::run() {
+  Frame& frame = *frame_;
+  std::vector<std::byte*>& addresses = frame.addresses;
+  for (const Frame::Leaf& leaf : frame.leaves) addresses.push_back(leaf.node->value.address());
+  for (const auto& [at, dtype] : frame.program->narrowed) {
+    check_fits("jit", from_bits<std::int64_t>(load_bits(addresses[at], int64)), dtype);
+  }
+  for (const Tensor& captured : frame.program->captured) {
+    addresses.push_back(node_of(captured).value.address());
+  }
+  for (const Frame::Leaf& leaf : frame.leaves) {
+    if (leaf.is_updated_in_place()) addresses.push_back(leaf.node->value.data);
+  }
+  for (const auto& [shape, type] : frame.program->results) {
+    Value value = Value::allocate(shape, type.dtype);
+    addresses.push_back(value.data);
+    frame.results.push_back(make_ready(std::move(value), shape, type.dtype, type.weak));
+  }
+  frame.program->executable->run(addresses);
+  for (const auto& [leaf, result] : frame.program->assigned) {
+    *frame.leaves[leaf].state = std::move(frame.results[result]);
+  }
+}
+
+const void* JitCall::skeleton() const { return frame_->program->skeleton.get(); }
+
+void JitCall::take_result(Tensor& leaf) {
+  leaf = std::move(frame_->results[frame_->next_result++]);
+}
+
+}  // namespace jiffy::detail

@@ -1,0 +1,67 @@
+#include "transform/partials.hpp"
+
+#include <numbers>
+
+#include "jiffy/ops/elementwise.hpp"
+#include "tensor/record.hpp"
+
+namespace jiffy::detail {
+
+Tensor times_partial(Node& node, std::size_t input, const Tensor& t) {
+  // Plain numbers are made strong, so that a rule computes in the node's own dtype.
+  const auto typed = [](Node& x) { return detail::convert(handle_to(x), x.dtype); };
+  const Tensor y = typed(node);
+  const Tensor a = typed(*node.inputs[0]);
+  const Tensor b = node.inputs.size() > 1 ? typed(*node.inputs[1]) : Tensor();
+  const bool first = input == 0;
+
+  using enum graph::Fn;
+  switch (node.primitive.fn) {
+    case copy:
+    case convert:
+    case add: return t;
+    case negate: return -t;
+    case abs: return t * sign(a);
+    // From the result, which the next layer needs anyway, so the input need not be stored.
+    case relu: return where(y <= 0, 0, t);
+    case sqrt: return t / (2 * y);
+    case exp: return t * y;
+    case expm1: return t * jiffy::exp(a);
+    case log: return t / a;
+    case log1p: return t / (a + 1);
+    case tanh: return t * (1 - y * y);
+    case sin: return t * jiffy::cos(a);
+    case cos: return t * -jiffy::sin(a);
+    case erf: return t * (2 * std::numbers::inv_sqrtpi * jiffy::exp(-(a * a)));
+    case subtract: return first ? t : -t;
+    case multiply: return t * (first ? b : a);
+    case divide: return first ? t / b : -(t / b) * y;
+    case remainder: return first ? t : -t * jiffy::floor_divide(a, b);
+    // The guards keep 0 * infinity out of the derivatives of x^0 and 0^x.
+    case pow:
+      return first ? t * (b * jiffy::pow(a, where(b == 0, 0, b - 1)))
+                   : t * (y * jiffy::log(where(a == 0, 1, a)));
+    case maximum: return where(a == b, t * 0.5, where(first ? a < b : b < a, 0, t));
+    case minimum: return where(a == b, t * 0.5, where(first ? a > b : b > a, 0, t));
+    case select: return input == 1 ? where(a, t, 0) : where(a, 0, t);
+    case stop_gradient:
+    case floor:
+    case floor_divide:
+    case bitcast:
+    case bit_not:
+    case bit_and:
+    case bit_or:
+    case bit_xor:
+    case shift_left:
+    case shift_right:
+    case equal:
+    case not_equal:
+    case less:
+    case less_equal:
+    case threefry:
+    case fma: break;
+  }
+  return {};
+}
+
+}  // namespace jiffy::detail
