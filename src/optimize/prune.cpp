@@ -1,0 +1,95 @@
+#include "optimize/prune.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+#include <vector>
+
+namespace jiffy::optimize {
+namespace {
+
+using graph::Graph;
+using graph::NodeId;
+using graph::NodeIds;
+using graph::Op;
+
+struct Pruned {
+  Graph graph;
+  /// The positions that its parameters had.
+  std::vector<std::size_t> parameters;
+};
+
+/// What is left of a scan.
+struct Loop {
+  /// The body's outputs that are kept, in order.
+  std::vector<std::size_t> outputs;
+  graph::Primitive primitive;
+  NodeIds inputs;
+};
+
+Pruned prune_to(const Graph& graph, std::span<const NodeId> outputs, std::size_t fixed_parameters);
+
+/// `loop.outputs` comes in as the results that are used.
+void prune_scan(const Graph& graph, NodeId id, Loop& loop) {
+  graph::Scan scan = graph::Scan::decode(graph.attributes(id));
+  std::erase_if(loop.outputs, [&](std::size_t output) { return output < scan.carries; });
+  for (std::size_t carry = 0; carry < scan.carries; ++carry) loop.outputs.push_back(carry);
+  std::ranges::sort(loop.outputs);
+
+  NodeIds outputs;
+  for (const std::size_t at : loop.outputs) outputs.push_back(graph.body(id).outputs[at]);
+  Pruned body = prune_to(graph.body(id), outputs, scan.carries);
+  for (const std::size_t at : body.parameters) loop.inputs.push_back(graph.input(id, at));
+  const auto invariants = std::ranges::lower_bound(body.parameters, scan.carries + scan.xs);
+  scan.xs = static_cast<std::size_t>(invariants - body.parameters.begin()) - scan.carries;
+  loop.primitive = {.op = Op::scan,
+                    .attributes = scan.encode(),
+                    .body = std::make_shared<const Graph>(std::move(body.graph))};
+}
+
+/// Keeps the first `fixed_parameters` parameters even if they are unused.
+Pruned prune_to(const Graph& graph, std::span<const NodeId> outputs, std::size_t fixed_parameters) {
+  std::vector<bool> live(graph.size());
+  std::unordered_map<NodeId, Loop> loops;
+  for (const NodeId output : outputs) live[output] = true;
+  for (std::size_t at = 0; at < fixed_parameters; ++at) live[graph.parameters()[at]] = true;
+  for (NodeId id = graph.size(); id-- > 0;) {
+    if (!live[id]) continue;
+    std::span<const NodeId> inputs = graph.inputs(id);
+    if (graph.op(id) == Op::result) loops[inputs[0]].outputs.push_back(graph.attribute(id));
+    if (graph.op(id) == Op::scan) {
+      prune_scan(graph, id, loops[id]);
+      inputs = loops[id].inputs;
+    }
+    for (const NodeId input : inputs) live[input] = true;
+  }
+
+  Pruned pruned{Graph(graph.size()), {}};
+  std::vector<NodeId> renamed(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (!live[id]) continue;
+    if (graph.op(id) == Op::parameter) {
+      renamed[id] = pruned.graph.add_parameter(graph.shape(id), graph.dtype(id));
+      pruned.parameters.push_back(graph.attribute(id));
+      continue;
+    }
+    const bool is_scan = graph.op(id) == Op::scan;
+    graph::Primitive primitive = is_scan ? loops[id].primitive : graph.primitive(id);
+    NodeIds inputs = is_scan ? loops[id].inputs : NodeIds(graph.inputs(id));
+    if (graph.op(id) == Op::result) {
+      const std::vector<std::size_t>& kept = loops[inputs[0]].outputs;
+      primitive.attributes[0] = std::ranges::lower_bound(kept, graph.attribute(id)) - kept.begin();
+    }
+    for (NodeId& input : inputs) input = renamed[input];
+    renamed[id] = pruned.graph.add(primitive, inputs, graph.shape(id), graph.dtype(id));
+  }
+  for (const NodeId output : outputs) pruned.graph.outputs.push_back(renamed[output]);
+  return pruned;
+}
+
+}  // namespace
+
+Graph prune(const Graph& graph) {
+  return prune_to(graph, graph.outputs, graph.parameters().size()).graph;
+}
+
+}  // namespace jiffy::optimize

@@ -1,0 +1,134 @@
+#include "optimize/simplify.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "graph/scalar.hpp"
+
+namespace jiffy::optimize {
+namespace {
+
+using graph::Fn;
+using graph::Graph;
+using graph::NodeId;
+using graph::NodeIds;
+using graph::Op;
+using graph::View;
+
+class Simplifier {
+ public:
+  explicit Simplifier(const Graph& source) : in_(source), out_(source.size()) {}
+
+  Graph run() && {
+    std::vector<NodeId> renamed(in_.size());
+    for (NodeId id = 0; id < in_.size(); ++id) {
+      NodeIds inputs;
+      for (const NodeId input : in_.inputs(id)) inputs.push_back(renamed[input]);
+      renamed[id] = rewrite(id, inputs);
+    }
+    for (const NodeId output : in_.outputs) out_.outputs.push_back(renamed[output]);
+    return std::move(out_);
+  }
+
+ private:
+  bool is_constant(NodeId id) const { return out_.op(id) == Op::constant; }
+
+  NodeId keep(NodeId id, const NodeIds& inputs) {
+    graph::Primitive primitive = in_.primitive(id);
+    if (primitive.body) primitive.body = std::make_shared<const Graph>(simplify(*primitive.body));
+    return out_.add(primitive, inputs, in_.shape(id), in_.dtype(id));
+  }
+
+  NodeId rewrite(NodeId id, const NodeIds& inputs) {
+    switch (in_.op(id)) {
+      case Op::parameter: return out_.add_parameter(in_.shape(id), in_.dtype(id));
+      case Op::map: return map(in_.fn(id), inputs, in_.shape(id), in_.dtype(id));
+      case Op::view: return view(inputs[0], in_.view(id), in_.shape(id));
+      case Op::reshape: return reshape(id, inputs[0]);
+      case Op::reduce: return reduce(id, inputs);
+      case Op::contract: return contract(id, inputs);
+      case Op::constant:
+      case Op::iota:
+      case Op::update:
+      case Op::gather:
+      case Op::scatter:
+      case Op::scan:
+      case Op::result: break;
+    }
+    return keep(id, inputs);
+  }
+
+  NodeId map(Fn fn, const NodeIds& inputs, Dims shape, DType dtype) {
+    const DType operand = out_.dtype(inputs.back());
+    if (fn == Fn::copy || fn == Fn::stop_gradient || (fn == Fn::convert && operand == dtype)) {
+      return inputs[0];
+    }
+    if (fn == Fn::select && is_constant(inputs[0])) {
+      return inputs[out_.attribute(inputs[0]) != 0 ? 1 : 2];
+    }
+    if (std::ranges::all_of(inputs, [&](NodeId input) { return is_constant(input); })) {
+      std::array<Bits, 3> values{};
+      for (std::size_t at = 0; at < inputs.size(); ++at) values[at] = out_.attribute(inputs[at]);
+      const graph::ScalarFunction function = graph::scalar_function(fn, operand, dtype);
+      return out_.add_constant(function(values[0], values[1], values[2]), shape, dtype);
+    }
+    return out_.add({.op = Op::map, .fn = fn}, inputs, shape, dtype);
+  }
+
+  NodeId view(NodeId source, View part, Dims shape) {
+    const DType dtype = out_.dtype(source);
+    if (is_constant(source)) return out_.add_constant(out_.attribute(source), shape, dtype);
+    if (out_.op(source) == Op::view) {
+      part = compose(part, out_.view(source));
+      source = out_.input(source, 0);
+    }
+    if (std::ranges::equal(shape, out_.shape(source)) && part == View::identity(shape)) {
+      return source;
+    }
+    return out_.add({.op = Op::view, .attributes = part.encode()}, {&source, 1}, shape, dtype);
+  }
+
+  NodeId reshape(NodeId id, NodeId source) {
+    if (is_constant(source)) {
+      return out_.add_constant(out_.attribute(source), in_.shape(id), in_.dtype(id));
+    }
+    if (out_.op(source) == Op::reshape) source = out_.input(source, 0);
+    return std::ranges::equal(in_.shape(id), out_.shape(source)) ? source : keep(id, {source});
+  }
+
+  /// A sum starts from +0, which a lone term of -0 would otherwise not show.
+  NodeId sum_of_one(NodeId id, NodeId term) {
+    const NodeId zero = out_.add_constant(0, in_.shape(id), in_.dtype(id));
+    return map(Fn::add, {term, zero}, in_.shape(id), in_.dtype(id));
+  }
+
+  NodeId reduce(NodeId id, const NodeIds& inputs) {
+    const Dims operand = in_.shape(in_.input(id, 0));
+    if (element_count(operand) != element_count(in_.shape(id))) return keep(id, inputs);
+    View kept = View::origin(operand.size());
+    for (std::size_t axis = 0; axis < operand.size(); ++axis) {
+      if (!has_axis(in_.attribute(id), axis)) kept.add_axis(operand[axis], axis);
+    }
+    const NodeId term = view(inputs[0], kept, in_.shape(id));
+    return in_.fn(id) == Fn::add ? sum_of_one(id, term) : term;
+  }
+
+  NodeId contract(NodeId id, const NodeIds& inputs) {
+    graph::Contraction loops = in_.contraction(id);
+    const Dims shape = in_.shape(id);
+    if (element_count(loops.extents) != element_count(shape)) return keep(id, inputs);
+    loops.a.walks.resize(shape.size());
+    loops.b.walks.resize(shape.size());
+    const NodeIds factors{view(inputs[0], loops.a, shape), view(inputs[1], loops.b, shape)};
+    return sum_of_one(id, map(Fn::multiply, factors, shape, in_.dtype(id)));
+  }
+
+  const Graph& in_;
+  Graph out_;
+};
+
+}  // namespace
+
+Graph simplify(const Graph& graph) { return Simplifier(graph).run(); }
+
+}  // namespace jiffy::optimize

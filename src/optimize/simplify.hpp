@@ -1,0 +1,14 @@
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace jiffy::optimize {
+
+/// Folds constants, merges views, and drops copies and sums of one term, in loop bodies too.
+///
+/// No result changes, down to NaN and the sign of zero, so there is no algebra here. Afterwards no
+/// view is of a view, and every `reduce` and `contract` sums over an axis longer than 1. Nodes that
+/// fall out of use are left for `prune`.
+graph::Graph simplify(const graph::Graph& graph);
+
+}  // namespace jiffy::optimize
