@@ -1,0 +1,43 @@
+#include "kernel/expand.hpp"
+
+#include <optional>
+
+#include "graph/threefry.hpp"
+#include "kernel/math.hpp"
+
+namespace jiffy::kernel {
+namespace {
+
+Expression random_bits(Expression key, Expression counter) {
+  const Expression key_high = (key >> 32).convert(uint32);
+  const Expression counter_high = (counter >> 32).convert(uint32);
+  const auto [low, high] =
+      graph::threefry(key.convert(uint32), key_high, counter.convert(uint32), counter_high);
+  return (high.convert(uint64) << 32) | low.convert(uint64);
+}
+
+std::optional<Expression> expansion(Kernel& kernel, const Instruction& instruction) {
+  if (instruction.kind != Kind::map) return std::nullopt;
+  const Expression x(kernel, instruction.inputs[0]);
+  if (instruction.fn == Fn::threefry) return random_bits(x, {kernel, instruction.inputs[1]});
+  return expand_math(instruction.fn, x);
+}
+
+}  // namespace
+
+Kernel expand(const Kernel& kernel) {
+  Kernel out = kernel;
+  out.body.clear();
+  std::vector<ValueId> renamed;
+  renamed.reserve(kernel.body.size());
+  for (Instruction instruction : kernel.body) {
+    for (std::size_t at = 0; at < instruction.arity(); ++at) {
+      instruction.inputs[at] = renamed[instruction.inputs[at]];
+    }
+    const std::optional<Expression> expanded = expansion(out, instruction);
+    renamed.push_back(expanded ? expanded->id() : out.add(instruction));
+  }
+  return out;
+}
+
+}  // namespace jiffy::kernel

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernel/kernel.hpp"
+
+namespace jiffy::kernel {
+
+/// Rewrites math functions and random bits as arithmetic, so that no back end needs its own. A
+/// function that has no expansion stays, for the back end to call `graph::scalar_function`.
+Kernel expand(const Kernel& kernel);
+
+}  // namespace jiffy::kernel

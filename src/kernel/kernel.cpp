@@ -1,0 +1,73 @@
+#include "kernel/kernel.hpp"
+
+#include <algorithm>
+
+#include "base/hash.hpp"
+
+namespace jiffy::kernel {
+
+std::size_t Instruction::arity() const {
+  switch (kind) {
+    case Kind::constant:
+    case Kind::position:
+    case Kind::load: return 0;
+    case Kind::map: return graph::traits(fn).arity;
+    case Kind::dot: return 2;
+    case Kind::reduce:
+    case Kind::store: break;
+  }
+  return 1;
+}
+
+AxisSet Kernel::reduced_axes() const {
+  AxisSet set = 0;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (axes[axis].reduced) set |= axis_bit(axis);
+  }
+  return set;
+}
+
+AxisSet Kernel::axes_of(std::size_t access) const {
+  AxisSet set = 0;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (accesses[access].strides[axis] != 0) set |= axis_bit(axis);
+  }
+  return set;
+}
+
+std::vector<AxisSet> Kernel::variation() const {
+  const AxisSet parallel = all_axes(axes.size()) & ~reduced_axes();
+  std::vector<AxisSet> varies(body.size());
+  for (std::size_t id = 0; id < body.size(); ++id) {
+    const Instruction& instruction = body[id];
+    if (instruction.reduces()) {
+      varies[id] = parallel;
+    } else if (instruction.kind == Kind::map) {
+      for (std::size_t at = 0; at < instruction.arity(); ++at) {
+        varies[id] |= varies[instruction.inputs[at]];
+      }
+    } else if (instruction.kind != Kind::constant) {
+      varies[id] = axes_of(instruction.literal);
+    }
+  }
+  return varies;
+}
+
+std::int64_t Kernel::lane_bytes() const {
+  const auto is_wide = [](const Instruction& instruction) {
+    return size_of(instruction.dtype) == 8;
+  };
+  return std::ranges::any_of(body, is_wide) ? 8 : 4;
+}
+
+std::uint64_t Kernel::hash() const {
+  std::uint64_t hash = lane_axis;
+  for (const Axis& axis : axes) hash = mix(hash, axis.extent);
+  for (const Access& access : accesses) hash = mix_all(hash, access.strides);
+  for (const Instruction& instruction : body) {
+    hash = mix(mix(mix(hash, instruction.fn), instruction.literal), instruction.inputs[0]);
+  }
+  return hash;
+}
+
+}  // namespace jiffy::kernel

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/bits.hpp"
+#include "base/dims.hpp"
+#include "graph/fn.hpp"
+
+// A kernel is one loop nest, with a body of scalar instructions. Its axes are parallel or reduced.
+// A value that varies along a reduced axis is a *row value*; any other is a *point value*.
+//
+// For each position of the parallel axes, the kernel makes some *passes* over the reduced axes. A
+// pass feeds its reductions and stores its row values; later passes may use the results. Point
+// values are stored last, after every load for that position, so they may overwrite their inputs.
+//
+// That one form covers elementwise work (no reduced axis), a contraction with its epilogue (one
+// pass) and a row's chain of reductions, such as softmax (several passes).
+
+namespace jiffy::kernel {
+
+using graph::Fn;
+using ValueId = std::uint32_t;
+
+inline constexpr std::size_t kNoAxis = 63;
+
+struct Axis {
+  std::int64_t extent = 1;
+  bool reduced = false;
+  /// How many positions (or vectors, along the lanes) are worked on side by side. Along a reduced
+  /// axis, each has its own accumulators.
+  int tile = 1;
+  /// How many tiles one turn of the loop takes, one after another.
+  int unroll = 1;
+
+  bool operator==(const Axis&) const = default;
+};
+
+/// Memory that the kernel walks. The address of its first element is an argument.
+struct Access {
+  DType dtype = float32;
+  /// For each axis, in elements.
+  Strides strides = {};
+
+  bool operator==(const Access&) const = default;
+};
+
+enum class Kind : std::uint8_t {
+  /// `literal` is the value.
+  constant,
+  /// The address in the uint8 access `literal`, as a number. That is how an iota counts.
+  position,
+  /// From the access `literal`.
+  load,
+  /// `fn` of the inputs.
+  map,
+  /// The input, combined by `fn` over the reduced axes, in `pass`.
+  reduce,
+  /// The sum of the two inputs' products over the reduced axes, in `pass`. It may use FMA.
+  dot,
+  /// The input, to the access `literal`. A row value is stored in `pass`.
+  store,
+};
+
+struct Instruction {
+  Kind kind = Kind::constant;
+  Fn fn = Fn::copy;
+  DType dtype = float32;
+  std::uint8_t pass = 0;
+  std::array<ValueId, 3> inputs = {};
+  Bits literal = 0;
+
+  std::size_t arity() const;
+  bool reduces() const { return kind == Kind::reduce || kind == Kind::dot; }
+  bool touches_memory() const { return kind == Kind::load || kind == Kind::store; }
+  bool operator==(const Instruction&) const = default;
+};
+
+struct Kernel {
+  /// Once tiled: outermost first, and the parallel ones before the reduced.
+  SmallVector<Axis, 4> axes;
+  std::vector<Access> accesses;
+  /// Each instruction comes after its inputs. Its position is its ValueId.
+  std::vector<Instruction> body;
+  /// The axis that a vector's lanes run along.
+  std::size_t lane_axis = kNoAxis;
+  /// Where the lanes run along a reduced axis, and there is one pass of float sums: the parallel
+  /// axis whose neighbouring sums are gathered into a vector, for the point values to work on.
+  std::size_t gather_axis = kNoAxis;
+
+  ValueId add(const Instruction& instruction) {
+    body.push_back(instruction);
+    return static_cast<ValueId>(body.size() - 1);
+  }
+
+  AxisSet reduced_axes() const;
+  /// The axes along which an access moves.
+  AxisSet axes_of(std::size_t access) const;
+  /// For each value, the axes along which it varies.
+  std::vector<AxisSet> variation() const;
+  /// The size of the widest dtype, and at least 4: narrower ones are computed in 32 bits.
+  std::int64_t lane_bytes() const;
+
+  std::uint64_t hash() const;
+  bool operator==(const Kernel&) const = default;
+};
+
+}  // namespace jiffy::kernel

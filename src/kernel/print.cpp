@@ -1,0 +1,51 @@
+#include "kernel/print.hpp"
+
+#include "base/fail.hpp"
+#include "graph/print.hpp"
+
+namespace jiffy::kernel {
+namespace {
+
+std::string operation(const Kernel& kernel, const Instruction& instruction) {
+  const auto access = [&](const char* verb) {
+    return text("{} ${}{}", verb, instruction.literal,
+                Axes(kernel.accesses[instruction.literal].strides));
+  };
+  switch (instruction.kind) {
+    case Kind::constant: return graph::to_text(instruction.literal, instruction.dtype);
+    case Kind::position: return access("position");
+    case Kind::load: return access("load");
+    case Kind::map: return graph::traits(instruction.fn).name;
+    case Kind::reduce: return text("reduce.{}", graph::traits(instruction.fn).name);
+    case Kind::dot: return "dot";
+    case Kind::store: break;
+  }
+  return access("store");
+}
+
+}  // namespace
+
+std::string to_text(const Kernel& kernel) {
+  std::string out;
+  for (std::size_t at = 0; at < kernel.axes.size(); ++at) {
+    const Axis& axis = kernel.axes[at];
+    out += text("{}{} {}", at == 0 ? "" : ", ", axis.reduced ? "reduce" : "for", axis.extent);
+    if (axis.tile > 1) out += text(" tile {}", axis.tile);
+    if (axis.unroll > 1) out += text(" unroll {}", axis.unroll);
+    if (at == kernel.lane_axis) out += " in lanes";
+    if (at == kernel.gather_axis) out += " gathered";
+  }
+  out += '\n';
+  for (std::size_t id = 0; id < kernel.body.size(); ++id) {
+    const Instruction& instruction = kernel.body[id];
+    out += text("  %{} = {}", id, operation(kernel, instruction));
+    for (std::size_t at = 0; at < instruction.arity(); ++at) {
+      out += text(" %{}", instruction.inputs[at]);
+    }
+    out += text(" : {}", instruction.dtype);
+    out += instruction.pass > 0 ? text(" in pass {}\n", +instruction.pass) : "\n";
+  }
+  return out;
+}
+
+}  // namespace jiffy::kernel

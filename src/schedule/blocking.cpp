@@ -1,0 +1,221 @@
+#include "schedule/blocking.hpp"
+
+#include <algorithm>
+
+#include "schedule/layout.hpp"
+#include "schedule/tiling.hpp"
+
+namespace jiffy::schedule {
+namespace {
+
+using kernel::Instruction;
+using kernel::Kernel;
+using kernel::Kind;
+using kernel::kNoAxis;
+using kernel::ValueId;
+
+/// Packing an operand into panels pays once it is swept this many times.
+constexpr std::int64_t kSweepsToPack = 8;
+
+/// The extent of a kernel's loops over some of its axes, and 1 over the others.
+Shape extents_over(const Kernel& kernel, AxisSet axes) {
+  Shape shape;
+  for (std::size_t axis = 0; axis < kernel.axes.size(); ++axis) {
+    shape.push_back(has_axis(axes, axis) ? kernel.axes[axis].extent : 1);
+  }
+  return shape;
+}
+
+/// A temporary over some of the kernel's axes, in loop order but for one that goes innermost.
+Location dense_temporary(const Kernel& kernel, AxisSet axes, std::size_t innermost,
+                         Builder& builder) {
+  const Shape shape = extents_over(kernel, axes);
+  return {builder.temporary(element_count(shape) * bytes_of(kernel.body[kDot].dtype)),
+          strides_with_innermost(shape, innermost)};
+}
+
+void pack(Call& call, std::size_t operand, Builder& builder) {
+  Kernel& kernel = call.kernel;
+  kernel::Access& access = kernel.accesses[operand];
+  const AxisSet axes = kernel.axes_of(operand);
+  const Location packed = dense_temporary(kernel, axes, kernel.lane_axis, builder);
+  tile_and_launch(Call::copy(packed, {call.arguments[operand], access.strides},
+                             extents_over(kernel, axes), access.dtype),
+                  builder);
+  call.arguments[operand] = packed.address;
+  access.strides = packed.strides;
+}
+
+/// Adds the sums so far to the dot.
+void resume_from(Call& call, const Location& partial) {
+  std::vector<Instruction>& body = call.kernel.body;
+  const DType dtype = body[kDot].dtype;
+  for (Instruction& instruction : std::span(body).subspan(kDot + 1)) {
+    for (ValueId& input : std::span(instruction.inputs).first(instruction.arity())) {
+      if (input >= kDot) input += 2;
+    }
+  }
+  body.insert(
+      body.begin() + kDot + 1,
+      {{.kind = Kind::load, .dtype = dtype, .literal = call.access(partial, dtype)},
+       {.kind = Kind::map, .fn = graph::Fn::add, .dtype = dtype, .inputs = {kDot, kDot + 1}}});
+}
+
+/// Stores the dot, in place of the epilogue.
+void suspend_to(Call& call, const Location& partial) {
+  Kernel& kernel = call.kernel;
+  const DType dtype = kernel.body[kDot].dtype;
+  kernel.body.resize(kDot + 1);
+  kernel.accesses.resize(2);
+  call.arguments.resize(2);
+  kernel.add({.kind = Kind::store,
+              .dtype = dtype,
+              .inputs = {kDot},
+              .literal = call.access(partial, dtype)});
+}
+
+class Blocker {
+ public:
+  Blocker(Call call, const RegisterTile& tile, Builder& builder)
+      : call_(std::move(call)), builder_(builder), target_(builder.target()) {
+    Kernel& kernel = call_.kernel;
+    element_bytes_ = bytes_of(kernel.body[kDot].dtype);
+    lanes_ = target_.vector_bytes / kernel.lane_bytes();
+    kernel.lane_axis = tile.lane_axis;
+    kernel.axes[tile.columns].tile = tile.width;
+    if (tile.rows != kNoAxis) kernel.axes[tile.rows].tile = tile.height;
+    if (tile.lane_axis != tile.columns) kernel.gather_axis = tile.columns;
+    order_loops(tile);
+    choose_blocks();
+  }
+
+  void run() {
+    const std::int64_t extent = call_.kernel.axes[inner_].extent;
+    if (extent <= block_ && !packs_panels_) {
+      launch_block(std::move(call_));
+      return;
+    }
+    // Panels must be whole, so a ragged end is a block of its own.
+    const std::int64_t whole = packs_panels_ ? extent - extent % span(inner_) : extent;
+    for (std::int64_t start = 0; start < extent;) {
+      const std::int64_t size = start < whole ? std::min(block_, whole - start) : extent - whole;
+      Call block = call_;
+      block.restrict(inner_, start, size);
+      if (packs_panels_ && start < whole) block.split(inner_, span(inner_));
+      launch_block(std::move(block));
+      start += size;
+    }
+  }
+
+ private:
+  /// The elements that a tile covers along an axis.
+  std::int64_t span(std::size_t axis) const {
+    return call_.kernel.axes[axis].tile * (axis == call_.kernel.lane_axis ? lanes_ : 1);
+  }
+
+  std::int64_t terms() const {
+    return element_count(extents_over(call_.kernel, call_.kernel.reduced_axes()));
+  }
+
+  void order_loops(const RegisterTile& tile) {
+    Kernel& kernel = call_.kernel;
+    std::size_t inner = tile.columns;
+    std::size_t outer = tile.rows;
+    if (outer != kNoAxis) {
+      const std::int64_t columns = kernel.axes[inner].extent;
+      const std::int64_t rows = kernel.axes[outer].extent;
+      const bool fits = terms() * columns * element_bytes_ <= target_.level1_bytes / 2;
+      packs_panels_ = inner == kernel.lane_axis && !fits && rows >= kSweepsToPack * tile.height &&
+                      terms() * span(inner) * element_bytes_ >= target_.level1_bytes / 8;
+      // Otherwise the smaller operand is the one to sweep again and again.
+      if (!packs_panels_ && !fits && rows < columns) std::swap(inner, outer);
+      is_swept_again_ = kernel.axes[outer].extent > span(outer);
+    }
+    SmallVector<std::size_t, 8> order;
+    const auto add_rest = [&](bool reduced) {
+      for (std::size_t axis = 0; axis < kernel.axes.size(); ++axis) {
+        const bool is_placed = axis == inner || axis == outer || axis == kernel.lane_axis;
+        if (!is_placed && kernel.axes[axis].reduced == reduced) order.push_back(axis);
+      }
+    };
+    add_rest(false);
+    if (outer != kNoAxis) order.push_back(outer);
+    inner_ = order.size();
+    order.push_back(inner);
+    add_rest(true);
+    if (kernel.axes[kernel.lane_axis].reduced) order.push_back(kernel.lane_axis);
+    call_.reorder(order);
+  }
+
+  void choose_blocks() {
+    kernel::Axis& last = call_.kernel.axes.back();
+    depth_ = last.extent;
+    block_ = call_.kernel.axes[inner_].extent;
+    if (last.extent <= 2) last.unroll = 2;
+    if (!is_swept_again_) return;
+    const auto evenly = [](std::int64_t extent, std::int64_t most, std::int64_t multiple) {
+      const std::int64_t size = std::max(most / multiple, std::int64_t{1}) * multiple;
+      return round_up(ceil_div(extent, ceil_div(extent, size)), multiple);
+    };
+    const std::int64_t slice_bytes = span(inner_ - 1) * element_bytes_;
+    depth_ = evenly(last.extent, std::max(target_.level1_bytes * 3 / 4 / slice_bytes, kMinDepth),
+                    lanes_);
+    const std::int64_t column_bytes =
+        terms() / last.extent * std::min(depth_, last.extent) * element_bytes_;
+    block_ = evenly(block_, target_.level2_bytes / 2 / column_bytes, span(inner_));
+  }
+
+  void launch_block(Call block) {
+    const Kernel& kernel = block.kernel;
+    const std::size_t last = kernel.axes.size() - 1;
+    const std::int64_t extent = kernel.axes[last].extent;
+    if (extent <= depth_) {
+      launch_packed(std::move(block));
+      return;
+    }
+    const std::size_t columns =
+        kernel.gather_axis == kNoAxis ? kernel.lane_axis : kernel.gather_axis;
+    const Location partial = dense_temporary(kernel, ~kernel.reduced_axes(), columns, builder_);
+    for (std::int64_t start = 0; start < extent; start += depth_) {
+      Call part = block;
+      part.restrict(last, start, std::min(depth_, extent - start));
+      if (start + depth_ < extent) suspend_to(part, partial);
+      if (start > 0) resume_from(part, partial);
+      launch_packed(std::move(part));
+    }
+  }
+
+  void launch_packed(Call call) {
+    for (std::size_t operand = 0; operand < 2; ++operand) {
+      const Strides& strides = call.kernel.accesses[operand].strides;
+      const std::int64_t stride = strides[call.kernel.lane_axis];
+      const bool is_swept = packs_panels_ && strides[inner_ - 1] == 0;
+      if (stride != 0 && (stride != 1 || is_swept)) pack(call, operand, builder_);
+    }
+    builder_.launch(std::move(call));
+  }
+
+  /// Shorter parts of a reduction would spend too much on their sums so far.
+  static constexpr std::int64_t kMinDepth = 256;
+
+  Call call_;
+  Builder& builder_;
+  const Target& target_;
+  std::int64_t element_bytes_;
+  std::int64_t lanes_;
+  /// The innermost parallel axis. The tile's other axis, if it has one, is just outside.
+  std::size_t inner_ = 0;
+  bool is_swept_again_ = false;
+  bool packs_panels_ = false;
+  /// The most to take at once of the inner axis, and of the last reduced axis.
+  std::int64_t block_ = 0;
+  std::int64_t depth_ = 0;
+};
+
+}  // namespace
+
+void launch_in_blocks(Call call, const RegisterTile& tile, Builder& builder) {
+  Blocker(std::move(call), tile, builder).run();
+}
+
+}  // namespace jiffy::schedule

@@ -1,0 +1,93 @@
+#include "schedule/builder.hpp"
+
+#include <algorithm>
+
+#include "schedule/arena.hpp"
+
+namespace jiffy::schedule {
+
+Builder::Builder(std::size_t argument_count, const Target& target) : target_(target) {
+  for (std::size_t slot = 0; slot < Program::kFirstArgumentSlot + argument_count; ++slot) {
+    slots_.push_back({-1, slot});
+  }
+}
+
+Address Builder::temporary(std::int64_t bytes) {
+  slots_.push_back({bytes, slots_.size()});
+  return {slots_.size() - 1};
+}
+
+Location Builder::temporary(Dims shape, DType dtype) {
+  return {temporary(element_count(shape) * bytes_of(dtype)), row_major(shape)};
+}
+
+Address Builder::constant(Bits value) {
+  program_.constants.push_back(value);
+  return {Program::kConstantsSlot, (std::ssize(program_.constants) - 1) * bytes_of(uint64)};
+}
+
+void Builder::launch(Call call) {
+  const std::uint64_t hash = call.kernel.hash();
+  auto [known, end] = kernels_by_hash_.equal_range(hash);
+  while (known != end && program_.kernels[known->second] != call.kernel) ++known;
+  if (known == end) {
+    known = kernels_by_hash_.emplace(hash, program_.kernels.size());
+    program_.kernels.push_back(std::move(call.kernel));
+  }
+  program_.steps.emplace_back(Launch{known->second, program_.arguments.size()});
+  program_.arguments.insert(program_.arguments.end(), call.arguments.begin(), call.arguments.end());
+}
+
+Location Builder::locate(const Location& array, std::int64_t extent, DType dtype,
+                         const Address& index) {
+  const std::size_t slot = slots_.size();
+  slots_.push_back({-1, slots_[array.address.slot].owner});
+  program_.steps.emplace_back(
+      Locate{slot, array.address, index, extent, array.strides[0] * bytes_of(dtype)});
+  return {{slot}, Strides(Dims(array.strides).subspan(1))};
+}
+
+template <class Function>
+void Builder::for_each_address(Step& step, Function function) {
+  if (auto* loop = std::get_if<Loop>(&step)) {
+    function(loop->counter);
+  } else if (auto* locate = std::get_if<Locate>(&step)) {
+    function(locate->base);
+    function(locate->index);
+  } else {
+    const Launch& launch = std::get<Launch>(step);
+    const std::size_t count = program_.kernels[launch.kernel].accesses.size();
+    for (Address& address : std::span(program_.arguments).subspan(launch.first_argument, count)) {
+      function(address);
+    }
+  }
+}
+
+Program Builder::finish() && {
+  Lifetimes lifetimes(slots_.size());
+  for (Step& step : program_.steps) {
+    const auto* loop = std::get_if<Loop>(&step);
+    lifetimes.next_step(loop == nullptr ? 0 : loop->length);
+    for_each_address(step, [&](const Address& address) {
+      const std::size_t owner = slots_[address.slot].owner;
+      if (slots_[owner].bytes >= 0) lifetimes.use(owner, slots_[owner].bytes);
+    });
+  }
+  const ArenaPlan plan = plan_arena(lifetimes.buffers());
+
+  std::vector<Address> placed;
+  placed.reserve(slots_.size());
+  for (const Slot& slot : slots_) {
+    placed.push_back(slot.bytes >= 0 ? Address{Program::kArenaSlot, plan.offsets[placed.size()]}
+                                     : Address{program_.slot_count++});
+  }
+  for (Step& step : program_.steps) {
+    for_each_address(step,
+                     [&](Address& address) { address = placed[address.slot] + address.offset; });
+    if (auto* locate = std::get_if<Locate>(&step)) locate->slot = placed[locate->slot].slot;
+  }
+  program_.arena_bytes = plan.bytes;
+  return std::move(program_);
+}
+
+}  // namespace jiffy::schedule

@@ -1,0 +1,44 @@
+#include "schedule/print.hpp"
+
+#include "base/fail.hpp"
+#include "kernel/print.hpp"
+
+namespace jiffy::schedule {
+namespace {
+
+std::string to_text(const Address& address) {
+  if (address.slot == Program::kNullSlot) return text("{}", address.offset);
+  if (address.slot == Program::kArenaSlot) return text("arena+{}", address.offset);
+  if (address.slot == Program::kConstantsSlot) return text("constants+{}", address.offset);
+  return text("@{}+{}", address.slot - Program::kFirstArgumentSlot, address.offset);
+}
+
+std::string to_text(const Program& program, const Step& step) {
+  if (const auto* loop = std::get_if<Loop>(&step)) {
+    return text("repeat the next {} steps {} times, counting {} in {}", loop->length, loop->count,
+                loop->reverse ? "down" : "up", to_text(loop->counter));
+  }
+  if (const auto* locate = std::get_if<Locate>(&step)) {
+    return text("@{} = {} + {} * [{}], below {}", locate->slot - Program::kFirstArgumentSlot,
+                to_text(locate->base), locate->stride, to_text(locate->index), locate->extent);
+  }
+  const auto& launch = std::get<Launch>(step);
+  std::string out = text("kernel {}", launch.kernel);
+  for (std::size_t at = 0; at < program.kernels[launch.kernel].accesses.size(); ++at) {
+    out += " " + to_text(program.arguments[launch.first_argument + at]);
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string to_text(const Program& program) {
+  std::string out = text("arena of {} bytes\n", program.arena_bytes);
+  for (const Step& step : program.steps) out += to_text(program, step) + '\n';
+  for (std::size_t at = 0; at < program.kernels.size(); ++at) {
+    out += text("\nkernel {}: {}", at, kernel::to_text(program.kernels[at]));
+  }
+  return out;
+}
+
+}  // namespace jiffy::schedule

@@ -1,0 +1,149 @@
+#include "schedule/register_tile.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "schedule/workload.hpp"
+
+namespace jiffy::schedule {
+namespace {
+
+using kernel::Kernel;
+using kernel::kNoAxis;
+
+// A core that starts two FMAs and two loads each cycle, which is every one with AVX2.
+constexpr double kPerCycle = 2;
+constexpr double kFmaLatency = 4;
+constexpr double kTileCycles = 8;
+constexpr double kGatherCycles = 7;
+constexpr double kTransposeCyclesPerElement = 0.8;
+constexpr double kLaunchCycles = 40;
+/// Each ragged edge is more code to generate, which must pay for itself.
+constexpr double kVariantCycles = 30;
+
+/// The choices of tile for one choice of lanes.
+class Candidate {
+ public:
+  Candidate(const Kernel& kernel, const Workload& work, std::size_t lane_axis)
+      : kernel_(kernel), work_(work), operands_{kernel.axes_of(0), kernel.axes_of(1)} {
+    const std::int64_t extent = kernel.axes[lane_axis].extent;
+    const auto vectors = ceil_div(extent, work.lanes);
+    gathers_ = kernel.axes[lane_axis].reduced;
+    tile_ = {.lane_axis = lane_axis, .columns = gathers_ ? work.best_gather_axis() : lane_axis};
+    tile_.rows = choose_rows();
+    columns_ = gathers_ ? extent_of(tile_.columns) : vectors;
+    steps_ = work.terms;
+    if (gathers_) steps_ *= static_cast<double>(vectors) / static_cast<double>(extent);
+    epilogue_ = gathers_ ? kGatherCycles + work.point_cycles(tile_.columns, work.gathered)
+                         : work.point_cycles(lane_axis, std::min(extent, work.lanes));
+  }
+
+  /// Replaces `best` by any tile that costs less than `least`.
+  void improve(const Target& target, RegisterTile& best, double& least) {
+    const double packing = packing_cycles();
+    const double planes =
+        work_.points / static_cast<double>(extent_of(tile_.columns) * extent_of(tile_.rows));
+    const int accumulators = target.vector_registers * 3 / 4;
+    for (int width = 1; width <= std::min<std::int64_t>(accumulators, columns_); ++width) {
+      const auto tallest = std::min<std::int64_t>(accumulators / width, extent_of(tile_.rows));
+      for (int height = 1; height <= tallest; ++height) {
+        const double cycles = packing + plane_cycles(width, height, planes);
+        if (cycles >= least) continue;
+        least = cycles;
+        best = tile_;
+        best.width = width;
+        best.height = height;
+      }
+    }
+  }
+
+ private:
+  std::int64_t extent_of(std::size_t axis) const {
+    return axis == kNoAxis ? 1 : kernel_.axes[axis].extent;
+  }
+
+  /// The longest other parallel axis, among those that share a load of the columns' operand if any
+  /// do.
+  std::size_t choose_rows() const {
+    const auto merit = [&](std::size_t axis) {
+      const bool shares = std::ranges::any_of(operands_, [&](AxisSet axes) {
+        return has_axis(axes, tile_.columns) && !has_axis(axes, axis);
+      });
+      return std::pair(shares, extent_of(axis));
+    };
+    std::size_t rows = kNoAxis;
+    for (std::size_t axis = 0; axis < work_.parallel_axes; ++axis) {
+      if (axis != tile_.columns && (rows == kNoAxis || merit(axis) >= merit(rows))) rows = axis;
+    }
+    return rows;
+  }
+
+  double packing_cycles() const {
+    double cycles = 0;
+    for (std::size_t operand = 0; operand < operands_.size(); ++operand) {
+      const std::int64_t stride = kernel_.accesses[operand].strides[tile_.lane_axis];
+      if (stride == 0 || stride == 1) continue;
+      double elements = 1;
+      for (std::size_t axis = 0; axis < kernel_.axes.size(); ++axis) {
+        if (has_axis(operands_[operand], axis)) elements *= static_cast<double>(extent_of(axis));
+      }
+      cycles += kLaunchCycles + kTransposeCyclesPerElement * elements;
+    }
+    return cycles;
+  }
+
+  double tile_cycles(std::int64_t width, std::int64_t height) const {
+    std::int64_t loads = 0;
+    for (const AxisSet axes : operands_) {
+      loads +=
+          (has_axis(axes, tile_.columns) ? width : 1) * (has_axis(axes, tile_.rows) ? height : 1);
+    }
+    // Loads are not quite free even when they fit beside the FMAs, so fewer of them breaks a tie.
+    const double step =
+        std::max(kFmaLatency, static_cast<double>(std::max(width * height, loads)) / kPerCycle) +
+        0.02 * static_cast<double>(loads);
+    const std::int64_t results = (gathers_ ? ceil_div(width, work_.gathered) : width) * height;
+    return kTileCycles + steps_ * step + static_cast<double>(results) * epilogue_;
+  }
+
+  double plane_cycles(std::int64_t width, std::int64_t height, double planes) const {
+    const auto pieces = [](std::int64_t extent, std::int64_t tile) {
+      return std::array{std::pair(tile, extent / tile), std::pair(extent % tile, std::int64_t{1})};
+    };
+    double cycles = 0;
+    for (const auto& [across, columns] : pieces(columns_, width)) {
+      for (const auto& [down, rows] : pieces(extent_of(tile_.rows), height)) {
+        if (across == 0 || down == 0) continue;
+        cycles += kVariantCycles +
+                  planes * static_cast<double>(columns * rows) * tile_cycles(across, down);
+      }
+    }
+    return cycles;
+  }
+
+  const Kernel& kernel_;
+  const Workload& work_;
+  std::array<AxisSet, 2> operands_;
+  RegisterTile tile_;
+  bool gathers_;
+  /// How many accumulators the columns would take in all.
+  std::int64_t columns_;
+  double steps_;
+  /// For each vector of results.
+  double epilogue_;
+};
+
+}  // namespace
+
+RegisterTile choose_register_tile(const Kernel& kernel, const Target& target) {
+  const Workload work(kernel, target);
+  RegisterTile best;
+  double least = std::numeric_limits<double>::infinity();
+  for (std::size_t axis = 0; axis < kernel.axes.size(); ++axis) {
+    Candidate(kernel, work, axis).improve(target, best, least);
+  }
+  return best;
+}
+
+}  // namespace jiffy::schedule

@@ -1,0 +1,219 @@
+#include "schedule/schedule.hpp"
+
+#include <unordered_map>
+
+#include "base/fail.hpp"
+#include "schedule/group_call.hpp"
+#include "schedule/layout.hpp"
+#include "schedule/storage.hpp"
+#include "schedule/tiling.hpp"
+
+namespace jiffy::schedule {
+namespace {
+
+using graph::Fn;
+using graph::Graph;
+using graph::NodeId;
+using graph::Op;
+
+/// Appends the steps of one graph: the whole computation, or a loop's body.
+class GraphScheduler {
+ public:
+  GraphScheduler(Graph graph, const Boundary& boundary, Builder& builder)
+      : graph_(std::move(graph)),
+        builder_(builder),
+        positions_(own_outputs(graph_, boundary)),
+        innermost_axes_(choose_innermost_axes(graph_, boundary.parameters, builder.target())),
+        fusion_(fuse(graph_, innermost_axes_)),
+        storage_(graph_, fusion_, boundary, positions_, builder) {
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (graph_.op(id) == Op::result) results_[graph_.input(id, 0)].push_back(id);
+    }
+  }
+
+  void run() {
+    for (; time_ < fusion_.groups.size(); ++time_) {
+      const Group& group = fusion_.groups[time_];
+      if (group.step == graph::kNoNode) {
+        add_kernel(group);
+      } else {
+        add_step(group.step);
+      }
+    }
+    for (Call& call : storage_.final_copies()) tile_and_launch(std::move(call), builder_);
+  }
+
+ private:
+  void add_kernel(const Group& group) {
+    for (const Member& member : group.members) {
+      if (!member.stored) continue;
+      const NodeId id = member.node;
+      storage_.place_member(member, time_,
+                            strides_with_innermost(graph_.shape(id), innermost_axes_[id]));
+    }
+    tile_and_launch(call_of(graph_, fusion_, group, storage_.locations()), builder_);
+  }
+
+  void add_step(NodeId id) {
+    switch (graph_.op(id)) {
+      case Op::reshape: storage_.set(id, reshaped(graph_.input(id, 0), graph_.shape(id))); return;
+      case Op::update: add_update(id); return;
+      case Op::gather: add_gather(id); return;
+      case Op::scatter: add_scatter(id); return;
+      case Op::scan: add_scan(id); return;
+      case Op::parameter:
+      case Op::constant:
+      case Op::iota:
+      case Op::map:
+      case Op::view:
+      case Op::reduce:
+      case Op::contract:
+      case Op::result: break;
+    }
+    fail_internally("the node is a step of its own", __FILE__, __LINE__);
+  }
+
+  void copy(const Location& to, const Location& from, Dims shape, DType dtype,
+            Fn combine = Fn::copy) {
+    if (element_count(shape) == 0) return;
+    tile_and_launch(Call::copy(to, from, shape, dtype, combine), builder_);
+  }
+
+  void copy(const Location& to, NodeId from) {
+    copy(to, storage_.of(from), graph_.shape(from), graph_.dtype(from));
+  }
+
+  /// The node's elements in another shape: where they lie if strides allow, or else a copy.
+  Location reshaped(NodeId id, Dims shape) {
+    const Location source = storage_.of(id);
+    if (auto strides = reshaped_strides(graph_.shape(id), source.strides, shape)) {
+      return {source.address, std::move(*strides)};
+    }
+    const Location dense = builder_.temporary(graph_.shape(id), graph_.dtype(id));
+    copy(dense, id);
+    return {dense.address, row_major(shape)};
+  }
+
+  /// Where to make an update or a scatter, with the base's elements already there.
+  Location writable_base(NodeId id) {
+    if (!storage_.place_on_base(id, time_))
+      copy(storage_.place_result(id, time_), graph_.input(id, 0));
+    return storage_.of(id);
+  }
+
+  void add_update(NodeId id) {
+    copy(writable_base(id).viewed(graph_.view(id), graph_.dtype(id)), graph_.input(id, 1));
+  }
+
+  /// The shape of a gather's or a scatter's slices, with the indices' axes made one.
+  Shape listed_slices(NodeId id) const {
+    Shape shape(graph_.shape(graph_.input(id, 0)));
+    shape[0] = element_count(graph_.shape(graph_.input(id, 1)));
+    return shape;
+  }
+
+  /// Calls `body(indexed slice, listed slice)` to append the steps for one index.
+  template <class Body>
+  void for_each_index(NodeId id, const Location& indexed, const Location& listed, Body body) {
+    const DType dtype = graph_.dtype(id);
+    const std::int64_t extent = graph_.shape(graph_.input(id, 0))[0];
+    const std::int64_t count = listed_slices(id)[0];
+    const Location indices = reshaped(graph_.input(id, 1), {&count, 1});
+    builder_.loop(count, false, [&](const Address& counter) {
+      const Address index = builder_.locate(indices, count, int64, counter).address;
+      const Location slice = builder_.locate(indexed, extent, dtype, index);
+      body(slice, builder_.locate(listed, count, dtype, counter));
+    });
+  }
+
+  void add_gather(NodeId id) {
+    const NodeId source = graph_.input(id, 0);
+    const NodeId indices = graph_.input(id, 1);
+    const DType dtype = graph_.dtype(id);
+    if (graph_.rank(indices) == 0) {
+      storage_.set(id, builder_.locate(storage_.of(source), graph_.shape(source)[0], dtype,
+                                       storage_.of(indices).address));
+      return;
+    }
+    const Shape slices = listed_slices(id);
+    const Location listed{storage_.place_result(id, time_).address, row_major(slices)};
+    for_each_index(id, storage_.of(source), listed, [&](const Location& from, const Location& to) {
+      copy(to, from, Dims(slices).subspan(1), dtype);
+    });
+  }
+
+  void add_scatter(NodeId id) {
+    const Shape slices = listed_slices(id);
+    const Location listed = reshaped(graph_.input(id, 2), slices);
+    for_each_index(id, writable_base(id), listed, [&](const Location& to, const Location& from) {
+      copy(to, from, Dims(slices).subspan(1), graph_.dtype(id), graph_.fn(id));
+    });
+  }
+
+  void add_scan(NodeId id) {
+    const Graph& body = graph_.body(id);
+    const graph::Scan scan = graph::Scan::decode(graph_.attributes(id));
+    std::vector<Location> results(body.outputs.size());
+    for (const NodeId result : results_[id]) {
+      results[graph_.attribute(result)] = storage_.place_result(result, time_);
+    }
+    Boundary inner;
+    for (std::size_t at = 0; at < scan.carries; ++at) {
+      const NodeId initial = graph_.input(id, at);
+      if (results[at].address.slot == Program::kNullSlot) {
+        results[at] = builder_.temporary(graph_.shape(initial), graph_.dtype(initial));
+      }
+      copy(results[at], initial);
+      inner.parameters.push_back(results[at]);
+      inner.outputs.push_back(results[at]);
+      inner.state.push_back(at);
+    }
+    builder_.loop(scan.length, scan.reverse, [&](const Address& counter) {
+      for (std::size_t at = scan.carries; at < body.parameters().size(); ++at) {
+        const NodeId input = graph_.input(id, at);
+        const Location whole = storage_.of(input);
+        inner.parameters.push_back(
+            at < scan.carries + scan.xs
+                ? builder_.locate(whole, scan.length, graph_.dtype(input), counter)
+                : whole);
+      }
+      for (std::size_t at = scan.carries; at < results.size(); ++at) {
+        const DType dtype = body.dtype(body.outputs[at]);
+        inner.outputs.push_back(builder_.locate(results[at], scan.length, dtype, counter));
+      }
+      GraphScheduler(body, inner, builder_).run();
+    });
+  }
+
+  Graph graph_;
+  Builder& builder_;
+  std::vector<std::size_t> positions_;
+  std::vector<std::uint8_t> innermost_axes_;
+  Fusion fusion_;
+  Storage storage_;
+  /// Each scan's `result` nodes.
+  std::unordered_map<NodeId, std::vector<NodeId>> results_;
+  std::size_t time_ = 0;
+};
+
+}  // namespace
+
+Program schedule(graph::Computation computation, const Target& target) {
+  const Graph& graph = computation.graph;
+  Boundary boundary{.state = std::move(computation.state), .guards_state = true};
+  std::size_t slot = Program::kFirstArgumentSlot;
+  for (Strides& strides : computation.strides) {
+    boundary.parameters.push_back({{slot++}, std::move(strides)});
+  }
+  for (std::size_t at = 0; at < graph.outputs.size(); ++at, ++slot) {
+    // State is named by one slot, so that a kernel that reads and writes it needs one pointer.
+    boundary.outputs.push_back(at < boundary.state.size()
+                                   ? boundary.parameters[boundary.state[at]]
+                                   : Location{{slot}, row_major(graph.shape(graph.outputs[at]))});
+  }
+  Builder builder(slot - Program::kFirstArgumentSlot, target);
+  GraphScheduler(std::move(computation.graph), boundary, builder).run();
+  return std::move(builder).finish();
+}
+
+}  // namespace jiffy::schedule

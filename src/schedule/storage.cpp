@@ -1,0 +1,167 @@
+#include "schedule/storage.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace jiffy::schedule {
+namespace {
+
+using graph::Graph;
+using graph::NodeId;
+using graph::Op;
+
+bool has_one_index(const Graph& graph, NodeId id) { return graph.rank(graph.input(id, 1)) == 0; }
+
+/// Whether the node may lie in its first input's memory.
+bool is_alias(const Graph& graph, NodeId id) {
+  const Op op = graph.op(id);
+  return op == Op::view || op == Op::reshape || (op == Op::gather && has_one_index(graph, id));
+}
+
+bool can_fail(const Graph& graph, NodeId id) {
+  if (graph.op(id) != Op::scan) return graph.op(id) == Op::gather || graph.op(id) == Op::scatter;
+  const Graph& body = graph.body(id);
+  for (NodeId inner = 0; inner < body.size(); ++inner) {
+    if (can_fail(body, inner)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::vector<std::size_t> own_outputs(Graph& graph, const Boundary& boundary) {
+  const std::vector<NodeId> outputs = std::exchange(graph.outputs, {});
+  std::vector<std::size_t> positions;
+  std::vector<bool> taken(graph.size());
+  for (std::size_t at = 0; at < outputs.size(); ++at) {
+    NodeId id = outputs[at];
+    const bool is_unchanged =
+        at < boundary.state.size() && id == graph.parameters()[boundary.state[at]];
+    if (is_unchanged || element_count(graph.shape(id)) == 0) continue;
+    const Op op = graph.op(id);
+    if (taken[id] || op == Op::parameter || op == Op::constant || is_alias(graph, id)) {
+      // The attribute keeps two copies of one node from being shared.
+      const NodeId source = id;
+      id = graph.add({.op = Op::map, .attributes = {static_cast<std::int64_t>(at)}}, {&source, 1},
+                     Shape(graph.shape(source)), graph.dtype(source));
+    } else {
+      taken[id] = true;
+    }
+    graph.outputs.push_back(id);
+    positions.push_back(at);
+  }
+  return positions;
+}
+
+Storage::Storage(const Graph& graph, const Fusion& fusion, const Boundary& boundary,
+                 std::span<const std::size_t> positions, Builder& builder)
+    : graph_(graph),
+      fusion_(fusion),
+      boundary_(boundary),
+      builder_(builder),
+      locations_(graph.size()),
+      output_of_(graph.size(), kNone),
+      owners_(graph.size()),
+      read_until_(graph.size()) {
+  for (std::size_t at = 0; at < positions.size(); ++at)
+    output_of_[graph.outputs[at]] = positions[at];
+  for (const NodeId id : graph.parameters()) set(id, boundary.parameters[graph.attribute(id)]);
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    owners_[id] = is_alias(graph, id) ? owners_[graph.input(id, 0)] : id;
+  }
+  find_last_reads();
+}
+
+void Storage::find_last_reads() {
+  for (std::size_t time = 0; time < fusion_.groups.size(); ++time) {
+    const Group& group = fusion_.groups[time];
+    for (const Member& member : group.members) {
+      for (const Leaf& leaf : member.leaves) read_until_[owners_[leaf.node]] = time + 1;
+    }
+    if (group.step == graph::kNoNode) continue;
+    for (const NodeId input : graph_.inputs(group.step)) read_until_[owners_[input]] = time + 1;
+    if (boundary_.guards_state && can_fail(graph_, group.step)) {
+      // A lone index is checked before anything is written.
+      const bool checks_first =
+          graph_.op(group.step) == Op::scatter && has_one_index(graph_, group.step);
+      safe_from_ = checks_first ? time : time + 1;
+    }
+  }
+  for (const NodeId output : graph_.outputs) read_until_[output] = kNone;
+}
+
+Location Storage::of(NodeId id) {
+  if (graph_.op(id) == Op::view) {
+    return of(graph_.input(id, 0)).viewed(graph_.view(id), graph_.dtype(id));
+  }
+  if (graph_.op(id) == Op::constant) {
+    return {builder_.constant(graph_.attribute(id)), Strides::filled(graph_.rank(id), 0)};
+  }
+  return locations_[id];
+}
+
+NodeId Storage::replaced_by(NodeId id) const {
+  if (output_of_[id] >= boundary_.state.size()) return graph::kNoNode;
+  return graph_.parameters()[boundary_.state[output_of_[id]]];
+}
+
+bool Storage::reads_only_in_place(const Member& member, std::size_t time, NodeId old) const {
+  const Group& group = fusion_.groups[time];
+  const auto is_harmless = [&](const Leaf& leaf) {
+    return owners_[leaf.node] != old || (leaf.node == old && leaf.at == member.result);
+  };
+  return !group.is_row(member) && std::ranges::all_of(group.members, [&](const Member& reader) {
+    return std::ranges::all_of(reader.leaves, is_harmless);
+  });
+}
+
+const Location& Storage::place(NodeId id, bool may_overwrite, const Strides& strides) {
+  const bool must_wait = replaced_by(id) != graph::kNoNode && !may_overwrite;
+  if (must_wait) waiting_.push_back(id);
+  if (output_of_[id] != kNone && !must_wait)
+    return locations_[id] = boundary_.outputs[output_of_[id]];
+  const std::int64_t bytes = element_count(graph_.shape(id)) * bytes_of(graph_.dtype(id));
+  return locations_[id] = {builder_.temporary(bytes), strides};
+}
+
+void Storage::place_member(const Member& member, std::size_t time, const Strides& strides) {
+  const NodeId old = replaced_by(member.node);
+  const bool may_overwrite = old != graph::kNoNode && is_safe_to_write_state(time) &&
+                             (read_until_[old] <= time || (read_until_[old] == time + 1 &&
+                                                           reads_only_in_place(member, time, old)));
+  place(member.node, may_overwrite, strides);
+}
+
+const Location& Storage::place_result(NodeId id, std::size_t time) {
+  const NodeId old = replaced_by(id);
+  // A step that can fail does so part of the way through.
+  const bool may_overwrite = old != graph::kNoNode && read_until_[old] <= time &&
+                             is_safe_to_write_state(time) && graph_.op(id) != Op::scatter;
+  return place(id, may_overwrite, row_major(graph_.shape(id)));
+}
+
+bool Storage::place_on_base(NodeId id, std::size_t time) {
+  const NodeId base = graph_.input(id, 0);
+  const auto reads_base = [&](NodeId input) { return owners_[input] == base; };
+  if (owners_[base] != base || read_until_[base] != time + 1 ||
+      std::ranges::any_of(graph_.inputs(id).subspan(1), reads_base)) {
+    return false;
+  }
+  const bool is_own_state = replaced_by(id) == base && is_safe_to_write_state(time);
+  const bool is_scratch = output_of_[id] == kNone && graph_.op(base) != Op::parameter &&
+                          graph_.op(base) != Op::constant;
+  if (is_own_state || is_scratch) locations_[id] = locations_[base];
+  return is_own_state || is_scratch;
+}
+
+std::vector<Call> Storage::final_copies() const {
+  std::vector<Call> copies;
+  copies.reserve(waiting_.size());
+  for (const NodeId id : waiting_) {
+    copies.push_back(Call::copy(boundary_.outputs[output_of_[id]], locations_[id], graph_.shape(id),
+                                graph_.dtype(id)));
+  }
+  return copies;
+}
+
+}  // namespace jiffy::schedule

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "schedule/builder.hpp"
+#include "schedule/fusion.hpp"
+
+namespace jiffy::schedule {
+
+/// The memory that a graph runs on.
+struct Boundary {
+  std::vector<Location> parameters = {};
+  /// Row-major.
+  std::vector<Location> outputs = {};
+  /// The first outputs are state. For each, this is the parameter that lies in the same memory.
+  std::vector<std::size_t> state = {};
+  /// Whether state must be left as it was if a step fails. A loop's carries need not be.
+  bool guards_state = false;
+};
+
+/// Makes each output a node of its own that is computed, by adding copies, so that it can be
+/// written straight to its place. Returns each node's position among the boundary's outputs.
+/// Outputs with nothing to write (unchanged state, empty arrays) are dropped.
+std::vector<std::size_t> own_outputs(graph::Graph& graph, const Boundary& boundary);
+
+/// Decides where a graph's values are stored. An output goes straight to its place, and state is
+/// overwritten where it lies, unless the old value is still to be read or a step could yet fail;
+/// then it waits in a temporary until the end.
+class Storage {
+ public:
+  /// `positions` is what `own_outputs` returned.
+  Storage(const graph::Graph& graph, const Fusion& fusion, const Boundary& boundary,
+          std::span<const std::size_t> positions, Builder& builder);
+
+  /// By node, for those placed so far.
+  std::span<const Location> locations() const { return locations_; }
+  /// Where a node lies, views and constants too.
+  Location of(graph::NodeId id);
+  void set(graph::NodeId id, const Location& location) { locations_[id] = location; }
+
+  /// Places a member of the group that runs at `time`. `strides` serve for a temporary.
+  void place_member(const Member& member, std::size_t time, const Strides& strides);
+  /// Places the row-major result of the step that runs at `time`.
+  const Location& place_result(graph::NodeId id, std::size_t time);
+  /// Places an update or a scatter on its base, if that may be overwritten. Returns whether it has.
+  bool place_on_base(graph::NodeId id, std::size_t time);
+
+  /// The copies to make once every group has run.
+  std::vector<Call> final_copies() const;
+
+ private:
+  static constexpr std::size_t kNone = ~std::size_t{0};
+
+  void find_last_reads();
+  /// The parameter that an output replaces, if it is state.
+  graph::NodeId replaced_by(graph::NodeId id) const;
+  bool is_safe_to_write_state(std::size_t time) const { return time >= safe_from_; }
+  bool reads_only_in_place(const Member& member, std::size_t time, graph::NodeId old) const;
+  const Location& place(graph::NodeId id, bool may_overwrite, const Strides& strides);
+
+  const graph::Graph& graph_;
+  const Fusion& fusion_;
+  const Boundary& boundary_;
+  Builder& builder_;
+  std::vector<Location> locations_;
+  /// By node: its position among the boundary's outputs, or kNone.
+  std::vector<std::size_t> output_of_;
+  /// By node: the node whose memory it may lie in.
+  std::vector<graph::NodeId> owners_;
+  /// By owner: one more than the last time that it is read.
+  std::vector<std::size_t> read_until_;
+  /// The first time at which nothing can fail any more.
+  std::size_t safe_from_ = 0;
+  std::vector<graph::NodeId> waiting_;
+};
+
+}  // namespace jiffy::schedule

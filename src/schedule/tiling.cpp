@@ -1,0 +1,112 @@
+#include "schedule/tiling.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "schedule/blocking.hpp"
+#include "schedule/register_tile.hpp"
+#include "schedule/workload.hpp"
+
+namespace jiffy::schedule {
+namespace {
+
+using kernel::Kernel;
+using kernel::Kind;
+
+constexpr double kHorizontalCycles = 6;
+constexpr std::int64_t kCacheLine = 64;
+
+std::size_t best_lane_axis(const Kernel& kernel, const Workload& work) {
+  std::size_t best = 0;
+  double least = 0;
+  for (std::size_t axis = 0; axis < kernel.axes.size(); ++axis) {
+    const std::int64_t extent = kernel.axes[axis].extent;
+    const double share =
+        static_cast<double>(ceil_div(extent, work.lanes)) / static_cast<double>(extent);
+    const double point = work.point_cycles(axis, std::min(extent, work.lanes));
+    const double cost =
+        work.terms * share * work.row_cycles(axis) +
+        (kernel.axes[axis].reduced ? point + work.reductions * kHorizontalCycles : point * share);
+    if (axis == 0 || cost <= least) std::tie(best, least) = std::pair(axis, cost);
+  }
+  return best;
+}
+
+/// How many independent vectors hide latency, without making more code than they repay.
+std::int64_t side_by_side(int cost) {
+  if (cost <= 8) return 4;
+  return cost <= 64 ? 2 : 1;
+}
+
+/// Gives an axis a tile of at most `limit`, and returns what is left of that limit.
+std::int64_t give_tile(Kernel& kernel, std::size_t axis, std::int64_t limit, std::int64_t lanes) {
+  const std::int64_t slots =
+      ceil_div(kernel.axes[axis].extent, axis == kernel.lane_axis ? lanes : 1);
+  const std::int64_t tile = std::clamp<std::int64_t>(slots, 1, limit);
+  kernel.axes[axis].tile = static_cast<int>(tile);
+  return limit / tile;
+}
+
+/// Whether some access crosses a cache line for each lane, and runs on along another axis.
+bool transposes(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.accesses, [&](const kernel::Access& access) {
+    return std::abs(access.strides[kernel.lane_axis]) * bytes_of(access.dtype) >= kCacheLine;
+  });
+}
+
+/// For any kernel but a contraction.
+void tile_loops(Call& call, const Target& target) {
+  Kernel& kernel = call.kernel;
+  const Workload work(kernel, target);
+  const std::size_t lane = kernel.lane_axis = best_lane_axis(kernel, work);
+  const std::size_t last = kernel.axes.size() - 1;
+  const std::size_t last_parallel = work.parallel_axes - 1;
+
+  if (work.reductions == 0) {
+    // A transposition works on whole cache lines of both sides, so its lanes' loop goes outside.
+    const bool outside = last > 0 && transposes(kernel);
+    give_tile(kernel, lane, outside ? 2 : side_by_side(work.point_cost + 4), work.lanes);
+    call.move_axis(lane, outside ? last - 1 : last);
+    return;
+  }
+  std::int64_t limit = side_by_side(work.row_cost / work.reductions);
+  if (!kernel.axes[lane].reduced) {
+    limit = give_tile(kernel, lane, limit, work.lanes);
+    give_tile(kernel, last, limit, work.lanes);
+    call.move_axis(lane, last_parallel);
+    return;
+  }
+  if (work.gathered > 0 && work.points > 1 && limit > 1) {
+    kernel.gather_axis = work.best_gather_axis();
+    limit = give_tile(kernel, kernel.gather_axis, 4, work.lanes);
+    call.move_axis(kernel.gather_axis, last_parallel);
+  }
+  give_tile(kernel, lane, limit, work.lanes);
+  call.move_axis(lane, last);
+}
+
+/// Whether it is a float contraction of two arrays in memory, which both run along the sum.
+bool is_contraction(const Kernel& kernel) {
+  const std::vector<kernel::Instruction>& body = kernel.body;
+  const auto is_row_load = [&](const kernel::Instruction& operand) {
+    return operand.kind == Kind::load &&
+           (kernel.axes_of(operand.literal) & kernel.reduced_axes()) != 0;
+  };
+  return body.size() > kDot && body[kDot].kind == Kind::dot && is_floating(body[kDot].dtype) &&
+         is_row_load(body[0]) && is_row_load(body[1]);
+}
+
+}  // namespace
+
+void tile_and_launch(Call call, Builder& builder) {
+  call.normalize();
+  if (is_contraction(call.kernel)) {
+    const RegisterTile tile = choose_register_tile(call.kernel, builder.target());
+    launch_in_blocks(std::move(call), tile, builder);
+  } else {
+    tile_loops(call, builder.target());
+    builder.launch(std::move(call));
+  }
+}
+
+}  // namespace jiffy::schedule

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "schedule/builder.hpp"
+
+namespace jiffy::schedule {
+
+/// Chooses a call's loop order, lanes and register tile, and appends it. A contraction may become
+/// several launches, which pack its operands and take it a cache block at a time.
+void tile_and_launch(Call call, Builder& builder);
+
+}  // namespace jiffy::schedule

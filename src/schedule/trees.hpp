@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graph/graph.hpp"
+
+namespace jiffy::schedule {
+
+/// How a node's value comes to be.
+enum class Role : std::uint8_t {
+  /// It is in memory without a kernel of its own making: a parameter, or the result of a step that
+  /// is not fused (a reshape, update, gather, scatter or scan).
+  given,
+  /// It is computed where it is used: a view, a constant, an iota, or elementwise work that has one
+  /// use, which does not repeat it.
+  inlined,
+  /// It is computed once, along with the tree of inlined nodes under it.
+  root,
+};
+
+/// Cuts a graph into trees of bounded size, so recursion over one is safe.
+std::vector<Role> assign_roles(const graph::Graph& graph);
+
+/// The loops that compute a root.
+struct Domain {
+  Domain(const graph::Graph& graph, graph::NodeId root);
+
+  Shape extents;
+  AxisSet reduced = 0;
+  /// From the loops to the root's own axes.
+  graph::View result;
+  /// From the loops to its first input and its second. The rest are like the first.
+  graph::View first;
+  graph::View second;
+
+  const graph::View& input(std::size_t position) const { return position == 1 ? second : first; }
+};
+
+/// Whether a tree computes the node itself, rather than reading its value.
+inline bool is_interior(const graph::Graph& graph, const std::vector<Role>& roles,
+                        graph::NodeId id) {
+  // An iota is a root only for the sake of a step that needs it in memory.
+  return roles[id] == Role::inlined || graph.op(id) == graph::Op::iota;
+}
+
+}  // namespace jiffy::schedule

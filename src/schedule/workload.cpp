@@ -1,0 +1,71 @@
+#include "schedule/workload.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace jiffy::schedule {
+namespace {
+
+using kernel::Instruction;
+using kernel::Kind;
+
+constexpr double kInstructionsPerCycle = 2.5;
+/// Horizontal sums work within this many bytes.
+constexpr std::int64_t kGatherBytes = 16;
+
+}  // namespace
+
+Workload::Workload(const kernel::Kernel& kernel, const Target& target)
+    : lanes(target.vector_bytes / kernel.lane_bytes()), kernel_(kernel) {
+  for (const kernel::Axis& axis : kernel.axes) {
+    (axis.reduced ? terms : points) *= static_cast<double>(axis.extent);
+    if (!axis.reduced) ++parallel_axes;
+  }
+  const AxisSet reduced = kernel.reduced_axes();
+  const std::vector<AxisSet> varies = kernel.variation();
+  bool can_gather = true;
+  for (std::size_t id = 0; id < kernel.body.size(); ++id) {
+    const Instruction& instruction = kernel.body[id];
+    const bool is_row = (varies[id] & reduced) != 0 || instruction.reduces();
+    if (instruction.touches_memory()) {
+      if (is_row) row_accesses_ |= axis_bit(instruction.literal);
+      if (instruction.kind == Kind::store) stored_accesses_ |= axis_bit(instruction.literal);
+    } else if (instruction.arity() > 0) {
+      (is_row ? row_cost : point_cost) += graph::traits(instruction.fn).cost;
+    }
+    can_gather = can_gather && instruction.pass == 0;
+    if (!instruction.reduces()) continue;
+    const std::int64_t fit = kGatherBytes / bytes_of(instruction.dtype);
+    can_gather = can_gather && instruction.fn == graph::Fn::add && is_floating(instruction.dtype) &&
+                 (reductions == 0 || gathered == fit);
+    gathered = fit;
+    ++reductions;
+  }
+  if (!can_gather) gathered = 0;
+}
+
+double Workload::cycles(bool rows, std::size_t lane_axis, std::int64_t used_lanes) const {
+  double total = (rows ? row_cost : point_cost) / kInstructionsPerCycle;
+  for (std::size_t at = 0; at < kernel_.accesses.size(); ++at) {
+    if (has_axis(row_accesses_, at) != rows) continue;
+    const std::int64_t stride = kernel_.accesses[at].strides[lane_axis];
+    const double once = has_axis(stored_accesses_, at) ? 1 : 0.6;
+    total += stride == 0 || stride == 1 ? once : once * static_cast<double>(used_lanes);
+  }
+  return total;
+}
+
+std::size_t Workload::best_gather_axis() const {
+  std::size_t best = 0;
+  double least = 0;
+  for (std::size_t axis = 0; axis < parallel_axes; ++axis) {
+    const std::int64_t extent = kernel_.axes[axis].extent;
+    const double vectors = static_cast<double>(ceil_div(extent, gathered));
+    const double cost = vectors / static_cast<double>(extent) *
+                        (4 + point_cycles(axis, std::min(extent, gathered)));
+    if (axis == 0 || cost <= least) std::tie(best, least) = std::pair(axis, cost);
+  }
+  return best;
+}
+
+}  // namespace jiffy::schedule

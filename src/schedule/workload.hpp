@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "schedule/program.hpp"
+
+namespace jiffy::schedule {
+
+/// What tiling needs to know of a normalised kernel. Costs are rough counts of cycles.
+class Workload {
+ public:
+  Workload(const kernel::Kernel& kernel, const Target& target);
+
+  /// The cost of one vector's worth of row values, or of point values, with the lanes along an
+  /// axis.
+  double row_cycles(std::size_t lane_axis) const { return cycles(true, lane_axis, lanes); }
+  double point_cycles(std::size_t lane_axis, std::int64_t used_lanes) const {
+    return cycles(false, lane_axis, used_lanes);
+  }
+
+  /// The parallel axis that neighbouring sums are best gathered along.
+  std::size_t best_gather_axis() const;
+
+  std::int64_t lanes = 1;
+  /// The parallel axes come first, and there are this many.
+  std::size_t parallel_axes = 0;
+  double points = 1;
+  double terms = 1;
+  int reductions = 0;
+  /// The arithmetic, in instructions.
+  int row_cost = 0;
+  int point_cost = 0;
+  /// How many sums can be gathered into a vector, or 0 if the kernel does not allow that.
+  std::int64_t gathered = 0;
+
+ private:
+  double cycles(bool rows, std::size_t lane_axis, std::int64_t used_lanes) const;
+
+  const kernel::Kernel& kernel_;
+  /// Accesses, one bit each.
+  std::uint64_t row_accesses_ = 0;
+  std::uint64_t stored_accesses_ = 0;
+};
+
+}  // namespace jiffy::schedule
