@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "backend/native/machine.hpp"
+#include "backend/native/native.hpp"
 #include "backend/reference/reference.hpp"
 #include "base/fail.hpp"
 #include "graph/verify.hpp"
@@ -13,7 +15,7 @@
 namespace jiffy::compile {
 namespace {
 
-constexpr std::array kBackends = {&reference::kBackend};
+constexpr std::array kBackends = {&native::kBackend, &reference::kBackend};
 
 }  // namespace
 
@@ -73,6 +75,6 @@ std::string selected_backend(const Options& options) {
   return compile::select_backend(options).name;
 }
 
-std::vector<std::string> cpu_features() { return {}; }
+std::vector<std::string> cpu_features() { return native::cpu_features(); }
 
 }  // namespace jiffy

@@ -4,11 +4,8 @@
 
 namespace jiffy::runtime {
 
-std::int64_t checked_index(std::int64_t index, std::int64_t extent) {
-  if (index < -extent || index >= extent) {
-    fail("index {} is out of range for an axis of extent {}", index, extent);
-  }
-  return index < 0 ? index + extent : index;
+void fail_index(std::int64_t index, std::int64_t extent) {
+  fail("index {} is out of range for an axis of extent {}", index, extent);
 }
 
 }  // namespace jiffy::runtime

@@ -37,7 +37,12 @@ struct Backend {
   std::unique_ptr<Executable> (*compile)(const graph::Computation&, const Options&);
 };
 
+[[noreturn]] void fail_index(std::int64_t index, std::int64_t extent);
+
 /// A run-time index counted from the front. Throws if it is out of range.
-std::int64_t checked_index(std::int64_t index, std::int64_t extent);
+inline std::int64_t checked_index(std::int64_t index, std::int64_t extent) {
+  if (index < -extent || index >= extent) fail_index(index, extent);
+  return index < 0 ? index + extent : index;
+}
 
 }  // namespace jiffy::runtime

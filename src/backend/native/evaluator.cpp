@@ -1,0 +1,85 @@
+#include "backend/native/evaluator.hpp"
+
+#include "base/fail.hpp"
+
+namespace jiffy::native {
+
+using kernel::Instruction;
+using kernel::Kind;
+using kernel::ValueId;
+
+Evaluator::Evaluator(const kernel::Kernel& kernel, const Tile& tile, VectorBuilder& builder)
+    : kernel_(kernel),
+      tile_(tile),
+      builder_(builder),
+      varies_(kernel.variation()),
+      known_(kernel.body.size() * tile.element_limit(), kNoValue) {
+  masks_.reserve(varies_.size());
+  for (const AxisSet axes : varies_) masks_.push_back(tile.mask(axes));
+  journal_.reserve(known_.size());
+}
+
+Value Evaluator::get(ValueId id, Element element) {
+  const Value known = known_[place_of(id, element)];
+  if (known != kNoValue) return known;
+  const Value value = compute(id, element);
+  set(id, element, value);
+  return value;
+}
+
+void Evaluator::set(ValueId id, Element element, Value value) {
+  known_[journal_.emplace_back(place_of(id, element))] = value;
+}
+
+void Evaluator::store(ValueId id, Element element) {
+  const Value value = get(kernel_.body[id].inputs[0], element);
+  builder_.store(memory_operation(id, element), value);
+}
+
+int Evaluator::live_lanes(ValueId id, Element element) const {
+  return has_axis(varies_[id], tile_.lane_axis()) ? tile_.live_lanes(element) : 1;
+}
+
+VectorInstruction Evaluator::memory_operation(ValueId id, Element element) {
+  const std::size_t cursor = kernel_.body[id].literal;
+  const kernel::Access& access = kernel_.accesses[cursor];
+  const std::int64_t size = jiffy::bytes_of(access.dtype);
+  used_cursors |= axis_bit(cursor);
+  return {.memory = access.dtype,
+          .cursor = static_cast<std::uint8_t>(cursor),
+          .count = static_cast<std::uint8_t>(live_lanes(id, element)),
+          .offset = tile_.offset(element, access.strides) * size,
+          .stride = access.strides[tile_.lane_axis()] * size};
+}
+
+// The recursion is as deep as the kernel's body, which fusion bounds.
+Value Evaluator::compute(ValueId id, Element element) {
+  const Instruction& instruction = kernel_.body[id];
+  switch (instruction.kind) {
+    case Kind::constant: return builder_.constant(instruction.dtype, instruction.literal);
+    case Kind::load: return builder_.load(memory_operation(id, element));
+    case Kind::position: {
+      VectorInstruction address = memory_operation(id, element);
+      address.op = VectorOp::address;
+      address.lane = lane_of(instruction.dtype);
+      const Value first = builder_.emit(address, address.lane);
+      if (address.stride == 0) return first;
+      return builder_.emit(VectorOp::add, first,
+                           builder_.constant(address.lane, 0, address.stride));
+    }
+    case Kind::map: {
+      std::array inputs = {kNoValue, kNoValue, kNoValue};
+      const std::size_t arity = instruction.arity();
+      for (std::size_t at = 0; at < arity; ++at) inputs[at] = get(instruction.inputs[at], element);
+      const DType operand = kernel_.body[instruction.inputs[arity - 1]].dtype;
+      return builder_.apply(instruction.fn, operand, instruction.dtype, inputs,
+                            live_lanes(id, element));
+    }
+    case Kind::reduce:
+    case Kind::dot:
+    case Kind::store: break;
+  }
+  fail_internally("a reduction's pass comes before its uses", __FILE__, __LINE__);
+}
+
+}  // namespace jiffy::native

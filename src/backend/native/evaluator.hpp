@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "backend/native/tile.hpp"
+#include "backend/native/vector_builder.hpp"
+
+namespace jiffy::native {
+
+/// Computes a kernel's values for the elements of a tile, on demand and once each. Elements that
+/// differ only along axes that a value does not vary along share it. That sharing is all there is
+/// to register tiling: a contraction's operands are each loaded once for a whole row or column.
+class Evaluator {
+ public:
+  Evaluator(const kernel::Kernel& kernel, const Tile& tile, VectorBuilder& builder);
+
+  AxisSet variation(kernel::ValueId id) const { return varies_[id]; }
+
+  Value get(kernel::ValueId id, Element element);
+  /// Gives a reduction its result.
+  void set(kernel::ValueId id, Element element, Value value);
+  /// Carries out a store instruction.
+  void store(kernel::ValueId id, Element element);
+
+  /// Runs `body`, and then forgets what it computed, because the tile is about to move on.
+  template <class Body>
+  void scoped(Body body) {
+    const std::size_t mark = journal_.size();
+    body();
+    for (; journal_.size() > mark; journal_.pop_back()) known_[journal_.back()] = kNoValue;
+  }
+
+  /// The cursors used since this was last set, one bit each.
+  std::uint64_t used_cursors = 0;
+
+ private:
+  std::size_t place_of(kernel::ValueId id, Element element) const {
+    return id * tile_.element_limit() + (element & masks_[id]);
+  }
+  int live_lanes(kernel::ValueId id, Element element) const;
+  VectorInstruction memory_operation(kernel::ValueId id, Element element);
+  Value compute(kernel::ValueId id, Element element);
+
+  const kernel::Kernel& kernel_;
+  const Tile& tile_;
+  VectorBuilder& builder_;
+  std::vector<AxisSet> varies_;
+  std::vector<Element> masks_;
+  std::vector<Value> known_;
+  std::vector<std::size_t> journal_;
+};
+
+}  // namespace jiffy::native

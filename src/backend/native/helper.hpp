@@ -1,0 +1,16 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "backend/native/vector_code.hpp"
+
+namespace jiffy::native {
+
+/// Carries out a `call` instruction for generated code. `vectors` holds the operands, and the
+/// result takes the place of the first.
+void call_on_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction function,
+                   std::size_t count, std::size_t operand_bytes, std::size_t result_bytes);
+
+}  // namespace jiffy::native

@@ -1,0 +1,84 @@
+#include "backend/native/native.hpp"
+
+#include <unistd.h>
+
+#include "backend/native/code_pages.hpp"
+#include "backend/native/machine.hpp"
+#include "backend/native/vectorize.hpp"
+#include "graph/print.hpp"
+#include "kernel/expand.hpp"
+#include "optimize/optimize.hpp"
+#include "runtime/dump.hpp"
+#include "runtime/runner.hpp"
+#include "schedule/print.hpp"
+#include "schedule/schedule.hpp"
+
+namespace jiffy::native {
+namespace {
+
+schedule::Target this_cpu() {
+  schedule::Target target{.vector_bytes = kVectorBytes};
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  static const std::int64_t level1 = sysconf(_SC_LEVEL1_DCACHE_SIZE);
+  static const std::int64_t level2 = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  if (level1 > 0) target.level1_bytes = level1;
+  if (level2 > 0) target.level2_bytes = level2;
+#endif
+  return target;
+}
+
+class Compiled : public runtime::Executable {
+ public:
+  Compiled(schedule::Program program, std::span<const std::uint8_t> code,
+           std::span<const std::size_t> entries)
+      : program_(std::move(program)), pages_(code) {
+    kernels_.reserve(entries.size());
+    for (const std::size_t entry : entries) {
+      kernels_.push_back(reinterpret_cast<runtime::KernelFunction>(pages_.data() + entry));
+    }
+  }
+
+  void run(std::span<std::byte* const> arguments) const override {
+    runtime::run_program(program_, kernels_, arguments);
+  }
+
+ private:
+  schedule::Program program_;
+  CodePages pages_;
+  std::vector<runtime::KernelFunction> kernels_;
+};
+
+std::unique_ptr<runtime::Executable> compile(const graph::Computation& computation,
+                                             const Options& /*options*/) {
+  const runtime::Dump dump;
+  graph::Computation optimized{optimize::optimize(computation.graph), computation.strides,
+                               computation.state};
+  if (dump) dump.write("graph.txt", graph::to_text(optimized.graph));
+  schedule::Program program = schedule::schedule(std::move(optimized), this_cpu());
+  if (dump) dump.write("program.txt", schedule::to_text(program));
+
+  Code code;
+  std::vector<std::uint8_t> bytes;
+  std::vector<std::size_t> entries;
+  for (const kernel::Kernel& kernel : program.kernels) {
+    vectorize(kernel::expand(kernel), code);
+    entries.push_back(encode(code, bytes));
+  }
+  if (dump) dump.write("code.bin", std::string(bytes.begin(), bytes.end()));
+  return std::make_unique<Compiled>(std::move(program), bytes, entries);
+}
+
+runtime::Availability availability() {
+  static const runtime::Availability known = [] {
+    runtime::Availability cpu = cpu_availability();
+    if (!cpu.usable || CodePages::are_allowed()) return cpu;
+    return runtime::Availability{false, "this process may not make memory executable"};
+  }();
+  return known;
+}
+
+}  // namespace
+
+const runtime::Backend kBackend{.name = "native", .availability = availability, .compile = compile};
+
+}  // namespace jiffy::native

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "backend/native/vector_code.hpp"
+
+namespace jiffy::native {
+
+/// Allocates vector registers while an encoder walks the code once.
+///
+/// Every value has a *home* in memory: the constant pool, or a stack slot once it is spilled. When
+/// registers run out, the value that is needed until latest goes home. At the head of a loop every
+/// value goes home, except that an innermost loop *pins* as many of the outer values that it uses
+/// as fit beside its own, accumulators first.
+class Registers {
+ public:
+  static constexpr int kCount = 16;
+
+  /// How the encoder moves values to and from their homes.
+  class Mover {
+   public:
+    virtual void reload(int reg, Value value) = 0;
+    virtual void spill(Value value, int reg) = 0;
+
+   protected:
+    ~Mover() = default;
+  };
+
+  Registers(const Code& code, Mover& mover);
+
+  /// Bracket each instruction. Registers named in between stay put until `end`.
+  void begin(std::size_t position) { position_ = position; }
+  void end();
+
+  int read(Value value);
+  /// The value's register if it is in one. Otherwise the instruction may use its home.
+  std::optional<int> find(Value value);
+  /// Whether the result may overwrite this operand, which is in a register.
+  bool is_expendable(Value value) const;
+  /// The result's register, which may be that of an operand that is not needed again.
+  int write();
+  /// Gives the result an expendable operand's register.
+  int write_over(Value operand);
+  /// A register that is no operand's, for this instruction alone, or for its result.
+  int scratch();
+  int write_fresh();
+
+  void enter_loop(const VectorLoop& loop);
+  void leave_loop();
+  /// Lets go of the registers named so far, before the instruction's end.
+  void release_operands();
+  /// Sends every value home, but those that the instruction has named.
+  void evict_all();
+
+  /// The place of a spilled value's home among the slots.
+  int slot_of(Value value) const { return states_[value].slot; }
+  int slot_count() const { return slot_count_; }
+
+ private:
+  struct State {
+    std::uint32_t defined = 0;
+    std::uint32_t last_use = 0;
+    std::int32_t slot = -1;
+    std::int8_t reg = -1;
+    /// Its home holds its current value.
+    bool saved = false;
+    bool seen = false;
+  };
+
+  Value result() const { return code_.instructions[position_].result; }
+  bool is_outer(Value value) const;
+  int lock(int reg);
+  void bind(int reg, Value value);
+  void save(Value value);
+  void drop(int reg);
+  int take_register();
+  int peak_pressure(const VectorLoop& loop) const;
+  SmallVector<Value, kCount> choose_pinned(const VectorLoop& loop) const;
+
+  const Code& code_;
+  Mover& mover_;
+  std::vector<State> states_;
+  std::array<Value, kCount> holders_{};
+  /// Registers, one bit each.
+  unsigned occupied_ = 0;
+  unsigned locked_ = 0;
+  unsigned pinned_ = 0;
+  /// Where each open loop begins.
+  SmallVector<std::size_t, 8> loops_;
+  std::size_t position_ = 0;
+  int slot_count_ = 0;
+};
+
+}  // namespace jiffy::native

@@ -1,0 +1,252 @@
+#include "backend/native/vector_builder.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include "base/fail.hpp"
+
+namespace jiffy::native {
+
+using graph::Fn;
+using enum VectorOp;
+
+VectorBuilder::VectorBuilder(Code& code) : code_(code) {
+  code.instructions.clear();
+  code.values.clear();
+  code.constants.clear();
+  code.loops.clear();
+  code.helpers.clear();
+}
+
+Value VectorBuilder::emit(VectorInstruction instruction, Lane result) {
+  instruction.result = static_cast<Value>(code_.values.size());
+  code_.values.push_back({result});
+  code_.instructions.push_back(instruction);
+  return instruction.result;
+}
+
+Value VectorBuilder::emit(VectorOp op, Value a, Value b, Value c) {
+  Value last = c == kNoValue ? b : c;
+  if (last == kNoValue) last = a;
+  return emit({.op = op, .lane = lane(last), .operands = {a, b, c}}, lane(last));
+}
+
+void VectorBuilder::assign(Value accumulator, Value value) {
+  JIFFY_ENSURE(code_.instructions.back().result == value);
+  code_.instructions.back().result = accumulator;
+}
+
+Value VectorBuilder::add_constant(Lane type, const Constant& bytes) {
+  for (std::size_t at = 0; at < constants_.size(); ++at) {
+    if (lane(constants_[at]) == type && code_.constants[at] == bytes) return constants_[at];
+  }
+  constants_.push_back(static_cast<Value>(code_.values.size()));
+  code_.values.push_back({type, static_cast<std::int32_t>(code_.constants.size())});
+  code_.constants.push_back(bytes);
+  return constants_.back();
+}
+
+Value VectorBuilder::constant(Lane type, Bits first, std::int64_t step) {
+  Constant bytes;
+  const auto fill = [&]<class Word>(Word word) {
+    for (std::size_t at = 0; at < kVectorBytes;
+         at += sizeof word, word += static_cast<Word>(step)) {
+      std::memcpy(&bytes[at], &word, sizeof word);
+    }
+  };
+  if (is_wide(type)) {
+    fill(first);
+  } else {
+    fill(static_cast<std::uint32_t>(first));
+  }
+  return add_constant(type, bytes);
+}
+
+Value VectorBuilder::constant(DType dtype, Bits value) {
+  return constant(lane_of(dtype), dtype == bool_ ? -value : value);
+}
+
+std::optional<double> VectorBuilder::known_float(Value value) const {
+  const std::int32_t at = code_.values[value].constant;
+  if (at < 0) return std::nullopt;
+  const Bits bits = load_bits(code_.constants[static_cast<std::size_t>(at)].data(), uint64);
+  return is_wide(lane(value)) ? from_bits<double>(bits) : from_bits<float>(bits);
+}
+
+Value VectorBuilder::load(VectorInstruction instruction) {
+  instruction.op = VectorOp::load;
+  instruction.lane = lane_of(instruction.memory);
+  const Value value = emit(instruction, instruction.lane);
+  return instruction.memory == bool_ ? compare(less, zero(Lane::i32), value) : value;
+}
+
+void VectorBuilder::store(VectorInstruction instruction, Value value) {
+  if (instruction.memory == bool_) {
+    value = emit(bit_and, change_lane(value, Lane::i32), constant(Lane::i32, 1));
+  }
+  instruction.op = VectorOp::store;
+  instruction.lane = lane(value);
+  instruction.operands[0] = value;
+  code_.instructions.push_back(instruction);
+}
+
+Value VectorBuilder::first_lanes(int count, Value value, Value otherwise) {
+  Constant mask{};
+  std::memset(mask.data(), 0xff, static_cast<std::size_t>(count * bytes_of(lane(otherwise))));
+  return select(add_constant(mask_lane(lane(otherwise)), mask), value, otherwise);
+}
+
+Value VectorBuilder::change_lane(Value value, Lane to) {
+  if (lane(value) == to) return value;
+  return emit(
+      {.op = VectorOp::convert, .lane = lane(value), .operands = {value, kNoValue, kNoValue}}, to);
+}
+
+Value VectorBuilder::compare(VectorOp op, Value a, Value b) {
+  return emit({.op = op, .lane = lane(a), .operands = {a, b, kNoValue}}, mask_lane(lane(a)));
+}
+
+Value VectorBuilder::select(Value mask, Value a, Value b) {
+  a = change_lane(a, lane(b));  // Two bools may differ in width.
+  mask = change_lane(mask, mask_lane(lane(b)));
+  if (code_.is_zero(b)) return emit(bit_and, mask, a);
+  if (code_.is_zero(a)) return emit(and_not, mask, b);
+  return emit(VectorOp::select, mask, a, b);
+}
+
+Value VectorBuilder::wrap(Value value, DType dtype) {
+  if (size_of(dtype) >= 4) return value;
+  const Bits bits = 8 * size_of(dtype);
+  if (is_unsigned_integer(dtype))
+    return emit(bit_and, value, constant(Lane::i32, (Bits{1} << bits) - 1));
+  const Value spare = constant(Lane::i32, 32 - bits);
+  return emit(shift_right_signed, emit(shift_left, value, spare), spare);
+}
+
+Value VectorBuilder::integer_less(DType dtype, Value a, Value b) {
+  if (dtype != uint32 && dtype != uint64) return compare(less, a, b);
+  const Value left = emit(bit_xor, a, sign_bit(lane(a)));
+  return compare(less, left, emit(bit_xor, b, sign_bit(lane(b))));
+}
+
+// `op` gives its second operand when they are equal or either is NaN, so only a NaN in the first
+// needs more work. Against a constant, the order is free unless it decides the sign of a zero.
+Value VectorBuilder::float_extreme(VectorOp op, Value a, Value b) {
+  const std::optional<double> first = known_float(a);
+  const std::optional<double> second = known_float(b);
+  if (first && !std::isnan(*first)) return emit(op, a, b);
+  if (second && !std::isnan(*second) && *second != 0) return emit(op, b, a);
+  const Value is_nan = compare(not_equal, a, a);
+  return emit(bit_or, is_nan, emit(op, a, b));
+}
+
+std::optional<Value> VectorBuilder::convert(DType from, DType to, Value x) {
+  if (to == bool_) {
+    if (is_floating(from)) return compare(not_equal, x, zero(lane(x)));
+    return invert(compare(equal, x, zero(lane(x))));
+  }
+  if (from == bool_) {
+    return select(x, constant(to, graph::convert_bits(1, bool_, to)), zero(lane_of(to)));
+  }
+  if (is_floating(to)) {
+    if (from == uint32 || lane_of(from) == Lane::i64) return std::nullopt;
+    return change_lane(x, lane_of(to));
+  }
+  if (is_floating(from)) return std::nullopt;
+  const Value resized = change_lane(x, lane_of(to));
+  if (from == uint32 && size_of(to) == 8)
+    return emit(bit_and, resized, constant(Lane::i64, 0xffffffff));
+  return wrap(resized, to);
+}
+
+std::optional<Value> VectorBuilder::on_floats(Fn fn, Value a, Value b, Value c) {
+  if (fn == Fn::negate) return emit(bit_xor, a, sign_bit(lane(a)));
+  if (fn == Fn::abs)
+    return emit(bit_and, a, constant(lane(a), ~Bits{0} >> (65 - 8 * bytes_of(lane(a)))));
+  if (fn == Fn::relu) return emit(greater_of, zero(lane(a)), a);
+  if (fn == Fn::sqrt) return emit(VectorOp::sqrt, a);
+  if (fn == Fn::floor) return emit(VectorOp::floor, a);
+  if (fn == Fn::add) return emit(add, a, b);
+  if (fn == Fn::subtract) return emit(subtract, a, b);
+  if (fn == Fn::multiply) return emit(multiply, a, b);
+  if (fn == Fn::divide) return emit(divide, a, b);
+  if (fn == Fn::fma) return emit(VectorOp::fma, a, b, c);
+  if (fn == Fn::maximum) return float_extreme(greater_of, a, b);
+  if (fn == Fn::minimum) return float_extreme(lesser_of, a, b);
+  if (fn == Fn::equal) return compare(equal, a, b);
+  if (fn == Fn::not_equal) return compare(not_equal, a, b);
+  if (fn == Fn::less) return compare(less, a, b);
+  if (fn == Fn::less_equal) return compare(less_equal, a, b);
+  return std::nullopt;
+}
+
+std::optional<Value> VectorBuilder::on_integers(Fn fn, DType dtype, Value a, Value b) {
+  const Lane type = lane(a);
+  if (fn == Fn::negate) return wrap(emit(subtract, zero(type), a), dtype);
+  if (fn == Fn::abs) {
+    const Value negative = integer_less(dtype, a, zero(type));
+    return wrap(emit(subtract, emit(bit_xor, a, negative), negative), dtype);
+  }
+  if (fn == Fn::relu) return on_integers(Fn::maximum, dtype, a, zero(type));
+  if (fn == Fn::bit_not) return wrap(invert(a), dtype);
+  if (fn == Fn::add) return wrap(emit(add, a, b), dtype);
+  if (fn == Fn::subtract) return wrap(emit(subtract, a, b), dtype);
+  if (fn == Fn::multiply && type == Lane::i32) return wrap(emit(multiply, a, b), dtype);
+  if (fn == Fn::maximum || fn == Fn::minimum) {
+    const bool greater = fn == Fn::maximum;
+    if (type == Lane::i32 && dtype != uint32) return emit(greater ? greater_of : lesser_of, a, b);
+    return select(integer_less(dtype, a, b), greater ? b : a, greater ? a : b);
+  }
+  if (fn == Fn::bit_and) return emit(bit_and, a, b);
+  if (fn == Fn::bit_or) return emit(bit_or, a, b);
+  if (fn == Fn::bit_xor) return emit(bit_xor, a, b);
+  if (fn == Fn::shift_left) return wrap(emit(shift_left, a, b), dtype);
+  if (fn == Fn::shift_right) {
+    if (is_unsigned_integer(dtype)) return emit(shift_right, a, b);
+    if (type == Lane::i32) return emit(shift_right_signed, a, b);
+    const Value negative = compare(less, a, zero(type));
+    return emit(bit_xor, emit(shift_right, emit(bit_xor, a, negative), b), negative);
+  }
+  if (fn == Fn::equal) return compare(equal, a, b);
+  if (fn == Fn::not_equal) return invert(compare(equal, a, b));
+  if (fn == Fn::less) return integer_less(dtype, a, b);
+  if (fn == Fn::less_equal) return invert(integer_less(dtype, b, a));
+  return std::nullopt;
+}
+
+Value VectorBuilder::on_bools(Fn fn, Value a, Value b) {
+  if (fn == Fn::bit_not) return invert(a);
+  a = change_lane(a, lane(b));
+  if (fn == Fn::bit_and || fn == Fn::minimum) return emit(bit_and, a, b);
+  if (fn == Fn::bit_or || fn == Fn::maximum) return emit(bit_or, a, b);
+  JIFFY_ENSURE(fn == Fn::bit_xor || fn == Fn::not_equal || fn == Fn::equal);
+  const Value differ = emit(bit_xor, a, b);
+  return fn == Fn::equal ? invert(differ) : differ;
+}
+
+Value VectorBuilder::apply(Fn fn, DType operand, DType result, std::array<Value, 3> inputs,
+                           int count) {
+  const auto [a, b, c] = inputs;
+  if (fn == Fn::select) return select(a, b, c);
+  if (fn == Fn::bitcast)
+    return emit({.op = copy, .operands = {a, kNoValue, kNoValue}}, lane_of(result));
+  std::optional<Value> value;
+  if (fn == Fn::convert) {
+    value = convert(operand, result, a);
+  } else if (operand == bool_) {
+    value = on_bools(fn, a, b);
+  } else {
+    value = is_floating(operand) ? on_floats(fn, a, b, c) : on_integers(fn, operand, a, b);
+  }
+  if (value) return *value;
+
+  code_.helpers.push_back(graph::scalar_function(fn, operand, result));
+  return emit({.op = call,
+               .lane = lane(a),
+               .count = static_cast<std::uint8_t>(count),
+               .operands = inputs,
+               .offset = std::ssize(code_.helpers) - 1},
+              lane_of(result));
+}
+
+}  // namespace jiffy::native

@@ -1,0 +1,168 @@
+#include "backend/native/x86/frame.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <utility>
+
+#include "backend/native/helper.hpp"
+#include "schedule/program.hpp"
+
+namespace jiffy::native::x86 {
+namespace {
+
+using namespace Xbyak::util;
+using Xbyak::Operand;
+using Xbyak::Reg64;
+
+constexpr std::size_t kHelperBytes = 3 * kVectorBytes;
+
+/// In the order that they are handed out. The first six need no saving.
+constexpr std::array<int, 11> kCursorRegisters = {
+    Operand::RDX, Operand::RDI, Operand::R8,  Operand::R9,  Operand::R10, Operand::RSI,
+    Operand::RBX, Operand::R12, Operand::R13, Operand::R14, Operand::R15};
+constexpr std::size_t kCallerSaved = 6;
+
+bool fits_32_bits(std::int64_t number) { return std::in_range<std::int32_t>(number); }
+
+}  // namespace
+
+Frame::Frame(const Code& code, Xbyak::CodeGenerator& out) : out_(out) {
+  // A use counts for far more in each deeper loop.
+  auto demand = SmallVector<double, 32>::filled(code.cursor_count, 0);
+  double weight = 1;
+  std::size_t depth = 0;
+  std::size_t deepest = 0;
+  for (const VectorInstruction& instruction : code.instructions) {
+    if (instruction.op == VectorOp::loop_begin) {
+      weight *= 16;
+      deepest = std::max(deepest, ++depth);
+    } else if (instruction.op == VectorOp::loop_end) {
+      weight /= 16;
+      --depth;
+    } else if (instruction.op <= VectorOp::address) {
+      demand[instruction.cursor] += weight;
+    }
+  }
+  registers_.resize(code.cursor_count, kOnStack);
+  for (std::size_t rank = 0; rank < std::min(code.cursor_count, kCursorRegisters.size()); ++rank) {
+    double* busiest = std::ranges::max_element(demand);
+    *busiest = -1;
+    registers_[static_cast<std::size_t>(busiest - demand.begin())] = kCursorRegisters[rank];
+    if (rank >= kCallerSaved) preserved_.push_back(kCursorRegisters[rank]);
+  }
+  counters_at_ = kHelperBytes + 8 * code.cursor_count;
+  spills_at_ = (counters_at_ + 8 * (deepest + 1) + kVectorBytes - 1) / kVectorBytes * kVectorBytes;
+}
+
+Xbyak::Address Frame::cursor_slot(std::size_t cursor) const {
+  return qword[rsp + kHelperBytes + 8 * cursor];
+}
+
+Xbyak::Address Frame::counter_slot() const {
+  return qword[rsp + counters_at_ + 8 * loop_heads_.size()];
+}
+
+Xbyak::RegExp Frame::spill_slot(int slot) const {
+  return rsp + spills_at_ + static_cast<std::size_t>(slot) * kVectorBytes;
+}
+
+Xbyak::RegExp Frame::helper_vector(std::size_t position) { return rsp + position * kVectorBytes; }
+
+/// With the slots in r11 and the arguments in rcx.
+void Frame::load_cursor(std::size_t cursor) {
+  using schedule::Address;
+  const Reg64 reg = registers_[cursor] == kOnStack ? rax : Reg64(registers_[cursor]);
+  const Xbyak::RegExp argument = rcx + cursor * sizeof(Address);
+  out_.mov(reg, qword[argument + offsetof(Address, slot)]);
+  out_.mov(reg, qword[r11 + reg * 8]);
+  out_.add(reg, qword[argument + offsetof(Address, offset)]);
+  if (registers_[cursor] == kOnStack) out_.mov(cursor_slot(cursor), reg);
+}
+
+void Frame::enter() {
+  for (const int reg : preserved_) out_.push(Reg64(reg));
+  out_.push(rbp);
+  out_.mov(rbp, rsp);
+  out_.and_(rsp, -static_cast<std::uint32_t>(kVectorBytes));
+  out_.sub(rsp, 0x10000);  // Any size that takes the 32-bit form: `leave` fills it in.
+  size_patch_ = out_.getSize() - 4;
+  out_.mov(r11, rdi);
+  out_.mov(rcx, rsi);
+  for (std::size_t cursor = 0; cursor < registers_.size(); ++cursor) load_cursor(cursor);
+}
+
+void Frame::leave(int spill_slots) {
+  out_.rewrite(size_patch_, spills_at_ + static_cast<std::size_t>(spill_slots) * kVectorBytes, 4);
+  out_.vzeroupper();
+  out_.mov(rsp, rbp);
+  out_.pop(rbp);
+  for (std::size_t at = preserved_.size(); at-- > 0;) out_.pop(Reg64(preserved_[at]));
+  out_.ret();
+}
+
+Xbyak::RegExp Frame::address(std::size_t cursor, std::int64_t offset) {
+  const Reg64 base = registers_[cursor] == kOnStack ? rax : Reg64(registers_[cursor]);
+  if (registers_[cursor] == kOnStack) out_.mov(rax, cursor_slot(cursor));
+  if (fits_32_bits(offset)) return base + static_cast<std::size_t>(offset);
+  out_.mov(r11, static_cast<std::uint64_t>(offset));
+  return base + r11;
+}
+
+void Frame::advance(std::size_t cursor, std::int64_t bytes) {
+  const auto add_to = [&](const Operand& place) {
+    if (fits_32_bits(bytes)) {
+      out_.add(place, static_cast<std::uint32_t>(bytes));
+    } else {
+      out_.mov(rax, static_cast<std::uint64_t>(bytes));
+      out_.add(place, rax);
+    }
+  };
+  if (registers_[cursor] == kOnStack) {
+    add_to(cursor_slot(cursor));
+  } else {
+    add_to(Reg64(registers_[cursor]));
+  }
+}
+
+void Frame::begin_loop(const VectorLoop& loop) {
+  out_.mov(loop.is_innermost ? rcx : rax, static_cast<std::uint64_t>(loop.trips));
+  if (!loop.is_innermost) out_.mov(counter_slot(), rax);
+  loop_heads_.push_back(out_.getCurr());
+}
+
+void Frame::end_loop(const VectorLoop& loop) {
+  const std::uint8_t* head = loop_heads_.back();
+  loop_heads_.pop_back();
+  for (const auto& [cursor, bytes] : loop.advances) advance(cursor, bytes);
+  if (loop.is_innermost) {
+    out_.dec(rcx);
+  } else {
+    out_.dec(counter_slot());
+  }
+  out_.jnz(head);
+  for (const auto& [cursor, bytes] : loop.advances) advance(cursor, -bytes * loop.trips);
+}
+
+void Frame::call_helper(graph::ScalarFunction function, int count, Lane operand, Lane result) {
+  const auto each_clobbered = [&](auto action) {
+    for (std::size_t cursor = 0; cursor < registers_.size(); ++cursor) {
+      const int reg = registers_[cursor];
+      if (reg != kOnStack && std::ranges::find(preserved_, reg) == preserved_.end()) {
+        action(Reg64(reg), cursor_slot(cursor));
+      }
+    }
+  };
+  each_clobbered([&](const Reg64& reg, const Xbyak::Address& slot) { out_.mov(slot, reg); });
+  out_.vzeroupper();
+  out_.lea(rdi, ptr[helper_vector(0)]);
+  out_.mov(rsi, reinterpret_cast<std::uintptr_t>(function));
+  out_.mov(edx, static_cast<std::uint32_t>(count));
+  out_.mov(ecx, static_cast<std::uint32_t>(bytes_of(operand)));
+  out_.mov(r8d, static_cast<std::uint32_t>(bytes_of(result)));
+  out_.mov(rax, reinterpret_cast<std::uintptr_t>(&call_on_lanes));
+  out_.call(rax);
+  each_clobbered([&](const Reg64& reg, const Xbyak::Address& slot) { out_.mov(reg, slot); });
+}
+
+}  // namespace jiffy::native::x86

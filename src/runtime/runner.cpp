@@ -1,0 +1,71 @@
+#include "runtime/runner.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/float_mode.hpp"
+#include "runtime/executable.hpp"
+#include "runtime/memory.hpp"
+
+namespace jiffy::runtime {
+namespace {
+
+using schedule::Address;
+using schedule::Program;
+using schedule::Step;
+
+class Runner {
+ public:
+  Runner(const Program& program, std::span<const KernelFunction> kernels, std::byte** slots)
+      : arguments_(program.arguments.data()), kernels_(kernels.data()), slots_(slots) {}
+
+  void run(std::span<const Step> steps) const {
+    for (std::size_t at = 0; at < steps.size(); ++at) {
+      if (const auto* launch = std::get_if<schedule::Launch>(&steps[at])) {
+        kernels_[launch->kernel](slots_, arguments_ + launch->first_argument);
+      } else if (const auto* locate = std::get_if<schedule::Locate>(&steps[at])) {
+        std::int64_t index = 0;
+        std::memcpy(&index, pointer(locate->index), sizeof index);
+        slots_[locate->slot] =
+            pointer(locate->base) + checked_index(index, locate->extent) * locate->stride;
+      } else if (const auto* loop = std::get_if<schedule::Loop>(&steps[at])) {
+        repeat(*loop, steps.subspan(at + 1, loop->length));
+        at += loop->length;
+      }
+    }
+  }
+
+ private:
+  std::byte* pointer(const Address& address) const { return slots_[address.slot] + address.offset; }
+
+  void repeat(const schedule::Loop& loop, std::span<const Step> body) const {
+    for (std::int64_t done = 0; done < loop.count; ++done) {
+      const std::int64_t position = loop.reverse ? loop.count - 1 - done : done;
+      std::memcpy(pointer(loop.counter), &position, sizeof position);
+      run(body);
+    }
+  }
+
+  const Address* arguments_;
+  const KernelFunction* kernels_;
+  std::byte** slots_;
+};
+
+}  // namespace
+
+void run_program(const Program& program, std::span<const KernelFunction> kernels,
+                 std::span<std::byte* const> arguments) {
+  const Buffer memory(program.arena_bytes +
+                      static_cast<std::int64_t>(program.slot_count * sizeof(std::byte*)));
+  auto** slots = reinterpret_cast<std::byte**>(memory.data() + program.arena_bytes);
+  slots[Program::kNullSlot] = nullptr;
+  slots[Program::kArenaSlot] = memory.data();
+  // Nothing writes there, but slots are all of one type.
+  slots[Program::kConstantsSlot] =
+      reinterpret_cast<std::byte*>(const_cast<Bits*>(program.constants.data()));
+  std::ranges::copy(arguments, slots + Program::kFirstArgumentSlot);
+  const FloatMode mode;
+  Runner(program, kernels, slots).run(program.steps);
+}
+
+}  // namespace jiffy::runtime
