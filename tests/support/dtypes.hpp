@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+#include <limits>
+
+#include "jiffy/base/dtype.hpp"
+
+namespace jiffy::test {
+
+inline constexpr std::array kDTypes = {bool_,  int8,   int16,  int32,   int64,  uint8,
+                                       uint16, uint32, uint64, float32, float64};
+
+/// The distance from 1 to the next value of a floating-point dtype.
+constexpr double epsilon_of(DType dtype) {
+  return dtype == float32 ? std::numeric_limits<float>::epsilon()
+                          : std::numeric_limits<double>::epsilon();
+}
+
+}  // namespace jiffy::test
