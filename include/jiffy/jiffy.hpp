@@ -9,6 +9,8 @@
 #include "jiffy/base/shape.hpp"
 #include "jiffy/base/version.hpp"
 #include "jiffy/compile/backends.hpp"
+#include "jiffy/io/idx.hpp"
+#include "jiffy/io/save.hpp"
 #include "jiffy/nn/activations.hpp"
 #include "jiffy/nn/linear.hpp"
 #include "jiffy/nn/losses.hpp"

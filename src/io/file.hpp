@@ -1,0 +1,82 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace jiffy::io {
+
+[[noreturn]] void throw_file_error(const std::string& path, fmt::string_view cause,
+                                   fmt::format_args arguments);
+
+/// Throws an `Error` of one line: the file's path, then the cause.
+template <class... Arguments>
+[[noreturn]] void refuse(const std::string& path, fmt::format_string<Arguments...> cause,
+                         Arguments&&... arguments) {
+  throw_file_error(path, cause, fmt::make_format_args(arguments...));
+}
+
+/// Text from a file, made fit for a message: in quotes, short, and with no control characters.
+std::string quote(std::string_view text);
+
+/// An open file descriptor, or a negative number.
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor();
+
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// A file that is being read. Every failure is an `Error` that names it.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+
+  const std::string& path() const { return path_; }
+  int descriptor() const { return descriptor_.get(); }
+  /// In bytes. It is 0 for a pipe.
+  std::uint64_t size() const { return size_; }
+
+  /// Fills `bytes` from the file, starting at `offset`.
+  void read_at(std::uint64_t offset, std::span<std::byte> bytes) const;
+
+ private:
+  std::string path_;
+  Descriptor descriptor_;
+  std::uint64_t size_ = 0;
+};
+
+/// A file that takes the place of `path` when it is committed, and otherwise leaves no trace. A
+/// symbolic link is followed, and an old file's permissions are kept.
+class ReplacementFile {
+ public:
+  explicit ReplacementFile(const std::string& path);
+  ReplacementFile(const ReplacementFile&) = delete;
+  ReplacementFile& operator=(const ReplacementFile&) = delete;
+  ~ReplacementFile();
+
+  void write(std::span<const std::byte> bytes);
+  void commit();
+
+ private:
+  int create();
+
+  std::string path_;
+  /// Where `path_` leads.
+  std::string target_;
+  /// Empty once committed.
+  std::string temporary_;
+  Descriptor descriptor_;
+};
+
+}  // namespace jiffy::io

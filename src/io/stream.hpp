@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "io/file.hpp"
+
+struct gzFile_s;
+
+namespace jiffy::io {
+
+/// A file's contents from start to end, decompressed if they are gzipped, whatever the file's name.
+class InputStream {
+ public:
+  explicit InputStream(const std::string& path);
+
+  const std::string& path() const { return file_.path(); }
+  /// The file's size before it is decompressed.
+  std::uint64_t stored_size() const { return file_.size(); }
+
+  /// Returns how many bytes were read, which is fewer than were asked for only at the end.
+  std::size_t read(std::span<std::byte> bytes);
+
+ private:
+  InputFile file_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> stream_;
+};
+
+}  // namespace jiffy::io
