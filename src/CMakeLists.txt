@@ -1,24 +1,37 @@
-# A folder may include only the folders before it.
-set(JIFFY_FOLDERS
-  base graph optimize kernel schedule runtime backend/reference backend/native compile tensor ops
-  transform nn optim io data plot)
+include(${PROJECT_SOURCE_DIR}/cmake/folders.cmake)
 
 add_library(jiffy STATIC)
 add_library(jiffy::jiffy ALIAS jiffy)
 target_include_directories(jiffy PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(jiffy PUBLIC cxx_std_20)
 target_link_libraries(jiffy PRIVATE Threads::Threads)
+if(TARGET jiffy_zlib)
+  target_sources(jiffy PRIVATE $<TARGET_OBJECTS:jiffy_zlib>)
+else()
+  target_link_libraries(jiffy PRIVATE ZLIB::ZLIB)
+endif()
+
+# What a folder uses besides fmt. Header-only libraries stop here, out of the installed package.
+set(jiffy_io_libraries nlohmann_json::nlohmann_json ZLIB::ZLIB)
+set(jiffy_data_libraries ZLIB::ZLIB)
+if(JIFFY_X86_64)
+  set(jiffy_backend_native_libraries xbyak::xbyak)
+endif()
 
 foreach(folder IN LISTS JIFFY_FOLDERS)
   string(REPLACE "/" "_" target "jiffy_${folder}")
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}/*.cpp)
+  if(NOT JIFFY_X86_64)
+    list(FILTER sources EXCLUDE REGEX "^backend/native/x86/")
+  endif()
   if(NOT sources)
     continue()
   endif()
   add_library(${target} OBJECT ${sources})
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(${target} PRIVATE
+    ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_options(${target} PRIVATE -fno-semantic-interposition)
-  target_link_libraries(${target} PRIVATE fmt::fmt-header-only)
+  target_link_libraries(${target} PRIVATE fmt::fmt-header-only ${${target}_libraries})
   target_sources(jiffy PRIVATE $<TARGET_OBJECTS:${target}>)
 endforeach()
 

@@ -1,17 +1,44 @@
-find_package(GTest REQUIRED)
-
 # Each folder is one executable, compiled as one unit: the headers would otherwise dominate both the
 # build and clang-tidy. So names in a folder's anonymous namespaces must not clash.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+if(NOT JIFFY_BUILD_CLI)
+  list(REMOVE_ITEM folders cli)
+endif()
 foreach(folder IN LISTS folders)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   if(NOT sources)
     continue()
   endif()
   add_executable(${folder}_test ${sources})
-  set_target_properties(${folder}_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_include_directories(${folder}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+  set_target_properties(${folder}_test PROPERTIES
+    UNITY_BUILD ON
+    UNITY_BUILD_BATCH_SIZE 0
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(${folder}_test PRIVATE
+    ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(${folder}_test PRIVATE -O0)
-  target_link_libraries(${folder}_test PRIVATE jiffy fmt::fmt-header-only GTest::gmock GTest::gtest_main)
+  target_link_libraries(${folder}_test PRIVATE
+    jiffy fmt::fmt-header-only nlohmann_json::nlohmann_json ZLIB::ZLIB
+    rapidcheck GTest::gmock GTest::gtest_main)
   add_test(NAME ${folder} COMMAND ${folder}_test)
 endforeach()
+
+if(TARGET cli_test)
+  add_dependencies(cli_test jiffy_cli)
+  target_compile_definitions(cli_test PRIVATE JIFFY_COMMAND="$<TARGET_FILE:jiffy_cli>")
+endif()
+
+if(JIFFY_BUILD_BENCH)
+  # Over x = -2..2 and c = 5..25, the squares of 3x^2 - 4x + c and of 6x - 4 sum to 65401.
+  add_test(NAME bench COMMAND jiffy-bench fresh)
+  set_tests_properties(bench PROPERTIES PASS_REGULAR_EXPRESSION "\"checksum\": 65401}")
+endif()
+
+if(JIFFY_INSTALL)
+  add_test(NAME package
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}
+      -G ${CMAKE_GENERATOR}
+      -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
+      "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}"
+      -DEXPECT_COMMAND=${JIFFY_BUILD_CLI})
+endif()
