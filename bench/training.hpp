@@ -115,7 +115,7 @@ class TrainingTimer {
 
   /// A run that calls `take_step` for each step, which must return with its results ready.
   template <class Step>
-  auto host_loop(Step take_step) const {
+  auto host_loop(const Step& take_step) const {
     return [this, take_step](State& state) {
       Run run{};
       const Stopwatch watch;
