@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <iterator>
 #include <map>
-#include <memory>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -45,6 +44,26 @@ std::vector<std::vector<std::byte>> bits_of(const Tree& source) {
   for (const Tensor& leaf : tree::leaves(source)) bits.push_back(leaf.to_bytes());
   return bits;
 }
+
+/// While it lives, writing past this size fails, as it would on a full disk.
+class FileSizeLimit {
+ public:
+  explicit FileSizeLimit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit limit{.rlim_cur = bytes, .rlim_max = before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  }
+  FileSizeLimit(const FileSizeLimit&) = delete;
+  FileSizeLimit& operator=(const FileSizeLimit&) = delete;
+  ~FileSizeLimit() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    std::signal(SIGXFSZ, handler_);
+  }
+
+ private:
+  void (*handler_)(int);
+  rlimit before_{};
+};
 
 class Safetensors : public ::testing::Test {
  public:
@@ -97,7 +116,10 @@ TEST_F(Safetensors, TrainingContinuesWithTheSameBits) {
     adam.update(net, grad(loss)(net, rng.normal({4, 2})));
   });
   std::tuple first(TwoLayers(1), optim::Adam(TwoLayers(1), {.rate = 0.1}), Rng(1));
-  std::tuple resumed(TwoLayers(2), optim::Adam(TwoLayers(2)), Rng(2));
+  TwoLayers net(2);
+  optim::Adam adam(net);
+  Rng rng(2);
+  auto resumed = std::tie(net, adam, rng);
   std::apply(step, first);
   save(path, first);
   load(path, resumed);
@@ -214,16 +236,8 @@ TEST_F(Safetensors, EveryTruncationIsRefused) {
 
 TEST_F(Safetensors, AFailedWriteLeavesTheOldFileAndNothingElse) {
   scratch.write("file", "old");
-  rlimit before{};
-  getrlimit(RLIMIT_FSIZE, &before);
-  const rlimit small{.rlim_cur = 1000, .rlim_max = before.rlim_max};
   const auto save_to_a_full_disk = [&] {
-    const auto handler = std::signal(SIGXFSZ, SIG_IGN);
-    setrlimit(RLIMIT_FSIZE, &small);
-    const std::shared_ptr<void> restore(nullptr, [&](void*) {
-      setrlimit(RLIMIT_FSIZE, &before);
-      std::signal(SIGXFSZ, handler);
-    });
+    const FileSizeLimit limit(1000);
     save(path, ones({1000}));
   };
   EXPECT_THAT(save_to_a_full_disk, refuses(path, "cannot write"));
