@@ -1,0 +1,71 @@
+#include "plot/axis.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace jiffy::plot {
+namespace {
+
+/// The least of 1, 2 or 5 times a power of ten that is at least `rough`.
+double round_step(double rough) {
+  const double power = std::pow(10.0, std::floor(std::log10(rough)));
+  for (const double factor : {1.0, 2.0, 5.0}) {
+    if (factor * power >= rough) return factor * power;
+  }
+  return 10 * power;
+}
+
+std::vector<double> multiples_between(double low, double high, double step) {
+  constexpr double kSlack = 1e-9;
+  const double first = std::ceil((low / step) - kSlack);
+  const double count = std::floor((high / step) + kSlack) - first + 1;
+  std::vector<double> values;
+  for (int at = 0; at < count; ++at) values.push_back((first + at) * step);
+  return values;
+}
+
+}  // namespace
+
+Axis::Axis(std::span<const double> values, bool logarithmic) : logarithmic_(logarithmic) {
+  if (!values.empty()) {
+    low_ = std::ranges::min(values);
+    high_ = std::ranges::max(values);
+  }
+  // Values that differ only by rounding are drawn as one.
+  if (high_ - low_ <= std::max(1e-9 * std::abs(high_), 1e-300)) high_ = low_;
+}
+
+double Axis::scaled(double value) const {
+  // Halved, so that the difference of two finite values is finite.
+  return logarithmic_ ? std::log10(value) : value / 2;
+}
+
+double Axis::position(double value) const {
+  if (high_ == low_) return 0.5;
+  return std::clamp((scaled(value) - scaled(low_)) / (scaled(high_) - scaled(low_)), 0.0, 1.0);
+}
+
+std::vector<Tick> Axis::ticks(int most) const {
+  most = std::max(most, 3);
+  std::vector<double> values;
+  if (logarithmic_) {
+    const double step = std::max(1.0, std::ceil((scaled(high_) - scaled(low_)) / most));
+    values = multiples_between(scaled(low_), scaled(high_), step);
+    for (double& value : values) value = std::pow(10.0, value);
+  }
+  if (high_ == low_) {
+    values = {low_};
+  } else if (values.size() < 2) {
+    values = multiples_between(low_, high_, round_step((high_ / most) - (low_ / most)));
+  }
+  std::vector<Tick> ticks;
+  ticks.reserve(values.size());
+  for (const double value : values) {
+    ticks.push_back({.position = position(value), .label = fmt::format("{:.10g}", value)});
+  }
+  return ticks;
+}
+
+}  // namespace jiffy::plot
