@@ -1,0 +1,47 @@
+#include <gmock/gmock.h>
+
+#include <string>
+
+#include "cli/command.hpp"
+
+namespace jiffy::test {
+namespace {
+
+using ::testing::HasSubstr;
+using Usage = Command;
+
+TEST_F(Usage, InfoListsTheBackEnds) {
+  const Outcome outcome = run("info");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.output, ::testing::ContainsRegex("^jiffy [0-9]+\\.[0-9]+\\.[0-9]+\n"));
+  EXPECT_THAT(outcome.output, HasSubstr("CPU features: "));
+  EXPECT_THAT(outcome.output, ::testing::ContainsRegex("reference +usable: ."));
+}
+
+TEST_F(Usage, HelpIsASuccess) {
+  EXPECT_THAT(run("--help").output, HasSubstr("info"));
+  const Outcome outcome = run("train --help");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.output, HasSubstr("--layers"));
+}
+
+TEST_F(Usage, BadArgumentsGiveStatusTwo) {
+  expect_failure("", 2, "give a command");
+  expect_failure("fly", 2, "fly");
+  expect_failure("train --wings", 2, "--wings");
+  expect_failure("train a.csv b.csv", 2, "b.csv");
+  expect_failure("train --target y", 2, "--target names a column");
+  expect_failure("train --backend abacus", 2, "reference");
+  for (const std::string flag :
+       {"--epochs 0", "--epochs 1.5", "--batch -1", "--seed -1", "--rate 0", "--rate nan",
+        "--threads -1", "--layers 8,,8", "--layers 0"}) {
+    expect_failure("train " + flag, 2, flag.substr(0, flag.find(' ')) + ": '");
+  }
+}
+
+TEST_F(Usage, OutputThatCannotBeWrittenIsAFailure) {
+  expect_failure("info >&-", 1, "cannot write the output");
+}
+
+}  // namespace
+}  // namespace jiffy::test
