@@ -9,10 +9,6 @@ option(JIFFY_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(JIFFY_INSTALL "Install the library, its headers and the command" ${PROJECT_IS_TOP_LEVEL})
 option(JIFFY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/cli/CMakeLists.txt)
-  set(JIFFY_BUILD_CLI OFF)
-endif()
-
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
 endif()
