@@ -7,11 +7,11 @@
 
 #include "base/dims.hpp"
 #include "base/fail.hpp"
+#include "schedule/program.hpp"
 
 namespace jiffy::schedule {
 namespace {
 
-constexpr std::int64_t kCacheLine = 64;
 constexpr std::int64_t kMaxArenaBytes = std::int64_t{1} << 60;
 
 /// A buffer may take a free block up to this many times its size.

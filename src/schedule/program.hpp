@@ -9,6 +9,8 @@
 
 namespace jiffy::schedule {
 
+inline constexpr std::int64_t kCacheLine = 64;
+
 /// A place in memory: so many bytes past the pointer in one of the program's slots.
 struct Address {
   std::size_t slot = 0;

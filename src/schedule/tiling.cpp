@@ -14,7 +14,6 @@ using kernel::Kernel;
 using kernel::Kind;
 
 constexpr double kHorizontalCycles = 6;
-constexpr std::int64_t kCacheLine = 64;
 
 std::size_t best_lane_axis(const Kernel& kernel, const Workload& work) {
   std::size_t best = 0;

@@ -50,22 +50,7 @@ class Compiled : public runtime::Executable {
 
 std::unique_ptr<runtime::Executable> compile(const graph::Computation& computation,
                                              const Options& /*options*/) {
-  const runtime::Dump dump;
-  graph::Computation optimized{optimize::optimize(computation.graph), computation.strides,
-                               computation.state};
-  if (dump) dump.write("graph.txt", graph::to_text(optimized.graph));
-  schedule::Program program = schedule::schedule(std::move(optimized), this_cpu());
-  if (dump) dump.write("program.txt", schedule::to_text(program));
-
-  Code code;
-  std::vector<std::uint8_t> bytes;
-  std::vector<std::size_t> entries;
-  for (const kernel::Kernel& kernel : program.kernels) {
-    vectorize(kernel::expand(kernel), code);
-    entries.push_back(encode(code, bytes));
-  }
-  if (dump) dump.write("code.bin", std::string(bytes.begin(), bytes.end()));
-  return std::make_unique<Compiled>(std::move(program), bytes, entries);
+  return compile_for(this_cpu(), computation);
 }
 
 runtime::Availability availability() {
@@ -78,6 +63,26 @@ runtime::Availability availability() {
 }
 
 }  // namespace
+
+std::unique_ptr<runtime::Executable> compile_for(const schedule::Target& target,
+                                                 const graph::Computation& computation) {
+  const runtime::Dump dump;
+  graph::Computation optimized{optimize::optimize(computation.graph), computation.strides,
+                               computation.state};
+  if (dump) dump.write("graph.txt", graph::to_text(optimized.graph));
+  schedule::Program program = schedule::schedule(std::move(optimized), target);
+  if (dump) dump.write("program.txt", schedule::to_text(program));
+
+  Code code;
+  std::vector<std::uint8_t> bytes;
+  std::vector<std::size_t> entries;
+  for (const kernel::Kernel& kernel : program.kernels) {
+    vectorize(kernel::expand(kernel), code);
+    entries.push_back(encode(code, bytes));
+  }
+  if (dump) dump.write("code.bin", std::string(bytes.begin(), bytes.end()));
+  return std::make_unique<Compiled>(std::move(program), bytes, entries);
+}
 
 const runtime::Backend kBackend{.name = "native", .availability = availability, .compile = compile};
 

@@ -1,0 +1,158 @@
+// Sanitizers cannot see generated code, so these tests run it between pages that fault.
+
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <deque>
+#include <random>
+
+#include "backend/native/native.hpp"
+#include "backend/reference/reference.hpp"
+#include "graph/scalar.hpp"
+#include "support/computation.hpp"
+
+namespace jiffy::test {
+namespace {
+
+/// Bytes that end, or else start, at an inaccessible page. Untouched pages take no memory.
+class Guarded {
+ public:
+  Guarded(std::size_t bytes, bool at_end) : bytes_(bytes) {
+    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+    const std::size_t inside = (bytes + page - 1) / page * page;
+    mapped_bytes_ = inside + 2 * page;
+    mapped_ =
+        mmap(nullptr, mapped_bytes_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    std::byte* first = static_cast<std::byte*>(mapped_) + page;
+    if (mapped_ == MAP_FAILED || mprotect(first, inside, PROT_READ | PROT_WRITE) != 0) {
+      throw std::runtime_error("cannot map guarded memory");
+    }
+    data_ = at_end ? first + inside - bytes : first;
+  }
+  Guarded(const Guarded&) = delete;
+  Guarded& operator=(const Guarded&) = delete;
+  ~Guarded() { munmap(mapped_, mapped_bytes_); }
+
+  std::byte* data() const { return data_; }
+  std::vector<std::byte> contents() const { return {data_, data_ + bytes_}; }
+
+ private:
+  std::size_t bytes_;
+  std::size_t mapped_bytes_;
+  void* mapped_;
+  std::byte* data_;
+};
+
+/// The outputs' bytes, for inputs of small whole numbers, whose sums are exact in any order.
+std::vector<std::vector<std::byte>> run_guarded(const runtime::Executable& executable,
+                                                const graph::Graph& graph, bool at_end) {
+  std::mt19937 engine(5);
+  std::deque<Guarded> memory;
+  std::vector<std::byte*> arguments;
+  const auto add = [&](graph::NodeId id) {
+    const auto count = static_cast<std::size_t>(element_count(graph.shape(id)));
+    arguments.push_back(memory.emplace_back(count * size_of(graph.dtype(id)), at_end).data());
+    return count;
+  };
+  for (const graph::NodeId id : graph.parameters()) {
+    const DType dtype = graph.dtype(id);
+    for (std::size_t at = add(id); at-- > 0;) {
+      store_bits(arguments.back() + at * size_of(dtype),
+                 graph::convert_bits(engine() % 7, int64, dtype), dtype);
+    }
+  }
+  for (const graph::NodeId id : graph.outputs) add(id);
+  executable.run(arguments);
+  std::vector<std::vector<std::byte>> outputs;
+  for (std::size_t at = graph.parameters().size(); at < memory.size(); ++at) {
+    outputs.push_back(memory[at].contents());
+  }
+  return outputs;
+}
+
+class NativeMemory : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!native::kBackend.availability().usable) GTEST_SKIP() << "native cannot run here";
+  }
+
+  static void expect_right(const graph::Computation& computation,
+                           const schedule::Target& target = {}) {
+    const auto expected =
+        run_guarded(*reference::kBackend.compile(computation, {}), computation.graph, true);
+    const auto compiled = native::compile_for(target, computation);
+    for (const bool at_end : {true, false}) {
+      EXPECT_TRUE(run_guarded(*compiled, computation.graph, at_end) == expected);
+    }
+  }
+};
+
+TEST_F(NativeMemory, RaggedEndsStayInsideTheirArrays) {
+  const TensorFunction work = [](const std::vector<Tensor>& x) {
+    return std::vector{
+        x[0] + x[1],         transpose(x[0]) * 2, flip(x[0], 1) > x[1],     sum(x[0], 0),
+        sum(x[0] * x[1], 1), max(x[0]),           x[0] - max(x[0], 1, true)};
+  };
+  for (const DType dtype : {uint8, int16, float32, int64, float64}) {
+    for (int columns = 1; columns <= 35; ++columns) {
+      SCOPED_TRACE(to_string(dtype) + " " + std::to_string(columns));
+      expect_right(computation_of(work, {{1 + columns % 11, columns}, {columns}}, 0, dtype));
+    }
+  }
+}
+
+// With caches this small, small products take every path that large ones do.
+TEST_F(NativeMemory, PackedAndBlockedProductsAreRightAndStayInsideTheirArrays) {
+  std::mt19937 engine(7);
+  const auto up_to = [&](unsigned most) { return 1 + engine() % most; };
+  for (int round = 0; round < 150; ++round) {
+    const auto [m, n, k] = std::tuple(up_to(70), up_to(70), up_to(round % 3 == 0 ? 700 : 40));
+    const bool flip_a = round % 2 == 0;
+    const bool flip_b = round % 4 < 2;
+    const TensorFunction work = [&](const std::vector<Tensor>& x) {
+      const Tensor a = flip_a ? matrix_transpose(x[0]) : x[0];
+      const Tensor product = matmul(a, flip_b ? transpose(x[1]) : x[1]);
+      return std::vector{relu(product - x[2]), matrix_transpose(product) * 2};
+    };
+    const auto planes = up_to(2);
+    const std::vector<Shape> shapes = {flip_a ? Shape{planes, k, m} : Shape{planes, m, k},
+                                       flip_b ? Shape{n, k} : Shape{k, n},
+                                       {n}};
+    SCOPED_TRACE(to_string(shapes[0]) + to_string(shapes[1]));
+    expect_right(
+        computation_of(work, shapes, 0, round % 5 == 0 ? float64 : float32),
+        {.level1_bytes = 1024, .level2_bytes = static_cast<std::int64_t>(up_to(64) * 1024)});
+  }
+}
+
+TEST_F(NativeMemory, ReachesElementsMoreThanFourGigabytesApart) {
+  constexpr std::int64_t kApart = (std::int64_t{1} << 30) + 16;
+  constexpr std::int64_t kRows = 3;
+  const Guarded memory(((kRows - 1) * kApart + 40) * sizeof(float), true);
+  auto* values = reinterpret_cast<float*>(memory.data());
+  for (std::int64_t row = 0; row < kRows; ++row) {
+    std::fill_n(values + row * kApart, 40, static_cast<float>(row + 1));
+  }
+  graph::Computation computation = computation_of(
+      [](const std::vector<Tensor>& x) {
+        return std::vector{sum(x[0], 1), x[0](slice(), 0) * 2, max(x[0], 0)};
+      },
+      {{kRows, 40}});
+  computation.strides[0] = {kApart, 1};
+  std::vector<float> sums(kRows);
+  std::vector<float> doubled(kRows);
+  std::vector<float> largest(40);
+  const auto bytes = [](std::vector<float>& floats) {
+    return reinterpret_cast<std::byte*>(floats.data());
+  };
+  native::compile_for({}, computation)
+      ->run(std::array{memory.data(), bytes(sums), bytes(doubled), bytes(largest)});
+  EXPECT_EQ(sums, (std::vector<float>{40, 80, 120}));
+  EXPECT_EQ(doubled, (std::vector<float>{2, 4, 6}));
+  EXPECT_EQ(largest, std::vector<float>(40, 3));
+}
+
+}  // namespace
+}  // namespace jiffy::test

@@ -1,0 +1,38 @@
+#include "compile/cache.hpp"
+
+#include <gtest/gtest.h>
+
+#include "support/computation.hpp"
+
+namespace jiffy::compile {
+namespace {
+
+graph::Computation doubling(std::size_t size) {
+  return test::computation_of([](const std::vector<Tensor>& x) { return std::vector{x[0] * 2}; },
+                              {{size}});
+}
+
+TEST(ProgramCache, KeepsOnlyTheMostRecentlyUsed) {
+  ProgramCache cache;
+  for (std::size_t size = 2; size < 2 * ProgramCache::kMaxPrograms; ++size) {
+    cache.get(doubling(1));
+    cache.get(doubling(size));
+  }
+  EXPECT_EQ(cache.size(), ProgramCache::kMaxPrograms);
+  const std::size_t compiled = cache.compile_count();
+  EXPECT_EQ(compiled, 2 * ProgramCache::kMaxPrograms - 1);
+  cache.get(doubling(2));
+  EXPECT_EQ(cache.compile_count(), compiled + 1);
+}
+
+TEST(ProgramCache, TellsStridesApart) {
+  ProgramCache cache;
+  graph::Computation strided = doubling(4);
+  strided.strides[0] = {2};
+  cache.get(doubling(4));
+  cache.get(strided);
+  EXPECT_EQ(cache.compile_count(), 2U);
+}
+
+}  // namespace
+}  // namespace jiffy::compile

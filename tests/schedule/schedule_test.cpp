@@ -1,0 +1,135 @@
+// The shape of the programs that the scheduler makes. tests/backend checks what they compute.
+
+#include "schedule/schedule.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "optimize/optimize.hpp"
+#include "schedule/print.hpp"
+#include "support/computation.hpp"
+
+namespace jiffy::test {
+namespace {
+
+using kernel::Kernel;
+using kernel::Kind;
+using schedule::Program;
+using Tensors = std::vector<Tensor>;
+
+Program program_of(const TensorFunction& function, const std::vector<Shape>& shapes,
+                   std::size_t state = 0) {
+  graph::Computation computation = computation_of(function, shapes, state);
+  computation.graph = optimize::optimize(computation.graph);
+  return schedule::schedule(std::move(computation), {});
+}
+
+std::ptrdiff_t count_of(const Kernel& kernel, Kind kind) {
+  return std::ranges::count(kernel.body, kind, &kernel::Instruction::kind);
+}
+
+std::ptrdiff_t count_of(const Kernel& kernel, graph::Fn fn) {
+  return std::ranges::count(kernel.body, fn, &kernel::Instruction::fn);
+}
+
+TEST(Fusion, ALayerWithItsBiasAndActivationIsOneLaunch) {
+  const Program program =
+      program_of([](const Tensors& x) { return Tensors{tanh(matmul(x[0], x[1]) + x[2])}; },
+                 {{48, 32}, {32, 64}, {64}});
+  EXPECT_EQ(program.steps.size(), 1U) << to_text(program);
+  EXPECT_EQ(program.arena_bytes, 0);
+}
+
+TEST(Fusion, SoftmaxIsOneLaunchWithOneExp) {
+  const Program program =
+      program_of([](const Tensors& x) { return Tensors{nn::softmax(x[0])}; }, {{300, 300}});
+  ASSERT_EQ(program.steps.size(), 1U) << to_text(program);
+  EXPECT_EQ(count_of(program.kernels[0], graph::Fn::exp), 1);
+}
+
+TEST(Fusion, SiblingsOfOneShapeShareAKernel) {
+  const Program program =
+      program_of([](const Tensors& x) { return Tensors{x[0] + 1, x[1] * 2}; }, {{100}, {100}});
+  EXPECT_EQ(program.steps.size(), 1U) << to_text(program);
+}
+
+TEST(Fusion, AWeightsGradientIsNeverStoredOnTheWayToItsUpdate) {
+  const auto step = [](const Tensors& in) {
+    const auto loss = [&](const Tensor& weight) { return sum(square(matmul(in[3], weight))); };
+    Tensor weight = in[0];
+    optim::Adam adam(weight);
+    adam.means = {in[1]};
+    adam.squares = {in[2]};
+    adam.update(weight, grad(loss)(weight));
+    return Tensors{weight, adam.means[0], adam.squares[0]};
+  };
+  const Program program = program_of(step, {{64, 32}, {64, 32}, {64, 32}, {16, 64}}, 3);
+  const Kernel& last = program.kernels[std::get<schedule::Launch>(program.steps.back()).kernel];
+  EXPECT_EQ(count_of(last, Kind::dot), 1) << to_text(program);
+  EXPECT_EQ(count_of(last, Kind::store), 3);
+  // The two operands, and one pointer each for the weight and its moments.
+  EXPECT_EQ(last.accesses.size(), 5U);
+}
+
+TEST(Layout, ANarrowNetworkPutsItsBatchInTheLanes) {
+  const auto network = [](const Tensors& x) {
+    return Tensors{sum(matmul(relu(matmul(relu(matmul(x[0], x[1])), x[2])), x[3]))};
+  };
+  const Program program = program_of(network, {{240, 3}, {3, 12}, {12, 5}, {5, 2}});
+  for (const Kernel& kernel : program.kernels) {
+    EXPECT_EQ(kernel.axes[kernel.lane_axis].extent % 240, 0) << to_text(program);
+  }
+}
+
+TEST(Layout, OneSamplePutsItsFeaturesInTheLanes) {
+  const Program program =
+      program_of([](const Tensors& x) { return Tensors{matmul(x[0], x[1])}; }, {{1, 16}, {16, 64}});
+  ASSERT_EQ(program.kernels.size(), 1U);
+  EXPECT_EQ(program.kernels[0].axes[program.kernels[0].lane_axis].extent, 64);
+}
+
+TEST(Tiling, ALargeProductUsesTwelveAccumulatorsAndPacksOnlyABlockAtATime) {
+  const Program program = program_of([](const Tensors& x) { return Tensors{matmul(x[0], x[1])}; },
+                                     {{960, 960}, {960, 960}});
+  for (const Kernel& kernel : program.kernels) {
+    int accumulators = 1;
+    for (const kernel::Axis& axis : kernel.axes) accumulators *= axis.tile;
+    if (count_of(kernel, Kind::dot) > 0) {
+      EXPECT_EQ(accumulators, 12) << to_text(program);
+    }
+  }
+  EXPECT_GT(program.arena_bytes, 0);
+  EXPECT_LE(program.arena_bytes, schedule::Target{}.level2_bytes);
+}
+
+TEST(Program, UnrolledStepsShareTheirKernelsAndMemory) {
+  const auto unrolled = [](int steps) {
+    return program_of(
+        [&](const Tensors& x) {
+          Tensor h = x[0];
+          for (int step = 0; step < steps; ++step) h = tanh(matmul(h, x[1]));
+          return Tensors{h};
+        },
+        {{8, 16}, {16, 16}});
+  };
+  const Program few = unrolled(10);
+  const Program many = unrolled(1000);
+  EXPECT_EQ(many.steps.size(), 1000U);
+  EXPECT_EQ(many.kernels.size(), few.kernels.size());
+  EXPECT_EQ(many.arena_bytes, few.arena_bytes);
+}
+
+TEST(Program, AssigningToPartOfTheStateCopiesNothingElse) {
+  const auto assign = [](const Tensors& x) {
+    Tensor table = x[0];
+    table.at(7) = x[1];
+    return Tensors{table};
+  };
+  const Program program = program_of(assign, {{1000, 8}, {8}}, 1);
+  ASSERT_EQ(program.steps.size(), 1U) << to_text(program);
+  EXPECT_EQ(program.kernels[0].axes.back().extent, 8);
+}
+
+}  // namespace
+}  // namespace jiffy::test
