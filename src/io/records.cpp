@@ -168,7 +168,7 @@ void RecordReader::read_quoted(std::string& field, std::size_t column) {
   skip_spaces();
   if (!at_end_of_field()) {
     refuse(stream_.path(),
-           "line {}, column {}: text follows the closing quote; inside quotes, write \" as \"\"",
+           R"(line {}, column {}: text follows the closing quote; inside quotes, write " as "")",
            line, column);
   }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <zlib.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -7,8 +9,6 @@
 #include <string>
 
 #include "io/file.hpp"
-
-struct gzFile_s;
 
 namespace jiffy::io {
 

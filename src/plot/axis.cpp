@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 
 namespace jiffy::plot {
 namespace {
@@ -21,8 +22,10 @@ std::vector<double> multiples_between(double low, double high, double step) {
   constexpr double kSlack = 1e-9;
   const double first = std::ceil((low / step) - kSlack);
   const double count = std::floor((high / step) + kSlack) - first + 1;
-  std::vector<double> values;
-  for (int at = 0; at < count; ++at) values.push_back((first + at) * step);
+  std::vector<double> values(static_cast<std::size_t>(count));
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    values[at] = (first + static_cast<double>(at)) * step;
+  }
   return values;
 }
 
