@@ -129,11 +129,10 @@ void publish(const Job& job, std::span<Value> outputs) {
     if (node.is_ready()) continue;  // Another thread got there first.
     if (node.primitive.op == Op::scan) {
       node.results.assign(values.begin(), values.end());
+      node.make_ready({});
     } else {
-      node.value = is_alias(node) ? alias_value(node) : std::move(values[0]);
+      node.make_ready(is_alias(node) ? alias_value(node) : std::move(values[0]));
     }
-    node.ready.store(true, std::memory_order_release);
-    if (!node.is_taped()) node.drop_inputs();
   }
 }
 

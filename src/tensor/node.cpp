@@ -28,6 +28,12 @@ Value Value::viewed(const graph::View& view, DType dtype) const {
           view.strides(strides), literal};
 }
 
+void Node::make_ready(Value computed) {
+  value = std::move(computed);
+  ready.store(true, std::memory_order_release);
+  if (!is_taped()) drop_inputs();
+}
+
 void Node::drop_inputs() {
   for (Node* input : inputs) {
     input->consumers.fetch_sub(1, std::memory_order_relaxed);

@@ -46,6 +46,8 @@ struct Node {
   /// Ready, and no derivative needs to know where it came from.
   bool is_plain() const { return is_ready() && !is_taped(); }
   bool is_literal() const { return is_plain() && value.is_literal(); }
+  /// Both need `lock_edges`.
+  void make_ready(Value computed);
   void drop_inputs();
 
   static constexpr std::uint32_t kNotTaped = ~std::uint32_t{0};

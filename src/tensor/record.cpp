@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/fail.hpp"
+#include "base/float_mode.hpp"
 #include "base/hash.hpp"
 #include "graph/scalar.hpp"
 #include "jiffy/tensor/tree.hpp"
@@ -22,21 +23,23 @@ constexpr std::uint32_t kPendingDepth = 512;
 constinit thread_local std::uint64_t last_sequence = 0;
 constinit thread_local std::uint64_t last_cut = 0;
 
-/// Cuts a long chain at a node like the one where the last was cut. A loop's pieces are then the
-/// same program each time, which a fixed depth would not give.
-void bound_pending_work(const Tensor& tensor) {
-  const Node& node = node_of(tensor);
-  // A scan's results are recorded one by one, and must all be there when it runs.
-  if (node.depth < kPendingDepth || node.primitive.op == Op::scan ||
-      node.primitive.op == Op::result)
-    return;
+std::uint64_t likeness_of(const Node& node) {
+  const auto lock = lock_edges();
   std::uint64_t likeness = mix_all(mix(mix(0, node.primitive.op), node.primitive.fn), node.shape);
   for (const Node* input : node.inputs) {
     likeness = mix(mix(likeness, input->primitive.op), input->primitive.fn);
   }
+  return likeness;
+}
+
+/// Cuts a long chain at a node like the one where the last was cut. A loop's pieces are then the
+/// same program each time, which a fixed depth would not give.
+void bound_pending_work(Node& node) {
+  if (node.depth < kPendingDepth || node.is_ready() || node.is_taped()) return;
+  const std::uint64_t likeness = likeness_of(node);
   if (likeness != last_cut && node.depth < 2 * kPendingDepth) return;
   last_cut = likeness;
-  evaluate({&tensor, 1});
+  eval(handle_to(node));
 }
 
 template <class... Tensors>
@@ -53,9 +56,15 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
   if (element_count(shape) == 0 || (sums && element_count(inputs[0]->shape) == 0)) {
     return make_literal(sums ? graph::identity_of(primitive.fn, dtype) : 0, shape, dtype);
   }
+  const bool tracing = Trace::innermost_id() != 0;
+  // Neither a tape nor a scan with its results is cut up, so work is cut where it enters them.
+  const bool indivisible =
+      NodeTape::is_open() || primitive.op == Op::scan || primitive.op == Op::result;
+  if (!tracing && indivisible && primitive.op != Op::result) {
+    for (Node* input : inputs) bound_pending_work(*input);
+  }
   auto* node = new Node(shape, dtype);
   Tensor tensor = TensorAccess::adopt(node);
-  const bool tracing = Trace::innermost_id() != 0;
   node->weak = weak;
   // A stand-in for `grad` to watch is a copy. It must stay one node, inside a loop and outside.
   node->constant = tracing && !(primitive.op == Op::map && primitive.fn == Fn::copy);
@@ -70,11 +79,8 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
     last_sequence = std::max(last_sequence, input->sequence);
   }
   node->sequence = ++last_sequence;
-  if (NodeTape::is_open()) {
-    NodeTape::append(tensor);
-  } else if (!tracing) {
-    bound_pending_work(tensor);
-  }
+  if (NodeTape::is_open()) NodeTape::append(tensor);
+  if (!tracing && !indivisible) bound_pending_work(*node);
   return tensor;
 }
 
@@ -90,6 +96,7 @@ Tensor convert(const Tensor& x, DType dtype) {
   const Node& node = node_of(x);
   if (node.dtype == dtype && !node.weak) return x;
   if (node.is_literal()) {
+    const FloatMode mode;
     return make_literal(graph::convert_bits(node.value.literal, node.dtype, dtype), node.shape,
                         dtype);
   }
