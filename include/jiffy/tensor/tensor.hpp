@@ -129,7 +129,7 @@ inline constexpr struct NewAxis {
 class Index {
  public:
   template <detail::Integer T>
-  Index(T position) : kind_(Kind::position), slice_{.start = static_cast<std::int64_t>(position)} {}
+  Index(T position) : kind_(Kind::position), slice_{.start = detail::saturated(position)} {}
   Index(const Slice& range) : kind_(Kind::range), slice_(range) {}
   Index(Ellipsis /*unused*/) : kind_(Kind::rest) {}
   Index(NewAxis /*unused*/) : kind_(Kind::new_axis) {}
