@@ -55,12 +55,14 @@ struct JitCall::Frame {
     return make_ready(std::move(copy), node.shape, node.dtype);
   }
 
+  [[noreturn]] static void fail_as_repeated(const Tensor& state) {
+    fail("jit: one {}{} is passed as state twice; each non-const reference needs its own object",
+         state.dtype(), state.shape());
+  }
+
   void claim(Tensor& state) {
     Node* node = &node_of(state);
-    if (node->claimed) {
-      fail("jit: one {}{} is passed as state twice; each non-const reference needs its own object",
-           node->dtype, node->shape);
-    }
+    if (node->claimed) fail_as_repeated(state);
     const bool exclusive = node->references.load(std::memory_order_acquire) == 1 &&
                            node->value.owner.is_unique() &&
                            is_row_major(node->shape, node->value.strides);
@@ -72,7 +74,12 @@ struct JitCall::Frame {
   void prepare_arguments() {
     evaluate_arguments();
     for (const Leaf& leaf : leaves) {
-      if (leaf.is_updated_in_place()) claim(*leaf.state);
+      if (leaf.is_updated_in_place()) {
+        claim(*leaf.state);
+      } else if (leaf.state != nullptr &&
+                 std::ranges::count(leaves, leaf.state, &Leaf::state) > 1) {
+        fail_as_repeated(*leaf.state);
+      }
     }
     for (Leaf& leaf : leaves) {
       leaf.node = &node_of(*leaf.tensor);

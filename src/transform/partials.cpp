@@ -39,7 +39,7 @@ Tensor times_partial(Node& node, std::size_t input, const Tensor& t) {
     case remainder: return first ? t : -t * jiffy::floor_divide(a, b);
     // The guards keep 0 * infinity out of the derivatives of x^0 and 0^x.
     case pow:
-      return first ? t * (b * jiffy::pow(a, where(b == 0, 0, b - 1)))
+      return first ? t * (b * jiffy::pow(a, where((a == 0) & (b == 0), 0, b - 1)))
                    : t * (y * jiffy::log(where(a == 0, 1, a)));
     case maximum: return where(a == b, t * 0.5, where(first ? a < b : b < a, 0, t));
     case minimum: return where(a == b, t * 0.5, where(first ? a > b : b > a, 0, t));

@@ -3,6 +3,7 @@
 // pulls back through it. Its carry holds the carries' cotangents, and the invariants' running sums.
 
 #include <algorithm>
+#include <utility>
 
 #include "graph/graph.hpp"
 #include "jiffy/ops/creation.hpp"
@@ -40,6 +41,34 @@ std::vector<Tensor> replay(const Graph& graph, std::span<const Tensor> inputs) {
   return outputs;
 }
 
+/// For each carry, whether a derivative can lead from it to a result that has a cotangent. The
+/// others get none, where zeros would turn an infinite derivative into NaN.
+std::vector<bool> needed_carries(const Graph& body, std::size_t carries,
+                                 std::span<const Tensor> results) {
+  std::vector<bool> reached(body.size());
+  std::vector<bool> needed(carries);
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    if (!results[at].has_value()) continue;
+    reached[body.outputs[at]] = true;
+    if (at < carries) needed[at] = true;
+  }
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (NodeId id = body.size(); id-- > 0;) {
+      if (!reached[id] || body.fn(id) == graph::Fn::stop_gradient) continue;
+      for (const NodeId input : body.inputs(id)) {
+        if (is_floating(body.dtype(input))) reached[input] = true;
+      }
+    }
+    for (std::size_t at = 0; at < carries; ++at) {
+      if (needed[at] || !reached[body.parameters()[at]]) continue;
+      needed[at] = true;
+      reached[body.outputs[at]] = true;
+      changed = true;
+    }
+  }
+  return needed;
+}
+
 Tensor or_zeros(const Tensor& cotangent, const Tensor& like) {
   return cotangent.has_value() ? cotangent : zeros(like.shape(), like.dtype());
 }
@@ -49,9 +78,10 @@ class BackwardScan {
   BackwardScan(Node& node, const std::vector<bool>& wanted, std::span<const Tensor> results)
       : body_(*node.primitive.body), loop_(graph::Scan::decode(node.primitive.attributes)) {
     for (Node* input : node.inputs) inputs_.push_back(handle_to(*input));
+    const std::vector<bool> needed = needed_carries(body_, loop_.carries, results);
     for (std::size_t at = 0; at < inputs_.size(); ++at) {
       const bool is_carry = at < loop_.carries;
-      if (is_carry ? !is_floating(inputs_[at].dtype()) : !wanted[at]) continue;
+      if (is_carry ? !needed[at] : !wanted[at]) continue;
       if (is_sliced(at)) {
         stacked_.push_back(at);
       } else {

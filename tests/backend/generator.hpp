@@ -144,6 +144,20 @@ inline void scan_step(Builder& b) {
   b.add(statement);
 }
 
+/// The newest float in this body that is computed from the parameters.
+inline Variable last_dependent(Builder& b, Variables dependent) {
+  Variable last = dependent.back();
+  for (const Statement& statement : b.block->statements) {
+    if (!Block::overlap(statement.operands, dependent)) continue;
+    for (const Variable& x : statement.results) {
+      if (!is_floating(x.dtype)) continue;
+      dependent.push_back(x);
+      if (x.facts.error < 2e-3) last = x;
+    }
+  }
+  return last;
+}
+
 /// Nothing tracks the errors of a backward pass, so gradients get a fixed allowance and no step
 /// builds on them.
 inline void grad_step(Builder& b) {
@@ -155,7 +169,7 @@ inline void grad_step(Builder& b) {
   b.differentiated = true;
   Block body = body_of(b, parameters, [&] {
     add_steps(b, 1 + b.random.below(4));
-    const Variable last = b.pick_real(Need::any);
+    const Variable last = last_dependent(b, parameters);
     const Variable weights = b.input(last.shape, last.dtype);
     return Variables{b.emit("sum($0 * $1)", {last, weights}, {},
                             [](const Tensors& v) { return sum(v[0] * v[1]); })};
