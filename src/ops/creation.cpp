@@ -82,7 +82,11 @@ Tensor from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dt
 }
 
 Tensor full(const Shape& shape, const Tensor& value, std::optional<DType> dtype) {
-  return broadcast_to(
+  check_shape("full", shape);
+  if (broadcast_shapes("full", value.shape(), shape) != shape) {
+    fail("full: a value of shape {} is larger than the result, {}", value.shape(), shape);
+  }
+  return detail::broadcast(
       detail::cast("full", value, dtype.value_or(detail::settle(detail::type_of(value)))), shape);
 }
 

@@ -19,36 +19,48 @@ using graph::Fn;
 constexpr int kMaxExpandedPower = 4;
 
 /// The type that `fn` computes in, given its operands' common one.
-Type computing_type(Fn fn, Type type) {
-  const graph::FnTraits& traits = graph::traits(fn);
-  if (traits.accepts == graph::kFloats && !is_floating(type.dtype)) {
+Type computing_type(const char* name, Fn fn, Type type) {
+  const graph::Kinds accepts = graph::traits(fn).accepts;
+  if (accepts == graph::kFloats && !is_floating(type.dtype)) {
     return {type.weak ? float64 : float32, type.weak};
   }
   int kind = is_floating(type.dtype) ? graph::kFloats : graph::kIntegers;
   if (type.dtype == bool_) kind = graph::kBools;
-  if ((traits.accepts & kind) == 0) {
-    fail("{}: not defined for {}; convert with astype", traits.name, type.dtype);
-  }
+  if ((accepts & kind) == 0) fail("{}: not defined for {}; convert with astype", name, type.dtype);
   return type;
 }
 
-Tensor operand(Fn fn, const Tensor& x, Type type, const Shape& shape) {
+Tensor operand(const char* name, const Tensor& x, Type type, const Shape& shape) {
   if (type.weak && x.dtype() == type.dtype) return x;
-  return detail::broadcast(detail::cast(graph::traits(fn).name, x, type.dtype), shape);
+  return detail::broadcast(detail::cast(name, x, type.dtype), shape);
 }
 
 Tensor unary(Fn fn, const Tensor& x) {
-  const Type type = computing_type(fn, type_of(x));
-  return detail::map(fn, {operand(fn, x, type, x.shape())}, type.dtype, type.weak);
+  const char* name = graph::traits(fn).name;
+  const Type type = computing_type(name, fn, type_of(x));
+  return detail::map(fn, {operand(name, x, type, x.shape())}, type.dtype, type.weak);
+}
+
+enum class Order : std::uint8_t { as_given, swapped };
+
+/// Errors show the `name` and the operands as the user wrote them, whatever the primitive.
+Tensor binary(const char* name, Fn fn, const Tensor& a, const Tensor& b,
+              Order order = Order::as_given) {
+  const Type type = computing_type(name, fn, detail::promote(name, type_of(a), type_of(b)));
+  const Shape shape = broadcast_shapes(name, a.shape(), b.shape());
+  const bool compares = graph::is_comparison(fn);
+  const Tensor& first = order == Order::swapped ? b : a;
+  const Tensor& second = order == Order::swapped ? a : b;
+  return detail::map(fn, {operand(name, first, type, shape), operand(name, second, type, shape)},
+                     compares ? bool_ : type.dtype, type.weak && !compares);
 }
 
 Tensor binary(Fn fn, const Tensor& a, const Tensor& b) {
-  const char* name = graph::traits(fn).name;
-  const Type type = computing_type(fn, detail::promote(name, type_of(a), type_of(b)));
-  const Shape shape = broadcast_shapes(name, a.shape(), b.shape());
-  const bool compares = graph::is_comparison(fn);
-  return detail::map(fn, {operand(fn, a, type, shape), operand(fn, b, type, shape)},
-                     compares ? bool_ : type.dtype, type.weak && !compares);
+  return binary(graph::traits(fn).name, fn, a, b);
+}
+
+Tensor logical(const char* name, Fn fn, const Tensor& a, const Tensor& b) {
+  return binary(name, fn, astype(a, bool_), astype(b, bool_));
 }
 
 /// `base` to a small whole power, by repeated squaring.
@@ -64,7 +76,7 @@ Tensor astype(const Tensor& x, DType dtype) { return detail::cast("astype", x, d
 
 Tensor negative(const Tensor& x) { return unary(Fn::negate, x); }
 Tensor abs(const Tensor& x) { return unary(Fn::abs, x); }
-Tensor square(const Tensor& x) { return x * x; }
+Tensor square(const Tensor& x) { return binary("square", Fn::multiply, x, x); }
 Tensor sqrt(const Tensor& x) { return unary(Fn::sqrt, x); }
 Tensor floor(const Tensor& x) { return is_floating(x.dtype()) ? unary(Fn::floor, x) : x; }
 Tensor ceil(const Tensor& x) { return is_floating(x.dtype()) ? -floor(-x) : x; }
@@ -108,16 +120,20 @@ Tensor pow(const Tensor& base, const Tensor& exponent) {
 
 Tensor clip(const Tensor& x, const Tensor& low, const Tensor& high) {
   // Unlike maximum and minimum, this gives `x` the whole gradient at a bound.
-  const Tensor raised = where((x < low) | isnan(low), low, x);
-  return where((raised > high) | isnan(high), high, raised);
+  const Tensor raised = where(binary("clip", Fn::less, x, low) | isnan(low), low, x);
+  return where(binary("clip", Fn::less, raised, high, Order::swapped) | isnan(high), high, raised);
 }
 
 Tensor equal(const Tensor& a, const Tensor& b) { return binary(Fn::equal, a, b); }
 Tensor not_equal(const Tensor& a, const Tensor& b) { return binary(Fn::not_equal, a, b); }
 Tensor less(const Tensor& a, const Tensor& b) { return binary(Fn::less, a, b); }
 Tensor less_equal(const Tensor& a, const Tensor& b) { return binary(Fn::less_equal, a, b); }
-Tensor greater(const Tensor& a, const Tensor& b) { return less(b, a); }
-Tensor greater_equal(const Tensor& a, const Tensor& b) { return less_equal(b, a); }
+Tensor greater(const Tensor& a, const Tensor& b) {
+  return binary("greater", Fn::less, a, b, Order::swapped);
+}
+Tensor greater_equal(const Tensor& a, const Tensor& b) {
+  return binary("greater_equal", Fn::less_equal, a, b, Order::swapped);
+}
 
 Tensor isnan(const Tensor& x) { return not_equal(x, x); }
 Tensor isinf(const Tensor& x) {
@@ -130,9 +146,15 @@ Tensor isfinite(const Tensor& x) {
 }
 
 Tensor logical_not(const Tensor& x) { return ~astype(x, bool_); }
-Tensor logical_and(const Tensor& a, const Tensor& b) { return astype(a, bool_) & astype(b, bool_); }
-Tensor logical_or(const Tensor& a, const Tensor& b) { return astype(a, bool_) | astype(b, bool_); }
-Tensor logical_xor(const Tensor& a, const Tensor& b) { return astype(a, bool_) ^ astype(b, bool_); }
+Tensor logical_and(const Tensor& a, const Tensor& b) {
+  return logical("logical_and", Fn::bit_and, a, b);
+}
+Tensor logical_or(const Tensor& a, const Tensor& b) {
+  return logical("logical_or", Fn::bit_or, a, b);
+}
+Tensor logical_xor(const Tensor& a, const Tensor& b) {
+  return logical("logical_xor", Fn::bit_xor, a, b);
+}
 Tensor bitwise_invert(const Tensor& x) { return unary(Fn::bit_not, x); }
 Tensor bitwise_and(const Tensor& a, const Tensor& b) { return binary(Fn::bit_and, a, b); }
 Tensor bitwise_or(const Tensor& a, const Tensor& b) { return binary(Fn::bit_or, a, b); }
@@ -153,8 +175,8 @@ Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b) {
       broadcast_shapes("where", condition.shape(), broadcast_shapes("where", a.shape(), b.shape()));
   if (!shape.empty()) type = {detail::settle(type), false};
   return detail::map(Fn::select,
-                     {detail::broadcast(condition, shape), operand(Fn::select, a, type, shape),
-                      operand(Fn::select, b, type, shape)},
+                     {detail::broadcast(condition, shape), operand("where", a, type, shape),
+                      operand("where", b, type, shape)},
                      type.dtype, type.weak);
 }
 
