@@ -18,9 +18,15 @@ void check_target(const char* loss, const Tensor& prediction, const Tensor& targ
               to_string(target.shape()) + "; reshape one");
 }
 
-Tensor error_of(const char* loss, const Tensor& prediction, const Tensor& target) {
+/// The prediction, in floating point even if both are integers, whose differences would wrap.
+Tensor checked_prediction(const char* loss, const Tensor& prediction, const Tensor& target) {
   check_target(loss, prediction, target, prediction.shape());
-  return prediction - target;
+  if (is_floating(prediction.dtype())) return prediction;
+  return astype(prediction, zeros_like(target).dtype() == float64 ? float64 : float32);
+}
+
+Tensor error_of(const char* loss, const Tensor& prediction, const Tensor& target) {
+  return checked_prediction(loss, prediction, target) - target;
 }
 
 Tensor reduced(const Tensor& losses, Reduction reduction) {
@@ -47,17 +53,17 @@ Tensor huber_loss(const Tensor& prediction, const Tensor& target, const HuberOpt
 }
 
 Tensor hinge_loss(const Tensor& score, const Tensor& target, const LossOptions& options) {
-  check_target("hinge_loss", score, target, score.shape());
-  return reduced(relu(1 - target * score), options.reduction);
+  const Tensor margin = target * checked_prediction("hinge_loss", score, target);
+  return reduced(relu(1 - margin), options.reduction);
 }
 
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
                                         const LossOptions& options) {
-  check_target("binary_cross_entropy_with_logits", logits, target, logits.shape());
+  const Tensor x = checked_prediction("binary_cross_entropy_with_logits", logits, target);
   // The large terms cancel before the small one is added, which keeps a small loss's digits.
-  const Tensor negative = logits < 0;
-  const Tensor linear = where(negative, 0, logits) - logits * target;
-  return reduced(linear + log1p(exp(where(negative, logits, -logits))), options.reduction);
+  const Tensor negative = x < 0;
+  const Tensor linear = where(negative, 0, x) - x * target;
+  return reduced(linear + log1p(exp(where(negative, x, -x))), options.reduction);
 }
 
 Tensor cross_entropy(const Tensor& logits, const Tensor& target, const LossOptions& options) {

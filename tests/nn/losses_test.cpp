@@ -1,0 +1,84 @@
+#include <cstdint>
+#include <numbers>
+
+#include "jiffy/jiffy.hpp"
+#include "support/backends.hpp"
+#include "support/expect.hpp"
+
+namespace jiffy::test {
+namespace {
+
+BACKEND_SUITE(Losses);
+
+constexpr nn::LossOptions kEach{.reduction = nn::Reduction::none};
+constexpr nn::LossOptions kTotal{.reduction = nn::Reduction::sum};
+
+Tensor outputs() { return asarray<float>({1, 2, 3, -1, 0, 0.5}, {2, 3}); }
+
+TEST_P(Losses, OfRegressionMatchPyTorch) {
+  const Tensor target = asarray<float>({0.5, 4, 3, 0, 0.25, -2}, {2, 3});
+  EXPECT_HOLDS(nn::mse_loss(outputs(), target), {1.92708333}, 1e-6);
+  EXPECT_HOLDS(nn::l1_loss(outputs(), target), {1.04166667}, 1e-6);
+  EXPECT_HOLDS(nn::l1_loss(outputs(), target, kTotal), {6.25});
+  EXPECT_HOLDS(nn::huber_loss(outputs(), target), {0.692708333}, 1e-6);
+  EXPECT_HOLDS(nn::huber_loss(outputs(), target, {nn::Reduction::none, 0.5}),
+               {0.125, 0.875, 0, 0.375, 0.03125, 1.125});
+}
+
+TEST_P(Losses, OfClassificationMatchPyTorch) {
+  const Tensor target = asarray<float>({0.25, 0.25, 0.5, 1, 0, 0}, {2, 3});
+  EXPECT_HOLDS(nn::binary_cross_entropy_with_logits(outputs(), target, kEach),
+               {1.06326169, 1.62692801, 1.54858735, 1.31326169, 0.693147181, 0.974076984}, 1e-6);
+  EXPECT_HOLDS(nn::cross_entropy(outputs(), target, kEach), {1.15760596, 2.10413061}, 1e-6);
+  EXPECT_HOLDS(nn::cross_entropy(outputs(), asarray<std::uint8_t>({1, 2}), kEach),
+               {1.40760596, 0.604130605}, 1e-6);
+  EXPECT_HOLDS(nn::cross_entropy(outputs()(0), 1), {1.40760596}, 1e-6);
+}
+
+TEST_P(Losses, HingeIsZeroPastTheMargin) {
+  EXPECT_HOLDS(nn::hinge_loss(asarray<float>({2, 0.25, 0.25}), asarray({1, 1, -1}), kEach),
+               {0, 0.75, 1.25});
+}
+
+TEST_P(Losses, DoNotWrapAroundOnIntegers) {
+  const Tensor dark = asarray<std::uint8_t>({2});
+  const Tensor light = asarray<std::uint8_t>({202});
+  EXPECT_HOLDS(nn::mse_loss(dark, light), {40'000});
+  EXPECT_HOLDS(nn::l1_loss(dark, light), {200});
+  EXPECT_HOLDS(nn::huber_loss(dark, light), {199.5});
+  EXPECT_HOLDS(nn::hinge_loss(dark, ones_like(dark)), {0});
+  EXPECT_HOLDS(nn::binary_cross_entropy_with_logits(dark, ones_like(dark)), {0.126928011}, 1e-6);
+  EXPECT_HOLDS(nn::l1_loss(asarray({16'777'217}), asarray<double>({0})), {16'777'217});
+}
+
+TEST_P(Losses, SigmoidCrossEntropyDoesNotOverflow) {
+  const Tensor logits = asarray<float>({200, -200, 0});
+  const Tensor labels = asarray<float>({0, 1, 0});
+  const auto total = [&](const Tensor& x) {
+    return nn::binary_cross_entropy_with_logits(x, labels, kTotal);
+  };
+  EXPECT_HOLDS(nn::binary_cross_entropy_with_logits(logits, labels, kEach),
+               {200, 200, std::numbers::ln2}, 1e-6);
+  EXPECT_HOLDS(grad(total)(logits), {1, -1, 0.5});
+  EXPECT_HOLDS(jit(grad(total))(logits), {1, -1, 0.5});
+}
+
+TEST_P(Losses, CrossEntropyIgnoresAMaskedClass) {
+  const Tensor logits = astype(asarray<double>({0, -kInf, 0}), float32);
+  for (const Tensor& target : {Tensor(0), asarray<float>({1, 0, 0})}) {
+    const auto [loss, gradient] =
+        value_and_grad([&](const Tensor& x) { return nn::cross_entropy(x, target); })(logits);
+    EXPECT_HOLDS(loss, {std::numbers::ln2}, 1e-6);
+    EXPECT_HOLDS(gradient, {-0.5, 0, 0.5});
+  }
+}
+
+TEST_P(Losses, RejectTargetsThatWouldBroadcastOrAreOutOfRange) {
+  EXPECT_ERROR(nn::mse_loss(ones({4, 1}), ones({4})), "mse_loss", "[4, 1]", "[4]", "reshape");
+  EXPECT_ERROR(nn::cross_entropy(outputs(), zeros({2, 1}, int64)), "cross_entropy", "[2, 1]");
+  EXPECT_ERROR(eval(nn::cross_entropy(outputs(), asarray({0, 3}))), "index 3", "extent 3");
+  EXPECT_ERROR(nn::huber_loss(ones({1}), ones({1}), {.delta = 0}), "huber_loss", "delta");
+}
+
+}  // namespace
+}  // namespace jiffy::test
