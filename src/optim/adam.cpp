@@ -36,6 +36,7 @@ std::vector<Tensor> Adam::stepped(std::vector<Tensor> parameters,
   const Tensor spread_scale = 1 / sqrt(1 - pow(beta2, time));
   for (std::size_t at = 0; at < parameters.size(); ++at) {
     Tensor& parameter = parameters[at];
+    parameter = detail::settled(parameter);
     const DType dtype = parameter.dtype();
     Tensor gradient = astype(gradients[at], dtype);
     if (weight_decay != 0) gradient += weight_decay * parameter;

@@ -6,6 +6,8 @@
 
 namespace jiffy::detail {
 
+Tensor settled(const Tensor& parameter) { return full_like(parameter, parameter); }
+
 std::vector<Tensor> zeros_like_each(std::span<const Tensor> tensors) {
   std::vector<Tensor> result;
   result.reserve(tensors.size());

@@ -23,6 +23,7 @@ std::vector<Tensor> SGD::stepped(std::vector<Tensor> parameters,
   if (momentum != 0) detail::check_like_parameters("SGD: the momentum", parameters, velocities);
   for (std::size_t at = 0; at < parameters.size(); ++at) {
     Tensor& parameter = parameters[at];
+    parameter = detail::settled(parameter);
     Tensor direction = astype(gradients[at], parameter.dtype());
     if (weight_decay != 0) direction += weight_decay * parameter;
     if (momentum != 0) direction = velocities[at] = momentum * velocities[at] + direction;

@@ -22,6 +22,9 @@ void set_trainable_leaves(Model& model, std::span<const Tensor> values) {
   tree::for_each_trainable(model, [&](Tensor& leaf) { leaf = values[next++]; });
 }
 
+/// The parameter with a dtype of its own: a plain number becomes float32, as its moments are.
+Tensor settled(const Tensor& parameter);
+
 std::vector<Tensor> zeros_like_each(std::span<const Tensor> tensors);
 
 /// Throws unless the lists agree in length and shapes. `what` names the second.
