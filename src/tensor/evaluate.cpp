@@ -91,6 +91,7 @@ Job plan(std::span<const Tensor> wanted) {
   for (std::size_t at = 0; at < kept.size(); ++at) {
     Node& node = *linearizer.nodes()[at];
     node.computed_before = true;
+    node.depth.store(0, std::memory_order_relaxed);
     if (!kept[at]) continue;
     const std::size_t before = graph.outputs.size();
     if (!is_alias(node)) add_outputs(graph, linearizer.id_of(node));

@@ -79,8 +79,8 @@ struct Node {
   std::uint64_t trace = 0;
   /// Greater than its inputs', and increasing in the order that a thread records.
   std::uint64_t sequence = 0;
-  /// The longest chain of pending nodes that ended here, when it was recorded.
-  std::uint32_t depth = 0;
+  /// At least the longest chain of nodes, never yet computed, that ends here.
+  std::atomic<std::uint32_t> depth = 0;
 
   /// Scratch for the holder of `lock_edges`: valid where `epoch` is that of the current walk.
   std::uint32_t mark = 0;

@@ -8,6 +8,7 @@
 #include "base/hash.hpp"
 #include "graph/scalar.hpp"
 #include "jiffy/tensor/tree.hpp"
+#include "tensor/linearize.hpp"
 #include "tensor/trace.hpp"
 
 namespace jiffy::detail {
@@ -22,6 +23,23 @@ constexpr std::uint32_t kPendingDepth = 512;
 
 constinit thread_local std::uint64_t last_sequence = 0;
 constinit thread_local std::uint64_t last_cut = 0;
+
+void update_depth(Node& node) {
+  std::uint32_t depth = 0;
+  for (const Node* input : node.inputs) {
+    if (!input->is_ready()) depth = std::max(depth, input->depth + 1);
+  }
+  node.depth.store(depth, std::memory_order_relaxed);
+}
+
+/// A cut also shortens the chains that branch off the one that it runs, and their depths still
+/// count that part. Going by those would cut again at once, and somewhere else each time.
+void refresh_depths(const Tensor& tensor) {
+  const auto lock = lock_edges();
+  const Linearizer linearizer(
+      {&tensor, 1}, [](const Node& node) { return !node.is_ready() && !node.computed_before; });
+  for (Node* node : linearizer.nodes()) update_depth(*node);
+}
 
 std::uint64_t likeness_of(const Node& node) {
   const auto lock = lock_edges();
@@ -38,8 +56,11 @@ void bound_pending_work(Node& node) {
   if (node.depth < kPendingDepth || node.is_ready() || node.is_taped()) return;
   const std::uint64_t likeness = likeness_of(node);
   if (likeness != last_cut && node.depth < 2 * kPendingDepth) return;
+  const Tensor tensor = handle_to(node);
+  refresh_depths(tensor);
+  if (node.depth < (likeness == last_cut ? 1 : 2) * kPendingDepth) return;
   last_cut = likeness;
-  eval(handle_to(node));
+  eval(tensor);
 }
 
 template <class... Tensors>
@@ -75,9 +96,9 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
     input->consumers.fetch_add(1, std::memory_order_relaxed);
     node->constant = node->constant && (input->constant || input->is_literal());
     node->trace = std::max(node->trace, input->trace);
-    if (!input->is_ready()) node->depth = std::max(node->depth, input->depth + 1);
     last_sequence = std::max(last_sequence, input->sequence);
   }
+  update_depth(*node);
   node->sequence = ++last_sequence;
   if (NodeTape::is_open()) NodeTape::append(tensor);
   if (!tracing && !indivisible) bound_pending_work(*node);

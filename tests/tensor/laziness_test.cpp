@@ -69,19 +69,19 @@ TEST_P(Laziness, AnUnreadLoopStaysBoundedAndReusesItsPrograms) {
 
 TEST_P(Laziness, AnUnreadTrainingLoopStaysBoundedAndReusesItsPrograms) {
   Rng rng(0);
-  nn::Linear layer(2, 3, rng);
-  optim::Adam adam(layer);
-  const auto loss = [](const nn::Linear& model, Rng& noise) {
-    return mean(square(tanh(model(noise.uniform({4, 2})))));
+  std::vector<nn::Linear> net{{3, 3, rng}, {3, 3, rng}};
+  optim::Adam adam(net);
+  const auto loss = [](const std::vector<nn::Linear>& model, Rng& noise) {
+    return mean(square(model[1](tanh(model[0](noise.uniform({4, 3}))))));
   };
   const auto run = [&] {
-    for (int step = 0; step < 1000; ++step) adam.update(layer, grad(loss)(layer, rng));
+    for (int step = 0; step < 1000; ++step) adam.update(net, grad(loss)(net, rng));
   };
   run();
   const std::size_t before = compile_count();
   run();
   EXPECT_LE(compile_count(), before + 2);
-  EXPECT_LT(pending_count(tree::leaves(std::tie(layer, adam, rng))), 20'000);
+  EXPECT_LT(pending_count(tree::leaves(std::tie(net, adam, rng))), 20'000);
 }
 
 TEST_P(Laziness, AnUnreadLoopOfNothingButScansStaysBounded) {
