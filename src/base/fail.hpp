@@ -17,6 +17,7 @@ namespace jiffy {
 /// Lets dtypes, shapes and axes be given to `text` and `fail` as they are.
 template <class T>
 const T& printable(const T& value) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): used within the same expression.
   return value;
 }
 inline std::string printable(DType dtype) { return to_string(dtype); }

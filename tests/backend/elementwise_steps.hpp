@@ -71,7 +71,7 @@ inline void number_step(Builder& b) {
                                             : b.random.of({0.0, 1.0, 2.0, 3.0});
   const Tensor number = is_floating(x.dtype) ? Tensor(value) : Tensor(static_cast<int>(value));
   const Facts facts{std::abs(value), value == std::floor(value) ? 1 : 0.25};
-  const Binary binary =
+  const auto binary =
       b.random.of<Binary>({{"add", add}, {"subtract", subtract}, {"multiply", multiply}});
   const bool on_the_left = b.random.one_in(2);
   b.emit(text(on_the_left ? "{}({}, $0)" : "{}($0, {})", binary.name, value), {x},

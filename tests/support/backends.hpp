@@ -48,8 +48,10 @@ class OnEachBackend : public testing::TestWithParam<std::string> {
 
 }  // namespace jiffy::test
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type's name.
 /// Declares a suite whose `TEST_P` tests run once with each usable back end as the default.
 #define BACKEND_SUITE(Suite)                                                             \
   using Suite = ::jiffy::test::OnEachBackend;                                            \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(::jiffy::test::usable_backends()), \
                            [](const auto& instance) { return instance.param; })
+// NOLINTEND(bugprone-macro-parentheses)

@@ -18,6 +18,7 @@ concept Integer = std::integral<T> && !std::same_as<T, bool>;
 /// A size that wrapped around below zero stays out of range, and does not count from the end.
 template <Integer T>
 constexpr std::int64_t saturated(T value) {
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number.
   const auto result = static_cast<std::int64_t>(value);
   return std::unsigned_integral<T> && result < 0 ? INT64_MAX : result;
 }

@@ -115,6 +115,7 @@ class SmallVector {
     other.capacity_ = Inline;
   }
 
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): raw storage.
   alignas(T) std::byte local_[Inline * kItemBytes];
   T* items_ = local();
   std::uint32_t size_ = 0;

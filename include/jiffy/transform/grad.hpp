@@ -86,6 +86,7 @@ class Differentiated<What, Function, Result(First, Rest...)> {
     } else {
       static_assert(std::same_as<std::remove_cvref_t<Result>, Tensor>,
                     "a differentiated function returns one Tensor; see value_and_grad_aux");
+      // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is never a temporary.
       return result;
     }
   }
