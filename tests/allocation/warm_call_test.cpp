@@ -77,7 +77,11 @@ TEST(AllocationCounter, SeesMallocAndEachOperatorNew) {
   if (!kCounts) GTEST_SKIP() << "this C library's allocator cannot be watched";
   struct alignas(128) Aligned {};
   void* volatile escaped = nullptr;
-  EXPECT_EQ(allocations_once_warm([&](int) { escaped = std::malloc(8); std::free(escaped); }), 20);
+  EXPECT_EQ(allocations_once_warm([&](int) {
+              escaped = std::malloc(8);
+              std::free(escaped);
+            }),
+            20);
   EXPECT_EQ(allocations_once_warm([&](int) { escaped = std::make_unique<int>().get(); }), 20);
   EXPECT_EQ(allocations_once_warm([&](int) { escaped = std::make_unique<Aligned>().get(); }), 20);
 }
