@@ -91,6 +91,7 @@ Job plan(std::span<const Tensor> wanted) {
   for (std::size_t at = 0; at < kept.size(); ++at) {
     Node& node = *linearizer.nodes()[at];
     node.computed_before = true;
+    node.depth.store(0, std::memory_order_relaxed);
     if (!kept[at]) continue;
     const std::size_t before = graph.outputs.size();
     if (!is_alias(node)) add_outputs(graph, linearizer.id_of(node));
@@ -129,11 +130,10 @@ void publish(const Job& job, std::span<Value> outputs) {
     if (node.is_ready()) continue;  // Another thread got there first.
     if (node.primitive.op == Op::scan) {
       node.results.assign(values.begin(), values.end());
+      node.make_ready({});
     } else {
-      node.value = is_alias(node) ? alias_value(node) : std::move(values[0]);
+      node.make_ready(is_alias(node) ? alias_value(node) : std::move(values[0]));
     }
-    node.ready.store(true, std::memory_order_release);
-    if (!node.is_taped()) node.drop_inputs();
   }
 }
 
