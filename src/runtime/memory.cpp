@@ -1,5 +1,7 @@
 #include "runtime/memory.hpp"
 
+#include <sys/mman.h>
+
 #include <array>
 #include <bit>
 #include <cstdlib>
@@ -19,6 +21,7 @@ namespace jiffy::runtime {
 namespace {
 
 constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::size_t kMaxCachedBytes = std::size_t{256} << 20;
 
 /// Sizes are rounded up to one of four steps between powers of two.
@@ -54,6 +57,14 @@ struct Cache {
 };
 constinit thread_local Cache cache{};
 
+/// Streaming through a large array otherwise misses the TLB every 4 KiB. A refusal does no harm.
+void ask_for_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  std::align(kHugePage, kHugePage, block, bytes);
+  madvise(block, bytes - bytes % kHugePage, MADV_HUGEPAGE);
+#endif
+}
+
 void* allocate_from_system(std::size_t bytes) {
   thread_local const struct Lifetime {
     Lifetime() { cache.limit = kMaxCachedBytes; }
@@ -68,6 +79,7 @@ void* allocate_from_system(std::size_t bytes) {
     block = std::malloc(bytes);
   }
   if (block == nullptr) fail("out of memory: cannot allocate {} bytes", bytes);
+  if (bytes >= 2 * kHugePage) ask_for_huge_pages(block, bytes);
   return block;
 }
 
