@@ -1,6 +1,7 @@
 #include "schedule/blocking.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "schedule/layout.hpp"
 #include "schedule/tiling.hpp"
@@ -34,11 +35,11 @@ Location dense_temporary(const Kernel& kernel, AxisSet axes, std::size_t innermo
           strides_with_innermost(shape, innermost)};
 }
 
-void pack(Call& call, std::size_t operand, Builder& builder) {
+void pack(Call& call, std::size_t operand, std::size_t innermost, Builder& builder) {
   Kernel& kernel = call.kernel;
   kernel::Access& access = kernel.accesses[operand];
   const AxisSet axes = kernel.axes_of(operand);
-  const Location packed = dense_temporary(kernel, axes, kernel.lane_axis, builder);
+  const Location packed = dense_temporary(kernel, axes, innermost, builder);
   tile_and_launch(Call::copy(packed, {call.arguments[operand], access.strides},
                              extents_over(kernel, axes), access.dtype),
                   builder);
@@ -90,6 +91,7 @@ class Blocker {
   }
 
   void run() {
+    straighten_resident_operand();
     const std::int64_t extent = call_.kernel.axes[inner_].extent;
     if (extent <= block_ && !packs_panels_) {
       launch_block(std::move(call_));
@@ -165,6 +167,20 @@ class Blocker {
     block_ = evenly(block_, target_.level2_bytes / 2 / column_bytes, span(inner_));
   }
 
+  /// A slice whose terms lie far apart falls in a few of the cache's sets, and cannot stay there.
+  void straighten_resident_operand() {
+    const Kernel& kernel = call_.kernel;
+    if (!packs_panels_ || kernel.axes[inner_].extent < kSweepsToPack * span(inner_)) return;
+    const std::size_t last = kernel.axes.size() - 1;
+    for (std::size_t operand = 0; operand < 2; ++operand) {
+      const Strides& strides = kernel.accesses[operand].strides;
+      if (strides[inner_] == 0 &&
+          std::abs(strides[last]) * element_bytes_ >= target_.level1_bytes / 32) {
+        pack(call_, operand, last, builder_);
+      }
+    }
+  }
+
   void launch_block(Call block) {
     const Kernel& kernel = block.kernel;
     const std::size_t last = kernel.axes.size() - 1;
@@ -190,7 +206,8 @@ class Blocker {
       const Strides& strides = call.kernel.accesses[operand].strides;
       const std::int64_t stride = strides[call.kernel.lane_axis];
       const bool is_swept = packs_panels_ && strides[inner_ - 1] == 0;
-      if (stride != 0 && (stride != 1 || is_swept)) pack(call, operand, builder_);
+      if (stride != 0 && (stride != 1 || is_swept))
+        pack(call, operand, call.kernel.lane_axis, builder_);
     }
     builder_.launch(std::move(call));
   }
