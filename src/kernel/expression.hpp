@@ -22,7 +22,7 @@ class Expression {
     const Bits bits = graph::convert_bits(to_bits(number), dtype_of<T>, dtype());
     return {*kernel_, kernel_->add({.dtype = dtype(), .literal = bits})};
   }
-  Expression like(Expression other) const { return other; }
+  static Expression like(Expression other) { return other; }
 
   Expression apply(Fn fn, DType result, ValueId second = 0, ValueId third = 0) const {
     return {*kernel_, kernel_->add({Kind::map, fn, result, 0, {id_, second, third}})};

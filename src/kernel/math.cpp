@@ -54,10 +54,12 @@ struct Format {
   double rounder() const { return std::ldexp(1.5, fraction_bits); }
 };
 
+// NOLINTBEGIN(modernize-use-std-numbers): ln(2) is cut short on purpose.
 constexpr Format kFloat32{uint32, 23,  127, 0x1.62ep-1, 3.1946184945309415e-05,
                           89,     -88, 20,  kExp32,     kLog32};
 constexpr Format kFloat64{uint64, 52,   1023, 0x1.62e42fefap-1, 1.6465949582897082e-12,
                           710,    -709, 40,   kExp64,           kLog64};
+// NOLINTEND(modernize-use-std-numbers)
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 

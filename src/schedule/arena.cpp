@@ -35,10 +35,12 @@ void Lifetimes::use(std::size_t buffer, std::int64_t bytes) {
     lifetime = {bytes, step_, step_};
     home = current_;
   }
+  // The loops that held the earlier uses, and have ended, need it from their start.
   for (; loops_[home].last < step_; home = loops_[home].outer) {
     lifetime.first = std::min(lifetime.first, loops_[home].first);
   }
   lifetime.last = std::max(lifetime.last, step_);
+  // The loops that hold this use, and began after the first, need it until their end.
   for (std::size_t loop = current_; loops_[loop].first > lifetime.first;
        loop = loops_[loop].outer) {
     lifetime.last = std::max(lifetime.last, loops_[loop].last);

@@ -141,7 +141,10 @@ class Blocker {
       }
     };
     add_rest(false);
-    if (outer != kNoAxis) order.push_back(outer);
+    if (outer != kNoAxis) {
+      outer_ = order.size();
+      order.push_back(outer);
+    }
     inner_ = order.size();
     order.push_back(inner);
     add_rest(true);
@@ -159,9 +162,11 @@ class Blocker {
       const std::int64_t size = std::max(most / multiple, std::int64_t{1}) * multiple;
       return round_up(ceil_div(extent, ceil_div(extent, size)), multiple);
     };
-    const std::int64_t slice_bytes = span(inner_ - 1) * element_bytes_;
-    depth_ = evenly(last.extent, std::max(target_.level1_bytes * 3 / 4 / slice_bytes, kMinDepth),
-                    lanes_);
+    const std::int64_t slice_bytes = span(outer_) * element_bytes_;
+    depth_ = evenly(
+        last.extent,
+        std::max({target_.level1_bytes * 3 / 4 / slice_bytes, kMinDepth, last.extent / kMaxParts}),
+        lanes_);
     const std::int64_t column_bytes =
         terms() / last.extent * std::min(depth_, last.extent) * element_bytes_;
     block_ = evenly(block_, target_.level2_bytes / 2 / column_bytes, span(inner_));
@@ -205,7 +210,7 @@ class Blocker {
     for (std::size_t operand = 0; operand < 2; ++operand) {
       const Strides& strides = call.kernel.accesses[operand].strides;
       const std::int64_t stride = strides[call.kernel.lane_axis];
-      const bool is_swept = packs_panels_ && strides[inner_ - 1] == 0;
+      const bool is_swept = packs_panels_ && strides[outer_] == 0;
       if (stride != 0 && (stride != 1 || is_swept))
         pack(call, operand, call.kernel.lane_axis, builder_);
     }
@@ -214,13 +219,16 @@ class Blocker {
 
   /// Shorter parts of a reduction would spend too much on their sums so far.
   static constexpr std::int64_t kMinDepth = 256;
+  /// The parts are added one after another, so more of them would let rounding errors grow.
+  static constexpr std::int64_t kMaxParts = 64;
 
   Call call_;
   Builder& builder_;
   const Target& target_;
   std::int64_t element_bytes_;
   std::int64_t lanes_;
-  /// The innermost parallel axis. The tile's other axis, if it has one, is just outside.
+  /// The tile's axes in `call_`, which are its innermost parallel ones. There may be no outer.
+  std::size_t outer_ = kNoAxis;
   std::size_t inner_ = 0;
   bool is_swept_again_ = false;
   bool packs_panels_ = false;

@@ -21,6 +21,7 @@ constexpr int kMaxEpilogueCost = 100;
 constexpr std::size_t kMaxGroupAccesses = 24;
 constexpr int kMaxPasses = 8;
 
+constexpr int kMaxRecomputedCost = 4;
 constexpr std::size_t kNoGroup = ~std::size_t{0};
 
 /// A root and what is inlined under it. Its leaves' views are from the loops of its domain.
@@ -232,6 +233,19 @@ class Fuser {
     return accesses <= kMaxGroupAccesses;
   }
 
+  /// What it takes to have these members at hand in a pass. Marks those to reload as stored.
+  static int reuse_cost(const Group& group, std::span<Member* const> producers, int pass) {
+    int cost = 0;
+    for (Member* producer : producers) {
+      if (group.reloads(*producer, pass)) {
+        producer->stored = true;
+      } else if (group.reduced == 0 || group.is_row(*producer)) {
+        cost += producer->cost;
+      }
+    }
+    return std::min(cost, kMaxGroupCost);
+  }
+
   void join(const Tree& tree, std::size_t group, const View& loops) {
     Draft& draft = drafts_[group];
     Member member{tree.root, loops, compose(loops, tree.domain.result), {}};
@@ -241,30 +255,21 @@ class Fuser {
         draft.group.reduced |= axis_bit(axis);
       }
     }
-    draft.accesses += tree.accesses;
-    member.cost = tree.cost;
+    SmallVector<Member*, 8> producers;
     for (const Leaf& leaf : tree.leaves) {
       if (homes_[leaf.node].group == group) {
-        member.pass = std::max(member.pass, member_of(leaf.node).pass);
-        --draft.accesses;
+        producers.push_back(&member_of(leaf.node));
+        member.pass = std::max(member.pass, producers.back()->pass);
       } else {
         read_from_outside(leaf.node);
         member.leaves.push_back({leaf.node, compose(loops, leaf.at)});
       }
     }
-    for (const Leaf& leaf : tree.leaves) {
-      if (homes_[leaf.node].group != group) continue;
-      Member& producer = member_of(leaf.node);
-      if (draft.group.reduced != 0 && !draft.group.is_row(producer)) continue;
-      if (producer.pass < member.pass && producer.is_reloaded()) {
-        producer.stored = true;
-      } else {
-        member.cost = std::min(member.cost + producer.cost, kMaxGroupCost);
-      }
-    }
+    member.cost = tree.cost + reuse_cost(draft.group, producers, member.pass);
     if (tree.domain.reduced != 0) ++member.pass;
 
     if (draft.open) draft.position = ++last_position_;
+    draft.accesses += tree.accesses - producers.size();
     draft.cost += tree.cost;
     draft.wide = draft.wide || tree.wide;
     homes_[tree.root] = {group, draft.group.members.size()};
@@ -286,6 +291,10 @@ class Fuser {
 bool Group::is_row(const Member& member) const {
   return reduced != 0 &&
          member.result.walks[static_cast<std::size_t>(std::countr_zero(reduced))].moves();
+}
+
+bool Group::reloads(const Member& member, int pass) const {
+  return is_row(member) && member.pass < pass && member.cost > kMaxRecomputedCost;
 }
 
 Fusion fuse(const Graph& graph, std::span<const std::uint8_t> innermost_axes) {

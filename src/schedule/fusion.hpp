@@ -40,9 +40,6 @@ struct Member {
   int cost = 0;
   /// Whether it is written to memory.
   bool stored = false;
-
-  /// Whether a later pass loads it, rather than computing it again.
-  bool is_reloaded() const { return cost > 4; }
 };
 
 /// One kernel's worth of trees, or one node that is not fused.
@@ -56,6 +53,9 @@ struct Group {
 
   /// Whether the member varies along the reduced axes.
   bool is_row(const Member& member) const;
+  /// Whether work in this pass loads the member from memory. Otherwise a row value from an earlier
+  /// pass is computed again.
+  bool reloads(const Member& member, int pass) const;
 };
 
 struct Fusion {

@@ -88,7 +88,7 @@ class CallWriter {
     for (std::size_t earlier = 0; earlier < values_.size(); ++earlier) {
       const Member& member = group_.members[earlier];
       if (member.node != id) continue;
-      if (group_.is_row(member) && member.pass < pass_ && member.is_reloaded()) break;
+      if (group_.reloads(member, pass_)) break;
       return values_[earlier];
     }
     return add({.kind = Kind::load, .dtype = graph_.dtype(id), .literal = access(id, at)});

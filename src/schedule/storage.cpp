@@ -126,16 +126,16 @@ const Location& Storage::place(NodeId id, bool may_overwrite, const Strides& str
 
 void Storage::place_member(const Member& member, std::size_t time, const Strides& strides) {
   const NodeId old = replaced_by(member.node);
-  const bool may_overwrite = old != graph::kNoNode && is_safe_to_write_state(time) &&
-                             (read_until_[old] <= time || (read_until_[old] == time + 1 &&
-                                                           reads_only_in_place(member, time, old)));
+  const bool may_overwrite =
+      old != graph::kNoNode && is_safe_to_write_state(time) &&
+      (is_dead_by(old, time) || (dies_at(old, time) && reads_only_in_place(member, time, old)));
   place(member.node, may_overwrite, strides);
 }
 
 const Location& Storage::place_result(NodeId id, std::size_t time) {
   const NodeId old = replaced_by(id);
-  // A step that can fail does so part of the way through.
-  const bool may_overwrite = old != graph::kNoNode && read_until_[old] <= time &&
+  // A scatter copies its base there before it checks any index.
+  const bool may_overwrite = old != graph::kNoNode && is_dead_by(old, time) &&
                              is_safe_to_write_state(time) && graph_.op(id) != Op::scatter;
   return place(id, may_overwrite, row_major(graph_.shape(id)));
 }
@@ -143,7 +143,7 @@ const Location& Storage::place_result(NodeId id, std::size_t time) {
 bool Storage::place_on_base(NodeId id, std::size_t time) {
   const NodeId base = graph_.input(id, 0);
   const auto reads_base = [&](NodeId input) { return owners_[input] == base; };
-  if (owners_[base] != base || read_until_[base] != time + 1 ||
+  if (owners_[base] != base || !dies_at(base, time) ||
       std::ranges::any_of(graph_.inputs(id).subspan(1), reads_base)) {
     return false;
   }

@@ -57,6 +57,9 @@ class Storage {
   /// The parameter that an output replaces, if it is state.
   graph::NodeId replaced_by(graph::NodeId id) const;
   bool is_safe_to_write_state(std::size_t time) const { return time >= safe_from_; }
+  /// Whether an owner's memory has its last read before this time, or at it.
+  bool is_dead_by(graph::NodeId id, std::size_t time) const { return read_until_[id] <= time; }
+  bool dies_at(graph::NodeId id, std::size_t time) const { return read_until_[id] == time + 1; }
   bool reads_only_in_place(const Member& member, std::size_t time, graph::NodeId old) const;
   const Location& place(graph::NodeId id, bool may_overwrite, const Strides& strides);
 

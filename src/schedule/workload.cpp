@@ -60,7 +60,7 @@ std::size_t Workload::best_gather_axis() const {
   double least = 0;
   for (std::size_t axis = 0; axis < parallel_axes; ++axis) {
     const std::int64_t extent = kernel_.axes[axis].extent;
-    const double vectors = static_cast<double>(ceil_div(extent, gathered));
+    const auto vectors = static_cast<double>(ceil_div(extent, gathered));
     const double cost = vectors / static_cast<double>(extent) *
                         (4 + point_cycles(axis, std::min(extent, gathered)));
     if (axis == 0 || cost <= least) std::tie(best, least) = std::pair(axis, cost);

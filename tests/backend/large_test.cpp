@@ -144,6 +144,19 @@ TEST_P(LongSum, InsideAMatmulIsAccurate) {
   EXPECT_HOLDS(matmul(reshape(tenths, {2, kCount}), units), {1e5, 1e5}, 1e-5);
 }
 
+TEST_P(LongSum, InsideAMatmulThatIsTakenInPartsIsAccurate) {
+  constexpr std::int64_t kCount = 1'000'000;
+  const Tensor units = asarray(std::vector<float>(5 * kCount, 1), {5, kCount});
+  const Tensor sevens = asarray(std::vector<float>(8 * kCount, 0.7F), {kCount, 8});
+  EXPECT_HOLDS(matmul(units, sevens), std::vector<double>(40, 7e5), 1e-5);
+  EXPECT_HOLDS(matmul(transpose(sevens), sevens), std::vector<double>(64, 4.9e5), 1e-5);
+}
+
+TEST_P(LongSum, OfARepeatedIndexsGradientIsAccurate) {
+  const auto f = [](const Tensor& x) { return sum(take(x, zeros({200'000}, int64)) * 0.1); };
+  EXPECT_HOLDS(grad(f)(ones({2})), {2e4, 0}, 1e-5);
+}
+
 TEST_P(LongSum, CountsEveryTermOnceOverAnyAxes) {
   const Shape shape{131, 19, 67};
   const auto values = Random(0).quarters<float>(shape[0] * shape[1] * shape[2]);

@@ -59,7 +59,7 @@ int Registers::lock(int reg) {
 
 void Registers::bind(int reg, Value value) {
   holders_[static_cast<std::size_t>(reg)] = value;
-  states_[value].reg = static_cast<std::int8_t>(reg);
+  states_[value].reg = static_cast<std::int16_t>(reg);
   occupied_ |= bit(reg);
 }
 
@@ -107,7 +107,8 @@ int Registers::read(Value value) {
 bool Registers::is_expendable(Value value) const {
   const State& state = states_[value];
   if (state.reg < 0) return false;
-  if (states_[result()].reg >= 0 || value == result()) return value == result();
+  // An accumulator is updated where it is, so it is the only choice once it has a register.
+  if (states_[result()].reg >= 0) return value == result();
   return state.last_use == position_ && (pinned_ & bit(state.reg)) == 0;
 }
 
@@ -160,7 +161,7 @@ int Registers::peak_pressure(const VectorLoop& loop) const {
     const int scratch = needs_scratch(instruction) ? 1 : 0;
     peak = std::max(peak, live + scratch);
     const auto& operands = instruction.operands;
-    for (auto operand = operands.begin(); operand != operands.end() && *operand != kNoValue;
+    for (const auto* operand = operands.begin(); operand != operands.end() && *operand != kNoValue;
          ++operand) {
       const State& state = states_[*operand];
       const bool is_repeat = std::find(operands.begin(), operand, *operand) != operand;

@@ -65,7 +65,7 @@ class Registers {
     std::uint32_t defined = 0;
     std::uint32_t last_use = 0;
     std::int32_t slot = -1;
-    std::int8_t reg = -1;
+    std::int16_t reg = -1;
     /// Its home holds its current value.
     bool saved = false;
     bool seen = false;

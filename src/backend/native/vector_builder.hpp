@@ -26,7 +26,7 @@ class VectorBuilder {
   void assign(Value accumulator, Value value);
 
   /// A constant with `first + step * i` in lane `i`, as integers.
-  Value constant(Lane lane, Bits first, std::int64_t step = 0);
+  Value constant(Lane type, Bits first, std::int64_t step = 0);
   Value constant(DType dtype, Bits value);
 
   /// `instruction` gives the place; its `memory` is the dtype.
@@ -40,7 +40,7 @@ class VectorBuilder {
   Value first_lanes(int count, Value value, Value otherwise);
 
  private:
-  Value add_constant(Lane lane, const Constant& bytes);
+  Value add_constant(Lane type, const Constant& bytes);
   Value zero(Lane lane) { return constant(lane, 0); }
   Value ones(Lane lane) { return constant(lane, ~Bits{0}); }
   Value sign_bit(Lane lane) { return constant(lane, Bits{1} << (8 * bytes_of(lane) - 1)); }

@@ -19,7 +19,7 @@ using ValueIds = SmallVector<ValueId, 8>;
 
 /// The most terms that one accumulator takes before it is added to a running total.
 constexpr std::int64_t kSumBlock = 128;
-constexpr std::int64_t kDotBlock = 1024;
+constexpr std::int64_t kDotBlock = 256;
 
 /// What one pass over the reduced axes does.
 struct Pass {
@@ -52,8 +52,7 @@ class Vectorizer {
   void run() {
     compute_uniform_values();
     parallel_loops(0);
-    for (std::size_t at = 0; at < code_.loops.size(); ++at) {
-      VectorLoop& loop = code_.loops[at];
+    for (VectorLoop& loop : code_.loops) {
       const auto body =
           std::span(code_.instructions).subspan(loop.begin + 1, loop.end - loop.begin - 1);
       loop.is_innermost = std::ranges::none_of(body, [](const VectorInstruction& instruction) {

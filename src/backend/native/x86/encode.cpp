@@ -11,7 +11,6 @@ namespace jiffy::native {
 namespace x86 {
 namespace {
 
-using namespace Xbyak::util;
 using Xbyak::CodeGenerator;
 using Xbyak::Operand;
 using Xbyak::Xmm;
@@ -233,44 +232,53 @@ class Encoder final : Registers::Mover {
     constexpr std::uint8_t kRoundDown = 9;
 
     switch (now_->op) {
-      case VectorOp::load: return Transfer(*now_, out_, frame_, registers_).load();
-      case VectorOp::store: return Transfer(*now_, out_, frame_, registers_).store();
-      case VectorOp::address: return address();
-      case VectorOp::copy: return copy();
-      case VectorOp::add: return binary({&G::vaddps, &G::vaddpd}, {&G::vpaddd, &G::vpaddq}, true);
+      case VectorOp::load: Transfer(*now_, out_, frame_, registers_).load(); break;
+      case VectorOp::store: Transfer(*now_, out_, frame_, registers_).store(); break;
+      case VectorOp::address: address(); break;
+      case VectorOp::copy: copy(); break;
+      case VectorOp::add: binary({&G::vaddps, &G::vaddpd}, {&G::vpaddd, &G::vpaddq}, true); break;
       case VectorOp::subtract:
-        return binary({&G::vsubps, &G::vsubpd}, {&G::vpsubd, &G::vpsubq}, false);
-      case VectorOp::multiply: return binary({&G::vmulps, &G::vmulpd}, {&G::vpmulld}, true);
-      case VectorOp::divide: return binary({&G::vdivps, &G::vdivpd}, {}, false);
+        binary({&G::vsubps, &G::vsubpd}, {&G::vpsubd, &G::vpsubq}, false);
+        break;
+      case VectorOp::multiply: binary({&G::vmulps, &G::vmulpd}, {&G::vpmulld}, true); break;
+      case VectorOp::divide: binary({&G::vdivps, &G::vdivpd}, {}, false); break;
       case VectorOp::sqrt:
-        return from_anywhere(operand(0), [&](const Ymm& to, const Operand& x) {
+        from_anywhere(operand(0), [&](const Ymm& to, const Operand& x) {
           wide ? out_.vsqrtpd(to, x) : out_.vsqrtps(to, x);
         });
+        break;
       case VectorOp::floor:
-        return from_anywhere(operand(0), [&](const Ymm& to, const Operand& x) {
+        from_anywhere(operand(0), [&](const Ymm& to, const Operand& x) {
           wide ? out_.vroundpd(to, x, kRoundDown) : out_.vroundps(to, x, kRoundDown);
         });
-      case VectorOp::fma: return fma();
-      case VectorOp::greater_of: return binary({&G::vmaxps, &G::vmaxpd}, {&G::vpmaxsd}, false);
-      case VectorOp::lesser_of: return binary({&G::vminps, &G::vminpd}, {&G::vpminsd}, false);
-      case VectorOp::bit_and: return binary({&G::vandps, &G::vandps}, {}, true);
-      case VectorOp::bit_or: return binary({&G::vorps, &G::vorps}, {}, true);
-      case VectorOp::bit_xor: return binary({&G::vxorps, &G::vxorps}, {}, true);
-      case VectorOp::and_not: return binary({&G::vandnps, &G::vandnps}, {}, false);
-      case VectorOp::shift_left: return binary({}, {&G::vpsllvd, &G::vpsllvq}, false);
-      case VectorOp::shift_right: return binary({}, {&G::vpsrlvd, &G::vpsrlvq}, false);
-      case VectorOp::shift_right_signed: return binary({}, {&G::vpsravd}, false);
-      case VectorOp::equal: return compare(kEqual);
-      case VectorOp::not_equal: return compare(kNotEqual);
-      case VectorOp::less: return compare(kLess);
-      case VectorOp::less_equal: return compare(kLessEqual);
-      case VectorOp::select: return select();
-      case VectorOp::convert: return convert();
-      case VectorOp::swap: return swap();
-      case VectorOp::pair_sums: return binary({&G::vhaddps, &G::vhaddpd}, {}, false);
-      case VectorOp::call: return call();
-      case VectorOp::loop_begin: registers_.enter_loop(loop()); return frame_.begin_loop(loop());
-      case VectorOp::loop_end: frame_.end_loop(loop()); return registers_.leave_loop();
+        break;
+      case VectorOp::fma: fma(); break;
+      case VectorOp::greater_of: binary({&G::vmaxps, &G::vmaxpd}, {&G::vpmaxsd}, false); break;
+      case VectorOp::lesser_of: binary({&G::vminps, &G::vminpd}, {&G::vpminsd}, false); break;
+      case VectorOp::bit_and: binary({&G::vandps, &G::vandps}, {}, true); break;
+      case VectorOp::bit_or: binary({&G::vorps, &G::vorps}, {}, true); break;
+      case VectorOp::bit_xor: binary({&G::vxorps, &G::vxorps}, {}, true); break;
+      case VectorOp::and_not: binary({&G::vandnps, &G::vandnps}, {}, false); break;
+      case VectorOp::shift_left: binary({}, {&G::vpsllvd, &G::vpsllvq}, false); break;
+      case VectorOp::shift_right: binary({}, {&G::vpsrlvd, &G::vpsrlvq}, false); break;
+      case VectorOp::shift_right_signed: binary({}, {&G::vpsravd}, false); break;
+      case VectorOp::equal: compare(kEqual); break;
+      case VectorOp::not_equal: compare(kNotEqual); break;
+      case VectorOp::less: compare(kLess); break;
+      case VectorOp::less_equal: compare(kLessEqual); break;
+      case VectorOp::select: select(); break;
+      case VectorOp::convert: convert(); break;
+      case VectorOp::swap: swap(); break;
+      case VectorOp::pair_sums: binary({&G::vhaddps, &G::vhaddpd}, {}, false); break;
+      case VectorOp::call: call(); break;
+      case VectorOp::loop_begin:
+        registers_.enter_loop(loop());
+        frame_.begin_loop(loop());
+        break;
+      case VectorOp::loop_end:
+        frame_.end_loop(loop());
+        registers_.leave_loop();
+        break;
     }
   }
 
@@ -288,6 +296,7 @@ std::size_t encode(const Code& code, std::vector<std::uint8_t>& bytes) {
   // Left uninitialised, so only the pages that are written cost anything.
   const std::size_t room = x86::kMostBytesEach * (code.instructions.size() + code.constants.size() +
                                                   code.cursor_count * (1 + code.loops.size()) + 1);
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   const auto buffer = std::make_unique_for_overwrite<std::uint8_t[]>(room);
   const auto [entry, end] = x86::Encoder(code, {buffer.get(), room}).run();
   bytes.insert(bytes.end(), buffer.get(), buffer.get() + end);

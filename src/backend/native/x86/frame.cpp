@@ -11,7 +11,6 @@
 namespace jiffy::native::x86 {
 namespace {
 
-using namespace Xbyak::util;
 using Xbyak::Operand;
 using Xbyak::Reg64;
 
@@ -55,7 +54,7 @@ Frame::Frame(const Code& code, Xbyak::CodeGenerator& out) : out_(out) {
   spills_at_ = (counters_at_ + 8 * (deepest + 1) + kVectorBytes - 1) / kVectorBytes * kVectorBytes;
 }
 
-Xbyak::Address Frame::cursor_slot(std::size_t cursor) const {
+Xbyak::Address Frame::cursor_slot(std::size_t cursor) {
   return qword[rsp + kHelperBytes + 8 * cursor];
 }
 

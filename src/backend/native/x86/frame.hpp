@@ -9,6 +9,9 @@
 
 namespace jiffy::native::x86 {
 
+// NOLINTNEXTLINE(google-build-using-namespace): the names of the registers, for this folder.
+using namespace Xbyak::util;
+
 /// A kernel's stack frame and general registers, under the System V calling convention.
 ///
 /// The busiest cursors live in registers, and the rest on the stack. An innermost loop counts in
@@ -35,7 +38,7 @@ class Frame {
  private:
   static constexpr int kOnStack = -1;
 
-  Xbyak::Address cursor_slot(std::size_t cursor) const;
+  static Xbyak::Address cursor_slot(std::size_t cursor);
   Xbyak::Address counter_slot() const;
   void advance(std::size_t cursor, std::int64_t bytes);
   void load_cursor(std::size_t cursor);

@@ -4,7 +4,6 @@
 
 namespace jiffy::native::x86 {
 
-using namespace Xbyak::util;
 using Xbyak::Xmm;
 using Xbyak::Ymm;
 
