@@ -5,7 +5,6 @@
 
 #include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
-#include "jiffy/ops/elementwise.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
 #include "transform/pullback.hpp"
@@ -41,10 +40,7 @@ class Sweep {
   }
 
   void add(const Node& node, const Tensor& cotangent) {
-    const auto slot = slot_of(node);
-    if (!slot || states_[*slot] == State::inactive || !cotangent.has_value()) return;
-    Tensor& total = cotangents_[*slot];
-    total = total.has_value() ? total + cotangent : cotangent;
+    if (Tensor* total = total_of(node)) *total = plus(*total, cotangent);
   }
 
   void run() {
@@ -59,8 +55,8 @@ class Sweep {
         continue;
       }
       for (std::size_t input = 0; input < node.inputs.size(); ++input) {
-        const Node& operand = *node.inputs[input];
-        if (is_active(operand)) add(operand, pull_back_input(node, input, t));
+        Tensor* total = total_of(*node.inputs[input]);
+        if (total != nullptr) *total = pull_back_input(node, input, t, *total);
       }
     }
   }
@@ -84,12 +80,17 @@ class Sweep {
     return slot && states_[*slot] != State::inactive;
   }
 
+  /// A node's cotangent so far, or null if it gets none.
+  Tensor* total_of(const Node& node) {
+    return is_active(node) ? &cotangents_[*slot_of(node)] : nullptr;
+  }
+
   void visit_result(const Node& node, const Tensor& t) {
     const Node* scan = node.inputs[0];
     std::vector<Tensor>& results = scan_cotangents_[scan];
     results.resize(scan->primitive.body->outputs.size());
     Tensor& total = results[static_cast<std::size_t>(node.primitive.attributes[0])];
-    total = total.has_value() ? total + t : t;
+    total = plus(total, t);
   }
 
   void visit_scan(Node& node) {

@@ -15,21 +15,33 @@ using graph::Fn;
 using graph::Op;
 using graph::View;
 
-/// Sums over what the view repeats, and puts the rest back where it came from.
-Tensor unview(const View& forward, const Shape& source, const Tensor& t) {
+/// A scatter adds its slices one after another. For more than this many, it does so in float64.
+constexpr std::int64_t kMaxNarrowScatter = 256;
+
+/// Sums over what the view repeats, and adds the rest back where it came from.
+Tensor unview(const View& forward, const Shape& source, const Tensor& t, const Tensor& total) {
   const AxisSet repeated = forward.repeated_axes(t.shape());
   const Tensor summed = reduce(Fn::add, t, repeated);
   View part{forward.start, {}};
   for (std::size_t axis = 0; axis < forward.walks.size(); ++axis) {
     if (!has_axis(repeated, axis)) part.walks.push_back(forward.walks[axis]);
   }
-  if (!part.covers(source, summed.shape())) return update(zeros(source, t.dtype()), part, summed);
+  if (!part.covers(source, summed.shape())) {
+    if (!total.has_value()) return update(zeros(source, t.dtype()), part, summed);
+    return update(total, part, view(total, part, summed.shape()) + summed);
+  }
   View inverse = View::origin(part.walks.size());
   inverse.walks.resize(source.size());
   for (std::size_t axis = 0; axis < part.walks.size(); ++axis) {
     if (part.walks[axis].moves()) inverse.walks[part.walks[axis].axis] = {axis, 1};
   }
-  return view(summed, inverse, source);
+  return plus(total, view(summed, inverse, source));
+}
+
+Tensor ungather(const Tensor& indices, const Shape& source, const Tensor& t, const Tensor& total) {
+  const DType dtype = indices.size() > kMaxNarrowScatter ? float64 : t.dtype();
+  const Tensor base = total.has_value() ? convert(total, dtype) : zeros(source, dtype);
+  return convert(scatter(Fn::add, base, indices, convert(t, dtype)), t.dtype());
 }
 
 /// Repeats a reduction's result along the axes that it dropped.
@@ -82,7 +94,12 @@ Tensor pull_back_scatter(Node& node, std::size_t input, const Tensor& t) {
 
 }  // namespace
 
-Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t) {
+Tensor plus(const Tensor& a, const Tensor& b) {
+  if (!a.has_value()) return b;
+  return b.has_value() ? a + b : a;
+}
+
+Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t, const Tensor& total) {
   const Tensor x = handle_to(*node.inputs[input]);
   const auto part = [&] {
     return View::decode(node.primitive.attributes, node.inputs[0]->shape.size());
@@ -90,18 +107,17 @@ Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t) {
   switch (node.primitive.op) {
     case Op::map: {
       const Tensor product = times_partial(node, input, t);
-      return product.has_value() ? convert(product, x.dtype()) : product;
+      return product.has_value() ? plus(total, convert(product, x.dtype())) : total;
     }
-    case Op::view: return unview(part(), x.shape(), t);
-    case Op::reshape: return reshape(t, x.shape());
+    case Op::view: return unview(part(), x.shape(), t, total);
+    case Op::reshape: return plus(total, reshape(t, x.shape()));
     case Op::update:
-      if (input == 1) return view(t, part(), x.shape());
-      return update(t, part(), zeros(node.inputs[1]->shape, t.dtype()));
-    case Op::gather:
-      return scatter(Fn::add, zeros(x.shape(), x.dtype()), handle_to(*node.inputs[1]), t);
-    case Op::scatter: return pull_back_scatter(node, input, t);
-    case Op::reduce: return pull_back_reduce(node, x, t);
-    case Op::contract: return pull_back_contract(node, input, t);
+      if (input == 1) return plus(total, view(t, part(), x.shape()));
+      return plus(total, update(t, part(), zeros(node.inputs[1]->shape, t.dtype())));
+    case Op::gather: return ungather(handle_to(*node.inputs[1]), x.shape(), t, total);
+    case Op::scatter: return plus(total, pull_back_scatter(node, input, t));
+    case Op::reduce: return plus(total, pull_back_reduce(node, x, t));
+    case Op::contract: return plus(total, pull_back_contract(node, input, t));
     case Op::parameter:
     case Op::constant:
     case Op::iota:

@@ -11,8 +11,13 @@
 
 namespace jiffy::detail {
 
-/// The cotangent of one input of a node, given the node's own. For any node but a scan or a result.
-Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t);
+/// The sum of two cotangents.
+Tensor plus(const Tensor& a, const Tensor& b);
+
+/// `total`, plus what one input of a node gets from the node's cotangent `t`. Where that is only a
+/// part of the input, only that part is touched, so reading an array piece by piece stays linear.
+/// For any node but a scan or a result.
+Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t, const Tensor& total);
 
 /// The cotangents of a scan's `wanted` inputs, given its results'.
 std::vector<Tensor> pull_back_scan(Node& node, const std::vector<bool>& wanted,

@@ -7,7 +7,6 @@
 
 #include "graph/graph.hpp"
 #include "jiffy/ops/creation.hpp"
-#include "jiffy/ops/elementwise.hpp"
 #include "jiffy/transform/grad.hpp"
 #include "jiffy/transform/scan.hpp"
 #include "tensor/record.hpp"
@@ -126,10 +125,16 @@ class BackwardScan {
     Tape tape;
     for (const std::size_t at : carried_) arguments[at] = tape.watch(arguments[at]);
     for (const std::size_t at : stacked_) arguments[at] = tape.watch(arguments[at]);
-    const std::vector<Tensor> outputs = replay(body_, arguments);
+    std::vector<Tensor> outputs = replay(body_, arguments);
     std::vector<Tensor> seeds(outputs.size());
-    for (std::size_t n = 0; n < carried_.size() && carried_[n] < loop_.carries; ++n) {
-      seeds[carried_[n]] = carries[n];
+    for (std::size_t n = 0; n < carried_.size(); ++n) {
+      if (carried_[n] < loop_.carries) {
+        seeds[carried_[n]] = carries[n];
+      } else {
+        // An invariant starts from its sum so far, which the step then adds to.
+        outputs.push_back(arguments[carried_[n]]);
+        seeds.push_back(carries[n]);
+      }
     }
     std::size_t next = carries.size() + varying.size();
     for (const std::size_t at : seeded_ys_) seeds[at] = given[next++];
@@ -137,11 +142,7 @@ class BackwardScan {
     std::vector<Tensor> pulled = tape.pull_back(outputs, seeds);
     for (std::size_t n = 0; n < pulled.size(); ++n) {
       const std::size_t at = n < carried_.size() ? carried_[n] : stacked_[n - carried_.size()];
-      if (at < loop_.carries + loop_.xs) {
-        pulled[n] = or_zeros(pulled[n], arguments[at]);
-      } else {
-        pulled[n] = pulled[n].has_value() ? carries[n] + pulled[n] : carries[n];
-      }
+      pulled[n] = or_zeros(pulled[n], arguments[at]);
     }
     return pulled;
   }

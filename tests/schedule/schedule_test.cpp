@@ -131,5 +131,28 @@ TEST(Program, AssigningToPartOfTheStateCopiesNothingElse) {
   EXPECT_EQ(program.kernels[0].axes.back().extent, 8);
 }
 
+TEST(Program, TheGradientOfALoopsRowTouchesOnlyThatRow) {
+  const auto total = [](const Tensor& table) {
+    const auto step = [&](const Tensor& carry, const Tensor& row) {
+      return std::pair(carry + sum(square(table(row))), std::tuple<>{});
+    };
+    return scan(step, zeros({}), arange(1000)).first;
+  };
+  const Program program =
+      program_of([&](const Tensors& x) { return Tensors{grad(total)(x[0])}; }, {{1000, 8}});
+  std::size_t loop_end = 0;
+  for (std::size_t at = 0; at < program.steps.size(); ++at) {
+    if (const auto* loop = std::get_if<schedule::Loop>(&program.steps[at])) {
+      loop_end = std::max(loop_end, at + loop->length);
+    }
+    const auto* launch = std::get_if<schedule::Launch>(&program.steps[at]);
+    if (launch == nullptr || at > loop_end || loop_end == 0) continue;
+    for (const kernel::Axis& axis : program.kernels[launch->kernel].axes) {
+      EXPECT_LE(axis.extent, 8) << to_text(program);
+    }
+  }
+  EXPECT_GT(loop_end, 0U);
+}
+
 }  // namespace
 }  // namespace jiffy::test
