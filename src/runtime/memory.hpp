@@ -31,6 +31,10 @@ class Buffer {
   }
 
   std::byte* data() const { return header_->data; }
+  /// The memory that it holds, which is a little more than was asked for.
+  std::int64_t size() const {
+    return header_ == nullptr ? 0 : static_cast<std::int64_t>(header_->block_bytes);
+  }
   /// Whether there are bytes, and nothing else refers to them.
   bool is_unique() const {
     return header_ != nullptr && header_->references.load(std::memory_order_acquire) == 1;

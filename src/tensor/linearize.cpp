@@ -36,7 +36,7 @@ Linearizer::Linearizer(std::span<const Tensor> roots,
 }
 
 Recording Linearizer::build(std::span<const Tensor> inputs, bool compile_literals_in) {
-  ids_.assign(nodes_.size() + boundary_.size(), graph::kNoNode);
+  ids_.assign(met_count(), graph::kNoNode);
   Recording recording{graph::Graph(ids_.size() + inputs.size()), {}};
   graph::Graph& graph = recording.graph;
   for (const Tensor& input : inputs) {

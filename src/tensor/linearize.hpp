@@ -19,7 +19,9 @@ class Linearizer {
   /// chose, which keeps few values alive and reads state before it is replaced.
   const std::vector<Node*>& nodes() const { return nodes_; }
   bool is_interior(const Node& node) const { return node.mark < nodes_.size(); }
-  /// An interior node's place in `nodes`.
+  /// Counts the interior nodes, and those at which the search stopped.
+  std::size_t met_count() const { return nodes_.size() + boundary_.size(); }
+  /// A number below that count for each. An interior node's is its place in `nodes`.
   static std::size_t index_of(const Node& node) { return node.mark; }
 
   /// A graph without outputs. Its parameters are `inputs`, and then the other nodes that were met.

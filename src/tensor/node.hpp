@@ -65,7 +65,7 @@ struct Node {
   bool constant = false;
   /// Has been computed within a program, which did not keep it.
   bool computed_before = false;
-  /// Is state in the `jit` call that is being prepared.
+  /// Its storage is about to be overwritten, as `jit` state or by an evaluation.
   bool claimed = false;
   Shape shape;
 

@@ -24,12 +24,25 @@ constexpr std::uint32_t kPendingDepth = 512;
 constinit thread_local std::uint64_t last_sequence = 0;
 constinit thread_local std::uint64_t last_cut = 0;
 
+/// A chain also keeps its ready inputs alive, so each of those counts as more nodes the larger it
+/// is.
+std::uint32_t weight_of(const Node& ready) {
+  constexpr std::int64_t kBytesPerNode = std::int64_t{256} << 10;
+  return static_cast<std::uint32_t>(
+      std::min<std::int64_t>(ready.value.owner.size() / kBytesPerNode, kPendingDepth / 8));
+}
+
 void update_depth(Node& node) {
   std::uint32_t depth = 0;
+  std::uint32_t weight = 0;
   for (const Node* input : node.inputs) {
-    if (!input->is_ready()) depth = std::max(depth, input->depth + 1);
+    if (input->is_ready()) {
+      weight = std::max(weight, weight_of(*input));
+    } else {
+      depth = std::max(depth, input->depth + 1);
+    }
   }
-  node.depth.store(depth, std::memory_order_relaxed);
+  node.depth.store(depth + weight, std::memory_order_relaxed);
 }
 
 /// A cut also shortens the chains that branch off the one that it runs, and their depths still

@@ -135,5 +135,74 @@ TEST_P(Laziness, KeepsABoundedNumberOfPrograms) {
   EXPECT_EQ(compile::ProgramCache::of_this_thread().size(), kLimit);
 }
 
+TEST_P(Laziness, NeverSumsTwiceForATensorThatIsStillHeld) {
+  const Tensor a = Rng(0).normal({5, 12});
+  const Tensor units = asarray(std::vector<float>(5, 1));
+  eval(a);
+  const Tensor average = mean(a, 1);
+  const Tensor product = average * exp(units * 0);
+  eval(product);
+  EXPECT_EQ(pending_count({average}), 1U);  // Only the division.
+  EXPECT_HOLDS(product - average, {0, 0, 0, 0, 0});
+}
+
+TEST_P(Laziness, ComputesAHeldIntermediateAtMostTwice) {
+  std::vector<Tensor> chain{asarray<float>({0})};
+  for (int link = 0; link < 20; ++link) chain.push_back(chain.back() + 1);
+  EXPECT_HOLDS(chain[20], {20});
+  EXPECT_HOLDS(chain[19], {19});
+  EXPECT_EQ(pending_count(chain), 0U);
+}
+
+TEST_P(Laziness, RunsSoonerWhereItHoldsLargeInputs) {
+  const std::vector<float> megabyte(1 << 18, 1);
+  Tensor total = zeros({megabyte.size()});
+  for (int step = 0; step < 300; ++step) {
+    total += asarray(megabyte);
+    ASSERT_LT(pending_count({total}), 256U);
+  }
+  EXPECT_HOLDS(total(0), {300});
+}
+
+TEST_P(Laziness, UpdatesInPlaceWhenNothingElseHoldsTheStorage) {
+  Tensor x = asarray(std::vector<float>(8192, 1));
+  const std::byte* before = storage_of(x);
+  x += 2;
+  x *= x;
+  EXPECT_EQ(storage_of(x), before);
+  x.at(1) = 5;
+  EXPECT_EQ(storage_of(x), before);
+  EXPECT_HOLDS(x(slice(0, 3)), {9, 5, 9});
+}
+
+TEST_P(Laziness, LeavesStorageAloneThatCanStillBeRead) {
+  const std::vector<float> units(8192, 1);
+  const std::vector<Tensor (*)(Tensor&)> witnesses = {
+      [](Tensor& x) { return x; },
+      [](Tensor& x) { return flip(x, 0); },
+      [](Tensor& x) { return x * 1; },
+      [](Tensor& x) { return x *= 1; },
+      [](Tensor& x) { return flip(x = stop_gradient(x), 0); },
+  };
+  for (const auto& witness_of : witnesses) {
+    Tensor x = asarray(units);
+    const Tensor witness = witness_of(x);
+    x += 2;
+    EXPECT_HOLDS(x(7), {3});
+    eval(x);
+    EXPECT_HOLDS(witness(7), {1});
+  }
+  Tensor borrowed = borrow(units, {units.size()});
+  eval(borrowed += 2);
+  EXPECT_EQ(units[7], 1);
+}
+
+TEST_P(Laziness, AFailedUpdateInPlaceFailsAgainWhenReadAgain) {
+  Tensor x = asarray(std::vector<float>(8192, 1));
+  x += 1;
+  x.at(Tensor(9000)) = 5;
+  for (int read = 0; read < 2; ++read) EXPECT_ERROR(eval(x), "9000", "8192");
+}
+
 }  // namespace
 }  // namespace jiffy::test
