@@ -3,6 +3,7 @@
 #include <iterator>
 
 #include "base/hash.hpp"
+#include "base/per_thread.hpp"
 #include "compile/compile.hpp"
 
 namespace jiffy::compile {
@@ -11,6 +12,7 @@ const runtime::Executable& ProgramCache::get(graph::Computation computation) {
   const runtime::Backend* backend = &select_backend({});
   std::uint64_t hash = mix(computation.graph.hash(), reinterpret_cast<std::uintptr_t>(backend));
   for (const Strides& strides : computation.strides) hash = mix_all(hash, strides);
+  hash = mix_all(hash, computation.state);
 
   if (const auto found = by_hash_.find(hash); found != by_hash_.end()) {
     const auto entry = found->second;
@@ -38,9 +40,6 @@ void ProgramCache::erase(std::list<Entry>::iterator entry) {
   entries_.erase(entry);
 }
 
-ProgramCache& ProgramCache::of_this_thread() {
-  thread_local ProgramCache cache;
-  return cache;
-}
+ProgramCache& ProgramCache::of_this_thread() { return per_thread<ProgramCache>(); }
 
 }  // namespace jiffy::compile

@@ -32,16 +32,14 @@ Tensor::Tensor(const Tensor& other) noexcept : Tensor() {
 Tensor::Tensor(Tensor&& other) noexcept : Tensor() { std::swap(node_, other.node_); }
 
 Tensor::~Tensor() {
-  if (node_ != nullptr) detail::release(node_);
+  if (node_ == nullptr) return;
+  // Assigning to a captured container replaces its tensors without assigning to any of them.
+  if (scope_ < detail::Trace::innermost_id()) detail::Trace::note_captured_change();
+  detail::release(node_);
 }
 
 Tensor& Tensor::operator=(Tensor other) {
-  if (scope_ < detail::Trace::innermost_id()) {
-    fail(
-        "a traced function changed a tensor that it captured (a model, an optimiser or an Rng, "
-        "perhaps), which would happen only once; pass it as an argument instead: to jit by "
-        "non-const reference, or to scan in the carry");
-  }
+  if (scope_ < detail::Trace::innermost_id()) detail::Trace::fail_captured_change();
   std::swap(node_, other.node_);
   return *this;
 }

@@ -25,6 +25,7 @@ Tensor Trace::input(const Shape& shape, DType dtype, bool weak) {
 }
 
 Recording Trace::finish(std::span<const Tensor> outputs) const {
+  if (changed_captured_) fail_captured_change();
   for (const Tensor& output : outputs) check_not_leaked(node_of(output));
   const auto lock = lock_edges();
   Linearizer linearizer(outputs, [&](const Node& node) {
@@ -50,6 +51,13 @@ void Trace::check_not_leaked(const Node& node) {
   if (node.trace == 0 || is_open(node.trace)) return;
   fail("a traced {}{} is used outside the jit or scan that traced it; return it from there instead",
        node.dtype, node.shape);
+}
+
+void Trace::fail_captured_change() {
+  fail(
+      "a traced function changed a tensor that it captured (a model, an optimiser or an Rng, "
+      "perhaps), which would happen only once; pass it as an argument instead: to jit by "
+      "non-const reference, or to scan in the carry");
 }
 
 std::size_t NodeTape::open() {

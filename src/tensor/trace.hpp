@@ -42,6 +42,11 @@ class Trace {
   /// Throws if the node depends on a trace that has ended.
   static void check_not_leaked(const Node& node);
 
+  /// The traced function has changed a tensor from outside it. A destructor cannot throw, so it
+  /// leaves a note for `finish`.
+  [[noreturn]] static void fail_captured_change();
+  static void note_captured_change() noexcept { innermost->changed_captured_ = true; }
+
  private:
   static constinit thread_local inline Trace* innermost = nullptr;
 
@@ -49,6 +54,7 @@ class Trace {
   std::uint64_t id_;
   /// Outside `jit`, numbers are passed at run time, so that a new one compiles nothing.
   bool compiles_literals_in_;
+  bool changed_captured_ = false;
   std::vector<Tensor> inputs_;
 };
 

@@ -9,12 +9,27 @@
 #include <cstring>
 
 #include "base/fail.hpp"
+#include "base/per_thread.hpp"
 #include "compile/compile.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
 #include "transform/jit_cache.hpp"
 
 namespace jiffy::detail {
+namespace {
+
+[[noreturn]] void fail_as_repeated(const Tensor& state) {
+  fail("jit: one {}{} is passed as state twice; each non-const reference needs its own object",
+       state.dtype(), state.shape());
+}
+
+void check_distinct(std::vector<Tensor*>& state) {
+  std::ranges::sort(state);
+  const auto repeated = std::ranges::adjacent_find(state);
+  if (repeated != state.end()) fail_as_repeated(**repeated);
+}
+
+}  // namespace
 
 /// Each thread has one, whose vectors keep their capacity from call to call. A jitted function that
 /// is called while another is traced is inlined, so calls never nest.
@@ -32,7 +47,9 @@ struct JitCall::Frame {
   JitCache::Lease program;
   std::vector<Leaf> leaves;
   std::vector<std::uint64_t> key;
+  /// The state, while it is being prepared.
   std::vector<Node*> claimed;
+  std::vector<Tensor*> plain_numbers;
   /// Of arguments that are also state.
   std::vector<Tensor> copies;
   std::vector<std::byte*> addresses;
@@ -55,11 +72,6 @@ struct JitCall::Frame {
     return make_ready(std::move(copy), node.shape, node.dtype);
   }
 
-  [[noreturn]] static void fail_as_repeated(const Tensor& state) {
-    fail("jit: one {}{} is passed as state twice; each non-const reference needs its own object",
-         state.dtype(), state.shape());
-  }
-
   void claim(Tensor& state) {
     Node* node = &node_of(state);
     if (node->claimed) fail_as_repeated(state);
@@ -76,11 +88,11 @@ struct JitCall::Frame {
     for (const Leaf& leaf : leaves) {
       if (leaf.is_updated_in_place()) {
         claim(*leaf.state);
-      } else if (leaf.state != nullptr &&
-                 std::ranges::count(leaves, leaf.state, &Leaf::state) > 1) {
-        fail_as_repeated(*leaf.state);
+      } else if (leaf.state != nullptr) {
+        plain_numbers.push_back(leaf.state);
       }
     }
+    check_distinct(plain_numbers);
     for (Leaf& leaf : leaves) {
       leaf.node = &node_of(*leaf.tensor);
       if (leaf.state == nullptr && leaf.node->claimed) {
@@ -93,6 +105,7 @@ struct JitCall::Frame {
   void release_claims() {
     for (Node* node : claimed) node->claimed = false;
     claimed.clear();
+    plain_numbers.clear();
   }
 
   void add_to_key(const Node& node) {
@@ -153,8 +166,17 @@ struct JitCall::Frame {
 
 bool in_transform() { return Trace::innermost_id() != 0 || NodeTape::is_open(); }
 
+void replace_state(const std::vector<Tensor*>& state, std::vector<Tensor> values) {
+  std::vector<Tensor*> sorted = state;
+  check_distinct(sorted);
+  for (std::size_t at = 0; at < state.size(); ++at) {
+    values[at] = conform("jit: the state", values[at], *state[at]);
+  }
+  for (std::size_t at = 0; at < state.size(); ++at) set_leaf(*state[at], values[at]);
+}
+
 JitCall::JitCall(JitCache& cache) {
-  thread_local Frame frame;
+  auto& frame = per_thread<Frame>();
   JIFFY_ENSURE(frame.cache == nullptr);
   frame.cache = &cache;
   frame_ = &frame;

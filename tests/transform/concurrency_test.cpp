@@ -1,6 +1,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <atomic>
+#include <cstdlib>
 #include <functional>
 #include <thread>
 #include <vector>
@@ -122,6 +123,28 @@ TEST_P(Fork, ChildComputesThoughAnotherThreadWasEvaluating) {
   }
   stop = true;
   busy.join();
+}
+
+TEST_P(Threads, ReadOneUpdateInPlaceAndSeeItOnce) {
+  for (int round = 0; round < 20; ++round) {
+    Tensor x = asarray(std::vector<float>(1 << 16, 1));
+    x += 1;
+    on_four_threads([&](int /*thread*/) { EXPECT_EQ(x.to_vector<float>().back(), 2); });
+  }
+}
+
+TEST(ExitDeathTest, ADestructorMayStillCompute) {
+  const auto compute_at_exit = [] {
+    static const struct Late {
+      ~Late() {
+        const auto twice = jit([](const Tensor& x) { return x * 2; });
+        std::_Exit((twice(asarray<int>({20})) + 2).item<int>());
+      }
+    } late;
+    eval(jit([](const Tensor& x) { return x + 1; })(ones({2})) * 3);
+    std::exit(0);
+  };
+  EXPECT_EXIT(compute_at_exit(), testing::ExitedWithCode(42), "");
 }
 
 }  // namespace

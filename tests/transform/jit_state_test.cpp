@@ -160,5 +160,27 @@ TEST_P(JitState, OfAnRngMovesOnWithEachCallAndRepeatsWithTheSeed) {
   }
 }
 
+TEST_P(JitState, MeansTheSameWhenInlinedInAnotherJit) {
+  const auto bump = jit([](Tensor& state, const Tensor& other) {
+    state += 1;
+    return other * 1;
+  });
+  Tensor x = asarray<float>({1});
+  EXPECT_HOLDS(jit([&](Tensor& state) { return bump(state, state); })(x), {1});
+  EXPECT_HOLDS(x, {2});
+
+  const auto both = jit([](Tensor& a, Tensor& b) { a += b; });
+  EXPECT_ERROR(jit([&](Tensor& state) { both(state, state); })(x), "state twice");
+}
+
+TEST_P(JitState, CannotBeACapturedContainer) {
+  std::vector<Tensor> weights{asarray<float>({8})};
+  const auto halve = jit([&](const Tensor& x) {
+    weights = tree::map([](const Tensor& weight) { return weight / 2; }, weights);
+    return x * weights[0];
+  });
+  EXPECT_ERROR(halve(ones({1})), "captured", "pass it as an argument");
+}
+
 }  // namespace
 }  // namespace jiffy::test

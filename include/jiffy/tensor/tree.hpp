@@ -191,6 +191,14 @@ void set_leaves(Tree& tree, std::span<const Tensor> values) {
   each_leaf(tree, [&](Tensor& leaf, bool /*frozen*/) { set_leaf(leaf, values[next++]); });
 }
 
+/// Moves a tree's tensors out, in order, and leaves them without values.
+template <class Tree>
+std::vector<Tensor> take_leaves(Tree& tree) {
+  std::vector<Tensor> leaves;
+  each_leaf(tree, [&](Tensor& leaf, bool /*frozen*/) { leaves.push_back(std::move(leaf)); });
+  return leaves;
+}
+
 void evaluate(std::span<const Tensor> tensors);
 
 /// Throws unless two results of `structure_of` agree. `what` names the trees.

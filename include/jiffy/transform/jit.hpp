@@ -27,6 +27,9 @@ std::size_t compile_count(const JitCache& cache);
 /// Whether this thread is inside a transform, where a jitted function is inlined.
 bool in_transform();
 
+/// Checks an inlined call's new state, and assigns it.
+void replace_state(const std::vector<Tensor*>& state, std::vector<Tensor> values);
+
 /// What tracing a function gives.
 struct Traced {
   std::vector<Tensor> state;
@@ -86,13 +89,14 @@ class Jitted<Function, Returned(Parameters...)> {
                 "a floating-point parameter of a jitted function must be a Tensor, to vary at run "
                 "time, or a Static<double>, to compile once for each value");
   using Result = std::remove_cvref_t<Returned>;
+  using Copies = std::tuple<std::remove_cvref_t<Parameters>...>;
 
  public:
   Jitted(Function function, const Options& options)
       : function_(std::move(function)), cache_(make_jit_cache(options)) {}
 
   Result operator()(Argument<Parameters>... arguments) const {
-    if (in_transform()) return function_(arguments...);
+    if (in_transform()) return inlined(arguments...);
     JitCall call(*cache_);
     (add<Parameters>(call, arguments), ...);
     if (!call.find()) {
@@ -118,31 +122,57 @@ class Jitted<Function, Returned(Parameters...)> {
     walk(argument, visitor);
   }
 
-  template <class Parameter, class Tree>
-  static void collect_state(const Tree& before, const Tree& after, Traced& traced) {
-    if constexpr (is_state<Parameter>) {
+  /// The state's tensors after the function has run on copies of its arguments.
+  static std::vector<Tensor> next_state(const Copies& copies, Argument<Parameters>... arguments) {
+    std::vector<Tensor> state;
+    [[maybe_unused]] const auto collect = [&](bool changes, const auto& before, const auto& after) {
+      if (!changes) return;
       check_same_structure("jit: the state before and after the call", structure_of(before),
                            structure_of(after));
-      each_leaf(after, [&](const Tensor& leaf, bool /*frozen*/) { traced.state.push_back(leaf); });
-    }
+      each_leaf(after, [&](const Tensor& leaf, bool /*frozen*/) { state.push_back(leaf); });
+    };
+    std::apply(
+        [&](const auto&... after) { (collect(is_state<Parameters>, arguments, after), ...); },
+        copies);
+    return state;
   }
 
   Traced trace(std::span<const Tensor> inputs, Argument<Parameters>... arguments) const {
-    std::tuple<std::remove_cvref_t<Parameters>...> copies(arguments...);
+    Copies copies(arguments...);
     set_leaves(copies, inputs);
     Traced traced;
     if constexpr (std::is_void_v<Result>) {
       std::apply(function_, copies);
     } else {
       auto result = std::make_shared<Result>(std::apply(function_, copies));
-      each_leaf(*result,
-                [&](Tensor& leaf, bool /*frozen*/) { traced.results.push_back(std::move(leaf)); });
+      traced.results = take_leaves(*result);
       traced.skeleton = std::move(result);
     }
-    std::apply(
-        [&](const auto&... after) { (collect_state<Parameters>(arguments, after, traced), ...); },
-        copies);
+    traced.state = next_state(copies, arguments...);
     return traced;
+  }
+
+  /// It runs on copies here too, so that arguments that overlap mean what they do when compiled.
+  Result inlined(Argument<Parameters>... arguments) const {
+    Copies copies(arguments...);
+    const auto write_back = [&] {
+      std::vector<Tensor*> state;
+      [[maybe_unused]] const auto collect = [&]<class Tree>(Tree& tree) {
+        if constexpr (!std::is_const_v<Tree>) {
+          each_leaf(tree, [&](Tensor& leaf, bool /*frozen*/) { state.push_back(&leaf); });
+        }
+      };
+      (collect(arguments), ...);
+      replace_state(state, next_state(copies, arguments...));
+    };
+    if constexpr (std::is_void_v<Result>) {
+      std::apply(function_, copies);
+      write_back();
+    } else {
+      Result result = std::apply(function_, copies);
+      write_back();
+      return result;
+    }
   }
 
   mutable Function function_;

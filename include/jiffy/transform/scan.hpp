@@ -48,10 +48,10 @@ auto scan(Step step, const Carry& initial, const Xs& xs, const ScanOptions& opti
     std::pair<Tree, Xs> arguments(first, xs);
     detail::set_leaves(arguments, inputs);
     auto [carry, y] = step(std::move(arguments.first), std::move(arguments.second));
-    const auto& returned = last.emplace(std::move(carry), std::move(y));
+    auto& returned = last.emplace(std::move(carry), std::move(y));
     detail::check_same_structure("scan: the carry before and after a step",
                                  detail::structure_of(first), detail::structure_of(returned.first));
-    return tree::leaves(returned);
+    return detail::take_leaves(returned);
   };
   const std::vector<Tensor> results =
       detail::scan_leaves(body, tree::leaves(first), tree::leaves(xs), options);

@@ -54,12 +54,9 @@ std::unique_ptr<runtime::Executable> compile(const graph::Computation& computati
 }
 
 runtime::Availability availability() {
-  static const runtime::Availability known = [] {
-    runtime::Availability cpu = cpu_availability();
-    if (!cpu.usable || CodePages::are_allowed()) return cpu;
-    return runtime::Availability{false, "this process may not make memory executable"};
-  }();
-  return known;
+  static const bool may_execute = CodePages::are_allowed();
+  if (!may_execute) return {false, "this process may not make memory executable"};
+  return cpu_availability();
 }
 
 }  // namespace
