@@ -82,7 +82,7 @@ class TrainingTimer {
   };
 
   State initial_state() const {
-    // Scalars are left alone: a copy of a plain number would no longer be weak.
+    // Scalars are left alone: copying a plain number would give it a dtype.
     const auto copy = [](const jf::Tensor& x) { return x.ndim() == 0 ? x : dense_copy(x); };
     return jf::tree::map(copy, State{training_.model, training_.optimizer});
   }

@@ -27,10 +27,11 @@ enum class Op : std::uint8_t {
   reshape,
   /// (base, value); a `View` of the base, which repeats nothing. Replaces that part by the value.
   update,
-  /// (source, int64 indices); none. The source's slices along axis 0. It fails on a bad index.
+  /// (source, int64 indices); the lowest index allowed. The source's slices along axis 0. Negative
+  /// indices count from the end. It fails on a bad index.
   gather,
-  /// (base, int64 indices, slices); none. Combines each slice into the base along axis 0, in
-  /// order, by a `Fn`: `add`, or `copy` to overwrite. It fails on a bad index.
+  /// (base, int64 indices, slices); as for a gather. Combines each slice into the base along axis
+  /// 0, in order, by a `Fn`: `add`, or `copy` to overwrite. It fails on a bad index.
   scatter,
   /// (operand); the AxisSet to drop. Combines by a `Fn`: `add`, `maximum` or `minimum`.
   reduce,

@@ -78,10 +78,8 @@ Tensor cross_entropy(const Tensor& logits, const Tensor& target, const LossOptio
   Shape samples = logits.shape();
   samples.pop_back();
   check_target("cross_entropy", logits, target, samples);
-  const Tensor classes = arange(logits.shape(-1), int32);
-  const Tensor checked = take(classes, target);
-  return reduced(sum(where(expand_dims(checked, -1) == classes, surprise, 0), -1),
-                 options.reduction);
+  const Tensor is_target = one_hot(target, logits.shape(-1), bool_);
+  return reduced(sum(where(is_target, surprise, 0), -1), options.reduction);
 }
 
 }  // namespace jiffy::nn

@@ -4,6 +4,7 @@
 
 #include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/elementwise.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
@@ -11,6 +12,18 @@ namespace jiffy {
 
 using detail::strong;
 using graph::View;
+
+namespace {
+
+Tensor as_indices(const char* operation, const Tensor& indices) {
+  if (!is_integer(indices.dtype()) || indices.dtype() == uint64) {
+    fail("{}: indices must be integers that fit int64, not {}; convert with astype", operation,
+         indices.dtype());
+  }
+  return detail::convert(indices, int64);
+}
+
+}  // namespace
 
 Tensor reshape(const Tensor& x, const Shape& shape) {
   Shape result = shape;
@@ -136,13 +149,17 @@ Tensor stack(const std::vector<Tensor>& tensors, std::int64_t axis) {
 
 Tensor take(const Tensor& x, const Tensor& indices, std::int64_t axis) {
   const std::size_t along = normalize_axis("take", axis, x.shape().size());
-  if (!is_integer(indices.dtype()) || indices.dtype() == uint64) {
-    fail("take: indices must be integers that fit int64, not {}; convert with astype",
-         indices.dtype());
-  }
-  const Tensor slices =
-      detail::gather(detail::move_axes(x, along, 0), detail::convert(indices, int64));
+  const Tensor slices = detail::gather(detail::move_axes(x, along, 0), as_indices("take", indices));
   return detail::move_axes(slices, 0, along, indices.shape().size());
+}
+
+Tensor one_hot(const Tensor& labels, std::int64_t classes, DType dtype) {
+  if (classes < 1) fail("one_hot: there must be at least one class, not {}", classes);
+  // Looking each label up is what checks it.
+  const Tensor all = arange(classes, classes <= INT32_MAX ? int32 : int64);
+  const Tensor checked =
+      detail::gather(all, as_indices("one_hot", labels), detail::Negative::is_error);
+  return astype(expand_dims(checked, -1) == all, dtype);
 }
 
 }  // namespace jiffy

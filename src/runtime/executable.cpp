@@ -4,8 +4,9 @@
 
 namespace jiffy::runtime {
 
-void fail_index(std::int64_t index, std::int64_t extent) {
-  fail("index {} is out of range for an axis of extent {}", index, extent);
+void fail_index(std::int64_t index, std::int64_t lowest, std::int64_t extent) {
+  fail("index {} is out of range for an axis of extent {}; it must be from {} to {}", index, extent,
+       lowest, extent - 1);
 }
 
 }  // namespace jiffy::runtime

@@ -37,11 +37,11 @@ struct Backend {
   std::unique_ptr<Executable> (*compile)(const graph::Computation&, const Options&);
 };
 
-[[noreturn]] void fail_index(std::int64_t index, std::int64_t extent);
+[[noreturn]] void fail_index(std::int64_t index, std::int64_t lowest, std::int64_t extent);
 
 /// A run-time index counted from the front. Throws if it is out of range.
-inline std::int64_t checked_index(std::int64_t index, std::int64_t extent) {
-  if (index < -extent || index >= extent) fail_index(index, extent);
+inline std::int64_t checked_index(std::int64_t index, std::int64_t lowest, std::int64_t extent) {
+  if (index < lowest || index >= extent) fail_index(index, lowest, extent);
   return index < 0 ? index + extent : index;
 }
 

@@ -27,7 +27,8 @@ class Runner {
         std::int64_t index = 0;
         std::memcpy(&index, pointer(locate->index), sizeof index);
         slots_[locate->slot] =
-            pointer(locate->base) + checked_index(index, locate->extent) * locate->stride;
+            pointer(locate->base) +
+            checked_index(index, locate->lowest, locate->extent) * locate->stride;
       } else if (const auto* loop = std::get_if<schedule::Loop>(&steps[at])) {
         repeat(*loop, steps.subspan(at + 1, loop->length));
         at += loop->length;

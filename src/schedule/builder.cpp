@@ -39,11 +39,11 @@ void Builder::launch(Call call) {
 }
 
 Location Builder::locate(const Location& array, std::int64_t extent, DType dtype,
-                         const Address& index) {
+                         const Address& index, std::int64_t lowest) {
   const std::size_t slot = slots_.size();
   slots_.push_back({-1, slots_[array.address.slot].owner});
   program_.steps.emplace_back(
-      Locate{slot, array.address, index, extent, array.strides[0] * bytes_of(dtype)});
+      Locate{slot, array.address, index, lowest, extent, array.strides[0] * bytes_of(dtype)});
   return {{slot}, Strides(Dims(array.strides).subspan(1))};
 }
 

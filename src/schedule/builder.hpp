@@ -24,7 +24,8 @@ class Builder {
   /// Appends a call that is already tiled.
   void launch(Call call);
   /// The slice of `array` at a run-time position along its first axis.
-  Location locate(const Location& array, std::int64_t extent, DType dtype, const Address& index);
+  Location locate(const Location& array, std::int64_t extent, DType dtype, const Address& index,
+                  std::int64_t lowest = 0);
 
   /// Repeats the steps that `body(counter)` appends.
   template <class Body>

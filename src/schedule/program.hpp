@@ -32,6 +32,7 @@ struct Locate {
   std::size_t slot;
   Address base;
   Address index;
+  std::int64_t lowest;
   std::int64_t extent;
   /// In bytes.
   std::int64_t stride;

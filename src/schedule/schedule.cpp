@@ -121,7 +121,8 @@ class GraphScheduler {
     const Location indices = reshaped(graph_.input(id, 1), {&count, 1});
     builder_.loop(count, false, [&](const Address& counter) {
       const Address index = builder_.locate(indices, count, int64, counter).address;
-      const Location slice = builder_.locate(indexed, extent, dtype, index);
+      const Location slice =
+          builder_.locate(indexed, extent, dtype, index, graph_.attributes(id)[0]);
       body(slice, builder_.locate(listed, count, dtype, counter));
     });
   }
@@ -132,7 +133,7 @@ class GraphScheduler {
     const DType dtype = graph_.dtype(id);
     if (graph_.rank(indices) == 0) {
       storage_.set(id, builder_.locate(storage_.of(source), graph_.shape(source)[0], dtype,
-                                       storage_.of(indices).address));
+                                       storage_.of(indices).address, graph_.attributes(id)[0]));
       return;
     }
     const Shape slices = listed_slices(id);

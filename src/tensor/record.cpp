@@ -205,20 +205,22 @@ Tensor update(const Tensor& base, const View& part, const Tensor& value) {
                 base.dtype());
 }
 
-Tensor gather(const Tensor& source, const Tensor& indices) {
+Tensor gather(const Tensor& source, const Tensor& indices, Negative negative) {
   if (source.shape(0) == 0 && indices.size() > 0) {
     fail("every index is out of range for an axis of extent 0");
   }
   Shape shape = indices.shape();
   shape.append(Dims(source.shape()).subspan(1));
   check_shape("take", shape);
-  return record({.op = Op::gather}, nodes(source, indices), shape, source.dtype());
+  const std::int64_t lowest = negative == Negative::is_error ? 0 : -source.shape(0);
+  return record({.op = Op::gather, .attributes = {lowest}}, nodes(source, indices), shape,
+                source.dtype());
 }
 
 Tensor scatter(Fn combine, const Tensor& base, const Tensor& indices, const Tensor& slices) {
   if (slices.size() == 0) return base;
-  return record({.op = Op::scatter, .fn = combine}, nodes(base, indices, slices), base.shape(),
-                base.dtype());
+  return record({.op = Op::scatter, .fn = combine, .attributes = {-base.shape(0)}},
+                nodes(base, indices, slices), base.shape(), base.dtype());
 }
 
 Tensor reduce(Fn combine, const Tensor& x, AxisSet axes) {

@@ -38,7 +38,10 @@ Tensor move_axes(const Tensor& x, std::size_t from, std::size_t to, std::size_t 
 Tensor reshape(const Tensor& x, const Shape& shape);
 
 Tensor update(const Tensor& base, const graph::View& part, const Tensor& value);
-Tensor gather(const Tensor& source, const Tensor& indices);
+/// What a negative index means.
+enum class Negative : std::uint8_t { counts_from_end, is_error };
+Tensor gather(const Tensor& source, const Tensor& indices,
+              Negative negative = Negative::counts_from_end);
 Tensor scatter(graph::Fn combine, const Tensor& base, const Tensor& indices, const Tensor& slices);
 Tensor reduce(graph::Fn combine, const Tensor& x, AxisSet axes);
 /// `rank` is the result's.

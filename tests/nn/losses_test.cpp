@@ -77,6 +77,7 @@ TEST_P(Losses, RejectTargetsThatWouldBroadcastOrAreOutOfRange) {
   EXPECT_ERROR(nn::mse_loss(ones({4, 1}), ones({4})), "mse_loss", "[4, 1]", "[4]", "reshape");
   EXPECT_ERROR(nn::cross_entropy(outputs(), zeros({2, 1}, int64)), "cross_entropy", "[2, 1]");
   EXPECT_ERROR(eval(nn::cross_entropy(outputs(), asarray({0, 3}))), "index 3", "extent 3");
+  EXPECT_ERROR(eval(nn::cross_entropy(outputs(), asarray({1, -1}))), "index -1", "from 0 to 2");
   EXPECT_ERROR(nn::huber_loss(ones({1}), ones({1}), {.delta = 0}), "huber_loss", "delta");
 }
 

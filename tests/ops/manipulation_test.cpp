@@ -63,6 +63,15 @@ TEST_P(Manipulation, TakePutsTheIndicesAxesInPlace) {
   EXPECT_EQ(type_text(take(x, zeros({0}, int64))), "int32[0, 3]");
 }
 
+TEST_P(Manipulation, OneHotMarksEachLabelAndRejectsAnyOther) {
+  EXPECT_HOLDS(one_hot(asarray({2, 0}), 3), {0, 0, 1, 1, 0, 0});
+  EXPECT_EQ(type_text(one_hot(zeros({2, 5}, uint8), 3, int8)), "int8[2, 5, 3]");
+  EXPECT_HOLDS(one_hot(1, 2), {0, 1});
+  EXPECT_ERROR(eval(one_hot(-1, 3)), "index -1", "from 0 to 2");
+  EXPECT_ERROR(eval(one_hot(asarray({0, 3}), 3)), "index 3", "from 0 to 2");
+  EXPECT_ERROR(one_hot(ones({2}), 3), "one_hot", "float32");
+}
+
 TEST_P(Manipulation, TakeReportsAnyIndexOutOfRange) {
   const Tensor x = two_by_three();
   for (const std::int64_t index :

@@ -34,7 +34,7 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
                                         const LossOptions& options = {});
 
 /// Softmax cross-entropy over the last axis. The target is either each class's probability, or an
-/// integer for each sample. Those are indices, as in `take`: one out of range is an error.
+/// integer for each sample. As in `one_hot`, one that is negative or too large is an error.
 Tensor cross_entropy(const Tensor& logits, const Tensor& target, const LossOptions& options = {});
 
 }  // namespace jiffy::nn

@@ -134,7 +134,8 @@ class Interpreter {
     const std::int64_t slice = element_count(shape.subspan(1));
     const Array& indices = input(id, 1);
     for (std::int64_t n = 0; n < indices.size(); ++n) {
-      const auto row = runtime::checked_index(from_bits<std::int64_t>(indices.get(n)), shape[0]);
+      const auto row = runtime::checked_index(from_bits<std::int64_t>(indices.get(n)),
+                                              graph_.attributes(id)[0], shape[0]);
       for (std::int64_t at = 0; at < slice; ++at) function(n * slice + at, row * slice + at);
     }
   }
