@@ -136,6 +136,12 @@ TEST_P(LongSum, OfAMillionFloatsIsAccurateAlongEveryAxis) {
   EXPECT_HOLDS(mean(borrow(all.first(2 * kCount), {kCount, 2})(slice(), 1)), {0.1}, 1e-5);
 }
 
+TEST_P(LongSum, OfAMillionDoublesIsAccurate) {
+  const Tensor tenths = asarray(std::vector<double>(1'000'000, 0.1));
+  EXPECT_HOLDS(sum(tenths), {1e5}, 2e-14);
+  EXPECT_HOLDS(matmul(tenths, tenths), {1e4}, 2e-14);
+}
+
 TEST_P(LongSum, InsideAMatmulIsAccurate) {
   constexpr std::int64_t kCount = 1'000'000;
   const Tensor tenths = asarray(std::vector<float>(2 * kCount, 0.1F), {kCount, 2});

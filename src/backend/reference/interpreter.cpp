@@ -1,6 +1,7 @@
 #include "backend/reference/interpreter.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <type_traits>
 
@@ -37,9 +38,30 @@ std::vector<std::int64_t> offsets_of(Dims shape, Dims strides) {
   return offsets;
 }
 
-/// Sums are taken in float64, or in integers that wrap.
+/// A running sum that is all but exact: integers wrap, float32 is summed in float64, and float64
+/// carries its rounding errors along (Neumaier's method).
 template <class T>
-using Total = std::conditional_t<std::is_floating_point_v<T>, double, Bits>;
+class Sum {
+ public:
+  using Wide = std::conditional_t<std::is_floating_point_v<T>, double, Bits>;
+
+  void add(Wide term) {
+    const Wide next = total_ + term;
+    if constexpr (std::is_same_v<T, double>) {
+      lost_ += std::abs(total_) >= std::abs(term) ? (total_ - next) + term : (term - next) + total_;
+    }
+    total_ = next;
+  }
+
+  // After an infinity, what was lost is NaN.
+  Bits result() const {
+    return to_bits(static_cast<T>(std::isfinite(lost_) ? total_ + lost_ : total_));
+  }
+
+ private:
+  Wide total_ = 0;
+  Wide lost_ = 0;
+};
 
 class Interpreter {
  public:
@@ -165,16 +187,25 @@ class Interpreter {
     const auto terms = offsets_of(without_axes(shape, ~reduced), without_axes(strides, ~reduced));
     const Array& operand = input(id, 0);
     const DType dtype = operand.dtype();
-    const DType wide = is_floating(dtype) ? float64 : dtype;
-    const auto widen = graph::scalar_function(Fn::convert, dtype, wide);
-    const auto combine = graph::scalar_function(graph_.fn(id), wide, wide);
+    const Fn fn = graph_.fn(id);
+    const auto combine = graph::scalar_function(fn, dtype, dtype);
     return generate(id, [&](std::int64_t at) {
       const std::int64_t start = starts[static_cast<std::size_t>(at)];
-      Bits total = graph::identity_of(graph_.fn(id), wide);
-      for (const std::int64_t term : terms) {
-        total = combine(total, widen(operand.get(start + term), 0, 0), 0);
-      }
-      return graph::convert_bits(total, wide, dtype);
+      if (fn == Fn::add) return sum(operand, start, terms);
+      Bits extreme = graph::identity_of(fn, dtype);
+      for (const std::int64_t term : terms)
+        extreme = combine(extreme, operand.get(start + term), 0);
+      return extreme;
+    });
+  }
+
+  static Bits sum(const Array& array, std::int64_t start, std::span<const std::int64_t> terms) {
+    return with_type(array.dtype(), [&]<class T>(T /*zero*/) {
+      using Wide = typename Sum<T>::Wide;
+      Sum<T> total;
+      for (const std::int64_t term : terms)
+        total.add(static_cast<Wide>(from_bits<T>(array.get(start + term))));
+      return total.result();
     });
   }
 
@@ -193,12 +224,13 @@ class Interpreter {
         const auto position = static_cast<std::size_t>(at);
         const auto* row = reinterpret_cast<const T*>(input(id, 0).data(a.first[position]));
         const auto* column = reinterpret_cast<const T*>(input(id, 1).data(b.first[position]));
-        Total<T> total = 0;
+        using Wide = typename Sum<T>::Wide;
+        Sum<T> total;
         for (std::size_t term = 0; term < a.second.size(); ++term) {
-          total += static_cast<Total<T>>(row[a.second[term]]) *
-                   static_cast<Total<T>>(column[b.second[term]]);
+          total.add(static_cast<Wide>(row[a.second[term]]) *
+                    static_cast<Wide>(column[b.second[term]]));
         }
-        return to_bits(static_cast<T>(total));
+        return total.result();
       });
     });
   }
