@@ -38,7 +38,8 @@ constexpr T from_bits(Bits bits) {
   }
 }
 
-/// Calls `function` with a zero of the C++ type that holds a dtype.
+/// Calls `function` with a zero of the C++ type that holds a dtype. A half type's bits are held as
+/// a uint16.
 template <class Function>
 auto with_type(DType dtype, Function function) {
   switch (dtype) {
@@ -48,6 +49,8 @@ auto with_type(DType dtype, Function function) {
     case int32: return function(std::int32_t{});
     case int64: return function(std::int64_t{});
     case uint8: return function(std::uint8_t{});
+    case float16:
+    case bfloat16:
     case uint16: return function(std::uint16_t{});
     case uint32: return function(std::uint32_t{});
     case uint64: return function(std::uint64_t{});
@@ -70,6 +73,10 @@ inline Bits load_bits(const void* source, DType dtype) {
 inline void store_bits(void* destination, Bits bits, DType dtype) {
   with_type(dtype, [&]<class T>(T /*zero*/) { std::memcpy(destination, &bits, sizeof(T)); });
 }
+
+/// Half types are only stored, moved and converted. Arithmetic on them is done in float32.
+constexpr bool is_half(DType dtype) { return dtype == float16 || dtype == bfloat16; }
+constexpr DType arithmetic_type(DType dtype) { return is_half(dtype) ? float32 : dtype; }
 
 /// `size_of`, signed for address arithmetic.
 constexpr std::int64_t bytes_of(DType dtype) { return static_cast<std::int64_t>(size_of(dtype)); }

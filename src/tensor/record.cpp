@@ -76,6 +76,11 @@ void bound_pending_work(Node& node) {
   eval(tensor);
 }
 
+bool only_moves_bits(Fn fn) {
+  return fn == Fn::copy || fn == Fn::stop_gradient || fn == Fn::convert || fn == Fn::bitcast ||
+         fn == Fn::select;
+}
+
 template <class... Tensors>
 std::array<Node*, sizeof...(Tensors)> nodes(const Tensors&... tensors) {
   return {&node_of(tensors)...};
@@ -119,6 +124,14 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
 }
 
 Tensor map(Fn fn, std::initializer_list<Tensor> operands, DType dtype, bool weak) {
+  const Tensor& last = *std::rbegin(operands);
+  if (is_half(last.dtype()) && !only_moves_bits(fn)) {
+    const Tensor first = widened(*operands.begin());
+    const DType wide = arithmetic_type(dtype);
+    return convert(
+        operands.size() == 1 ? map(fn, {first}, wide) : map(fn, {first, widened(last)}, wide),
+        dtype);
+  }
   SmallVector<Node*, 3> inputs;
   for (const Tensor& operand : operands) inputs.push_back(&node_of(operand));
   return record({.op = Op::map, .fn = fn}, inputs, inputs[0]->shape, dtype, weak);
@@ -134,8 +147,15 @@ Tensor convert(const Tensor& x, DType dtype) {
     return make_literal(graph::convert_bits(node.value.literal, node.dtype, dtype), node.shape,
                         dtype);
   }
+  // float32 holds every half, and every narrow integer, so going through it rounds only once.
+  const bool is_exact_in_float32 = size_of(node.dtype) <= 2;
+  if ((is_half(node.dtype) || is_half(dtype)) && is_exact_in_float32 && dtype != float32) {
+    return convert(convert(x, float32), dtype);
+  }
   return map(Fn::convert, {x}, dtype);
 }
+
+Tensor widened(const Tensor& x) { return is_half(x.dtype()) ? convert(x, float32) : x; }
 
 Tensor iota(std::int64_t extent, DType dtype) {
   return record({.op = Op::iota}, {}, {extent}, dtype);
@@ -219,17 +239,22 @@ Tensor gather(const Tensor& source, const Tensor& indices, Negative negative) {
 
 Tensor scatter(Fn combine, const Tensor& base, const Tensor& indices, const Tensor& slices) {
   if (slices.size() == 0) return base;
+  if (is_half(base.dtype()) && combine != Fn::copy) {
+    return convert(scatter(combine, widened(base), indices, widened(slices)), base.dtype());
+  }
   return record({.op = Op::scatter, .fn = combine, .attributes = {-base.shape(0)}},
                 nodes(base, indices, slices), base.shape(), base.dtype());
 }
 
 Tensor reduce(Fn combine, const Tensor& x, AxisSet axes) {
   if (axes == 0) return x;
+  if (is_half(x.dtype())) return convert(reduce(combine, widened(x), axes), x.dtype());
   return record({.op = Op::reduce, .fn = combine, .attributes = {static_cast<std::int64_t>(axes)}},
                 nodes(x), without_axes(x.shape(), axes), x.dtype());
 }
 
 Tensor contract(const Tensor& a, const Tensor& b, Dims labels, std::size_t rank) {
+  if (is_half(a.dtype())) return convert(contract(widened(a), widened(b), labels, rank), a.dtype());
   Shape shape = graph::Contraction(labels, a.shape(), b.shape()).extents;
   check_shape("matmul", shape);
   shape.resize(rank);

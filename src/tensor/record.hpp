@@ -9,7 +9,8 @@
 #include "tensor/node.hpp"
 
 // The primitives, on tensors. Nothing here promotes, broadcasts or checks its operands: `src/ops`
-// has done that. `graph::Op` says what each means.
+// has done that. `graph::Op` says what each means. Arithmetic on a half type is recorded in float32,
+// between conversions, so a back end has only to move and convert them.
 
 namespace jiffy::detail {
 
@@ -26,6 +27,8 @@ Tensor map(graph::Fn fn, std::initializer_list<Tensor> operands, DType dtype, bo
 Tensor alias(const Tensor& x, graph::Fn fn = graph::Fn::copy);
 /// Never weak.
 Tensor convert(const Tensor& x, DType dtype);
+/// `x`, in float32 if it is of a half type.
+Tensor widened(const Tensor& x);
 Tensor iota(std::int64_t extent, DType dtype);
 
 /// Views of a ready tensor are ready at once.

@@ -19,6 +19,8 @@ enum class DType : std::uint8_t {
   uint16,
   uint32,
   uint64,
+  float16,
+  bfloat16,
   float32,
   float64,
 };
@@ -31,7 +33,9 @@ constexpr std::size_t size_of(DType dtype) {
     case int8:
     case uint8: return 1;
     case int16:
-    case uint16: return 2;
+    case uint16:
+    case float16:
+    case bfloat16: return 2;
     case int32:
     case uint32:
     case float32: return 4;
@@ -42,7 +46,7 @@ constexpr std::size_t size_of(DType dtype) {
   return 0;
 }
 
-constexpr bool is_floating(DType dtype) { return dtype == float32 || dtype == float64; }
+constexpr bool is_floating(DType dtype) { return dtype >= float16 && dtype <= float64; }
 constexpr bool is_signed_integer(DType dtype) { return dtype >= int8 && dtype <= int64; }
 constexpr bool is_unsigned_integer(DType dtype) { return dtype >= uint8 && dtype <= uint64; }
 constexpr bool is_integer(DType dtype) {
