@@ -18,6 +18,7 @@ constexpr auto kTable = std::to_array<FnTraits>({
     {Fn::relu, "relu", 1, kNumbers, 1},
     {Fn::sqrt, "sqrt", 1, kFloats, 10},
     {Fn::floor, "floor", 1, kFloats, 1},
+    {Fn::round, "round", 1, kFloats, 1},
     {Fn::exp, "exp", 1, kFloats, 20},
     {Fn::expm1, "expm1", 1, kFloats, 25},
     {Fn::log, "log", 1, kFloats, 25},

@@ -17,6 +17,8 @@ enum class Fn : std::uint8_t {
   relu,
   sqrt,
   floor,
+  /// To the nearest integer; a tie goes to the even one.
+  round,
   exp,
   expm1,
   log,

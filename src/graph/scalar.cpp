@@ -91,6 +91,7 @@ ScalarFunction arithmetic(Fn fn) {
   if (fn == Fn::abs) return lift<T>([](T a) { return std::abs(a); });
   if (fn == Fn::sqrt) return lift<T>([](T a) { return std::sqrt(a); });
   if (fn == Fn::floor) return lift<T>([](T a) { return std::floor(a); });
+  if (fn == Fn::round) return lift<T>([](T a) { return std::nearbyint(a); });
   if (fn == Fn::exp) return lift<T>([](double a) { return std::exp(a); });
   if (fn == Fn::expm1) return lift<T>([](double a) { return std::expm1(a); });
   if (fn == Fn::log) return lift<T>([](double a) { return std::log(a); });

@@ -46,6 +46,7 @@ Tensor times_partial(Node& node, std::size_t input, const Tensor& t) {
     case select: return input == 1 ? where(a, t, 0) : where(a, 0, t);
     case stop_gradient:
     case floor:
+    case round:
     case floor_divide:
     case bitcast:
     case bit_not:
