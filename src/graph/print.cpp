@@ -1,6 +1,7 @@
 #include "graph/print.hpp"
 
 #include "base/fail.hpp"
+#include "base/half.hpp"
 
 namespace jiffy::graph {
 namespace {
@@ -37,6 +38,7 @@ std::string to_text(const Graph& graph) {
 }
 
 std::string to_text(Bits value, DType dtype) {
+  if (is_half(dtype)) return text("{}", widen_half(value, dtype));
   return with_type(dtype, [&]<class T>(T /*zero*/) { return text("{}", +from_bits<T>(value)); });
 }
 

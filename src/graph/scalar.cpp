@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/fail.hpp"
+#include "base/half.hpp"
 #include "graph/threefry.hpp"
 
 namespace jiffy::graph {
@@ -176,9 +177,34 @@ ScalarFunction of_type(Fn fn, DType result) {
   return arithmetic<T>(fn);
 }
 
+template <DType Half>
+ScalarFunction rounding_to(DType from) {
+  return with_type(from, []<class T>(T /*zero*/) -> ScalarFunction {
+    return [](Bits a, Bits /*b*/, Bits /*c*/) {
+      return round_to_half(to_bits(from_bits<T>(a)), dtype_of<T>, Half);
+    };
+  });
+}
+
+template <DType Half, DType Other>
+ScalarFunction half_conversion(DType from, DType to) {
+  if (from != Half) return rounding_to<Half>(from);
+  if (to == Other) {
+    return [](Bits a, Bits /*b*/, Bits /*c*/) { return round_to_half(a, Half, Other); };
+  }
+  return with_type(to, []<class To>(To /*zero*/) {
+    return lift<std::uint16_t, To>([](Bits a) { return convert<To>(widen_half(a, Half)); });
+  });
+}
+
 }  // namespace
 
 ScalarFunction scalar_function(Fn fn, DType operand, DType result) {
+  if (fn == Fn::convert && operand != result && (is_half(operand) || is_half(result))) {
+    return (is_half(operand) ? operand : result) == float16
+               ? half_conversion<float16, bfloat16>(operand, result)
+               : half_conversion<bfloat16, float16>(operand, result);
+  }
   const ScalarFunction function =
       with_type(operand, [&]<class T>(T /*zero*/) { return of_type<T>(fn, result); });
   JIFFY_ENSURE(function != nullptr);
@@ -187,6 +213,7 @@ ScalarFunction scalar_function(Fn fn, DType operand, DType result) {
 
 Bits identity_of(Fn combine, DType dtype) {
   if (combine == Fn::add) return 0;
+  if (is_half(dtype)) return round_to_half(identity_of(combine, float32), float32, dtype);
   return with_type(dtype, [&]<class T>(T /*zero*/) {
     using Limits = std::numeric_limits<T>;
     if constexpr (Limits::has_infinity) {

@@ -32,7 +32,7 @@ constexpr const char* kWeakPrefix = "jiffy.weak:";
 constexpr std::uint64_t kLongestHeader = 100'000'000;
 constexpr int kDeepestHeader = 8;
 
-constexpr std::array<std::pair<DType, std::string_view>, 11> kDTypeNames = {{
+constexpr std::array<std::pair<DType, std::string_view>, 13> kDTypeNames = {{
     {bool_, "BOOL"},
     {int8, "I8"},
     {int16, "I16"},
@@ -42,6 +42,8 @@ constexpr std::array<std::pair<DType, std::string_view>, 11> kDTypeNames = {{
     {uint16, "U16"},
     {uint32, "U32"},
     {uint64, "U64"},
+    {float16, "F16"},
+    {bfloat16, "BF16"},
     {float32, "F32"},
     {float64, "F64"},
 }};

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "graph/threefry.hpp"
+#include "kernel/halves.hpp"
 #include "kernel/math.hpp"
 
 namespace jiffy::kernel {
@@ -20,6 +21,9 @@ std::optional<Expression> expansion(Kernel& kernel, const Instruction& instructi
   if (instruction.kind != Kind::map) return std::nullopt;
   const Expression x(kernel, instruction.inputs[0]);
   if (instruction.fn == Fn::threefry) return random_bits(x, {kernel, instruction.inputs[1]});
+  if (instruction.fn == Fn::convert && (is_half(x.dtype()) || is_half(instruction.dtype))) {
+    return convert_half(x, instruction.dtype);
+  }
   return expand_math(instruction.fn, x);
 }
 

@@ -84,6 +84,7 @@ JIFFY_BINARY(minimum, Fn::minimum)
 #undef JIFFY_BINARY
 
 inline Expression operator-(Expression x) { return x.apply(Fn::negate); }
+inline Expression abs(Expression x) { return x.apply(Fn::abs); }
 
 /// `a * b + c`, rounded once.
 template <Operand B, Operand C>

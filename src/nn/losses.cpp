@@ -6,6 +6,7 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
+#include "nn/precision.hpp"
 
 namespace jiffy::nn {
 namespace {
@@ -21,7 +22,7 @@ void check_target(const char* loss, const Tensor& prediction, const Tensor& targ
 /// The prediction, in floating point even if both are integers, whose differences would wrap.
 Tensor checked_prediction(const char* loss, const Tensor& prediction, const Tensor& target) {
   check_target(loss, prediction, target, prediction.shape());
-  if (is_floating(prediction.dtype())) return prediction;
+  if (is_floating(prediction.dtype())) return precise(prediction);
   return astype(prediction, zeros_like(target).dtype() == float64 ? float64 : float32);
 }
 
@@ -29,19 +30,24 @@ Tensor error_of(const char* loss, const Tensor& prediction, const Tensor& target
   return checked_prediction(loss, prediction, target) - target;
 }
 
-Tensor reduced(const Tensor& losses, Reduction reduction) {
-  if (reduction == Reduction::none) return losses;
-  return reduction == Reduction::sum ? sum(losses) : mean(losses);
+/// The losses, reduced, and rounded to a half type if the prediction and target promote to one.
+Tensor reduced(Tensor losses, Reduction reduction, const Tensor& prediction, const Tensor& target) {
+  if (reduction != Reduction::none)
+    losses = reduction == Reduction::sum ? sum(losses) : mean(losses);
+  if (!is_half_precision(prediction.dtype())) return losses;
+  return rounded_to((zeros({}, prediction.dtype()) + target).dtype(), losses);
 }
 
 }  // namespace
 
 Tensor mse_loss(const Tensor& prediction, const Tensor& target, const LossOptions& options) {
-  return reduced(square(error_of("mse_loss", prediction, target)), options.reduction);
+  return reduced(square(error_of("mse_loss", prediction, target)), options.reduction, prediction,
+                 target);
 }
 
 Tensor l1_loss(const Tensor& prediction, const Tensor& target, const LossOptions& options) {
-  return reduced(abs(error_of("l1_loss", prediction, target)), options.reduction);
+  return reduced(abs(error_of("l1_loss", prediction, target)), options.reduction, prediction,
+                 target);
 }
 
 Tensor huber_loss(const Tensor& prediction, const Tensor& target, const HuberOptions& options) {
@@ -49,12 +55,12 @@ Tensor huber_loss(const Tensor& prediction, const Tensor& target, const HuberOpt
   if (!(delta > 0)) throw Error("huber_loss: delta must be positive, not " + std::to_string(delta));
   const Tensor error = error_of("huber_loss", prediction, target);
   const Tensor near = clip(error, -delta, delta);
-  return reduced(near * (error - 0.5 * near), options.reduction);
+  return reduced(near * (error - 0.5 * near), options.reduction, prediction, target);
 }
 
 Tensor hinge_loss(const Tensor& score, const Tensor& target, const LossOptions& options) {
   const Tensor margin = target * checked_prediction("hinge_loss", score, target);
-  return reduced(relu(1 - margin), options.reduction);
+  return reduced(relu(1 - margin), options.reduction, score, target);
 }
 
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
@@ -63,23 +69,23 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
   // The large terms cancel before the small one is added, which keeps a small loss's digits.
   const Tensor negative = x < 0;
   const Tensor linear = where(negative, 0, x) - x * target;
-  return reduced(linear + log1p(exp(where(negative, x, -x))), options.reduction);
+  return reduced(linear + log1p(exp(where(negative, x, -x))), options.reduction, logits, target);
 }
 
 Tensor cross_entropy(const Tensor& logits, const Tensor& target, const LossOptions& options) {
   if (logits.ndim() == 0) throw Error("cross_entropy: the logits need an axis of classes");
-  const Tensor surprise = -log_softmax(logits);
+  const Tensor surprise = -log_softmax(precise(logits));
   if (is_floating(target.dtype())) {
     check_target("cross_entropy", logits, target, logits.shape());
     // A class with no probability adds nothing, even where its logit is -infinity.
     const Tensor terms = target * where((target == 0) & isinf(surprise), 0, surprise);
-    return reduced(sum(terms, -1), options.reduction);
+    return reduced(sum(terms, -1), options.reduction, logits, target);
   }
   Shape samples = logits.shape();
   samples.pop_back();
   check_target("cross_entropy", logits, target, samples);
   const Tensor is_target = one_hot(target, logits.shape(-1), bool_);
-  return reduced(sum(where(is_target, surprise, 0), -1), options.reduction);
+  return reduced(sum(where(is_target, surprise, 0), -1), options.reduction, logits, target);
 }
 
 }  // namespace jiffy::nn

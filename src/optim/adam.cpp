@@ -19,7 +19,7 @@ void Adam::initialize(std::span<const Tensor> parameters, const AdamOptions& opt
   epsilon = options.epsilon;
   weight_decay = options.weight_decay;
   step = zeros({}, int64);
-  means = detail::zeros_like_each(parameters);
+  means = detail::zero_moments(parameters);
   squares = means;
 }
 
@@ -35,15 +35,16 @@ std::vector<Tensor> Adam::stepped(std::vector<Tensor> parameters,
   const Tensor step_size = rate / (1 - pow(beta1, time));
   const Tensor spread_scale = 1 / sqrt(1 - pow(beta2, time));
   for (std::size_t at = 0; at < parameters.size(); ++at) {
-    Tensor& parameter = parameters[at];
-    parameter = detail::settled(parameter);
-    const DType dtype = parameter.dtype();
+    const Tensor stored = detail::settled(parameters[at]);
+    const DType dtype = detail::update_dtype(stored);
+    const Tensor parameter = astype(stored, dtype);
     Tensor gradient = astype(gradients[at], dtype);
     if (weight_decay != 0) gradient += weight_decay * parameter;
     means[at] = beta1 * means[at] + (1 - beta1) * gradient;
     squares[at] = beta2 * squares[at] + (1 - beta2) * square(gradient);
     const Tensor spread = sqrt(squares[at]) * astype(spread_scale, dtype) + epsilon;
-    parameter -= astype(step_size, dtype) * means[at] / spread;
+    parameters[at] =
+        astype(parameter - astype(step_size, dtype) * means[at] / spread, stored.dtype());
   }
   return parameters;
 }

@@ -8,11 +8,18 @@ namespace jiffy::detail {
 
 Tensor settled(const Tensor& parameter) { return full_like(parameter, parameter); }
 
-std::vector<Tensor> zeros_like_each(std::span<const Tensor> tensors) {
-  std::vector<Tensor> result;
-  result.reserve(tensors.size());
-  for (const Tensor& tensor : tensors) result.push_back(zeros_like(tensor));
-  return result;
+DType update_dtype(const Tensor& parameter) {
+  const DType dtype = zeros_like(parameter).dtype();
+  return dtype == float16 || dtype == bfloat16 ? float32 : dtype;
+}
+
+std::vector<Tensor> zero_moments(std::span<const Tensor> parameters) {
+  std::vector<Tensor> moments;
+  moments.reserve(parameters.size());
+  for (const Tensor& parameter : parameters) {
+    moments.push_back(zeros(parameter.shape(), update_dtype(parameter)));
+  }
+  return moments;
 }
 
 void check_like_parameters(const char* what, std::span<const Tensor> parameters,

@@ -13,7 +13,7 @@ void SGD::initialize(std::span<const Tensor> parameters, const SGDOptions& optio
   rate = options.rate;
   momentum = options.momentum;
   weight_decay = options.weight_decay;
-  if (momentum != 0) velocities = detail::zeros_like_each(parameters);
+  if (momentum != 0) velocities = detail::zero_moments(parameters);
 }
 
 std::vector<Tensor> SGD::stepped(std::vector<Tensor> parameters,
@@ -22,12 +22,13 @@ std::vector<Tensor> SGD::stepped(std::vector<Tensor> parameters,
   detail::check_like_parameters("SGD: the gradient", parameters, gradients);
   if (momentum != 0) detail::check_like_parameters("SGD: the momentum", parameters, velocities);
   for (std::size_t at = 0; at < parameters.size(); ++at) {
-    Tensor& parameter = parameters[at];
-    parameter = detail::settled(parameter);
-    Tensor direction = astype(gradients[at], parameter.dtype());
+    const Tensor stored = detail::settled(parameters[at]);
+    const DType dtype = detail::update_dtype(stored);
+    const Tensor parameter = astype(stored, dtype);
+    Tensor direction = astype(gradients[at], dtype);
     if (weight_decay != 0) direction += weight_decay * parameter;
     if (momentum != 0) direction = velocities[at] = momentum * velocities[at] + direction;
-    parameter -= astype(rate, parameter.dtype()) * direction;
+    parameters[at] = astype(parameter - astype(rate, dtype) * direction, stored.dtype());
   }
   return parameters;
 }

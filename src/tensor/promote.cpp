@@ -14,6 +14,7 @@ int kind_of(DType dtype) { return is_floating(dtype) ? 2 : static_cast<int>(dtyp
 
 DType promote_strong(const char* operation, DType a, DType b) {
   if (kind_of(a) != kind_of(b)) return kind_of(a) > kind_of(b) ? a : b;
+  if (is_half(a) && is_half(b) && a != b) return float32;
   if (is_signed_integer(a) == is_signed_integer(b)) return size_of(a) > size_of(b) ? a : b;
   const auto [with_sign, without] = is_signed_integer(a) ? std::pair(a, b) : std::pair(b, a);
   for (const DType wide : {int16, int32, int64}) {

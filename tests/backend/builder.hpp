@@ -54,7 +54,7 @@ class Builder {
     return result;
   }
   Shape shape() { return shape(random.of<std::size_t>({0, 1, 1, 2, 2, 2, 2, 3, 3, 4})); }
-  DType dtype() { return random.one_in(4) ? random.of(kDTypes) : real; }
+  DType dtype() { return random.one_in(4) ? random.of(kBuiltInDTypes) : real; }
 
   Variable declare(const Shape& shape, DType dtype, Facts facts) {
     if (!is_floating(dtype)) {

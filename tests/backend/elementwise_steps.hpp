@@ -41,7 +41,7 @@ inline Variable pick_number(Builder& b, Need need) {
 
 /// A second operand for `x`, now and then of another dtype.
 inline Variable partner(Builder& b, const Variable& x, Need need) {
-  DType dtype = b.random.one_in(8) ? b.random.of(kDTypes) : x.dtype;
+  DType dtype = b.random.one_in(8) ? b.random.of(kBuiltInDTypes) : x.dtype;
   if (dtype == uint64 || x.dtype == uint64) dtype = x.dtype;
   return b.within(x.shape, dtype, need);
 }
@@ -202,7 +202,7 @@ inline void condition_step(Builder& b) {
 }
 
 inline void conversion_step(Builder& b) {
-  const DType dtype = b.random.one_in(3) ? b.real : b.random.of(kDTypes);
+  const DType dtype = b.random.one_in(3) ? b.real : b.random.of(kBuiltInDTypes);
   b.converted(b.pick(is_floating(dtype) ? Need::any : Need::exact), dtype);
 }
 

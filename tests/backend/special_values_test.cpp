@@ -118,7 +118,7 @@ bool check_specials(const std::string& name, const Operation& operation, DType d
 void check_each_dtype(const std::string& name, const Operation& operation, bool pairs,
                       bool approximate = false) {
   int accepted = 0;
-  for (const DType dtype : kDTypes) {
+  for (const DType dtype : kBuiltInDTypes) {
     accepted += check_specials(name, operation, dtype, pairs, approximate) ? 1 : 0;
   }
   EXPECT_GE(accepted, 8) << name;
@@ -199,7 +199,7 @@ TEST_P(SpecialValues, SelectionsMatchReference) {
 }
 
 TEST_P(SpecialValues, ConversionsMatchReference) {
-  for (const DType to : kDTypes) {
+  for (const DType to : kBuiltInDTypes) {
     check_each_dtype(
         text("astype({})", to), [&](const Tensor& a, const Tensor&) { return astype(a, to); },
         false);

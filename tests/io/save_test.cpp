@@ -91,8 +91,8 @@ TEST_F(Safetensors, NamesTensorsAsPyTorchDoes) {
 }
 
 TEST_F(Safetensors, EveryDTypeComesBack) {
-  for (const DType dtype :
-       {bool_, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float32, float64}) {
+  for (const DType dtype : {bool_, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
+                            float16, bfloat16, float32, float64}) {
     save(path, astype(asarray<int>({1, 0, 1}), dtype));
     Tensor loaded;
     load(path, loaded);

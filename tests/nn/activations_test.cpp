@@ -85,5 +85,17 @@ TEST_P(Activations, AreSmoothAtZero) {
   EXPECT_HOLDS(grad(grad(nn::silu))(zero), {0.5});
 }
 
+TEST_P(Activations, RoundAHalfTypeOnlyAtTheEnd) {
+  // The nearest bfloat16 to each true value. Step by step, 1 + erf would cancel to 0.
+  EXPECT_HOLDS(nn::gelu(full({1}, -3, bfloat16)), {-0x1.0ap-8});
+  EXPECT_HOLDS(nn::logsumexp(zeros({70000}, float16)), {11.15625});
+  const Tensor x = ones({2}, float16);
+  for (const Tensor& y :
+       {nn::leaky_relu(x), nn::elu(x), nn::gelu(x), nn::silu(x), nn::sigmoid(x), nn::log_sigmoid(x),
+        nn::softplus(x), nn::softmax(x), nn::log_softmax(x)}) {
+    EXPECT_EQ(y.dtype(), float16);
+  }
+}
+
 }  // namespace
 }  // namespace jiffy::test

@@ -81,5 +81,14 @@ TEST_P(Losses, RejectTargetsThatWouldBroadcastOrAreOutOfRange) {
   EXPECT_ERROR(nn::huber_loss(ones({1}), ones({1}), {.delta = 0}), "huber_loss", "delta");
 }
 
+TEST_P(Losses, DoNotOverflowOnTheWayToAHalfType) {
+  const Tensor prediction = astype(asarray({256, 0, 0, 0}), float16);
+  const Tensor loss = nn::mse_loss(prediction, zeros({4}, float16));
+  EXPECT_EQ(loss.dtype(), float16);
+  EXPECT_HOLDS(loss, {16384});
+  EXPECT_EQ(nn::mse_loss(prediction, zeros({4})).dtype(), float32);
+  EXPECT_EQ(nn::cross_entropy(prediction, 1).dtype(), float16);
+}
+
 }  // namespace
 }  // namespace jiffy::test

@@ -141,5 +141,14 @@ TEST(Optimizers, RejectAnotherModelAndChangeNothing) {
   EXPECT_HOLDS(model[0], {1, 1});
 }
 
+TEST_P(Adam, KeepsTheMomentsOfAHalfTypeInFloat32) {
+  // In float16, epsilon and the second gradient's square are 0, which would give NaN and infinity.
+  Tensor weights = ones({2}, float16);
+  optim::Adam adam(weights, {.rate = 0.25});
+  adam.update(weights, astype(asarray<float>({0, 1e-4F}), float16));
+  EXPECT_EQ(weights.dtype(), float16);
+  EXPECT_HOLDS(weights, {1, 0.75});
+}
+
 }  // namespace
 }  // namespace jiffy::test

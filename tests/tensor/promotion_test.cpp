@@ -12,19 +12,21 @@ namespace {
 
 TEST(Promotion, FollowsTheArrayApiTableAndPrefersFloats) {
   // Rows and columns follow `kDTypes`. Signed integers are a to d, unsigned ones A to D.
-  constexpr std::string_view kLetters = "?abcdABCDfg";
+  constexpr std::string_view kLetters = "?abcdABCDhHfg";
   constexpr auto kTable = std::to_array<std::string_view>({
-      "?abcdABCDfg",  //
-      "aabcdbcd-fg",  //
-      "bbbcdbcd-fg",  //
-      "ccccdccd-fg",  //
-      "dddddddd-fg",  //
-      "AbbcdABCDfg",  //
-      "BcccdBBCDfg",  //
-      "CddddCCCDfg",  //
-      "D----DDDDfg",  //
-      "ffffffffffg",  //
-      "ggggggggggg",
+      "?abcdABCDhHfg",  //
+      "aabcdbcd-hHfg",  //
+      "bbbcdbcd-hHfg",  //
+      "ccccdccd-hHfg",  //
+      "dddddddd-hHfg",  //
+      "AbbcdABCDhHfg",  //
+      "BcccdBBCDhHfg",  //
+      "CddddCCCDhHfg",  //
+      "D----DDDDhHfg",  //
+      "hhhhhhhhhhffg",  //
+      "HHHHHHHHHfHfg",  //
+      "ffffffffffffg",  //
+      "ggggggggggggg",
   });
   for (std::size_t row = 0; row < kDTypes.size(); ++row) {
     for (std::size_t column = 0; column < kDTypes.size(); ++column) {

@@ -25,7 +25,12 @@ void set_trainable_leaves(Model& model, std::span<const Tensor> values) {
 /// The parameter with a dtype of its own: a plain number becomes float32, as its moments are.
 Tensor settled(const Tensor& parameter);
 
-std::vector<Tensor> zeros_like_each(std::span<const Tensor> tensors);
+/// The dtype in which a parameter is updated, and its moments are kept. It is float32 for the half
+/// types, in which a squared gradient or an epsilon would vanish.
+DType update_dtype(const Tensor& parameter);
+
+/// Zeros for each parameter, in its `update_dtype`.
+std::vector<Tensor> zero_moments(std::span<const Tensor> parameters);
 
 /// Throws unless the lists agree in length and shapes. `what` names the second.
 void check_like_parameters(const char* what, std::span<const Tensor> parameters,

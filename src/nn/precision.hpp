@@ -1,0 +1,19 @@
+#pragma once
+
+#include "jiffy/ops/elementwise.hpp"
+
+// A function of several steps computes in `precise` values, and rounds once, at its end.
+
+namespace jiffy::nn {
+
+/// `x`, in float32 unless it is float64.
+inline Tensor precise(const Tensor& x) { return x.dtype() == float64 ? x : astype(x, float32); }
+
+inline bool is_half_precision(DType dtype) { return dtype == float16 || dtype == bfloat16; }
+
+/// A result in the dtype of its input, if that is a half type and nothing else made it float64.
+inline Tensor rounded_to(DType dtype, const Tensor& result) {
+  return is_half_precision(dtype) && result.dtype() == float32 ? astype(result, dtype) : result;
+}
+
+}  // namespace jiffy::nn
