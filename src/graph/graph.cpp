@@ -65,9 +65,27 @@ NodeId Graph::add_constant(Bits value, Dims shape, DType dtype) {
              dtype);
 }
 
+std::vector<NodeId> Graph::add_results(NodeId id) {
+  std::vector<NodeId> results(op(id) == Op::scan ? body(id).outputs.size()
+                                                 : Custom::decode(attributes(id)).values);
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    const auto [shape, dtype] = result_type(id, at);
+    results[at] = add({.op = Op::result, .attributes = {static_cast<std::int64_t>(at)}}, {&id, 1},
+                      shape, dtype);
+  }
+  return results;
+}
+
+std::pair<Shape, DType> Graph::result_type(NodeId id, std::size_t position) const {
+  if (op(id) == Op::custom) return {Shape(shape(input(id, position))), dtype(input(id, position))};
+  const NodeId output = body(id).outputs[position];
+  return {Scan::decode(attributes(id)).result_shape(position, body(id).shape(output)),
+          body(id).dtype(output)};
+}
+
 Primitive Graph::primitive(NodeId id) const {
   return {op(id), fn(id), Attributes(attributes(id)),
-          op(id) == Op::scan ? bodies_[nodes_[id].body] : nullptr};
+          has_body(op(id)) ? bodies_[nodes_[id].body] : nullptr};
 }
 
 std::uint64_t Graph::hash() const { return mix_all(hash_, outputs); }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "base/bits.hpp"
@@ -26,6 +27,8 @@ class Graph {
   NodeId add(const Primitive& primitive, std::span<const NodeId> inputs, Dims shape, DType dtype);
   NodeId add_parameter(Dims shape, DType dtype);
   NodeId add_constant(Bits value, Dims shape, DType dtype);
+  /// A `result` node for each result of a node that has a body.
+  std::vector<NodeId> add_results(NodeId id);
 
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   Op op(NodeId id) const { return nodes_[id].op; }
@@ -40,16 +43,20 @@ class Graph {
     return {edges_.data() + nodes_[id].first_input, nodes_[id].input_count};
   }
   NodeId input(NodeId id, std::size_t position) const { return inputs(id)[position]; }
-  const Graph& body(NodeId scan) const { return *bodies_[nodes_[scan].body]; }
+  const Graph& body(NodeId id) const { return *bodies_[nodes_[id].body]; }
   Primitive primitive(NodeId id) const;
 
   /// The one attribute of a parameter, constant, reduce or result.
   std::uint64_t attribute(NodeId id) const { return static_cast<std::uint64_t>(attributes(id)[0]); }
   /// The attributes of a view or an update.
   View view(NodeId id) const { return View::decode(attributes(id), rank(input(id, 0))); }
+  Lookup lookup(NodeId id) const { return Lookup::decode(attributes(id)); }
   Contraction contraction(NodeId id) const {
     return {attributes(id), shape(input(id, 0)), shape(input(id, 1))};
   }
+
+  /// The shape and dtype of a result of a node that has a body.
+  std::pair<Shape, DType> result_type(NodeId id, std::size_t position) const;
 
   const std::vector<NodeId>& parameters() const { return parameters_; }
   std::vector<NodeId> outputs;

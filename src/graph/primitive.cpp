@@ -13,12 +13,22 @@ const char* name_of(Op op) {
     case Op::update: return "update";
     case Op::gather: return "gather";
     case Op::scatter: return "scatter";
+    case Op::argsort: return "argsort";
     case Op::reduce: return "reduce";
     case Op::contract: return "contract";
     case Op::scan: return "scan";
+    case Op::custom: return "custom";
     case Op::result: break;
   }
   return "result";
+}
+
+Shape Lookup::slices_shape(Dims array, Dims indices) const {
+  Shape shape(array.first(axis));
+  shape.append(indices);
+  if (width > 0) shape.push_back(width);
+  shape.append(array.subspan(axis + 1));
+  return shape;
 }
 
 Contraction::Contraction(Dims labels, Dims a_shape, Dims b_shape)

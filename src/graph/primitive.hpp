@@ -26,13 +26,15 @@ enum class Op : std::uint8_t {
   /// (source); none.
   reshape,
   /// (base, value); a `View` of the base, which repeats nothing. Replaces that part by the value.
+  /// With `Fn::add` the part is known to hold constant zeros, which only derivatives care about.
   update,
-  /// (source, int64 indices); the lowest index allowed. The source's slices along axis 0. Negative
-  /// indices count from the end. It fails on a bad index.
+  /// (source, int64 indices); a `Lookup`. The source's slices at the indices. It fails on a bad one.
   gather,
-  /// (base, int64 indices, slices); as for a gather. Combines each slice into the base along axis
-  /// 0, in order, by a `Fn`: `add`, or `copy` to overwrite. It fails on a bad index.
+  /// (base, int64 indices, slices); a `Lookup`. Combines each slice into the base, in order, by a
+  /// `Fn`: `add`, `maximum`, `minimum`, or `copy` to overwrite. It fails on a bad index.
   scatter,
+  /// (int64 keys); none. The positions that put each last axis in ascending order, ties as they lie.
+  argsort,
   /// (operand); the AxisSet to drop. Combines by a `Fn`: `add`, `maximum` or `minimum`.
   reduce,
   /// (a, b); a label for each axis of a, then of b. Labels below the result's rank name its axes;
@@ -41,11 +43,18 @@ enum class Op : std::uint8_t {
   /// (carries, xs, invariants); a `Scan`. Runs the body, whose parameters are in that order and
   /// whose outputs are the next carries and then the ys. Its values are read by `result` nodes.
   scan,
-  /// (scan); which output: a last carry, or a stack of ys.
+  /// (values, arguments, sealed, residuals); a `Custom`. Its `result` nodes are the values, but a
+  /// derivative goes from them to the arguments, by the body. That takes the results, their cotangents
+  /// and the residuals, and gives the arguments' cotangents. None may reach a sealed input.
+  custom,
+  /// (scan or custom); which result. A scan's are its last carries, and then its stacks of ys.
   result,
 };
 
 const char* name_of(Op op);
+
+/// Whether it owns a graph, and has `result` nodes in place of a value.
+constexpr bool has_body(Op op) { return op == Op::scan || op == Op::custom; }
 
 /// An operation, apart from its inputs and the type of its result.
 struct Primitive {
@@ -55,21 +64,46 @@ struct Primitive {
   std::shared_ptr<const Graph> body = {};
 };
 
+/// The attributes of a gather or a scatter.
+struct Lookup {
+  /// The array's axis that is indexed. In the slices, the indices' axes take its place.
+  std::size_t axis = 0;
+  /// If not 0, an index names this many neighbours, which get an axis after the indices' own.
+  std::int64_t width = 0;
+  /// Whether a negative index counts from the end.
+  bool wraps = true;
+
+  Attributes encode() const { return {static_cast<std::int64_t>(axis), width, wraps ? 1 : 0}; }
+  static Lookup decode(Dims attributes) {
+    return {static_cast<std::size_t>(attributes[0]), attributes[1], attributes[2] != 0};
+  }
+
+  Shape slices_shape(Dims array, Dims indices) const;
+};
+
 /// The attributes of a scan.
 struct Scan {
+  /// The length of a loop that only its guard ends.
+  static constexpr std::int64_t kUnbounded = INT64_MAX;
+
   std::int64_t length = 0;
   bool reverse = false;
   std::size_t carries = 0;
   std::size_t xs = 0;
+  /// The first carry is a bool, and a step runs only while that holds. There are no xs or ys. With
+  /// length 1 that makes a branch, and otherwise the length is unbounded.
+  bool guarded = false;
 
   Attributes encode() const {
     return {length, reverse ? 1 : 0, static_cast<std::int64_t>(carries),
-            static_cast<std::int64_t>(xs)};
+            static_cast<std::int64_t>(xs), guarded ? 1 : 0};
   }
   static Scan decode(Dims attributes) {
     return {attributes[0], attributes[1] != 0, static_cast<std::size_t>(attributes[2]),
-            static_cast<std::size_t>(attributes[3])};
+            static_cast<std::size_t>(attributes[3]), attributes[4] != 0};
   }
+
+  bool is_sliced(std::size_t input) const { return input >= carries && input < carries + xs; }
 
   /// The shape of a result, given that of the body's output.
   Shape result_shape(std::size_t output, Dims step_shape) const {
@@ -78,6 +112,25 @@ struct Scan {
     shape.append(step_shape);
     return shape;
   }
+};
+
+/// The attributes of a custom node: how many inputs of each kind come before its residuals.
+struct Custom {
+  std::size_t values = 0;
+  std::size_t arguments = 0;
+  std::size_t sealed = 0;
+
+  Attributes encode() const {
+    return {static_cast<std::int64_t>(values), static_cast<std::int64_t>(arguments),
+            static_cast<std::int64_t>(sealed)};
+  }
+  static Custom decode(Dims attributes) {
+    return {static_cast<std::size_t>(attributes[0]), static_cast<std::size_t>(attributes[1]),
+            static_cast<std::size_t>(attributes[2])};
+  }
+
+  std::size_t first_sealed() const { return values + arguments; }
+  std::size_t first_residual() const { return first_sealed() + sealed; }
 };
 
 /// The loops of a contraction: the result's axes, and then those summed over.

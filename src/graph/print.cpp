@@ -17,7 +17,7 @@ void print(const Graph& graph, const std::string& indent, std::string& out) {
     } else if (!graph.attributes(id).empty()) {
       out += text(" {}", Axes(graph.attributes(id)));
     }
-    if (op == Op::scan) {
+    if (has_body(op)) {
       out += '\n';
       print(graph.body(id), indent + "  ", out);
     } else {

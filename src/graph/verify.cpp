@@ -11,24 +11,26 @@ bool same(Dims a, Dims b) { return std::ranges::equal(a, b); }
 
 bool stays_inside(const View& view, Dims source, Dims result) {
   if (view.walks.size() != result.size()) return false;
-  auto last = view.start;
+  auto low = view.start;
+  auto high = view.start;
   for (std::size_t axis = 0; axis < result.size(); ++axis) {
     const View::Walk& walk = view.walks[axis];
-    if (walk.moves()) last[walk.axis] += walk.step * (result[axis] - 1);
+    if (walk.moves()) (walk.step < 0 ? low : high)[walk.axis] += walk.step * (result[axis] - 1);
   }
   for (std::size_t axis = 0; axis < source.size(); ++axis) {
-    const auto [low, high] = std::minmax(view.start[axis], last[axis]);
-    if (low < 0 || high >= source[axis]) return false;
+    if (low[axis] < 0 || high[axis] >= source[axis]) return false;
   }
   return true;
 }
 
-/// Whether `slices` has the shape of `source` gathered at `indices`.
-bool are_slices(const Graph& graph, NodeId source, NodeId indices, NodeId slices) {
-  if (graph.rank(source) == 0 || graph.dtype(indices) != int64) return false;
-  Shape shape(graph.shape(indices));
-  shape.append(graph.shape(source).subspan(1));
-  return same(shape, graph.shape(slices)) && graph.dtype(source) == graph.dtype(slices);
+/// Whether `slices` are those that a gather or a scatter names.
+bool are_slices(const Graph& graph, NodeId id, NodeId slices) {
+  const NodeId array = graph.input(id, 0);
+  const NodeId indices = graph.input(id, 1);
+  const Lookup lookup = graph.lookup(id);
+  return lookup.axis < graph.rank(array) && graph.dtype(indices) == int64 &&
+         same(lookup.slices_shape(graph.shape(array), graph.shape(indices)), graph.shape(slices)) &&
+         graph.dtype(array) == graph.dtype(slices);
 }
 
 bool is_valid_map(const Graph& graph, NodeId id) {
@@ -53,12 +55,21 @@ bool is_valid_scan(const Graph& graph, NodeId id) {
   for (std::size_t at = 0; at < body.parameters().size(); ++at) {
     const NodeId parameter = body.parameters()[at];
     const Dims given = graph.shape(graph.input(id, at));
-    const bool sliced = at >= scan.carries && at < scan.carries + scan.xs;
-    if (!same(sliced ? given.subspan(1) : given, body.shape(parameter))) return false;
+    if (!same(scan.is_sliced(at) ? given.subspan(1) : given, body.shape(parameter))) return false;
     if (graph.dtype(graph.input(id, at)) != body.dtype(parameter)) return false;
     if (at < scan.carries && !same(given, body.shape(body.outputs[at]))) return false;
   }
-  return true;
+  return !scan.guarded || (scan.xs == 0 && body.outputs.size() == scan.carries &&
+                           body.dtype(body.outputs[0]) == bool_ && body.rank(body.outputs[0]) == 0);
+}
+
+bool is_valid_custom(const Graph& graph, NodeId id) {
+  const Graph& body = graph.body(id);
+  const Custom custom = Custom::decode(graph.attributes(id));
+  verify(body);
+  const std::size_t residuals = graph.inputs(id).size() - custom.first_residual();
+  return body.parameters().size() == 2 * custom.values + residuals &&
+         body.outputs.size() == custom.arguments;
 }
 
 bool is_valid(const Graph& graph, NodeId id) {
@@ -77,22 +88,22 @@ bool is_valid(const Graph& graph, NodeId id) {
     case Op::update:
       return keeps_dtype && same(shape_of(0), shape) &&
              stays_inside(graph.view(id), shape, shape_of(1)) &&
-             graph.view(id).repeated_axes(shape_of(1)) == 0;
-    case Op::gather: return are_slices(graph, inputs[0], inputs[1], id);
+             graph.view(id).repeated_axes(shape_of(1)) == 0 &&
+             !graph.view(id).overlapping_axis(shape_of(1));
+    case Op::gather: return are_slices(graph, id, id);
     case Op::scatter:
-      return same(shape_of(0), shape) && are_slices(graph, id, inputs[1], inputs[2]);
+      return same(shape_of(0), shape) && are_slices(graph, id, inputs[2]);
+    case Op::argsort: return keeps_dtype && graph.dtype(id) == int64 && same(shape_of(0), shape);
     case Op::reduce:
       return keeps_dtype && same(without_axes(shape_of(0), graph.attribute(id)), shape);
     case Op::contract:
       return keeps_dtype && graph.dtype(inputs[1]) == graph.dtype(id) &&
              same(Dims(graph.contraction(id).extents).first(shape.size()), shape);
     case Op::scan: return is_valid_scan(graph, id);
+    case Op::custom: return is_valid_custom(graph, id);
     case Op::result: break;
   }
-  const Graph& body = graph.body(inputs[0]);
-  const std::size_t output = graph.attribute(id);
-  const Scan scan = Scan::decode(graph.attributes(inputs[0]));
-  return same(scan.result_shape(output, body.shape(body.outputs.at(output))), shape);
+  return graph.result_type(inputs[0], graph.attribute(id)) == std::pair(Shape(shape), graph.dtype(id));
 }
 
 }  // namespace

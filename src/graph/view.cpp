@@ -1,5 +1,7 @@
 #include "graph/view.hpp"
 
+#include <cstdlib>
+
 namespace jiffy::graph {
 
 View View::origin(std::size_t source_rank) {
@@ -25,11 +27,30 @@ AxisSet View::repeated_axes(Dims result) const {
   return axes;
 }
 
+std::optional<std::size_t> View::overlapping_axis(Dims result) const {
+  for (std::size_t axis = 0; axis < walks.size(); ++axis) {
+    if (!walks[axis].moves()) continue;
+    const std::int64_t step = std::abs(walks[axis].step);
+    std::int64_t stretch = 0;
+    for (std::size_t other = 0; other < walks.size(); ++other) {
+      const std::int64_t theirs = std::abs(walks[other].step);
+      if (other != axis && walks[other].axis == walks[axis].axis && theirs <= step) {
+        stretch += theirs * (result[other] - 1);
+      }
+    }
+    if (stretch >= step) return axis;
+  }
+  return std::nullopt;
+}
+
 bool View::covers(Dims source, Dims result) const {
   std::int64_t shown = 1;
+  AxisSet walked = 0;
   for (std::size_t axis = 0; axis < walks.size(); ++axis) {
-    if (walks[axis].step < 0) return false;
-    if (walks[axis].moves()) shown *= result[axis];
+    if (!walks[axis].moves()) continue;
+    if (walks[axis].step < 0 || has_axis(walked, walks[axis].axis)) return false;
+    walked |= axis_bit(walks[axis].axis);
+    shown *= result[axis];
   }
   return shown == element_count(source);
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "base/dims.hpp"
 
@@ -11,11 +12,12 @@ namespace jiffy::graph {
 using Attributes = SmallVector<std::int64_t, 10>;
 
 /// Where each position of a result lies in a source. One view covers any mix of slicing, flipping,
-/// transposing, broadcasting and adding or dropping axes, and a view of a view is a view.
+/// transposing, broadcasting, sliding windows and adding or dropping axes, and a view of a view is a
+/// view.
 struct View {
   /// How the source's position moves along one of the result's axes.
   struct Walk {
-    /// The source's axis. No two walks share one.
+    /// The source's axis. Walks that share one add up.
     std::size_t axis = 0;
     /// 0, with axis 0, where the result repeats an element or has extent 1.
     std::int64_t step = 0;
@@ -42,7 +44,10 @@ struct View {
 
   /// The result's axes along which an element is repeated.
   AxisSet repeated_axes(Dims result) const;
-  /// Whether every element of the source appears, with no axis reversed.
+  /// The result's axis, if any, whose steps are shorter than the stretch that others cover along the
+  /// same source axis. Without one, only a repeated axis can show an element twice.
+  std::optional<std::size_t> overlapping_axis(Dims result) const;
+  /// Whether every element of the source appears, with no axis reversed or shared.
   bool covers(Dims source, Dims result) const;
 
   /// The result's strides, and the offset of its first element, given the source's strides.

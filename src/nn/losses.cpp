@@ -4,6 +4,7 @@
 
 #include "jiffy/nn/activations.hpp"
 #include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "nn/precision.hpp"

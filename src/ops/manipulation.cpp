@@ -13,18 +13,6 @@ namespace jiffy {
 using detail::strong;
 using graph::View;
 
-namespace {
-
-Tensor as_indices(const char* operation, const Tensor& indices) {
-  if (!is_integer(indices.dtype()) || indices.dtype() == uint64) {
-    fail("{}: indices must be integers that fit int64, not {}; convert with astype", operation,
-         indices.dtype());
-  }
-  return detail::convert(indices, int64);
-}
-
-}  // namespace
-
 Tensor reshape(const Tensor& x, const Shape& shape) {
   Shape result = shape;
   std::int64_t* unknown = std::ranges::find(result, -1);
@@ -124,7 +112,7 @@ Tensor concat(const std::vector<Tensor>& tensors, std::int64_t axis) {
     View place = View::identity(part.shape());
     place.start[along] = start;
     start += part.shape()[along];
-    result = detail::update(result, place, detail::convert(part, dtype));
+    result = detail::fill(result, place, detail::convert(part, dtype));
   }
   return result;
 }
@@ -145,21 +133,6 @@ Tensor stack(const std::vector<Tensor>& tensors, std::int64_t axis) {
     parts.push_back(expand_dims(detail::cast("stack", part, detail::settle(type)), axis));
   }
   return concat(parts, axis);
-}
-
-Tensor take(const Tensor& x, const Tensor& indices, std::int64_t axis) {
-  const std::size_t along = normalize_axis("take", axis, x.shape().size());
-  const Tensor slices = detail::gather(detail::move_axes(x, along, 0), as_indices("take", indices));
-  return detail::move_axes(slices, 0, along, indices.shape().size());
-}
-
-Tensor one_hot(const Tensor& labels, std::int64_t classes, DType dtype) {
-  if (classes < 1) fail("one_hot: there must be at least one class, not {}", classes);
-  // Looking each label up is what checks it.
-  const Tensor all = arange(classes, classes <= INT32_MAX ? int32 : int64);
-  const Tensor checked =
-      detail::gather(all, as_indices("one_hot", labels), detail::Negative::is_error);
-  return astype(expand_dims(checked, -1) == all, dtype);
 }
 
 }  // namespace jiffy

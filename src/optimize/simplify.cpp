@@ -17,16 +17,15 @@ using graph::View;
 
 class Simplifier {
  public:
-  explicit Simplifier(const Graph& source) : in_(source), out_(source.size()) {}
+  explicit Simplifier(const Graph& source) : in_(source), out_(source.size()), renamed_(source.size()) {}
 
   Graph run() && {
-    std::vector<NodeId> renamed(in_.size());
     for (NodeId id = 0; id < in_.size(); ++id) {
       NodeIds inputs;
-      for (const NodeId input : in_.inputs(id)) inputs.push_back(renamed[input]);
-      renamed[id] = rewrite(id, inputs);
+      for (const NodeId input : in_.inputs(id)) inputs.push_back(renamed_[input]);
+      renamed_[id] = rewrite(id, inputs);
     }
-    for (const NodeId output : in_.outputs) out_.outputs.push_back(renamed[output]);
+    for (const NodeId output : in_.outputs) out_.outputs.push_back(renamed_[output]);
     return std::move(out_);
   }
 
@@ -47,15 +46,24 @@ class Simplifier {
       case Op::reshape: return reshape(id, inputs[0]);
       case Op::reduce: return reduce(id, inputs);
       case Op::contract: return contract(id, inputs);
+      case Op::custom: return graph::kNoNode;
+      case Op::result: return result(id, inputs);
       case Op::constant:
       case Op::iota:
       case Op::update:
       case Op::gather:
       case Op::scatter:
-      case Op::scan:
-      case Op::result: break;
+      case Op::argsort:
+      case Op::scan: break;
     }
     return keep(id, inputs);
+  }
+
+  /// A custom node matters only to derivatives, which have all been taken by now.
+  NodeId result(NodeId id, const NodeIds& inputs) {
+    const NodeId source = in_.input(id, 0);
+    if (in_.op(source) != Op::custom) return keep(id, inputs);
+    return renamed_[in_.input(source, in_.attribute(id))];
   }
 
   NodeId map(Fn fn, const NodeIds& inputs, Dims shape, DType dtype) {
@@ -125,6 +133,7 @@ class Simplifier {
 
   const Graph& in_;
   Graph out_;
+  std::vector<NodeId> renamed_;
 };
 
 }  // namespace

@@ -4,7 +4,8 @@
 
 namespace jiffy::optimize {
 
-/// Folds constants, merges views, and drops copies and sums of one term, in loop bodies too.
+/// Folds constants, merges views, and drops copies, custom nodes and sums of one term, in loop
+/// bodies too.
 ///
 /// No result changes, down to NaN and the sign of zero, so there is no algebra here. Afterwards no
 /// view is of a view, and every `reduce` and `contract` sums over an axis longer than 1. Nodes that

@@ -37,12 +37,16 @@ struct Backend {
   std::unique_ptr<Executable> (*compile)(const graph::Computation&, const Options&);
 };
 
-[[noreturn]] void fail_index(std::int64_t index, std::int64_t lowest, std::int64_t extent);
+[[noreturn]] void fail_index(std::int64_t index, std::int64_t extent, const graph::Lookup& lookup);
 
-/// A run-time index counted from the front. Throws if it is out of range.
-inline std::int64_t checked_index(std::int64_t index, std::int64_t lowest, std::int64_t extent) {
-  if (index < lowest || index >= extent) fail_index(index, lowest, extent);
-  return index < 0 ? index + extent : index;
+/// A run-time index counted from the front. Throws if what it names is out of range.
+inline std::int64_t checked_index(std::int64_t index, std::int64_t extent,
+                                  const graph::Lookup& lookup) {
+  const std::int64_t first = index < 0 && lookup.wraps ? index + extent : index;
+  if (first < 0 || first >= extent || first > extent - lookup.width) {
+    fail_index(index, extent, lookup);
+  }
+  return first;
 }
 
 }  // namespace jiffy::runtime

@@ -28,10 +28,12 @@ class Runner {
         std::memcpy(&index, pointer(locate->index), sizeof index);
         slots_[locate->slot] =
             pointer(locate->base) +
-            checked_index(index, locate->lowest, locate->extent) * locate->stride;
+            checked_index(index, locate->extent, locate->lookup) * locate->stride;
       } else if (const auto* loop = std::get_if<schedule::Loop>(&steps[at])) {
         repeat(*loop, steps.subspan(at + 1, loop->length));
         at += loop->length;
+      } else if (const auto* sort = std::get_if<schedule::Sort>(&steps[at])) {
+        order_rows(*sort);
       }
     }
   }
@@ -41,9 +43,22 @@ class Runner {
 
   void repeat(const schedule::Loop& loop, std::span<const Step> body) const {
     for (std::int64_t done = 0; done < loop.count; ++done) {
+      if (loop.guard && *pointer(*loop.guard) == std::byte{0}) return;
       const std::int64_t position = loop.reverse ? loop.count - 1 - done : done;
       std::memcpy(pointer(loop.counter), &position, sizeof position);
       run(body);
+    }
+  }
+
+  /// With its position beside each key, no two compare equal. A stable sort would allocate.
+  void order_rows(const schedule::Sort& sort) const {
+    const auto* keys = reinterpret_cast<const std::int64_t*>(pointer(sort.keys));
+    auto* order = reinterpret_cast<std::int64_t*>(pointer(sort.order));
+    auto* entries = reinterpret_cast<schedule::Sort::Entry*>(pointer(sort.scratch));
+    for (std::int64_t row = 0; row < sort.rows; ++row) {
+      for (std::int64_t at = 0; at < sort.length; ++at) entries[at] = {*keys++, at};
+      std::sort(entries, entries + sort.length);
+      for (std::int64_t at = 0; at < sort.length; ++at) *order++ = entries[at].second;
     }
   }
 

@@ -39,18 +39,30 @@ void Builder::launch(Call call) {
 }
 
 Location Builder::locate(const Location& array, std::int64_t extent, DType dtype,
-                         const Address& index, std::int64_t lowest) {
+                         const Address& index, const graph::Lookup& lookup) {
   const std::size_t slot = slots_.size();
   slots_.push_back({-1, slots_[array.address.slot].owner});
-  program_.steps.emplace_back(
-      Locate{slot, array.address, index, lowest, extent, array.strides[0] * bytes_of(dtype)});
-  return {{slot}, Strides(Dims(array.strides).subspan(1))};
+  program_.steps.emplace_back(Locate{slot, array.address, index, extent, lookup,
+                                     array.strides[lookup.axis] * bytes_of(dtype)});
+  Location slice{{slot}, array.strides};
+  if (lookup.width == 0) slice.strides = without_axes(array.strides, axis_bit(lookup.axis));
+  if (lookup.width == 1) slice.strides[lookup.axis] = 0;
+  return slice;
+}
+
+void Builder::sort(const Address& keys, const Address& order, std::int64_t rows,
+                   std::int64_t length) {
+  const Address scratch = temporary(length * static_cast<std::int64_t>(sizeof(Sort::Entry)));
+  program_.steps.emplace_back(Sort{keys, order, scratch, rows, length});
 }
 
 template <class Function>
 void Builder::for_each_address(Step& step, Function function) {
   if (auto* loop = std::get_if<Loop>(&step)) {
     function(loop->counter);
+    if (loop->guard) function(*loop->guard);
+  } else if (auto* sort = std::get_if<Sort>(&step)) {
+    for (Address* address : {&sort->keys, &sort->order, &sort->scratch}) function(*address);
   } else if (auto* locate = std::get_if<Locate>(&step)) {
     function(locate->base);
     function(locate->index);

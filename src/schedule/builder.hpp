@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -23,17 +24,18 @@ class Builder {
 
   /// Appends a call that is already tiled.
   void launch(Call call);
-  /// The slice of `array` at a run-time position along its first axis.
+  /// The slice of `array` at a run-time position along an axis of this extent.
   Location locate(const Location& array, std::int64_t extent, DType dtype, const Address& index,
-                  std::int64_t lowest = 0);
+                  const graph::Lookup& lookup = {});
+  void sort(const Address& keys, const Address& order, std::int64_t rows, std::int64_t length);
 
   /// Repeats the steps that `body(counter)` appends.
   template <class Body>
-  void loop(std::int64_t count, bool reverse, Body body) {
+  void loop(std::int64_t count, bool reverse, std::optional<Address> guard, Body body) {
     if (count == 0) return;
     const std::size_t at = program_.steps.size();
     const Address counter = temporary(sizeof(std::int64_t));
-    program_.steps.emplace_back(Loop{count, reverse, counter, 0});
+    program_.steps.emplace_back(Loop{count, reverse, counter, 0, guard});
     body(counter);
     std::get<Loop>(program_.steps[at]).length = program_.steps.size() - at - 1;
   }

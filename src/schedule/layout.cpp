@@ -90,8 +90,8 @@ void tie_to_inputs(const Graph& graph, NodeId id, Election& election) {
   } else if (graph.op(id) == Op::view) {
     const graph::View view = graph.view(id);
     for (std::size_t axis = 0; axis < view.walks.size(); ++axis) {
-      if (view.walks[axis].moves())
-        election.tie(id, axis, graph.input(id, 0), view.walks[axis].axis);
+      const graph::View::Walk& walk = view.walks[axis];
+      if (walk.moves()) election.tie(id, axis, graph.input(id, 0), walk.axis);
     }
   } else if (graph.op(id) == Op::reduce) {
     const NodeId operand = graph.input(id, 0);
@@ -124,6 +124,7 @@ std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
         break;
       case Op::contract: vote_preferred(id); break;
       case Op::reduce: vote_preferred(graph.input(id, 0)); break;
+      case Op::argsort:
       case Op::reshape: election.vote_row_major(graph.input(id, 0)); [[fallthrough]];
       case Op::update:
       case Op::gather:
@@ -133,7 +134,8 @@ std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
       case Op::iota:
       case Op::map:
       case Op::view:
-      case Op::scan: break;
+      case Op::scan:
+      case Op::custom: break;
     }
   }
   for (const NodeId output : graph.outputs) election.vote_row_major(output);

@@ -15,12 +15,20 @@ std::string to_text(const Address& address) {
 
 std::string to_text(const Program& program, const Step& step) {
   if (const auto* loop = std::get_if<Loop>(&step)) {
+    if (loop->guard) {
+      return text("{} the next {} steps {} {}", loop->count == 1 ? "run" : "repeat", loop->length,
+                  loop->count == 1 ? "if" : "while", to_text(*loop->guard));
+    }
     return text("repeat the next {} steps {} times, counting {} in {}", loop->length, loop->count,
                 loop->reverse ? "down" : "up", to_text(loop->counter));
   }
   if (const auto* locate = std::get_if<Locate>(&step)) {
     return text("@{} = {} + {} * [{}], below {}", locate->slot - Program::kFirstArgumentSlot,
                 to_text(locate->base), locate->stride, to_text(locate->index), locate->extent);
+  }
+  if (const auto* sort = std::get_if<Sort>(&step)) {
+    return text("order {} rows of {} from {} to {}", sort->rows, sort->length, to_text(sort->keys),
+                to_text(sort->order));
   }
   const auto& launch = std::get<Launch>(step);
   std::string out = text("kernel {}", launch.kernel);

@@ -2,9 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <utility>
 #include <variant>
 #include <vector>
 
+#include "graph/primitive.hpp"
 #include "kernel/kernel.hpp"
 
 namespace jiffy::schedule {
@@ -32,8 +35,8 @@ struct Locate {
   std::size_t slot;
   Address base;
   Address index;
-  std::int64_t lowest;
   std::int64_t extent;
+  graph::Lookup lookup;
   /// In bytes.
   std::int64_t stride;
 };
@@ -44,9 +47,23 @@ struct Loop {
   bool reverse;
   Address counter;
   std::size_t length;
+  /// A bool that ends the loop, if it is false before a turn.
+  std::optional<Address> guard;
 };
 
-using Step = std::variant<Launch, Locate, Loop>;
+/// Writes the positions that put each row of int64 keys in order. Both arrays are row-major.
+struct Sort {
+  /// A key and its position. The scratch memory holds a row of them.
+  using Entry = std::pair<std::int64_t, std::int64_t>;
+
+  Address keys;
+  Address order;
+  Address scratch;
+  std::int64_t rows;
+  std::int64_t length;
+};
+
+using Step = std::variant<Launch, Locate, Loop, Sort>;
 
 /// A flat list of steps over one arena.
 struct Program {

@@ -60,6 +60,7 @@ class GraphScheduler {
       case Op::update: add_update(id); return;
       case Op::gather: add_gather(id); return;
       case Op::scatter: add_scatter(id); return;
+      case Op::argsort: add_argsort(id); return;
       case Op::scan: add_scan(id); return;
       case Op::parameter:
       case Op::constant:
@@ -68,6 +69,7 @@ class GraphScheduler {
       case Op::view:
       case Op::reduce:
       case Op::contract:
+      case Op::custom:
       case Op::result: break;
     }
     fail_internally("the node is a step of its own", __FILE__, __LINE__);
@@ -89,9 +91,16 @@ class GraphScheduler {
     if (auto strides = reshaped_strides(graph_.shape(id), source.strides, shape)) {
       return {source.address, std::move(*strides)};
     }
-    const Location dense = builder_.temporary(graph_.shape(id), graph_.dtype(id));
-    copy(dense, id);
-    return {dense.address, row_major(shape)};
+    return {dense(id), row_major(shape)};
+  }
+
+  /// The node's elements in row-major order: where they lie if they are so, or else a copy.
+  Address dense(NodeId id) {
+    const Location source = storage_.of(id);
+    if (is_row_major(graph_.shape(id), source.strides)) return source.address;
+    const Location packed = builder_.temporary(graph_.shape(id), graph_.dtype(id));
+    copy(packed, id);
+    return packed.address;
   }
 
   /// Where to make an update or a scatter, with the base's elements already there.
@@ -107,48 +116,52 @@ class GraphScheduler {
 
   /// The shape of a gather's or a scatter's slices, with the indices' axes made one.
   Shape listed_slices(NodeId id) const {
-    Shape shape(graph_.shape(graph_.input(id, 0)));
-    shape[0] = element_count(graph_.shape(graph_.input(id, 1)));
-    return shape;
+    const std::int64_t count = element_count(graph_.shape(graph_.input(id, 1)));
+    return graph_.lookup(id).slices_shape(graph_.shape(graph_.input(id, 0)), {&count, 1});
   }
 
-  /// Calls `body(indexed slice, listed slice)` to append the steps for one index.
-  template <class Body>
-  void for_each_index(NodeId id, const Location& indexed, const Location& listed, Body body) {
+  /// The slice of a gather's or a scatter's array at the index that lies here.
+  Location slice_at(NodeId id, const Location& array, const Address& index) {
+    const graph::Lookup lookup = graph_.lookup(id);
+    const std::int64_t extent = graph_.shape(graph_.input(id, 0))[lookup.axis];
+    return builder_.locate(array, extent, graph_.dtype(id), index, lookup);
+  }
+
+  /// Copies each slice between the array and the list: out of the array, if the node is a gather.
+  void copy_slices(NodeId id, const Location& array, const Location& list) {
     const DType dtype = graph_.dtype(id);
-    const std::int64_t extent = graph_.shape(graph_.input(id, 0))[0];
-    const std::int64_t count = listed_slices(id)[0];
+    const std::size_t axis = graph_.lookup(id).axis;
+    const Shape slices = listed_slices(id);
+    const std::int64_t count = slices[axis];
     const Location indices = reshaped(graph_.input(id, 1), {&count, 1});
-    builder_.loop(count, false, [&](const Address& counter) {
-      const Address index = builder_.locate(indices, count, int64, counter).address;
-      const Location slice =
-          builder_.locate(indexed, extent, dtype, index, graph_.attributes(id)[0]);
-      body(slice, builder_.locate(listed, count, dtype, counter));
+    builder_.loop(count, false, std::nullopt, [&](const Address& counter) {
+      Location to = slice_at(id, array, builder_.locate(indices, count, int64, counter).address);
+      Location from = builder_.locate(list, count, dtype, counter, {.axis = axis});
+      if (graph_.op(id) == Op::gather) std::swap(to, from);
+      copy(to, from, without_axes(slices, axis_bit(axis)), dtype, graph_.fn(id));
     });
   }
 
   void add_gather(NodeId id) {
-    const NodeId source = graph_.input(id, 0);
+    const Location source = storage_.of(graph_.input(id, 0));
     const NodeId indices = graph_.input(id, 1);
-    const DType dtype = graph_.dtype(id);
     if (graph_.rank(indices) == 0) {
-      storage_.set(id, builder_.locate(storage_.of(source), graph_.shape(source)[0], dtype,
-                                       storage_.of(indices).address, graph_.attributes(id)[0]));
+      storage_.set(id, slice_at(id, source, storage_.of(indices).address));
       return;
     }
-    const Shape slices = listed_slices(id);
-    const Location listed{storage_.place_result(id, time_).address, row_major(slices)};
-    for_each_index(id, storage_.of(source), listed, [&](const Location& from, const Location& to) {
-      copy(to, from, Dims(slices).subspan(1), dtype);
-    });
+    copy_slices(id, source, {storage_.place_result(id, time_).address, row_major(listed_slices(id))});
   }
 
   void add_scatter(NodeId id) {
-    const Shape slices = listed_slices(id);
-    const Location listed = reshaped(graph_.input(id, 2), slices);
-    for_each_index(id, writable_base(id), listed, [&](const Location& to, const Location& from) {
-      copy(to, from, Dims(slices).subspan(1), graph_.dtype(id), graph_.fn(id));
-    });
+    const Location list = reshaped(graph_.input(id, 2), listed_slices(id));
+    copy_slices(id, writable_base(id), list);
+  }
+
+  void add_argsort(NodeId id) {
+    const Dims shape = graph_.shape(id);
+    const Address keys = dense(graph_.input(id, 0));
+    builder_.sort(keys, storage_.place_result(id, time_).address,
+                  element_count(shape) / shape.back(), shape.back());
   }
 
   void add_scan(NodeId id) {
@@ -169,12 +182,13 @@ class GraphScheduler {
       inner.outputs.push_back(results[at]);
       inner.state.push_back(at);
     }
-    builder_.loop(scan.length, scan.reverse, [&](const Address& counter) {
+    const auto guard = scan.guarded ? std::optional(results[0].address) : std::nullopt;
+    builder_.loop(scan.length, scan.reverse, guard, [&](const Address& counter) {
       for (std::size_t at = scan.carries; at < body.parameters().size(); ++at) {
         const NodeId input = graph_.input(id, at);
         const Location whole = storage_.of(input);
         inner.parameters.push_back(
-            at < scan.carries + scan.xs
+            scan.is_sliced(at)
                 ? builder_.locate(whole, scan.length, graph_.dtype(input), counter)
                 : whole);
       }

@@ -31,7 +31,9 @@ std::vector<Uses> find_uses(const Graph& graph) {
              .needs_memory = op != Op::map && op != Op::reduce && op != Op::contract};
     if (op == Op::view) {
       use = uses[id];
-      use.repeated = use.repeated || graph.view(id).repeated_axes(graph.shape(id)) != 0;
+      const View view = graph.view(id);
+      use.repeated = use.repeated || view.repeated_axes(graph.shape(id)) != 0 ||
+                     view.overlapping_axis(graph.shape(id));
     }
     for (const NodeId input : graph.inputs(id)) {
       uses[input] = {std::min(uses[input].count + use.count, 2),
@@ -58,7 +60,9 @@ Role role_of(Op op, const Uses& uses, int tree_size) {
     case Op::update:
     case Op::gather:
     case Op::scatter:
+    case Op::argsort:
     case Op::scan:
+    case Op::custom:
     case Op::result: break;
   }
   return Role::given;

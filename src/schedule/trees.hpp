@@ -10,7 +10,7 @@ namespace jiffy::schedule {
 /// How a node's value comes to be.
 enum class Role : std::uint8_t {
   /// It is in memory without a kernel of its own making: a parameter, or the result of a step that
-  /// is not fused (a reshape, update, gather, scatter or scan).
+  /// is not fused (a reshape, update, gather, scatter, argsort or scan).
   given,
   /// It is computed where it is used: a view, a constant, an iota, or elementwise work that has one
   /// use, which does not repeat it.

@@ -92,15 +92,8 @@ class Job {
   void add_outputs(Kept& kept, graph::NodeId id) {
     std::vector<graph::NodeId>& outputs = graph().outputs;
     kept.first = outputs.size();
-    if (graph().op(id) == Op::scan) {
-      const graph::Scan scan = graph::Scan::decode(graph().attributes(id));
-      const graph::Graph& body = graph().body(id);
-      for (std::size_t at = 0; at < body.outputs.size(); ++at) {
-        const graph::NodeId output = body.outputs[at];
-        outputs.push_back(
-            graph().add({.op = Op::result, .attributes = {static_cast<std::int64_t>(at)}}, {&id, 1},
-                        scan.result_shape(at, body.shape(output)), body.dtype(output)));
-      }
+    if (has_body(graph().op(id))) {
+      for (const graph::NodeId result : graph().add_results(id)) outputs.push_back(result);
     } else {
       outputs.push_back(id);
     }
@@ -137,7 +130,7 @@ class Job {
       const std::span<Value> values = outputs.subspan(kept.first, kept.count);
       Node& node = node_of(kept.tensor);
       if (node.is_ready()) continue;
-      if (node.primitive.op == Op::scan) {
+      if (has_body(node.primitive.op)) {
         node.results.assign(values.begin(), values.end());
         node.make_ready({});
       } else {
@@ -164,7 +157,8 @@ void evaluate(std::span<const Tensor> tensors) {
     if (node.trace != 0) {
       fail(
           "cannot read a traced {}{}: it has no value until the compiled function runs; return "
-          "it, or pass what the function must know now as an argument that is not a tensor",
+          "it, branch on it with cond or where, or pass what the function must know now as an "
+          "argument that is not a tensor",
           node.dtype, node.shape);
     }
     wanted.push_back(tensor);

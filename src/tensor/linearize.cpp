@@ -5,12 +5,12 @@
 namespace jiffy::detail {
 namespace {
 
-/// A scan that has run is no value that a graph could take in, so its result must stand alone.
-void collect_if_scan_has_run(Node& node) {
+/// A node with results is no value that a graph could take in. Once it has run, they stand alone.
+void collect_if_source_has_run(Node& node) {
   if (node.is_ready() || node.primitive.op != graph::Op::result) return;
-  const Node& scan = *node.inputs[0];
-  if (!scan.is_ready()) return;
-  node.make_ready(scan.results[static_cast<std::size_t>(node.primitive.attributes[0])]);
+  const Node& source = *node.inputs[0];
+  if (!source.is_ready()) return;
+  node.make_ready(source.results[static_cast<std::size_t>(node.primitive.attributes[0])]);
 }
 
 }  // namespace
@@ -21,7 +21,7 @@ Linearizer::Linearizer(std::span<const Tensor> roots,
   epoch_ = ++last_epoch;
   const auto meet = [&](Node& node) {
     if (std::exchange(node.epoch, epoch_) == epoch_) return;
-    collect_if_scan_has_run(node);
+    collect_if_source_has_run(node);
     (interior(node) ? nodes_ : boundary_).push_back(&node);
   };
   for (const Tensor& root : roots) meet(node_of(root));

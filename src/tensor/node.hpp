@@ -70,7 +70,7 @@ struct Node {
   Shape shape;
 
   Value value;
-  /// A ready scan's results.
+  /// Of a ready node that had a body.
   std::vector<Value> results;
 
   graph::Primitive primitive;

@@ -81,9 +81,37 @@ bool only_moves_bits(Fn fn) {
          fn == Fn::select;
 }
 
+void check_has_slices(const Tensor& array, const Tensor& indices, const graph::Lookup& lookup) {
+  if (array.shape()[lookup.axis] > 0 || indices.size() == 0) return;
+  fail("every index is out of range for axis {} of shape {}, which is empty", lookup.axis,
+       array.shape());
+}
+
+/// int64 values in the order of `x`, so that a back end sorts one dtype only.
+Tensor sort_keys(const Tensor& x) {
+  const auto number = [&](Bits bits, DType dtype) { return make_literal(bits, x.shape(), dtype); };
+  const Tensor top = number(INT64_MAX, int64);
+  if (x.dtype() == uint64) {
+    return map(Fn::bit_xor, {convert(x, int64), number(to_bits(INT64_MIN), int64)}, int64);
+  }
+  if (!is_floating(x.dtype())) return convert(x, int64);
+  // Adding 0 makes the two zeros one. The bits of a negative float run the other way.
+  const Tensor wide = map(Fn::add, {convert(x, float64), number(0, float64)}, float64);
+  const Tensor bits = map(Fn::bitcast, {wide}, int64);
+  const Tensor negative = map(Fn::less, {bits, number(0, int64)}, bool_);
+  const Tensor keys = map(Fn::select, {negative, map(Fn::bit_xor, {bits, top}, int64), bits}, int64);
+  return map(Fn::select, {map(Fn::not_equal, {wide, wide}, bool_), top, keys}, int64);
+}
+
 template <class... Tensors>
 std::array<Node*, sizeof...(Tensors)> nodes(const Tensors&... tensors) {
   return {&node_of(tensors)...};
+}
+
+Tensor replace_part(Fn fn, const Tensor& base, const View& part, const Tensor& value) {
+  if (value.size() == 0) return base;
+  return record({.op = Op::update, .fn = fn, .attributes = part.encode()}, nodes(base, value),
+                base.shape(), base.dtype());
 }
 
 }  // namespace
@@ -96,9 +124,9 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
     return make_literal(sums ? graph::identity_of(primitive.fn, dtype) : 0, shape, dtype);
   }
   const bool tracing = Trace::innermost_id() != 0;
-  // Neither a tape nor a scan with its results is cut up, so work is cut where it enters them.
+  // Neither a tape nor a node with its results is cut up, so work is cut where it enters them.
   const bool indivisible =
-      NodeTape::is_open() || primitive.op == Op::scan || primitive.op == Op::result;
+      NodeTape::is_open() || has_body(primitive.op) || primitive.op == Op::result;
   if (!tracing && indivisible && primitive.op != Op::result) {
     for (Node* input : inputs) bound_pending_work(*input);
   }
@@ -116,11 +144,21 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
     node->trace = std::max(node->trace, input->trace);
     last_sequence = std::max(last_sequence, input->sequence);
   }
+  if (tracing && !node->constant) {
+    node->trace = std::max(node->trace, Trace::innermost_to_keep(node->primitive.op));
+  }
   update_depth(*node);
   node->sequence = ++last_sequence;
   if (NodeTape::is_open()) NodeTape::append(tensor);
   if (!tracing && !indivisible) bound_pending_work(*node);
   return tensor;
+}
+
+Tensor record(graph::Primitive primitive, std::span<const Tensor> inputs, const Shape& shape,
+              DType dtype, bool weak) {
+  SmallVector<Node*, 3> operands;
+  for (const Tensor& input : inputs) operands.push_back(&node_of(input));
+  return record(std::move(primitive), Operands(operands), shape, dtype, weak);
 }
 
 Tensor map(Fn fn, std::initializer_list<Tensor> operands, DType dtype, bool weak) {
@@ -132,12 +170,14 @@ Tensor map(Fn fn, std::initializer_list<Tensor> operands, DType dtype, bool weak
         operands.size() == 1 ? map(fn, {first}, wide) : map(fn, {first, widened(last)}, wide),
         dtype);
   }
-  SmallVector<Node*, 3> inputs;
-  for (const Tensor& operand : operands) inputs.push_back(&node_of(operand));
-  return record({.op = Op::map, .fn = fn}, inputs, inputs[0]->shape, dtype, weak);
+  return record({.op = Op::map, .fn = fn}, std::span(operands), last.shape(), dtype, weak);
 }
 
 Tensor alias(const Tensor& x, Fn fn) { return map(fn, {x}, x.dtype(), node_of(x).weak); }
+
+Tensor weak_if(bool weak, const Tensor& x) {
+  return weak && !node_of(x).weak ? map(Fn::copy, {x}, x.dtype(), true) : x;
+}
 
 Tensor convert(const Tensor& x, DType dtype) {
   const Node& node = node_of(x);
@@ -155,10 +195,12 @@ Tensor convert(const Tensor& x, DType dtype) {
   return map(Fn::convert, {x}, dtype);
 }
 
+Tensor typed(const Tensor& x) { return convert(x, x.dtype()); }
+
 Tensor widened(const Tensor& x) { return is_half(x.dtype()) ? convert(x, float32) : x; }
 
 Tensor iota(std::int64_t extent, DType dtype) {
-  return record({.op = Op::iota}, {}, {extent}, dtype);
+  return record({.op = Op::iota}, Operands(), {extent}, dtype);
 }
 
 Tensor view(const Tensor& x, const View& view, const Shape& shape) {
@@ -220,30 +262,35 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
 }
 
 Tensor update(const Tensor& base, const View& part, const Tensor& value) {
-  if (value.size() == 0) return base;
-  return record({.op = Op::update, .attributes = part.encode()}, nodes(base, value), base.shape(),
-                base.dtype());
+  return replace_part(Fn::copy, base, part, value);
 }
 
-Tensor gather(const Tensor& source, const Tensor& indices, Negative negative) {
-  if (source.shape(0) == 0 && indices.size() > 0) {
-    fail("every index is out of range for an axis of extent 0");
-  }
-  Shape shape = indices.shape();
-  shape.append(Dims(source.shape()).subspan(1));
-  check_shape("take", shape);
-  const std::int64_t lowest = negative == Negative::is_error ? 0 : -source.shape(0);
-  return record({.op = Op::gather, .attributes = {lowest}}, nodes(source, indices), shape,
+Tensor fill(const Tensor& base, const View& part, const Tensor& value) {
+  return replace_part(Fn::add, base, part, value);
+}
+
+Tensor gather(const Tensor& source, const Tensor& indices, const graph::Lookup& lookup) {
+  check_has_slices(source, indices, lookup);
+  const Shape shape = lookup.slices_shape(source.shape(), indices.shape());
+  check_shape("index", shape);
+  return record({.op = Op::gather, .attributes = lookup.encode()}, nodes(source, indices), shape,
                 source.dtype());
 }
 
-Tensor scatter(Fn combine, const Tensor& base, const Tensor& indices, const Tensor& slices) {
+Tensor scatter(Fn combine, const Tensor& base, const Tensor& indices, const Tensor& slices,
+               const graph::Lookup& lookup) {
+  check_has_slices(base, indices, lookup);
   if (slices.size() == 0) return base;
   if (is_half(base.dtype()) && combine != Fn::copy) {
-    return convert(scatter(combine, widened(base), indices, widened(slices)), base.dtype());
+    return convert(scatter(combine, widened(base), indices, widened(slices), lookup), base.dtype());
   }
-  return record({.op = Op::scatter, .fn = combine, .attributes = {-base.shape(0)}},
+  return record({.op = Op::scatter, .fn = combine, .attributes = lookup.encode()},
                 nodes(base, indices, slices), base.shape(), base.dtype());
+}
+
+Tensor argsort(const Tensor& x) {
+  const Tensor keys = sort_keys(x);
+  return record({.op = Op::argsort}, nodes(keys), x.shape(), int64);
 }
 
 Tensor reduce(Fn combine, const Tensor& x, AxisSet axes) {
@@ -262,13 +309,15 @@ Tensor contract(const Tensor& a, const Tensor& b, Dims labels, std::size_t rank)
                 nodes(a, b), shape, a.dtype());
 }
 
-Tensor result(const Tensor& scan, const graph::Graph& body, std::size_t output, bool weak) {
-  const graph::Scan loop = graph::Scan::decode(node_of(scan).primitive.attributes);
-  const graph::NodeId id = body.outputs[output];
-  const Shape shape = loop.result_shape(output, body.shape(id));
-  check_shape("scan", shape);
-  return record({.op = Op::result, .attributes = {static_cast<std::int64_t>(output)}}, nodes(scan),
-                shape, body.dtype(id), weak);
+Tensor record_with_body(graph::Primitive primitive, std::span<const Tensor> inputs) {
+  // A floating dtype lets derivatives through to its results.
+  return record(std::move(primitive), inputs, {}, float32);
+}
+
+Tensor result(const Tensor& source, std::size_t position, const Shape& shape, DType dtype,
+              bool weak) {
+  return record({.op = Op::result, .attributes = {static_cast<std::int64_t>(position)}},
+                nodes(source), shape, dtype, weak);
 }
 
 }  // namespace jiffy::detail

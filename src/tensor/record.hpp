@@ -20,13 +20,19 @@ using Operands = std::span<Node* const>;
 /// has an empty operand to think about.
 Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, DType dtype,
               bool weak = false);
+Tensor record(graph::Primitive primitive, std::span<const Tensor> inputs, const Shape& shape,
+              DType dtype, bool weak = false);
 
 /// The operands have one shape.
 Tensor map(graph::Fn fn, std::initializer_list<Tensor> operands, DType dtype, bool weak = false);
 /// A node of its own with the value of `x`, weak if that is.
 Tensor alias(const Tensor& x, graph::Fn fn = graph::Fn::copy);
+/// `x` as a plain number if `weak`, for which it must be a float64 or int64 scalar.
+Tensor weak_if(bool weak, const Tensor& x);
 /// Never weak.
 Tensor convert(const Tensor& x, DType dtype);
+/// `x`, but never weak: a plain number keeps the dtype that it is held in.
+Tensor typed(const Tensor& x);
 /// `x`, in float32 if it is of a half type.
 Tensor widened(const Tensor& x);
 Tensor iota(std::int64_t extent, DType dtype);
@@ -41,15 +47,21 @@ Tensor move_axes(const Tensor& x, std::size_t from, std::size_t to, std::size_t 
 Tensor reshape(const Tensor& x, const Shape& shape);
 
 Tensor update(const Tensor& base, const graph::View& part, const Tensor& value);
-/// What a negative index means.
-enum class Negative : std::uint8_t { counts_from_end, is_error };
-Tensor gather(const Tensor& source, const Tensor& indices,
-              Negative negative = Negative::counts_from_end);
-Tensor scatter(graph::Fn combine, const Tensor& base, const Tensor& indices, const Tensor& slices);
+/// An update of a part that still holds constant zeros. Its gradient need not clear that part, so
+/// the gradient of a chain of these stays linear in its length.
+Tensor fill(const Tensor& base, const graph::View& part, const Tensor& value);
+Tensor gather(const Tensor& source, const Tensor& indices, const graph::Lookup& lookup = {});
+Tensor scatter(graph::Fn combine, const Tensor& base, const Tensor& indices, const Tensor& slices,
+               const graph::Lookup& lookup = {});
+/// The int64 positions that put the last axis in ascending order: ties as they lie, and NaN last.
+Tensor argsort(const Tensor& x);
 Tensor reduce(graph::Fn combine, const Tensor& x, AxisSet axes);
 /// `rank` is the result's.
 Tensor contract(const Tensor& a, const Tensor& b, Dims labels, std::size_t rank);
-/// One of a scan's results.
-Tensor result(const Tensor& scan, const graph::Graph& body, std::size_t output, bool weak = false);
+
+/// A node that has a body, and so `result` nodes in place of a value.
+Tensor record_with_body(graph::Primitive primitive, std::span<const Tensor> inputs);
+Tensor result(const Tensor& source, std::size_t position, const Shape& shape, DType dtype,
+              bool weak = false);
 
 }  // namespace jiffy::detail

@@ -11,6 +11,12 @@ Trace::Trace(Kind kind)
                             (outer_ != nullptr && outer_->compiles_literals_in_)) {
   static std::atomic<std::uint64_t> last_id;
   id_ = last_id.fetch_add(1, std::memory_order_relaxed) + 1;
+  if (outer_ != nullptr) {
+    sealed_id_ = outer_->sealed_id_;
+    guarded_id_ = outer_->guarded_id_;
+  }
+  if (kind == Kind::sealed_body) sealed_id_ = id_;
+  if (kind == Kind::sealed_body || kind == Kind::guarded_body) guarded_id_ = id_;
   innermost = this;
 }
 
@@ -47,9 +53,15 @@ bool Trace::is_open(std::uint64_t id) {
   return trace != nullptr;
 }
 
+std::uint64_t Trace::innermost_to_keep(graph::Op op) {
+  const bool is_risky = op == graph::Op::gather || op == graph::Op::scatter || op == graph::Op::scan;
+  return is_risky ? innermost->guarded_id_ : innermost->sealed_id_;
+}
+
 void Trace::check_not_leaked(const Node& node) {
   if (node.trace == 0 || is_open(node.trace)) return;
-  fail("a traced {}{} is used outside the jit or scan that traced it; return it from there instead",
+  fail("a traced {}{} is used outside the jit, vmap, loop or branch that traced it; return it from "
+       "there instead",
        node.dtype, node.shape);
 }
 
@@ -57,16 +69,28 @@ void Trace::fail_captured_change() {
   fail(
       "a traced function changed a tensor that it captured (a model, an optimiser or an Rng, "
       "perhaps), which would happen only once; pass it as an argument instead: to jit by "
-      "non-const reference, or to scan in the carry");
+      "non-const reference (vmap and checkpoint too), or to a loop in the carry");
 }
 
-std::size_t NodeTape::open() {
+void require_known(const char* operation, const Tensor& x) {
+  const Node& node = node_of(x);
+  Trace::check_not_leaked(node);
+  if (node.trace == 0) return;
+  fail(
+      "{}: the result's shape depends on the data, and this {}{} is traced, so it has none yet; "
+      "call it outside jit, vmap and loops, or keep the shape fixed with where",
+      operation, node.dtype, node.shape);
+}
+
+std::size_t NodeTape::open(bool may_reverse) {
   if (current == nullptr) current = new NodeTape;
   ++current->depth_;
+  if (may_reverse) ++current->reverse_depth_;
   return size();
 }
 
-void NodeTape::close() noexcept {
+void NodeTape::close(bool may_reverse) noexcept {
+  if (may_reverse) --current->reverse_depth_;
   if (--current->depth_ > 0) return;
   {
     const auto lock = lock_edges();

@@ -21,7 +21,15 @@ struct Recording {
 /// While it lives, a function can be called on stand-ins, to turn what it does into a graph.
 class Trace {
  public:
-  enum class Kind : std::uint8_t { jit, loop_body };
+  /// Work that does not depend on the inputs leaves the graph, but for what a kind keeps.
+  enum class Kind : std::uint8_t {
+    jit,
+    body,
+    /// It may never run, so it keeps what could fail or go on for ever.
+    guarded_body,
+    /// It runs at most once, so it keeps everything.
+    sealed_body,
+  };
 
   explicit Trace(Kind kind);
   Trace(const Trace&) = delete;
@@ -31,13 +39,15 @@ class Trace {
   /// A stand-in for the next input.
   Tensor input(const Shape& shape, DType dtype, bool weak = false);
 
-  /// Work that does not depend on the inputs is captured, and so stays outside the graph. That is
-  /// what hoists a loop's invariants, and computes a jitted function's constants once.
+  /// Work that leaves the graph is captured. That is what hoists a loop's invariants, and computes a
+  /// jitted function's constants once.
   Recording finish(std::span<const Tensor> outputs) const;
 
   /// Ids grow with time, over all threads. 0 stands for no trace.
   static std::uint64_t innermost_id() { return innermost == nullptr ? 0 : innermost->id_; }
   static bool is_open(std::uint64_t id);
+  /// The innermost trace that keeps such a node whatever its inputs, or 0. One must be open.
+  static std::uint64_t innermost_to_keep(graph::Op op);
 
   /// Throws if the node depends on a trace that has ended.
   static void check_not_leaked(const Node& node);
@@ -52,20 +62,28 @@ class Trace {
 
   Trace* outer_;
   std::uint64_t id_;
+  /// The innermost traces, up to this one, that are sealed, and that are sealed or guarded.
+  std::uint64_t sealed_id_ = 0;
+  std::uint64_t guarded_id_ = 0;
   /// Outside `jit`, numbers are passed at run time, so that a new one compiles nothing.
   bool compiles_literals_in_;
   bool changed_captured_ = false;
   std::vector<Tensor> inputs_;
 };
 
-/// The nodes that this thread has recorded since the outermost open `grad` began, in order. They
-/// keep their inputs, also once they are ready.
+/// Throws unless `x` can be read now. For an operation whose result's shape depends on its values.
+void require_known(const char* operation, const Tensor& x);
+
+/// The nodes that this thread has recorded since the outermost open derivative began, in order.
+/// They keep their inputs, also once they are ready.
 class NodeTape {
  public:
   static bool is_open() { return current != nullptr; }
+  /// Whether a derivative that is open may go in reverse, for which a loop must keep its history.
+  static bool may_reverse() { return is_open() && current->reverse_depth_ > 0; }
   /// Returns the position of the next node.
-  static std::size_t open();
-  static void close() noexcept;
+  static std::size_t open(bool may_reverse);
+  static void close(bool may_reverse) noexcept;
 
   static void append(const Tensor& tensor);
   static std::size_t size() { return current->nodes_.size(); }
@@ -78,6 +96,7 @@ class NodeTape {
 
   std::vector<Tensor> nodes_;
   std::size_t depth_ = 0;
+  std::size_t reverse_depth_ = 0;
 };
 
 }  // namespace jiffy::detail

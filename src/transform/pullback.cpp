@@ -18,52 +18,19 @@ using graph::View;
 /// A scatter adds its slices one after another. For more than this many, it does so in float64.
 constexpr std::int64_t kMaxNarrowScatter = 256;
 
-/// Sums over what the view repeats, and adds the rest back where it came from.
-Tensor unview(const View& forward, const Shape& source, const Tensor& t, const Tensor& total) {
-  const AxisSet repeated = forward.repeated_axes(t.shape());
-  const Tensor summed = reduce(Fn::add, t, repeated);
-  View part{forward.start, {}};
-  for (std::size_t axis = 0; axis < forward.walks.size(); ++axis) {
-    if (!has_axis(repeated, axis)) part.walks.push_back(forward.walks[axis]);
-  }
-  if (!part.covers(source, summed.shape())) {
-    if (!total.has_value()) return update(zeros(source, t.dtype()), part, summed);
-    return update(total, part, view(total, part, summed.shape()) + summed);
-  }
-  View inverse = View::origin(part.walks.size());
-  inverse.walks.resize(source.size());
-  for (std::size_t axis = 0; axis < part.walks.size(); ++axis) {
-    if (part.walks[axis].moves()) inverse.walks[part.walks[axis].axis] = {axis, 1};
-  }
-  return plus(total, view(summed, inverse, source));
-}
-
-Tensor ungather(const Tensor& indices, const Shape& source, const Tensor& t, const Tensor& total) {
+Tensor pull_back_gather(Node& node, const Tensor& t, const Tensor& total) {
+  const Tensor indices = handle_to(*node.inputs[1]);
   const DType dtype = indices.size() > kMaxNarrowScatter ? float64 : t.dtype();
-  const Tensor base = total.has_value() ? convert(total, dtype) : zeros(source, dtype);
-  return convert(scatter(Fn::add, base, indices, convert(t, dtype)), t.dtype());
-}
-
-/// Repeats a reduction's result along the axes that it dropped.
-Tensor spread(const Tensor& reduced, AxisSet axes, const Shape& shape) {
-  View repeat = View::origin(reduced.shape().size());
-  for (std::size_t axis = 0, kept = 0; axis < shape.size(); ++axis) {
-    if (has_axis(axes, axis)) {
-      repeat.walks.push_back({});
-    } else {
-      repeat.add_axis(shape[axis], kept++);
-    }
-  }
-  return view(reduced, repeat, shape);
+  const Tensor base = total.has_value() ? convert(total, dtype) : zeros(node.inputs[0]->shape, dtype);
+  const auto lookup = graph::Lookup::decode(node.primitive.attributes);
+  return convert(scatter(Fn::add, base, indices, convert(t, dtype), lookup), t.dtype());
 }
 
 Tensor pull_back_reduce(Node& node, const Tensor& x, const Tensor& t) {
   const auto axes = static_cast<AxisSet>(node.primitive.attributes[0]);
   if (node.primitive.fn == Fn::add) return spread(t, axes, x.shape());
-  // Tied extremes share equally. A NaN is the extreme wherever there is one.
-  const Tensor wins = (x == spread(handle_to(node), axes, x.shape())) | isnan(x);
-  const Tensor ties = reduce(Fn::add, astype(wins, x.dtype()), axes);
-  return where(wins, spread(t / ties, axes, x.shape()), 0);
+  const Winners winners(node);
+  return where(winners.first, spread(t / winners.count, axes, x.shape()), 0);
 }
 
 /// The same loops, with the result and one operand changing places.
@@ -83,21 +50,34 @@ Tensor pull_back_contract(Node& node, std::size_t input, const Tensor& t) {
   return contract(t, handle_to(*node.inputs[1 - input]), swapped, own.size());
 }
 
+/// For each of an overwriting scatter's slices, whether no later one hides it. Runs of neighbours are
+/// only ever written where they do not overlap.
+Tensor is_last_written(const Tensor& indices, const graph::Lookup& lookup, const Shape& base) {
+  const Tensor turns = detail::reshape(iota(indices.size(), int64), indices.shape());
+  const graph::Lookup along{.wraps = lookup.wraps};
+  const Tensor last = scatter(Fn::copy, zeros({base[lookup.axis]}, int64), indices, turns, along);
+  Shape shape = indices.shape();
+  shape.resize(shape.size() + base.size() - lookup.axis - (lookup.width > 0 ? 0 : 1), 1);
+  return detail::reshape(gather(last, indices, along) == turns, shape);
+}
+
 Tensor pull_back_scatter(Node& node, std::size_t input, const Tensor& t) {
   const Tensor indices = handle_to(*node.inputs[1]);
-  // Overwriting is only ever recorded for a single index, so no slice hides another.
-  JIFFY_ENSURE(node.primitive.fn == Fn::add || indices.ndim() == 0);
-  if (input == 2) return gather(t, indices);
-  if (node.primitive.fn == Fn::add) return t;
-  return scatter(Fn::copy, t, indices, zeros(node.inputs[2]->shape, t.dtype()));
+  const auto lookup = graph::Lookup::decode(node.primitive.attributes);
+  const bool is_base = input == 0;
+  if (node.primitive.fn == Fn::add) return is_base ? t : gather(t, indices, lookup);
+  if (node.primitive.fn != Fn::copy) {
+    const Winners winners(node);
+    const Tensor share = t / winners.count;
+    return is_base ? where(winners.first, share, 0)
+                   : where(winners.slices, gather(share, indices, lookup), 0);
+  }
+  if (is_base) return scatter(Fn::copy, t, indices, zeros(node.inputs[2]->shape, t.dtype()), lookup);
+  const Tensor slices = gather(t, indices, lookup);
+  return indices.size() == 1 ? slices : where(is_last_written(indices, lookup, t.shape()), slices, 0);
 }
 
 }  // namespace
-
-Tensor plus(const Tensor& a, const Tensor& b) {
-  if (!a.has_value()) return b;
-  return b.has_value() ? a + b : a;
-}
 
 Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t, const Tensor& total) {
   const Tensor x = handle_to(*node.inputs[input]);
@@ -109,19 +89,22 @@ Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t, const Ten
       const Tensor product = times_partial(node, input, t);
       return product.has_value() ? plus(total, convert(product, x.dtype())) : total;
     }
-    case Op::view: return unview(part(), x.shape(), t, total);
-    case Op::reshape: return plus(total, reshape(t, x.shape()));
+    case Op::view: return pull_back_view(part(), x.shape(), t, total);
+    case Op::reshape: return plus(total, detail::reshape(t, x.shape()));
     case Op::update:
       if (input == 1) return plus(total, view(t, part(), x.shape()));
+      if (node.primitive.fn == Fn::add) return plus(total, t);
       return plus(total, update(t, part(), zeros(node.inputs[1]->shape, t.dtype())));
-    case Op::gather: return ungather(handle_to(*node.inputs[1]), x.shape(), t, total);
+    case Op::gather: return pull_back_gather(node, t, total);
     case Op::scatter: return plus(total, pull_back_scatter(node, input, t));
     case Op::reduce: return plus(total, pull_back_reduce(node, x, t));
     case Op::contract: return plus(total, pull_back_contract(node, input, t));
     case Op::parameter:
     case Op::constant:
     case Op::iota:
+    case Op::argsort:
     case Op::scan:
+    case Op::custom:
     case Op::result: break;
   }
   fail_internally("the node has a rule for one input", __FILE__, __LINE__);

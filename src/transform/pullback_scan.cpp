@@ -1,44 +1,23 @@
 // The gradient of a scan is a scan the other way. A scan that is recorded for a tape also stacks
 // the carries that each step began with; a backward step starts from those, runs the body again and
 // pulls back through it. Its carry holds the carries' cotangents, and the invariants' running sums.
+// A branch is a scan of one guarded step, and so is its gradient.
 
-#include <algorithm>
 #include <utility>
 
+#include "base/fail.hpp"
 #include "graph/graph.hpp"
-#include "jiffy/ops/creation.hpp"
-#include "jiffy/transform/grad.hpp"
-#include "jiffy/transform/scan.hpp"
+#include "jiffy/transform/tape.hpp"
+#include "tensor/loop.hpp"
 #include "tensor/record.hpp"
 #include "transform/pullback.hpp"
+#include "transform/replay.hpp"
 
 namespace jiffy::detail {
 namespace {
 
 using graph::Graph;
 using graph::NodeId;
-
-/// Records a graph's nodes on these inputs, and returns its outputs.
-std::vector<Tensor> replay(const Graph& graph, std::span<const Tensor> inputs) {
-  std::vector<Tensor> values;
-  values.reserve(graph.size());
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    const Shape shape(graph.shape(id));
-    SmallVector<Node*, 3> operands;
-    for (const NodeId input : graph.inputs(id)) operands.push_back(&node_of(values[input]));
-    if (graph.op(id) == graph::Op::parameter) {
-      values.push_back(inputs[graph.attribute(id)]);
-    } else if (graph.op(id) == graph::Op::constant) {
-      values.push_back(make_literal(graph.attribute(id), shape, graph.dtype(id)));
-    } else {
-      values.push_back(record(graph.primitive(id), operands, shape, graph.dtype(id)));
-    }
-  }
-  std::vector<Tensor> outputs;
-  outputs.reserve(graph.outputs.size());
-  for (const NodeId output : graph.outputs) outputs.push_back(values[output]);
-  return outputs;
-}
 
 /// For each carry, whether a derivative can lead from it to a result that has a cotangent. The
 /// others get none, where zeros would turn an infinite derivative into NaN.
@@ -68,30 +47,27 @@ std::vector<bool> needed_carries(const Graph& body, std::size_t carries,
   return needed;
 }
 
-Tensor or_zeros(const Tensor& cotangent, const Tensor& like) {
-  return cotangent.has_value() ? cotangent : zeros(like.shape(), like.dtype());
-}
-
 class BackwardScan {
  public:
   BackwardScan(Node& node, const std::vector<bool>& wanted, std::span<const Tensor> results)
       : body_(*node.primitive.body), loop_(graph::Scan::decode(node.primitive.attributes)) {
     for (Node* input : node.inputs) inputs_.push_back(handle_to(*input));
+    if (loop_.guarded) carries_.push_back(inputs_[0]);
     const std::vector<bool> needed = needed_carries(body_, loop_.carries, results);
     for (std::size_t at = 0; at < inputs_.size(); ++at) {
       const bool is_carry = at < loop_.carries;
       if (is_carry ? !needed[at] : !wanted[at]) continue;
-      if (is_sliced(at)) {
+      if (loop_.is_sliced(at)) {
         stacked_.push_back(at);
       } else {
         carried_.push_back(at);
         carries_.push_back(or_zeros(is_carry ? results[at] : Tensor(), inputs_[at]));
       }
     }
-    const std::size_t first_history = body_.outputs.size() - loop_.carries;
-    for (std::size_t at = 0; at < loop_.carries + loop_.xs; ++at) {
-      xs_.push_back(is_sliced(at) ? inputs_[at]
-                                  : result(handle_to(node), body_, first_history + at));
+    // A lone step began with the carries that the loop was given.
+    first_varying_ = loop_.length > 1 ? 0 : loop_.carries;
+    for (std::size_t at = first_varying_; at < loop_.carries + loop_.xs; ++at) {
+      xs_.push_back(loop_.is_sliced(at) ? inputs_[at] : history(node, at));
     }
     for (std::size_t at = loop_.carries; at < results.size(); ++at) {
       if (!results[at].has_value()) continue;
@@ -101,26 +77,36 @@ class BackwardScan {
   }
 
   std::vector<Tensor> run() const {
-    const std::vector<Tensor> outputs =
-        scan_leaves([&](std::span<const Tensor> given) { return step(given); }, carries_, xs_,
-                    {.length = loop_.length, .reverse = !loop_.reverse});
+    const graph::Scan backward{.length = loop_.length, .reverse = !loop_.reverse, .guarded = loop_.guarded};
+    const std::vector<Tensor> outputs = record_loop(
+        "grad", backward, [&](std::span<const Tensor> given) { return step(given); }, carries_, xs_);
     std::vector<Tensor> cotangents(inputs_.size());
-    std::size_t next = 0;
+    std::size_t next = guard_count();
     for (const std::size_t at : carried_) cotangents[at] = outputs[next++];
     for (const std::size_t at : stacked_) cotangents[at] = outputs[next++];
     return cotangents;
   }
 
  private:
-  bool is_sliced(std::size_t input) const {
-    return input >= loop_.carries && input < loop_.carries + loop_.xs;
+  std::size_t guard_count() const { return loop_.guarded ? 1 : 0; }
+
+  Tensor history(Node& node, std::size_t carry) const {
+    const NodeId parameter = body_.parameters()[carry];
+    std::size_t at = body_.outputs.size();
+    do {
+      JIFFY_ENSURE(at > loop_.carries);
+    } while (body_.outputs[--at] != parameter);
+    return result(handle_to(node), at, loop_.result_shape(at, body_.shape(parameter)),
+                  body_.dtype(parameter));
   }
 
   std::vector<Tensor> step(std::span<const Tensor> given) const {
-    const auto carries = given.first(carries_.size());
-    const auto varying = given.subspan(carries.size(), loop_.carries + loop_.xs);
+    const auto carries = given.subspan(guard_count(), carried_.size());
+    std::size_t next = carries_.size();
     std::vector<Tensor> arguments = inputs_;
-    std::ranges::copy(varying, arguments.begin());
+    for (std::size_t at = first_varying_; at < loop_.carries + loop_.xs; ++at) {
+      arguments[at] = given[next++];
+    }
 
     Tape tape;
     for (const std::size_t at : carried_) arguments[at] = tape.watch(arguments[at]);
@@ -136,15 +122,13 @@ class BackwardScan {
         seeds.push_back(carries[n]);
       }
     }
-    std::size_t next = carries.size() + varying.size();
     for (const std::size_t at : seeded_ys_) seeds[at] = given[next++];
 
     std::vector<Tensor> pulled = tape.pull_back(outputs, seeds);
     for (std::size_t n = 0; n < pulled.size(); ++n) {
-      const std::size_t at = n < carried_.size() ? carried_[n] : stacked_[n - carried_.size()];
-      pulled[n] = or_zeros(pulled[n], arguments[at]);
+      pulled[n] = or_zeros(pulled[n], tape.inputs()[n].tensor);
     }
-    return pulled;
+    return joined(given.first(guard_count()), pulled);
   }
 
   const Graph& body_;
@@ -153,6 +137,8 @@ class BackwardScan {
   /// The inputs whose cotangents the backward scan carries, and those whose it stacks.
   std::vector<std::size_t> carried_;
   std::vector<std::size_t> stacked_;
+  /// The first input that a backward step is given a slice of.
+  std::size_t first_varying_;
   /// The ys that have cotangents.
   std::vector<std::size_t> seeded_ys_;
   std::vector<Tensor> carries_;
@@ -162,7 +148,13 @@ class BackwardScan {
 }  // namespace
 
 std::vector<Tensor> pull_back_scan(Node& node, const std::vector<bool>& wanted,
-                                   std::span<const Tensor> results) {
+                                   std::vector<Tensor> results) {
+  if (graph::Scan::decode(node.primitive.attributes).length == graph::Scan::kUnbounded) {
+    fail(
+        "grad: a while_loop, or a fori_loop with a traced bound, has no reverse-mode derivative, "
+        "because its number of steps is unknown; use jvp, a fixed number of steps, or custom_vjp");
+  }
+  results.resize(node.primitive.body->outputs.size());
   return BackwardScan(node, wanted, results).run();
 }
 

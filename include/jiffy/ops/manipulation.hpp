@@ -29,12 +29,4 @@ Tensor concat(const std::vector<Tensor>& tensors, std::int64_t axis = 0);
 /// Joins tensors of one shape along a new axis.
 Tensor stack(const std::vector<Tensor>& tensors, std::int64_t axis = 0);
 
-/// The slices of `x` at `indices` along an axis, which the axes of `indices` replace. Negative
-/// indices count from the end; one out of range is an error when the work runs.
-Tensor take(const Tensor& x, const Tensor& indices, std::int64_t axis = 0);
-
-/// Adds a last axis of `classes`, which is 1 at each label and 0 elsewhere. A label that is
-/// negative or too large is an error when the work runs.
-Tensor one_hot(const Tensor& labels, std::int64_t classes, DType dtype = float32);
-
 }  // namespace jiffy

@@ -117,6 +117,16 @@ inline Slice slice(std::optional<std::int64_t> start, std::optional<std::int64_t
   return {start, stop, step};
 }
 
+/// `length` neighbours from a position that may be known only at run time.
+struct DynamicSlice {
+  Tensor start;
+  std::int64_t length = 0;
+};
+
+/// `start` is an integer scalar, and counts from the end if negative. Unlike a `slice`, this one is
+/// never cut short: it is an error if it does not fit.
+inline DynamicSlice dynamic_slice(const Tensor& start, std::int64_t length) { return {start, length}; }
+
 /// As many whole axes as the other indices leave.
 inline constexpr struct Ellipsis {
 } ellipsis;
@@ -125,12 +135,15 @@ inline constexpr struct Ellipsis {
 inline constexpr struct NewAxis {
 } newaxis;
 
-/// One entry of an index list. A tensor must be an integer scalar; `take` gathers many positions.
+/// One entry of an index list. As in NumPy, integer tensors are broadcast together and name a
+/// position each, and a bool tensor is a mask over as many axes as it has.
 class Index {
  public:
   template <detail::Integer T>
   Index(T position) : kind_(Kind::position), slice_{.start = detail::saturated(position)} {}
   Index(const Slice& range) : kind_(Kind::range), slice_(range) {}
+  Index(const DynamicSlice& range)
+      : kind_(Kind::dynamic_range), slice_{.stop = range.length}, tensor_(range.start) {}
   Index(Ellipsis /*unused*/) : kind_(Kind::rest) {}
   Index(NewAxis /*unused*/) : kind_(Kind::new_axis) {}
   template <std::same_as<Tensor> T>
@@ -138,7 +151,7 @@ class Index {
 
  private:
   friend struct detail::TensorAccess;
-  enum class Kind : std::uint8_t { position, range, rest, new_axis, computed };
+  enum class Kind : std::uint8_t { position, range, dynamic_range, rest, new_axis, computed };
 
   Kind kind_;
   Slice slice_;
@@ -152,8 +165,19 @@ class Selection {
   Selection& operator=(const Selection&) = delete;
   ~Selection() = default;
 
+  /// Where a position is named twice, the last value wins.
   // NOLINTNEXTLINE(misc-unconventional-assign-operator): there is nothing to chain.
   void operator=(const Tensor& value) &&;
+
+  // A position that is named twice takes both values.
+  void operator+=(const Tensor& value) &&;
+  void operator-=(const Tensor& value) &&;
+  void max(const Tensor& value) &&;
+  void min(const Tensor& value) &&;
+
+  // Not through integer tensors that have axes, which could name a position twice.
+  void operator*=(const Tensor& value) &&;
+  void operator/=(const Tensor& value) &&;
 
  private:
   friend class Tensor;

@@ -191,6 +191,14 @@ void set_leaves(Tree& tree, std::span<const Tensor> values) {
   each_leaf(tree, [&](Tensor& leaf, bool /*frozen*/) { set_leaf(leaf, values[next++]); });
 }
 
+/// A copy of a tree, with `values` in the place of its tensors.
+template <class Tree>
+Tree with_leaves(const Tree& tree, std::span<const Tensor> values) {
+  Tree copy = tree;
+  set_leaves(copy, values);
+  return copy;
+}
+
 /// Moves a tree's tensors out, in order, and leaves them without values.
 template <class Tree>
 std::vector<Tensor> take_leaves(Tree& tree) {

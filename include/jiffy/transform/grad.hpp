@@ -1,13 +1,11 @@
 #pragma once
 
-#include <cstddef>
-#include <span>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "jiffy/tensor/tree.hpp"
-#include "jiffy/transform/signature.hpp"
+#include "jiffy/transform/tape.hpp"
 
 namespace jiffy {
 
@@ -16,33 +14,8 @@ Tensor stop_gradient(const Tensor& x);
 
 namespace detail {
 
-/// Records this thread's operations for as long as it lives, to differentiate them in reverse.
-class Tape {
- public:
-  Tape();
-  Tape(const Tape&) = delete;
-  Tape& operator=(const Tape&) = delete;
-  ~Tape();
-
-  /// A stand-in for `x`, to differentiate with respect to.
-  Tensor watch(const Tensor& x);
-  /// The tensor that `x` stands in for, or else `x`.
-  Tensor unwatch(const Tensor& x) const;
-
-  /// For each watched tensor, its cotangent given the outputs'. It has no value where it is zero.
-  std::vector<Tensor> pull_back(std::span<const Tensor> outputs,
-                                std::span<const Tensor> cotangents) const;
-  /// For each watched tensor, the gradient of a scalar.
-  std::vector<Tensor> gradients(const Tensor& scalar) const;
-
- private:
-  /// Places on the tape. The stand-ins come first.
-  std::size_t start_;
-  std::size_t watched_end_ = 0;
-  std::vector<Tensor> watched_;
-};
-
-Tensor zero_gradient(const Tensor& leaf);
+/// For each of a tape's inputs, the gradient of a scalar.
+std::vector<Tensor> gradients_of(const Tensor& scalar, const Tape& tape);
 
 enum class Returns : std::uint8_t { gradient, value_and_gradient, value_aux_and_gradient };
 
@@ -58,20 +31,8 @@ class Differentiated<What, Function, Result(First, Rest...)> {
 
   auto operator()(Argument<First> first, Argument<Rest>... rest) const {
     Tape tape;
-    Tree watched = first;
-    tree::for_each_trainable(watched, [&](Tensor& leaf) { leaf = tape.watch(leaf); });
-    std::remove_cvref_t<Result> result = function_(watched, rest...);
-
-    const std::vector<Tensor> gradients = tape.gradients(scalar_of(result));
-    Tree gradient = first;
-    std::size_t next = 0;
-    each_leaf(gradient, [&](Tensor& leaf, bool frozen) {
-      leaf = !frozen && is_floating(leaf.dtype()) ? gradients[next++] : zero_gradient(leaf);
-    });
-    if constexpr (is_state<First>) {
-      each_leaf(watched, [&](Tensor& leaf, bool /*frozen*/) { leaf = tape.unwatch(leaf); });
-      write_back(first, watched);
-    }
+    auto result = call_watched<First>(tape, function_, first, rest...);
+    Tree gradient = with_leaves(first, gradients_of(scalar_of(result), tape));
     if constexpr (What == Returns::gradient) {
       return gradient;
     } else {
@@ -89,12 +50,6 @@ class Differentiated<What, Function, Result(First, Rest...)> {
       // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): it is never a temporary.
       return result;
     }
-  }
-
-  static void write_back(Tree& state, const Tree& changed) {
-    check_same_structure("grad: the state before and after the call", structure_of(state),
-                         structure_of(changed));
-    set_leaves(state, tree::leaves(changed));
   }
 
   mutable Function function_;

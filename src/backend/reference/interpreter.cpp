@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <type_traits>
 
 #include "graph/scalar.hpp"
@@ -109,9 +110,13 @@ class Interpreter {
       case Op::update: return update(id);
       case Op::gather: return gather(id);
       case Op::scatter: return scatter(id);
+      case Op::argsort: return argsort(id);
       case Op::reduce: return reduce(id);
       case Op::contract: return contract(id);
       case Op::scan: tuples_[id] = scan(id); return {};
+      case Op::custom:
+        for (const NodeId value : graph_.inputs(id)) tuples_[id].push_back(values_[value]);
+        return {};
       case Op::result: break;
     }
     return std::move(tuples_[graph_.input(id, 0)][graph_.attribute(id)]);
@@ -153,12 +158,18 @@ class Interpreter {
   template <class Function>
   void for_each_indexed(NodeId id, Function function) const {
     const Dims shape = input_shape(id, 0);
-    const std::int64_t slice = element_count(shape.subspan(1));
+    const graph::Lookup lookup = graph_.lookup(id);
+    const std::int64_t extent = shape[lookup.axis];
+    const std::int64_t inner = element_count(shape.subspan(lookup.axis + 1));
+    const std::int64_t run = inner * std::max<std::int64_t>(lookup.width, 1);
     const Array& indices = input(id, 1);
-    for (std::int64_t n = 0; n < indices.size(); ++n) {
-      const auto row = runtime::checked_index(from_bits<std::int64_t>(indices.get(n)),
-                                              graph_.attributes(id)[0], shape[0]);
-      for (std::int64_t at = 0; at < slice; ++at) function(n * slice + at, row * slice + at);
+    std::int64_t next = 0;
+    for (std::int64_t outer = 0; outer < element_count(shape.first(lookup.axis)); ++outer) {
+      for (std::int64_t n = 0; n < indices.size(); ++n) {
+        const auto index = from_bits<std::int64_t>(indices.get(n));
+        const std::int64_t row = outer * extent + runtime::checked_index(index, extent, lookup);
+        for (std::int64_t at = 0; at < run; ++at) function(next++, row * inner + at);
+      }
     }
   }
 
@@ -176,6 +187,18 @@ class Interpreter {
     for_each_indexed(id, [&](std::int64_t from, std::int64_t to) {
       out.set(to, combine(input(id, 2).get(from), out.get(to), 0));
     });
+    return out;
+  }
+
+  Array argsort(NodeId id) const {
+    Array out = blank(id);
+    const std::int64_t length = graph_.shape(id).back();
+    for (std::int64_t start = 0; start < out.size(); start += length) {
+      const auto* keys = reinterpret_cast<const std::int64_t*>(input(id, 0).data(start));
+      auto* order = reinterpret_cast<std::int64_t*>(out.data(start));
+      std::iota(order, order + length, 0);
+      std::ranges::stable_sort(order, order + length, {}, [&](std::int64_t at) { return keys[at]; });
+    }
     return out;
   }
 
@@ -246,6 +269,7 @@ class Interpreter {
       results[at] = Array(loop.length * element_count(body.shape(y)), body.dtype(y));
     }
     for (std::int64_t count = 0; count < loop.length; ++count) {
+      if (loop.guarded && arguments[0].get(0) == 0) break;
       const std::int64_t step = loop.reverse ? loop.length - 1 - count : count;
       for (std::size_t at = loop.carries; at < loop.carries + loop.xs; ++at) {
         const Array& xs = input(id, at);

@@ -1,4 +1,6 @@
-#include "jiffy/transform/scan.hpp"
+#include "tensor/loop.hpp"
+
+#include <string>
 
 #include "base/fail.hpp"
 #include "tensor/promote.hpp"
@@ -27,9 +29,14 @@ struct TracedBody {
   std::vector<Type> types;
 };
 
-TracedBody trace_body(const ScanBody& body, std::span<const Tensor> carries,
-                      std::span<const Tensor> xs) {
-  Trace trace(Trace::Kind::loop_body);
+Trace::Kind kind_of_body(const graph::Scan& loop) {
+  if (loop.length <= 1) return Trace::Kind::sealed_body;
+  return loop.guarded ? Trace::Kind::guarded_body : Trace::Kind::body;
+}
+
+TracedBody trace_body(const char* operation, const graph::Scan& loop, const LeafFunction& body,
+                      std::span<const Tensor> carries, std::span<const Tensor> xs) {
+  Trace trace(kind_of_body(loop));
   std::vector<Tensor> inputs;
   inputs.reserve(carries.size() + xs.size());
   for (const Tensor& carry : carries) {
@@ -40,14 +47,14 @@ TracedBody trace_body(const ScanBody& body, std::span<const Tensor> carries,
   }
   std::vector<Tensor> outputs;
   std::vector<Type> types;
+  const std::string what = text("{}: the carry", operation);
   for (const Tensor& output : body(inputs)) {
     const std::size_t at = outputs.size();
-    outputs.push_back(at < carries.size() ? conform("scan: the carry", output, carries[at])
+    outputs.push_back(at < carries.size() ? conform(what.c_str(), output, carries[at])
                                           : strong(output));
     types.push_back(type_of(outputs.back()));
   }
-  // A gradient needs the carries that each step began with. If none is taken, these are pruned.
-  if (NodeTape::is_open()) {
+  if (NodeTape::may_reverse() && !loop.guarded && loop.length > 1) {
     outputs.insert(outputs.end(), inputs.begin(), inputs.begin() + std::ssize(carries));
   }
   return {trace.finish(outputs), std::move(types)};
@@ -55,12 +62,12 @@ TracedBody trace_body(const ScanBody& body, std::span<const Tensor> carries,
 
 /// Gives each plain number among the carries the dtype that a step left it with. Returns whether
 /// any changed, in which case the body must be traced again.
-bool settle_carries(std::vector<Tensor>& carries, std::span<const Type> after) {
+bool settle_carries(const char* operation, std::vector<Tensor>& carries, std::span<const Type> after) {
   bool changed = false;
   for (std::size_t at = 0; at < carries.size(); ++at) {
     const Type before = type_of(carries[at]);
     if (before == after[at]) continue;
-    carries[at] = cast("scan", carries[at], settle(promote("scan", before, after[at])));
+    carries[at] = cast(operation, carries[at], settle(promote(operation, before, after[at])));
     changed = true;
   }
   return changed;
@@ -68,29 +75,36 @@ bool settle_carries(std::vector<Tensor>& carries, std::span<const Type> after) {
 
 }  // namespace
 
-std::vector<Tensor> scan_leaves(const ScanBody& body, std::span<const Tensor> carries,
-                                std::span<const Tensor> xs, const ScanOptions& options) {
-  const graph::Scan loop{step_count(xs, options.length), options.reverse, carries.size(),
-                         xs.size()};
-  std::vector<Tensor> initial(carries.begin(), carries.end());
-  TracedBody traced = trace_body(body, initial, xs);
-  while (settle_carries(initial, traced.types)) traced = trace_body(body, initial, xs);
-
-  std::vector<Node*> inputs;
-  for (const std::span<const Tensor> group :
-       {std::span<const Tensor>(initial), xs, std::span<const Tensor>(traced.recording.captured)}) {
-    for (const Tensor& input : group) inputs.push_back(&node_of(input));
+std::vector<Tensor> record_loop(const char* operation, graph::Scan loop, const LeafFunction& body,
+                                std::span<const Tensor> carries, std::span<const Tensor> xs) {
+  loop.carries = carries.size();
+  loop.xs = xs.size();
+  std::vector<Tensor> inputs(carries.begin(), carries.end());
+  TracedBody traced = trace_body(operation, loop, body, inputs, xs);
+  while (settle_carries(operation, inputs, traced.types)) {
+    traced = trace_body(operation, loop, body, inputs, xs);
   }
+  inputs.insert(inputs.end(), xs.begin(), xs.end());
+  inputs.insert(inputs.end(), traced.recording.captured.begin(), traced.recording.captured.end());
+
   const auto graph = std::make_shared<const graph::Graph>(std::move(traced.recording.graph));
-  // The node has no value of its own. A floating dtype lets derivatives through to its results.
-  const Tensor node = record({.op = graph::Op::scan, .attributes = loop.encode(), .body = graph},
-                             inputs, {}, float32);
+  const Tensor node =
+      record_with_body({.op = graph::Op::scan, .attributes = loop.encode(), .body = graph}, inputs);
   std::vector<Tensor> results;
   results.reserve(traced.types.size());
   for (const Type type : traced.types) {
-    results.push_back(result(node, *graph, results.size(), type.weak));
+    const std::size_t at = results.size();
+    const Shape shape = loop.result_shape(at, graph->shape(graph->outputs[at]));
+    check_shape(operation, shape);
+    results.push_back(result(node, at, shape, type.dtype, type.weak));
   }
   return results;
+}
+
+std::vector<Tensor> scan_leaves(const LeafFunction& body, std::span<const Tensor> carries,
+                                std::span<const Tensor> xs, const ScanOptions& options) {
+  const graph::Scan loop{.length = step_count(xs, options.length), .reverse = options.reverse};
+  return record_loop("scan", loop, body, carries, xs);
 }
 
 }  // namespace jiffy::detail

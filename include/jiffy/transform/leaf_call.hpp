@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "jiffy/tensor/loop.hpp"
+#include "jiffy/tensor/tree.hpp"
+#include "jiffy/transform/signature.hpp"
+
+namespace jiffy::detail {
+
+/// A plain number stands for a tensor in a carry or a branch's result, where a static one could never
+/// change.
+template <class T>
+using AsTree = std::conditional_t<Element<T>, Tensor, T>;
+
+/// Keeps the tree that a traced function returned, without its tensors, to fill in later.
+template <class Result>
+class ResultTree {
+ public:
+  std::vector<Tensor> take(Result result) { return take_leaves(skeleton_.emplace(std::move(result))); }
+  std::string structure() const { return structure_of(skeleton_.value()); }
+  Result filled(std::span<const Tensor> leaves) const { return with_leaves(skeleton_.value(), leaves); }
+
+ private:
+  std::optional<Result> skeleton_;
+};
+
+template <class Signature>
+struct LeafCall;
+
+/// Calls a function through a transform that knows only leaves.
+template <class Returned, class... Parameters>
+struct LeafCall<Returned(Parameters...)> {
+  static constexpr bool kIsVoid = std::is_void_v<Returned>;
+  using Result = std::conditional_t<kIsVoid, std::tuple<>, std::remove_cvref_t<Returned>>;
+
+  /// `transform(body, inputs)` gets the leaves of all the arguments. Like `body`, it returns those of
+  /// the state after the call, and then the result's. `what` names the state in an error.
+  template <class Function, class Transform>
+  static auto run(const char* what, Function& function, const Transform& transform,
+                  Argument<Parameters>... arguments) {
+    ResultTree<Result> result;
+    const LeafFunction body = [&](std::span<const Tensor> inputs) {
+      std::tuple<std::remove_cvref_t<Parameters>...> copies(arguments...);
+      set_leaves(copies, inputs);
+      std::vector<Tensor> returned;
+      if constexpr (!kIsVoid) returned = result.take(std::apply(function, copies));
+      if constexpr (kIsVoid) std::apply(function, copies);
+
+      std::vector<Tensor> outputs;
+      [[maybe_unused]] const auto collect = [&](bool changes, const auto& before, const auto& after) {
+        if (!changes) return;
+        check_same_structure(what, structure_of(before), structure_of(after));
+        each_leaf(after, [&](const Tensor& leaf, bool /*frozen*/) { outputs.push_back(leaf); });
+      };
+      std::apply([&](const auto&... after) { (collect(is_state<Parameters>, arguments, after), ...); },
+                 copies);
+      outputs.insert(outputs.end(), returned.begin(), returned.end());
+      return outputs;
+    };
+
+    const std::vector<Tensor> outputs = transform(body, tree::leaves(std::tie(arguments...)));
+    std::size_t next = 0;
+    [[maybe_unused]] const auto write_back = [&]<class Tree>(Tree& tree) {
+      if constexpr (!std::is_const_v<Tree>) {
+        each_leaf(tree, [&](Tensor& leaf, bool /*frozen*/) { set_leaf(leaf, outputs[next++]); });
+      }
+    };
+    (write_back(arguments), ...);
+    if constexpr (!kIsVoid) return result.filled(std::span(outputs).subspan(next));
+  }
+};
+
+}  // namespace jiffy::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "jiffy/tensor/tree.hpp"
+#include "jiffy/transform/signature.hpp"
+
+// What the derivatives share. A tangent or a cotangent that is zero everywhere has no value.
+
+namespace jiffy::detail {
+
+/// Records this thread's operations for as long as it lives, to differentiate them.
+class Tape {
+ public:
+  enum class Sweeps : std::uint8_t { forward_only, both_ways };
+
+  explicit Tape(Sweeps sweeps = Sweeps::both_ways);
+  Tape(const Tape&) = delete;
+  Tape& operator=(const Tape&) = delete;
+  ~Tape();
+
+  /// Adds an input, and returns a stand-in to differentiate with respect to. An input that is
+  /// frozen, or not floating-point, is returned as it is.
+  Tensor watch(const Tensor& x, bool frozen = false);
+  /// The tensor that `x` stands in for, or else `x`.
+  Tensor unwatch(const Tensor& x) const;
+
+  struct Input {
+    Tensor tensor;
+    bool varies;
+  };
+  const std::vector<Input>& inputs() const { return inputs_; }
+  /// The place of its first node on this thread's tape.
+  std::size_t start() const { return start_; }
+
+  /// Each input's cotangent, given the outputs'.
+  std::vector<Tensor> pull_back(std::span<const Tensor> outputs,
+                                std::span<const Tensor> cotangents) const;
+  /// Each output's tangent, given the inputs'. A loop computes its values along with their tangents,
+  /// so outputs may be replaced by equal ones that share that work.
+  std::vector<Tensor> push_forward(std::span<Tensor> outputs, std::span<const Tensor> tangents) const;
+
+ private:
+  Sweeps sweeps_;
+  /// The stand-ins come first on the tape.
+  std::size_t start_;
+  std::size_t watched_end_ = 0;
+  std::vector<Input> inputs_;
+};
+
+/// Calls a function with the leaves of its first argument as the tape's inputs.
+template <class First, class Function, class... Rest>
+auto call_watched(Tape& tape, Function& function, Argument<First> first, Rest&... rest) {
+  std::remove_cvref_t<First> watched = first;
+  each_leaf(watched, [&](Tensor& leaf, bool frozen) { leaf = tape.watch(leaf, frozen); });
+  auto result = function(watched, rest...);
+  if constexpr (is_state<First>) {
+    each_leaf(watched, [&](Tensor& leaf, bool /*frozen*/) { leaf = tape.unwatch(leaf); });
+    check_same_structure("grad: the state before and after the call", structure_of(first),
+                         structure_of(watched));
+    set_leaves(first, tree::leaves(watched));
+  }
+  return result;
+}
+
+}  // namespace jiffy::detail

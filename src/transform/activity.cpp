@@ -1,0 +1,77 @@
+#include "transform/activity.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "tensor/trace.hpp"
+
+namespace jiffy::detail {
+namespace {
+
+/// The inputs that a derivative may follow.
+std::span<Node* const> differentiable_inputs(const Node& node) {
+  const std::span<Node* const> inputs = node.inputs;
+  if (node.primitive.op != graph::Op::custom) return inputs;
+  const auto custom = graph::Custom::decode(node.primitive.attributes);
+  return inputs.subspan(custom.values, custom.arguments + custom.sealed);
+}
+
+}  // namespace
+
+bool blocks_derivatives(const Node& node) {
+  return !is_floating(node.dtype) || node.primitive.fn == graph::Fn::stop_gradient;
+}
+
+Activity::Activity(const Tape& tape, std::span<const Tensor> outputs) : start_(tape.start()) {
+  std::size_t end = start_;
+  for (const Tensor& output : outputs) {
+    Trace::check_not_leaked(node_of(output));
+    const std::size_t position = NodeTape::position_of(node_of(output));
+    if (position != Node::kNotTaped) end = std::max(end, position + 1);
+  }
+  states_.resize(end - start_, State::inactive);
+  for (const Tape::Input& input : tape.inputs()) {
+    const auto place = place_of(node_of(input.tensor));
+    if (place && input.varies) states_[*place] = State::input;
+  }
+
+  const auto is_reached = [&](const Node* node) {
+    const auto place = place_of(*node);
+    return place && states_[*place] != State::inactive;
+  };
+  for (std::size_t slot = 0; slot < states_.size(); ++slot) {
+    const Node& node = NodeTape::at(start_ + slot);
+    if (states_[slot] == State::inactive && !blocks_derivatives(node) &&
+        std::ranges::any_of(differentiable_inputs(node), is_reached)) {
+      states_[slot] = State::reached;
+    }
+  }
+
+  const auto activate = [&](const Node& node) {
+    const auto place = place_of(node);
+    if (place && states_[*place] == State::reached) states_[*place] = State::active;
+  };
+  for (const Tensor& output : outputs) activate(node_of(output));
+  for (std::size_t slot = states_.size(); slot-- > 0;) {
+    if (const Node* node = computed_node(slot)) {
+      for (const Node* input : differentiable_inputs(*node)) activate(*input);
+    }
+  }
+}
+
+std::optional<std::size_t> Activity::place_of(const Node& node) const {
+  const std::size_t position = NodeTape::position_of(node);
+  if (position < start_ || position - start_ >= states_.size()) return std::nullopt;
+  return position - start_;
+}
+
+std::optional<std::size_t> Activity::slot_of(const Node& node) const {
+  const auto place = place_of(node);
+  return place && states_[*place] >= State::active ? place : std::nullopt;
+}
+
+Node* Activity::computed_node(std::size_t slot) const {
+  return states_[slot] == State::active ? &NodeTape::at(start_ + slot) : nullptr;
+}
+
+}  // namespace jiffy::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "graph/graph.hpp"
+#include "jiffy/tensor/tensor.hpp"
+
+// The rule of each primitive under `vmap`. The batch is always the first axis, since moving it is a
+// view and the compiler chooses layouts for itself.
+
+namespace jiffy::detail {
+
+/// One value for each *lane* of a batch, or a single one that they share.
+struct Lanes {
+  Tensor tensor;
+  bool is_batched = false;
+
+  /// With an axis of lanes, whether it had one or not.
+  Tensor batched(std::int64_t size) const;
+};
+
+/// As `replay`, on every lane of a batch of this size at once.
+std::vector<Lanes> replay_batched(const graph::Graph& graph, std::span<const Lanes> inputs,
+                                  std::int64_t size);
+
+// These give the results of a node that has a body, and at least one batched input.
+std::vector<Lanes> batch_scan(const graph::Graph& graph, graph::NodeId id,
+                              std::span<const Lanes> inputs, std::int64_t size);
+std::vector<Lanes> batch_custom(const graph::Graph& graph, graph::NodeId id,
+                                std::span<const Lanes> inputs, std::int64_t size);
+
+}  // namespace jiffy::detail

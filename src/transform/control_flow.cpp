@@ -1,0 +1,175 @@
+// All of these are scans, so they need no rules of their own. A `while_loop` is one that its guard
+// ends. A branch is one guarded step, which replaces its carries or leaves them. A checkpoint is one
+// step without a guard: a scan's gradient runs the step again.
+
+#include "jiffy/transform/control_flow.hpp"
+
+#include <algorithm>
+
+#include "base/fail.hpp"
+#include "jiffy/ops/elementwise.hpp"
+#include "jiffy/transform/checkpoint.hpp"
+#include "tensor/loop.hpp"
+#include "tensor/promote.hpp"
+#include "tensor/record.hpp"
+#include "tensor/trace.hpp"
+#include "transform/replay.hpp"
+
+namespace jiffy::detail {
+namespace {
+
+using Predicate = std::function<Tensor(std::span<const Tensor>)>;
+
+Tensor checked_guard(const char* what, const Tensor& x) {
+  if (x.dtype() != bool_ || x.ndim() != 0) {
+    fail("{} must be a bool scalar, not {}{}; compare it with something, or use any or all", what,
+         x.dtype(), x.shape());
+  }
+  return x;
+}
+
+/// A body without parameters, which is traced before the loop that holds it can be made.
+struct SealedBody {
+  explicit SealedBody(const LeafFunction& body) {
+    const Trace trace(Trace::Kind::sealed_body);
+    for (const Tensor& output : body({})) outputs.push_back(output);
+    recording = trace.finish(outputs);
+  }
+
+  std::vector<Tensor> replayed() const { return replay(recording.graph, recording.captured); }
+
+  /// Only their shapes and types still mean anything, unless they were captured.
+  std::vector<Tensor> outputs;
+  Recording recording;
+};
+
+Type common_type(const Tensor& a, const Tensor& b) {
+  const Type type = promote("cond", type_of(a), type_of(b));
+  const auto keeps = [&](const Tensor& x) { return node_of(x).weak || x.dtype() == type.dtype; };
+  if (a.shape() != b.shape() || !keeps(a) || !keeps(b)) {
+    fail("cond: one branch gives {}{} where the other gives {}{}; they must agree", a.dtype(),
+         a.shape(), b.dtype(), b.shape());
+  }
+  return type;
+}
+
+/// The branch's outputs if the guard holds, and `otherwise` if not.
+std::vector<Tensor> run_if(const Tensor& guard, const SealedBody& branch,
+                           std::span<const Tensor> otherwise) {
+  const auto step = [&](std::span<const Tensor> carries) {
+    std::vector<Tensor> next{carries[0]};
+    for (const Tensor& output : branch.replayed()) {
+      next.push_back(convert(output, carries[next.size()].dtype()));
+    }
+    return next;
+  };
+  const std::vector<Tensor> results =
+      record_loop("cond", {.length = 1, .guarded = true}, step, joined({&guard, 1}, otherwise));
+  return {results.begin() + 1, results.end()};
+}
+
+/// The carries, once each plain number has taken the dtype that a step would give it. The first test
+/// of a condition must see the same dtypes as the others.
+std::vector<Tensor> settled(const char* operation, const LeafFunction& body,
+                            std::span<const Tensor> carries) {
+  std::vector<Tensor> result(carries.begin(), carries.end());
+  if (std::ranges::none_of(carries, [](const Tensor& x) { return node_of(x).weak; })) return result;
+  const std::vector<Tensor> after = record_loop(operation, {.length = 0}, body, carries);
+  for (std::size_t at = 0; at < result.size(); ++at) {
+    if (type_of(after[at]) != type_of(result[at])) result[at] = cast(operation, result[at], after[at].dtype());
+  }
+  return result;
+}
+
+std::vector<Tensor> repeat_while(const char* operation, const Predicate& condition,
+                                 const LeafFunction& body, std::span<const Tensor> initial) {
+  const std::string carry = text("{}: the carry", operation);
+  const auto with_guard = [&](std::span<const Tensor> carries) {
+    const Tensor guard = checked_guard("while_loop: the condition", condition(carries));
+    return joined({&guard, 1}, carries);
+  };
+  const auto step = [&](std::span<const Tensor> given) {
+    std::vector<Tensor> next = body(given.subspan(1));
+    for (std::size_t at = 0; at < next.size(); ++at) next[at] = conform(carry.c_str(), next[at], given[at + 1]);
+    return with_guard(next);
+  };
+  const std::vector<Tensor> results =
+      record_loop(operation, {.length = graph::Scan::kUnbounded, .guarded = true}, step,
+                  with_guard(settled(operation, body, initial)));
+  return {results.begin() + 1, results.end()};
+}
+
+}  // namespace
+
+std::vector<Tensor> cond_leaves(const Tensor& predicate, const LeafFunction& if_true,
+                                const LeafFunction& if_false) {
+  checked_guard("cond: the predicate", predicate);
+  const SealedBody first(if_true);
+  const SealedBody second(if_false);
+  std::vector<Tensor> results;
+  std::vector<bool> weak;
+  for (std::size_t at = 0; at < first.outputs.size(); ++at) {
+    const Type type = common_type(first.outputs[at], second.outputs[at]);
+    for (const Tensor& x : {first.outputs[at], second.outputs[at]}) {
+      if (node_of(x).weak && node_of(x).trace == 0) cast("cond", x, type.dtype);  // It must fit.
+    }
+    results.push_back(make_literal(0, first.outputs[at].shape(), type.dtype));
+    weak.push_back(type.weak);
+  }
+  results = run_if(~predicate, second, run_if(predicate, first, results));
+  for (std::size_t at = 0; at < results.size(); ++at) results[at] = weak_if(weak[at], results[at]);
+  return results;
+}
+
+std::vector<Tensor> while_leaves(const Predicate& condition, const LeafFunction& body,
+                                 std::span<const Tensor> carries) {
+  return repeat_while("while_loop", condition, body, carries);
+}
+
+std::vector<Tensor> fori_leaves(const Tensor& lower, const Tensor& upper, const LeafFunction& body,
+                                std::span<const Tensor> carries) {
+  for (const Tensor& bound : {lower, upper}) {
+    if (bound.ndim() == 0 && is_integer(bound.dtype()) && bound.dtype() != uint64) continue;
+    fail("fori_loop: a bound must be a scalar that fits int64, not {}{}", bound.dtype(), bound.shape());
+  }
+  const auto as_plain = [](const Tensor& x) { return node_of(x).weak ? x : weak_if(true, convert(x, int64)); };
+  const auto step = [&](std::span<const Tensor> given) {
+    const Tensor next = given[0] + 1;
+    return joined({&next, 1}, body(given));
+  };
+  const Tensor first = as_plain(lower);
+  const std::vector<Tensor> initial = joined({&first, 1}, carries);
+  std::vector<Tensor> results;
+  if (node_of(lower).trace == 0 && node_of(upper).trace == 0) {
+    const auto from = lower.item<std::int64_t>();
+    const auto to = std::max(from, upper.item<std::int64_t>());
+    const auto length = std::min<Bits>(to_bits(to) - to_bits(from), graph::Scan::kUnbounded - 1);
+    results = record_loop("fori_loop", {.length = static_cast<std::int64_t>(length)}, step, initial);
+  } else {
+    const Tensor end = as_plain(upper);
+    const auto proceeds = [&](std::span<const Tensor> given) { return given[0] < end; };
+    results = repeat_while("fori_loop", proceeds, step, initial);
+  }
+  return {results.begin() + 1, results.end()};
+}
+
+std::vector<Tensor> checkpoint_leaves(const LeafFunction& body, std::span<const Tensor> inputs) {
+  const SealedBody sealed([&](std::span<const Tensor> /*none*/) { return body(inputs); });
+  const auto step = [&](std::span<const Tensor> /*none*/) {
+    std::vector<Tensor> outputs = sealed.replayed();
+    for (Tensor& output : outputs) output = typed(output);
+    return outputs;
+  };
+  // With no gradient to come, it need not keep the compiler from fusing across it.
+  const bool is_wall = NodeTape::may_reverse();
+  std::vector<Tensor> results = is_wall ? record_loop("checkpoint", {.length = 1}, step, {}) : step({});
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    const Tensor& traced = sealed.outputs[at];
+    const Node& node = node_of(traced);
+    const bool is_from_outside = node.trace == 0 || Trace::is_open(node.trace);
+    results[at] = is_from_outside ? traced : weak_if(node.weak, detail::reshape(results[at], node.shape));
+  }
+  return results;
+}
+
+}  // namespace jiffy::detail

@@ -1,0 +1,153 @@
+#include "transform/custom.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/fail.hpp"
+#include "jiffy/transform/custom_vjp.hpp"
+#include "jiffy/transform/tape.hpp"
+#include "tensor/record.hpp"
+#include "tensor/trace.hpp"
+#include "transform/activity.hpp"
+#include "transform/replay.hpp"
+
+namespace jiffy::detail {
+namespace {
+
+/// A custom node's rule, ready to be applied.
+class Rule {
+ public:
+  /// `varies(input)` says whether the derivative being taken reaches that input.
+  template <class Varies>
+  Rule(Node& node, Varies varies)
+      : counts(graph::Custom::decode(node.primitive.attributes)), node_(node) {
+    for (std::size_t at = counts.first_sealed(); at < counts.first_residual(); ++at) {
+      if (!varies(at)) continue;
+      fail(
+          "custom_vjp: the result depends on a {}{} that is being differentiated, and that backward "
+          "gives no cotangent to; pass it as an argument and return one, or use stop_gradient",
+          node.inputs[at]->dtype, node.inputs[at]->shape);
+    }
+    for (std::size_t at = 0; at < counts.values; ++at) {
+      results.push_back(result(handle_to(node), at, node.inputs[at]->shape, node.inputs[at]->dtype));
+    }
+  }
+
+  /// The arguments' cotangents, given the results'.
+  std::vector<Tensor> operator()(std::span<const Tensor> cotangents) const {
+    std::vector<Tensor> inputs = joined(results, cotangents);
+    for (std::size_t at = counts.first_residual(); at < node_.inputs.size(); ++at) {
+      inputs.push_back(handle_to(*node_.inputs[at]));
+    }
+    return replay(*node_.primitive.body, inputs);
+  }
+
+  graph::Custom counts;
+  std::vector<Tensor> results;
+
+ private:
+  Node& node_;
+};
+
+/// The nodes from before a place on the tape that a derivative could reach from these values, without
+/// passing any before `end`.
+std::vector<Tensor> reached_before(std::size_t start, std::size_t end, std::span<const Tensor> values) {
+  std::vector<Tensor> found;
+  std::unordered_set<const Node*> seen;
+  std::vector<Node*> pending;
+  for (const Tensor& value : values) pending.push_back(&node_of(value));
+  while (!pending.empty()) {
+    Node* node = pending.back();
+    pending.pop_back();
+    const std::size_t position = NodeTape::position_of(*node);
+    if (position == Node::kNotTaped || blocks_derivatives(*node) || !seen.insert(node).second) continue;
+    if (position < start) found.push_back(handle_to(*node));
+    if (position >= end) pending.insert(pending.end(), node->inputs.begin(), node->inputs.end());
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<Tensor> record_custom(std::span<const Tensor> values, std::span<const Tensor> arguments,
+                                  std::span<const Tensor> sealed, const LeafFunction& backward) {
+  Recording recording = [&] {
+    // Forward mode goes through the body in reverse, so any loop in it must keep its history.
+    const Tape tape;
+    Trace trace(Trace::Kind::sealed_body);
+    std::vector<Tensor> inputs;
+    for (const Tensor& like : joined(values, values)) {
+      inputs.push_back(trace.input(like.shape(), like.dtype(), node_of(like).weak));
+    }
+    return trace.finish(backward(inputs));
+  }();
+  const graph::Custom custom{values.size(), arguments.size(), sealed.size()};
+  const Tensor node =
+      record_with_body({.op = graph::Op::custom,
+                        .attributes = custom.encode(),
+                        .body = std::make_shared<const graph::Graph>(std::move(recording.graph))},
+                       joined(joined(values, arguments), joined(sealed, recording.captured)));
+  std::vector<Tensor> results;
+  for (const Tensor& value : values) {
+    results.push_back(result(node, results.size(), value.shape(), value.dtype(), node_of(value).weak));
+  }
+  return results;
+}
+
+std::vector<Tensor> pull_back_custom(Node& node, const std::vector<bool>& wanted,
+                                     std::vector<Tensor> results) {
+  const Rule rule(node, [&](std::size_t input) { return wanted[input]; });
+  results.resize(rule.counts.values);
+  for (std::size_t at = 0; at < results.size(); ++at) results[at] = or_zeros(results[at], rule.results[at]);
+  return joined(std::vector<Tensor>(rule.counts.values), rule(results));
+}
+
+/// The rule is linear in the cotangents, so its own pullback is the forward derivative.
+std::vector<Dual> push_forward_custom(Node& node, std::span<const Tensor> tangents) {
+  const Rule rule(node, [&](std::size_t input) { return tangents[input].has_value(); });
+  Tape tape;
+  std::vector<Tensor> cotangents;
+  for (const Tensor& value : rule.results) cotangents.push_back(tape.watch(or_zeros({}, value)));
+  const std::vector<Tensor> pushed =
+      tape.pull_back(rule(cotangents), tangents.subspan(rule.counts.values, rule.counts.arguments));
+  std::vector<Dual> duals;
+  for (const Tensor& value : rule.results) duals.push_back({value, pushed[duals.size()]});
+  return duals;
+}
+
+bool CustomCall::is_needed() { return NodeTape::is_open(); }
+
+CustomCall::CustomCall(std::vector<Tensor> arguments)
+    : arguments_(std::move(arguments)), start_(NodeTape::size()) {
+  // With nodes of their own, a use of an argument is told from a use of the same tensor, captured.
+  for (const Tensor& argument : arguments_) {
+    stand_ins_.push_back(is_floating(argument.dtype()) ? alias(argument) : argument);
+  }
+  stand_ins_end_ = NodeTape::size();
+}
+
+std::vector<Tensor> CustomCall::finish(std::span<const Tensor> values,
+                                       std::span<const Tensor> residuals,
+                                       const LeafFunction& backward) const {
+  const auto body = [&](std::span<const Tensor> inputs) {
+    std::vector<Tensor> given = joined(residuals, inputs.subspan(values.size()));
+    for (Tensor& residual : std::span(given).first(residuals.size())) {
+      const auto same = std::ranges::find(values, &node_of(residual), TensorAccess::node);
+      const bool is_argument = std::ranges::count(stand_ins_, &node_of(residual), TensorAccess::node) > 0;
+      if (same != values.end() && !is_argument) {
+        residual = inputs[static_cast<std::size_t>(same - values.begin())];
+      }
+    }
+    std::vector<Tensor> cotangents = backward(given);
+    for (std::size_t at = 0; at < cotangents.size(); ++at) {
+      const Tensor& argument = arguments_[at];
+      cotangents[at] = cotangents[at].has_value() && is_floating(argument.dtype())
+                           ? accepted("custom_vjp: the cotangent", cotangents[at], argument)
+                           : or_zeros({}, argument);
+    }
+    return cotangents;
+  };
+  return record_custom(values, arguments_, reached_before(start_, stand_ins_end_, values), body);
+}
+
+}  // namespace jiffy::detail

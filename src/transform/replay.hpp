@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "graph/graph.hpp"
+#include "jiffy/tensor/tensor.hpp"
+
+namespace jiffy::detail {
+
+/// Records a graph's nodes on these inputs, and returns its outputs. That is how a transform reaches
+/// into a body: the nodes pass by the open tapes and traces as if the user's code had made them.
+std::vector<Tensor> replay(const graph::Graph& graph, std::span<const Tensor> inputs);
+
+/// Records one node, which is not a parameter.
+Tensor replay_node(const graph::Graph& graph, graph::NodeId id, std::span<const Tensor> operands);
+
+/// One list after another.
+std::vector<Tensor> joined(std::span<const Tensor> first, std::span<const Tensor> second);
+
+}  // namespace jiffy::detail

@@ -1,0 +1,182 @@
+#include "jiffy/transform/tape.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "tensor/record.hpp"
+#include "tensor/trace.hpp"
+#include "transform/activity.hpp"
+#include "transform/custom.hpp"
+#include "transform/pullback.hpp"
+#include "transform/pushforward.hpp"
+
+namespace jiffy::detail {
+namespace {
+
+using graph::Op;
+
+std::size_t position_among_results(const Node& result) {
+  return static_cast<std::size_t>(result.primitive.attributes[0]);
+}
+
+class ReverseSweep {
+ public:
+  explicit ReverseSweep(const Activity& activity)
+      : activity_(activity), cotangents_(activity.slot_count()) {}
+
+  void add(const Node& node, const Tensor& cotangent) {
+    if (Tensor* total = total_of(node)) *total = plus(*total, cotangent);
+  }
+
+  void run() {
+    for (std::size_t slot = cotangents_.size(); slot-- > 0;) {
+      Node* node = activity_.computed_node(slot);
+      if (node == nullptr) continue;
+      const Tensor t = std::move(cotangents_[slot]);
+      if (has_body(node->primitive.op)) visit_with_body(*node);
+      if (!t.has_value()) continue;
+      if (node->primitive.op == Op::result) {
+        visit_result(*node, t);
+        continue;
+      }
+      for (std::size_t input = 0; input < node->inputs.size(); ++input) {
+        Tensor* total = total_of(*node->inputs[input]);
+        if (total != nullptr) *total = pull_back_input(*node, input, t, *total);
+      }
+    }
+  }
+
+  /// A node's cotangent so far, or null if it gets none.
+  Tensor* total_of(const Node& node) {
+    const auto slot = activity_.slot_of(node);
+    return slot ? &cotangents_[*slot] : nullptr;
+  }
+
+ private:
+  void visit_result(const Node& node, const Tensor& t) {
+    std::vector<Tensor>& results = results_[node.inputs[0]];
+    const std::size_t at = position_among_results(node);
+    results.resize(std::max(results.size(), at + 1));
+    results[at] = plus(results[at], t);
+  }
+
+  void visit_with_body(Node& node) {
+    const auto results = results_.extract(&node);
+    if (results.empty()) return;
+    std::vector<bool> wanted;
+    for (const Node* input : node.inputs) wanted.push_back(total_of(*input) != nullptr);
+    const auto rule = node.primitive.op == Op::scan ? pull_back_scan : pull_back_custom;
+    const std::vector<Tensor> cotangents = rule(node, wanted, std::move(results.mapped()));
+    for (std::size_t at = 0; at < cotangents.size(); ++at) add(*node.inputs[at], cotangents[at]);
+  }
+
+  const Activity& activity_;
+  std::vector<Tensor> cotangents_;
+  /// For each node with a body, its results' cotangents.
+  std::unordered_map<const Node*, std::vector<Tensor>> results_;
+};
+
+class ForwardSweep {
+ public:
+  explicit ForwardSweep(const Activity& activity) : activity_(activity), duals_(activity.slot_count()) {}
+
+  void seed(const Tensor& input, const Tensor& tangent) {
+    if (const auto slot = activity_.slot_of(node_of(input))) duals_[*slot] = {input, tangent};
+  }
+
+  void run() {
+    for (std::size_t slot = 0; slot < duals_.size(); ++slot) {
+      if (Node* node = activity_.computed_node(slot)) duals_[slot] = visit(*node);
+    }
+  }
+
+  Dual dual_of(Node& node) const {
+    const auto slot = activity_.slot_of(node);
+    return slot && duals_[*slot].value.has_value() ? duals_[*slot] : Dual{handle_to(node), {}};
+  }
+
+ private:
+  Dual visit(Node& node) {
+    const Op op = node.primitive.op;
+    if (op == Op::result) {
+      const auto results = results_.find(node.inputs[0]);
+      if (results == results_.end()) return {};
+      const Dual& result = results->second[position_among_results(node)];
+      return {weak_if(node.weak, result.value), result.tangent};
+    }
+    std::vector<Tensor> values;
+    std::vector<Tensor> tangents;
+    bool is_replaced = false;
+    for (Node* input : node.inputs) {
+      const Dual dual = dual_of(*input);
+      is_replaced = is_replaced || &node_of(dual.value) != input;
+      values.push_back(dual.value);
+      tangents.push_back(dual.tangent);
+    }
+    if (std::ranges::none_of(tangents, &Tensor::has_value)) return {};
+    if (has_body(op)) {
+      results_[&node] = op == Op::scan ? push_forward_scan(node, values, tangents)
+                                       : push_forward_custom(node, tangents);
+      return {};
+    }
+    const Tensor value = is_replaced ? record(node.primitive, values, node.shape, node.dtype, node.weak)
+                                     : handle_to(node);
+    return {value, push_forward_node(node_of(value), tangents)};
+  }
+
+  const Activity& activity_;
+  /// One without a value stands for the node itself, with no tangent.
+  std::vector<Dual> duals_;
+  std::unordered_map<const Node*, std::vector<Dual>> results_;
+};
+
+}  // namespace
+
+Tape::Tape(Sweeps sweeps) : sweeps_(sweeps), start_(NodeTape::open(sweeps == Sweeps::both_ways)) {}
+Tape::~Tape() { NodeTape::close(sweeps_ == Sweeps::both_ways); }
+
+Tensor Tape::watch(const Tensor& x, bool frozen) {
+  const bool varies = !frozen && is_floating(x.dtype());
+  inputs_.push_back({varies ? alias(x) : x, varies});
+  watched_end_ = NodeTape::size();
+  return inputs_.back().tensor;
+}
+
+Tensor Tape::unwatch(const Tensor& x) const {
+  const Node& node = node_of(x);
+  const std::size_t position = NodeTape::position_of(node);
+  return position >= start_ && position < watched_end_ ? handle_to(*node.inputs[0]) : x;
+}
+
+std::vector<Tensor> Tape::pull_back(std::span<const Tensor> outputs,
+                                    std::span<const Tensor> cotangents) const {
+  const Activity activity(*this, outputs);
+  ReverseSweep sweep(activity);
+  for (std::size_t at = 0; at < outputs.size(); ++at) sweep.add(node_of(outputs[at]), cotangents[at]);
+  sweep.run();
+  std::vector<Tensor> result;
+  result.reserve(inputs_.size());
+  for (const Input& input : inputs_) {
+    const Tensor* total = input.varies ? sweep.total_of(node_of(input.tensor)) : nullptr;
+    result.push_back(total == nullptr ? Tensor() : *total);
+  }
+  return result;
+}
+
+std::vector<Tensor> Tape::push_forward(std::span<Tensor> outputs,
+                                       std::span<const Tensor> tangents) const {
+  const Activity activity(*this, outputs);
+  ForwardSweep sweep(activity);
+  for (std::size_t at = 0; at < inputs_.size(); ++at) sweep.seed(inputs_[at].tensor, tangents[at]);
+  sweep.run();
+  std::vector<Tensor> result;
+  result.reserve(outputs.size());
+  for (Tensor& output : outputs) {
+    const Dual dual = sweep.dual_of(node_of(output));
+    output = dual.value;
+    result.push_back(dual.tangent);
+  }
+  return result;
+}
+
+}  // namespace jiffy::detail
