@@ -31,6 +31,13 @@ class Expression {
   Expression convert(DType to) const { return apply(Fn::convert, to); }
   Expression bitcast(DType to) const { return apply(Fn::bitcast, to); }
 
+  /// `fast`, but the scalar `fn(operand)` where `mask` holds. The two values have one dtype.
+  friend Expression patch(Fn fn, Expression fast, Expression operand, Expression mask) {
+    return {
+        *fast.kernel_,
+        fast.kernel_->add({Kind::patch, fn, fast.dtype(), 0, {fast.id_, operand.id_, mask.id_}})};
+  }
+
  private:
   Kernel* kernel_;
   ValueId id_;

@@ -12,6 +12,7 @@ std::size_t Instruction::arity() const {
     case Kind::position:
     case Kind::load: return 0;
     case Kind::map: return graph::traits(fn).arity;
+    case Kind::patch: return 3;
     case Kind::dot: return 2;
     case Kind::reduce:
     case Kind::store: break;
@@ -42,7 +43,7 @@ std::vector<AxisSet> Kernel::variation() const {
     const Instruction& instruction = body[id];
     if (instruction.reduces()) {
       varies[id] = parallel;
-    } else if (instruction.kind == Kind::map) {
+    } else if (instruction.kind == Kind::map || instruction.kind == Kind::patch) {
       for (std::size_t at = 0; at < instruction.arity(); ++at) {
         varies[id] |= varies[instruction.inputs[at]];
       }

@@ -16,6 +16,7 @@ std::string operation(const Kernel& kernel, const Instruction& instruction) {
     case Kind::position: return access("position");
     case Kind::load: return access("load");
     case Kind::map: return graph::traits(instruction.fn).name;
+    case Kind::patch: return text("patch.{}", graph::traits(instruction.fn).name);
     case Kind::reduce: return text("reduce.{}", graph::traits(instruction.fn).name);
     case Kind::dot: return "dot";
     case Kind::store: break;

@@ -67,10 +67,14 @@ Value Evaluator::compute(ValueId id, Element element) {
       return builder_.emit(VectorOp::add, first,
                            builder_.constant(address.lane, 0, address.stride));
     }
-    case Kind::map: {
+    case Kind::map:
+    case Kind::patch: {
       std::array inputs = {kNoValue, kNoValue, kNoValue};
       const std::size_t arity = instruction.arity();
       for (std::size_t at = 0; at < arity; ++at) inputs[at] = get(instruction.inputs[at], element);
+      if (instruction.kind == Kind::patch) {
+        return builder_.patch(instruction.fn, instruction.dtype, inputs, live_lanes(id, element));
+      }
       const DType operand = kernel_.body[instruction.inputs[arity - 1]].dtype;
       return builder_.apply(instruction.fn, operand, instruction.dtype, inputs,
                             live_lanes(id, element));

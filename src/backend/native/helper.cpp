@@ -20,4 +20,18 @@ void call_on_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction funct
   a = results;
 }
 
+void patch_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction function,
+                 std::size_t count, std::size_t bytes) {
+  const DType word = bytes == 8 ? uint64 : uint32;
+  auto& [values, operands, mask] = *vectors;
+  Bits value = 0;
+  for (std::size_t at = 0; at < kVectorBytes; at += bytes) {
+    if (at < count * bytes) {
+      value = mask[at] == std::byte{0} ? load_bits(&values[at], word)
+                                       : function(load_bits(&operands[at], word), 0, 0);
+    }
+    store_bits(&values[at], value, word);
+  }
+}
+
 }  // namespace jiffy::native

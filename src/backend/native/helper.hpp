@@ -13,4 +13,8 @@ namespace jiffy::native {
 void call_on_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction function,
                    std::size_t count, std::size_t operand_bytes, std::size_t result_bytes);
 
+/// Likewise for a `patch` instruction.
+void patch_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction function,
+                 std::size_t count, std::size_t bytes);
+
 }  // namespace jiffy::native

@@ -66,6 +66,10 @@ Value VectorBuilder::constant(DType dtype, Bits value) {
   return constant(lane_of(dtype), dtype == bool_ ? -value : value);
 }
 
+Value VectorBuilder::number(Lane type, double value) {
+  return constant(type, is_wide(type) ? to_bits(value) : to_bits(static_cast<float>(value)));
+}
+
 std::optional<double> VectorBuilder::known_float(Value value) const {
   const std::int32_t at = code_.values[value].constant;
   if (at < 0) return std::nullopt;
@@ -102,6 +106,10 @@ Value VectorBuilder::change_lane(Value value, Lane to) {
       {.op = VectorOp::convert, .lane = lane(value), .operands = {value, kNoValue, kNoValue}}, to);
 }
 
+Value VectorBuilder::reinterpret(Value value, Lane as) {
+  return emit({.op = copy, .operands = {value, kNoValue, kNoValue}}, as);
+}
+
 Value VectorBuilder::compare(VectorOp op, Value a, Value b) {
   return emit({.op = op, .lane = lane(a), .operands = {a, b, kNoValue}}, mask_lane(lane(a)));
 }
@@ -117,7 +125,7 @@ Value VectorBuilder::select(Value mask, Value a, Value b) {
 Value VectorBuilder::wrap(Value value, DType dtype) {
   if (size_of(dtype) >= 4) return value;
   const Bits bits = 8 * size_of(dtype);
-  if (is_unsigned_integer(dtype))
+  if (!is_signed_integer(dtype))
     return emit(bit_and, value, constant(Lane::i32, (Bits{1} << bits) - 1));
   const Value spare = constant(Lane::i32, 32 - bits);
   return emit(shift_right_signed, emit(shift_left, value, spare), spare);
@@ -127,6 +135,14 @@ Value VectorBuilder::integer_less(DType dtype, Value a, Value b) {
   if (dtype != uint32 && dtype != uint64) return compare(less, a, b);
   const Value left = emit(bit_xor, a, sign_bit(lane(a)));
   return compare(less, left, emit(bit_xor, b, sign_bit(lane(b))));
+}
+
+Value VectorBuilder::wide_product(Value a, Value b) {
+  const Value half = constant(Lane::i64, 32);
+  const Value high_by_low = emit(multiply, emit(shift_right, a, half), b);
+  const Value low_by_high = emit(multiply, a, emit(shift_right, b, half));
+  const Value high = emit(shift_left, emit(add, high_by_low, low_by_high), half);
+  return emit(add, high, emit(multiply, a, b));
 }
 
 // `op` gives its second operand when they are equal or either is NaN, so only a NaN in the first
@@ -140,25 +156,6 @@ Value VectorBuilder::float_extreme(VectorOp op, Value a, Value b) {
   return emit(bit_or, is_nan, emit(op, a, b));
 }
 
-std::optional<Value> VectorBuilder::convert(DType from, DType to, Value x) {
-  if (to == bool_) {
-    if (is_floating(from)) return compare(not_equal, x, zero(lane(x)));
-    return invert(compare(equal, x, zero(lane(x))));
-  }
-  if (from == bool_) {
-    return select(x, constant(to, graph::convert_bits(1, bool_, to)), zero(lane_of(to)));
-  }
-  if (is_floating(to)) {
-    if (from == uint32 || lane_of(from) == Lane::i64) return std::nullopt;
-    return change_lane(x, lane_of(to));
-  }
-  if (is_floating(from)) return std::nullopt;
-  const Value resized = change_lane(x, lane_of(to));
-  if (from == uint32 && size_of(to) == 8)
-    return emit(bit_and, resized, constant(Lane::i64, 0xffffffff));
-  return wrap(resized, to);
-}
-
 std::optional<Value> VectorBuilder::on_floats(Fn fn, Value a, Value b, Value c) {
   if (fn == Fn::negate) return emit(bit_xor, a, sign_bit(lane(a)));
   if (fn == Fn::abs)
@@ -166,6 +163,7 @@ std::optional<Value> VectorBuilder::on_floats(Fn fn, Value a, Value b, Value c) 
   if (fn == Fn::relu) return emit(greater_of, zero(lane(a)), a);
   if (fn == Fn::sqrt) return emit(VectorOp::sqrt, a);
   if (fn == Fn::floor) return emit(VectorOp::floor, a);
+  if (fn == Fn::round) return emit(VectorOp::round, a);
   if (fn == Fn::add) return emit(add, a, b);
   if (fn == Fn::subtract) return emit(subtract, a, b);
   if (fn == Fn::multiply) return emit(multiply, a, b);
@@ -191,7 +189,9 @@ std::optional<Value> VectorBuilder::on_integers(Fn fn, DType dtype, Value a, Val
   if (fn == Fn::bit_not) return wrap(invert(a), dtype);
   if (fn == Fn::add) return wrap(emit(add, a, b), dtype);
   if (fn == Fn::subtract) return wrap(emit(subtract, a, b), dtype);
-  if (fn == Fn::multiply && type == Lane::i32) return wrap(emit(multiply, a, b), dtype);
+  if (fn == Fn::multiply) {
+    return is_wide(type) ? wide_product(a, b) : wrap(emit(multiply, a, b), dtype);
+  }
   if (fn == Fn::maximum || fn == Fn::minimum) {
     const bool greater = fn == Fn::maximum;
     if (type == Lane::i32 && dtype != uint32) return emit(greater ? greater_of : lesser_of, a, b);
@@ -228,25 +228,37 @@ Value VectorBuilder::apply(Fn fn, DType operand, DType result, std::array<Value,
                            int count) {
   const auto [a, b, c] = inputs;
   if (fn == Fn::select) return select(a, b, c);
-  if (fn == Fn::bitcast)
-    return emit({.op = copy, .operands = {a, kNoValue, kNoValue}}, lane_of(result));
+  if (fn == Fn::bitcast) return wrap(reinterpret(a, lane_of(result)), result);
   std::optional<Value> value;
   if (fn == Fn::convert) {
     value = convert(operand, result, a);
   } else if (operand == bool_) {
     value = on_bools(fn, a, b);
-  } else {
+  } else if (!is_half(operand)) {
     value = is_floating(operand) ? on_floats(fn, a, b, c) : on_integers(fn, operand, a, b);
   }
   if (value) return *value;
 
-  code_.helpers.push_back(graph::scalar_function(fn, operand, result));
-  return emit({.op = call,
-               .lane = lane(a),
+  const Value found = through_helper(call, graph::scalar_function(fn, operand, result), inputs,
+                                     count, lane_of(result));
+  return result == bool_ ? compare(less, zero(Lane::i32), found) : found;
+}
+
+Value VectorBuilder::patch(Fn fn, DType dtype, std::array<Value, 3> inputs, int count) {
+  inputs[2] = change_lane(inputs[2], mask_lane(lane_of(dtype)));
+  return through_helper(VectorOp::patch, graph::scalar_function(fn, dtype, dtype), inputs, count,
+                        lane_of(dtype));
+}
+
+Value VectorBuilder::through_helper(VectorOp op, graph::ScalarFunction function,
+                                    std::array<Value, 3> inputs, int count, Lane result) {
+  code_.helpers.push_back(function);
+  return emit({.op = op,
+               .lane = lane(inputs[0]),
                .count = static_cast<std::uint8_t>(count),
                .operands = inputs,
                .offset = std::ssize(code_.helpers) - 1},
-              lane_of(result));
+              result);
 }
 
 }  // namespace jiffy::native

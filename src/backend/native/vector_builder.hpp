@@ -36,6 +36,8 @@ class VectorBuilder {
   /// `operand` is the dtype of the last input. Only the first `count` lanes matter; if that is 1,
   /// they are all alike or the others are unused.
   Value apply(graph::Fn fn, DType operand, DType result, std::array<Value, 3> inputs, int count);
+  /// The inputs are those of `kernel::Kind::patch`.
+  Value patch(graph::Fn fn, DType dtype, std::array<Value, 3> inputs, int count);
   /// `value` in the first `count` lanes, and `otherwise` in the rest.
   Value first_lanes(int count, Value value, Value otherwise);
 
@@ -48,12 +50,23 @@ class VectorBuilder {
   /// The constant's value, if it is one.
   std::optional<double> known_float(Value value) const;
 
+  Value number(Lane type, double value);
+
   Value change_lane(Value value, Lane to);
+  Value reinterpret(Value value, Lane as);
   Value compare(VectorOp op, Value a, Value b);
   Value select(Value mask, Value a, Value b);
   Value wrap(Value value, DType dtype);
   Value integer_less(DType dtype, Value a, Value b);
+  Value wide_product(Value a, Value b);
   Value float_extreme(VectorOp op, Value a, Value b);
+  Value through_helper(VectorOp op, graph::ScalarFunction function, std::array<Value, 3> inputs,
+                       int count, Lane result);
+
+  Value integer_to_float(DType from, Lane to, Value x);
+  Value wide_integer_to_double(DType from, Value x);
+  Value float_to_integer(DType to, Value x);
+  Value double_to_wide_integer(Value x);
 
   // Each gives nothing where there are no instructions for it.
   std::optional<Value> convert(DType from, DType to, Value x);

@@ -18,7 +18,8 @@ namespace jiffy::native {
 inline constexpr std::size_t kVectorBytes = 32;
 
 /// The types that lanes compute in. A bool is a mask of all ones or all zeros in an integer lane.
-/// In a kernel with 64-bit values, 32-bit ones use only the first half of a vector.
+/// A half type is its bits, as a uint16. In a kernel with 64-bit values, 32-bit ones use only the
+/// first half of a vector.
 enum class Lane : std::uint8_t { f32, f64, i32, i64 };
 
 constexpr bool is_float(Lane lane) { return lane == Lane::f32 || lane == Lane::f64; }
@@ -26,7 +27,8 @@ constexpr bool is_wide(Lane lane) { return lane == Lane::f64 || lane == Lane::i6
 constexpr std::int64_t bytes_of(Lane lane) { return is_wide(lane) ? 8 : 4; }
 constexpr Lane mask_lane(Lane lane) { return is_wide(lane) ? Lane::i64 : Lane::i32; }
 constexpr Lane lane_of(DType dtype) {
-  if (is_floating(dtype)) return dtype == float32 ? Lane::f32 : Lane::f64;
+  if (dtype == float32) return Lane::f32;
+  if (dtype == float64) return Lane::f64;
   return size_of(dtype) == 8 ? Lane::i64 : Lane::i32;
 }
 
@@ -44,12 +46,14 @@ enum class VectorOp : std::uint8_t {
   copy,
   add,
   subtract,
-  /// Not i64.
+  /// In i64 lanes, of the operands' low 32 bits, unsigned.
   multiply,
   /// Floats only.
   divide,
   sqrt,
   floor,
+  round,
+  truncate,
   fma,
   /// `a > b ? a : b`, and `a < b ? a : b`. Not i64.
   greater_of,
@@ -71,7 +75,8 @@ enum class VectorOp : std::uint8_t {
   less_equal,
   /// `a ? b : c`, where a is a mask as wide as the others.
   select,
-  /// From the operand's type: i32 to any, f32 to f64, f64 to f32, or i64 to i32.
+  /// From the operand's type: i32 to any, any to i32, or one float to the other. A float that is
+  /// not within i32 once truncated gives any value.
   convert,
   /// Exchanges each `stride` bytes with their neighbours.
   swap,
@@ -79,6 +84,9 @@ enum class VectorOp : std::uint8_t {
   pair_sums,
   /// The function `Code::helpers[offset]`, on the first `count` lanes. The last fills the rest.
   call,
+  /// a; but where the mask c holds in the first `count` lanes, `Code::helpers[offset]` of b. Unlike
+  /// a `call`, it disturbs no register.
+  patch,
   /// Of `Code::loops[offset]`.
   loop_begin,
   loop_end,

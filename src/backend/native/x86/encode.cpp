@@ -57,6 +57,7 @@ class Encoder final : Registers::Mover {
       registers_.end();
     }
     frame_.leave(registers_.slot_count());
+    write_slow_paths();
     out_.nop(-out_.getSize() % kCacheLine);
     return {entry, out_.getSize()};
   }
@@ -178,7 +179,10 @@ class Encoder final : Registers::Mover {
     const Ymm source = read(operand(0));
     const Xmm low(source.getIdx());
     const Ymm result(registers_.write());
-    if (from == Lane::f32) {
+    if (is_float(from) && to == Lane::i32) {
+      is_wide(from) ? out_.vcvttpd2dq(Xmm(result.getIdx()), source)
+                    : out_.vcvttps2dq(result, source);
+    } else if (from == Lane::f32) {
       out_.vcvtps2pd(result, low);
     } else if (from == Lane::f64) {
       out_.vcvtpd2ps(Xmm(result.getIdx()), source);
@@ -221,6 +225,43 @@ class Encoder final : Registers::Mover {
     out_.vmovaps(Ymm(registers_.write()), ptr[Frame::helper_vector(0)]);
   }
 
+  void patch() {
+    const auto [fast, argument, mask] = now_->operands;
+    const std::array held = {registers_.read(fast), registers_.read(argument),
+                             registers_.read(mask)};
+    const int result =
+        registers_.is_expendable(fast) ? registers_.write_over(fast) : registers_.write_fresh();
+    if (result != held[0]) out_.vmovaps(Ymm(result), Ymm(held[0]));
+    is_wide(now_->lane) ? out_.vmovmskpd(eax, Ymm(held[2])) : out_.vmovmskps(eax, Ymm(held[2]));
+    out_.test(eax, (1U << now_->count) - 1);
+    out_.jnz(out_.getCurr() + 0x10000);  // Any distance that takes the 32-bit form, for now.
+    slow_paths_.push_back({now_, {result, held[1], held[2]}, out_.getSize()});
+  }
+
+  void write_slow_paths() {
+    if (slow_paths_.empty()) return;
+    const std::uint8_t* routine = out_.getCurr();
+    frame_.write_patch_routine();
+    for (const auto& [patch, held, resume] : slow_paths_) {
+      out_.rewrite(resume - 4, out_.getSize() - resume, 4);
+      for (std::size_t at = 0; at < held.size(); ++at) {
+        out_.vmovaps(ptr[Frame::helper_vector(at)], Ymm(held[at]));
+      }
+      const auto function = code_.helpers[static_cast<std::size_t>(patch->offset)];
+      out_.mov(r11, reinterpret_cast<std::uintptr_t>(function));
+      out_.mov(eax, static_cast<std::uint32_t>(bytes_of(patch->lane) << 8 | patch->count));
+      out_.call(routine);
+      out_.vmovaps(Ymm(held[0]), ptr[Frame::helper_vector(0)]);
+      out_.jmp(out_.getCode() + resume);
+    }
+  }
+
+  void round(std::uint8_t mode) {
+    from_anywhere(operand(0), [&](const Ymm& to, const Operand& x) {
+      is_wide(now_->lane) ? out_.vroundpd(to, x, mode) : out_.vroundps(to, x, mode);
+    });
+  }
+
   void select_instructions() {
     using G = CodeGenerator;
     const bool wide = is_wide(now_->lane);
@@ -229,7 +270,7 @@ class Encoder final : Registers::Mover {
     };
     // The predicates of vcmpps. Only "not equal" holds for a NaN.
     enum : std::uint8_t { kEqual = 0, kLess = 1, kLessEqual = 2, kNotEqual = 4 };
-    constexpr std::uint8_t kRoundDown = 9;
+    enum : std::uint8_t { kToNearest = 8, kDown = 9, kTowardZero = 11 };
 
     switch (now_->op) {
       case VectorOp::load: Transfer(*now_, out_, frame_, registers_).load(); break;
@@ -240,18 +281,18 @@ class Encoder final : Registers::Mover {
       case VectorOp::subtract:
         binary({&G::vsubps, &G::vsubpd}, {&G::vpsubd, &G::vpsubq}, false);
         break;
-      case VectorOp::multiply: binary({&G::vmulps, &G::vmulpd}, {&G::vpmulld}, true); break;
+      case VectorOp::multiply:
+        binary({&G::vmulps, &G::vmulpd}, {&G::vpmulld, &G::vpmuludq}, true);
+        break;
       case VectorOp::divide: binary({&G::vdivps, &G::vdivpd}, {}, false); break;
       case VectorOp::sqrt:
         from_anywhere(operand(0), [&](const Ymm& to, const Operand& x) {
           wide ? out_.vsqrtpd(to, x) : out_.vsqrtps(to, x);
         });
         break;
-      case VectorOp::floor:
-        from_anywhere(operand(0), [&](const Ymm& to, const Operand& x) {
-          wide ? out_.vroundpd(to, x, kRoundDown) : out_.vroundps(to, x, kRoundDown);
-        });
-        break;
+      case VectorOp::floor: round(kDown); break;
+      case VectorOp::round: round(kToNearest); break;
+      case VectorOp::truncate: round(kTowardZero); break;
       case VectorOp::fma: fma(); break;
       case VectorOp::greater_of: binary({&G::vmaxps, &G::vmaxpd}, {&G::vpmaxsd}, false); break;
       case VectorOp::lesser_of: binary({&G::vminps, &G::vminpd}, {&G::vpminsd}, false); break;
@@ -271,6 +312,7 @@ class Encoder final : Registers::Mover {
       case VectorOp::swap: swap(); break;
       case VectorOp::pair_sums: binary({&G::vhaddps, &G::vhaddpd}, {}, false); break;
       case VectorOp::call: call(); break;
+      case VectorOp::patch: patch(); break;
       case VectorOp::loop_begin:
         registers_.enter_loop(loop());
         frame_.begin_loop(loop());
@@ -282,11 +324,19 @@ class Encoder final : Registers::Mover {
     }
   }
 
+  /// A `patch`, with the registers of its result, operand and mask, and the end of its branch.
+  struct SlowPath {
+    const VectorInstruction* patch;
+    std::array<int, 3> held;
+    std::size_t resume;
+  };
+
   const Code& code_;
   CodeGenerator out_;
   Frame frame_;
   Registers registers_;
   const VectorInstruction* now_ = nullptr;
+  std::vector<SlowPath> slow_paths_;
 };
 
 }  // namespace
@@ -295,7 +345,7 @@ class Encoder final : Registers::Mover {
 std::size_t encode(const Code& code, std::vector<std::uint8_t>& bytes) {
   // Left uninitialised, so only the pages that are written cost anything.
   const std::size_t room = x86::kMostBytesEach * (code.instructions.size() + code.constants.size() +
-                                                  code.cursor_count * (1 + code.loops.size()) + 1);
+                                                  code.cursor_count * (1 + code.loops.size()) + 4);
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   const auto buffer = std::make_unique_for_overwrite<std::uint8_t[]>(room);
   const auto [entry, end] = x86::Encoder(code, {buffer.get(), room}).run();

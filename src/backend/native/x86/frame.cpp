@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backend/native/helper.hpp"
+#include "backend/native/registers.hpp"
 #include "schedule/program.hpp"
 
 namespace jiffy::native::x86 {
@@ -162,6 +163,28 @@ void Frame::call_helper(graph::ScalarFunction function, int count, Lane operand,
   out_.mov(rax, reinterpret_cast<std::uintptr_t>(&call_on_lanes));
   out_.call(rax);
   each_clobbered([&](const Reg64& reg, const Xbyak::Address& slot) { out_.mov(reg, slot); });
+}
+
+void Frame::write_patch_routine() {
+  // With the return address, these keep the stack aligned to a cache line.
+  const std::array general = {rcx, rdx, rsi, rdi, r8, r9, r10};
+  const auto saved = [](int reg) {
+    return ptr[rsp + static_cast<std::size_t>(reg) * kVectorBytes];
+  };
+  for (const Reg64& reg : general) out_.push(reg);
+  out_.lea(rdi, ptr[helper_vector(0) + 8 * (general.size() + 1)]);
+  out_.sub(rsp, Registers::kCount * kVectorBytes);
+  for (int reg = 0; reg < Registers::kCount; ++reg) out_.vmovaps(saved(reg), Xbyak::Ymm(reg));
+  out_.vzeroupper();
+  out_.mov(rsi, r11);
+  out_.movzx(edx, al);
+  out_.movzx(ecx, ah);
+  out_.mov(rax, reinterpret_cast<std::uintptr_t>(&patch_lanes));
+  out_.call(rax);
+  for (int reg = 0; reg < Registers::kCount; ++reg) out_.vmovaps(Xbyak::Ymm(reg), saved(reg));
+  out_.add(rsp, Registers::kCount * kVectorBytes);
+  for (std::size_t at = general.size(); at-- > 0;) out_.pop(general[at]);
+  out_.ret();
 }
 
 }  // namespace jiffy::native::x86

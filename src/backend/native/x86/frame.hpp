@@ -34,6 +34,9 @@ class Frame {
 
   /// Calls `call_on_lanes`, keeping the cursors.
   void call_helper(graph::ScalarFunction function, int count, Lane operand, Lane result);
+  /// Writes a subroutine that calls `patch_lanes` and keeps every register but the scratch ones. It
+  /// takes the function in r11, the count in al and the lanes' size in ah.
+  void write_patch_routine();
 
  private:
   static constexpr int kOnStack = -1;
