@@ -1,0 +1,125 @@
+"""Computes what NumPy makes of each row of the table. Usage: numpy_oracle.py FOLDER
+
+FOLDER/questions holds, for each, the line "DTYPE COUNT EXPRESSION" and that many arrays.
+FOLDER/answers gets, for each, a line with any error, a line with a count, and that many arrays.
+An array is the line "DTYPE RANK EXTENT...", and then its bytes in row-major order.
+"""
+
+import functools
+import math
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, BinaryIO
+
+# From 1.24 this gives NumPy 1 the weak plain numbers that NumPy 2 and Jiffy have.
+os.environ["NPY_PROMOTION_STATE"] = "weak"
+warnings.simplefilter("ignore")
+
+import numpy as np  # noqa: E402
+from numpy.typing import NDArray  # noqa: E402
+
+Array = NDArray[Any]
+HALVES = ("float16", "bfloat16")
+
+# What NumPy lacks. An expression can use any name in this file.
+
+
+def each(function: Callable[..., float], *arrays: Array) -> Array:
+    """Applies one of the `math` module's functions to each element, in float64."""
+    return np.asarray(np.vectorize(function, otypes=[float])(*arrays), arrays[0].dtype)
+
+
+def erf(x: Array) -> Array:
+    return each(math.erf, x)
+
+
+def logsumexp(x: Array, axis: Any = None, keepdims: bool = False) -> Any:
+    return np.log(np.exp(x).sum(axis, keepdims=keepdims))
+
+
+def assigned(x: Array, index: Any, value: Any) -> Array:
+    x = x.copy()
+    x[index] = value
+    return x
+
+
+def scan(step: Callable[..., Any], carry: Any, xs: Iterable[Any], reverse: bool = False) -> Any:
+    order = -1 if reverse else 1
+    ys = []
+    for x in list(xs)[::order]:
+        carry, y = step(carry, x)
+        ys.append(y)
+    return carry, np.array(ys[::order])
+
+
+# The exchange.
+
+
+def read_array(file: BinaryIO) -> tuple[str, Array]:
+    """Returns the dtype's name and the values. A half comes as float32."""
+    name, _, *extents = file.readline().decode().split()
+    shape = [int(extent) for extent in extents]
+    stored = np.dtype("uint16" if name == "bfloat16" else name)
+    x = np.frombuffer(file.read(math.prod(shape) * stored.itemsize), stored)
+    if name == "bfloat16":
+        x = (x.astype(np.uint32) << 16).view(np.float32)
+    return name, x.astype(np.float32 if name in HALVES else name).reshape(shape)
+
+
+def encode_array(name: str, x: Array) -> bytes:
+    header = " ".join(map(str, [name, x.ndim, *x.shape])) + "\n"
+    if name != "bfloat16":
+        return header.encode() + x.astype(name).tobytes()
+    bits = x.astype(np.float32).ravel().view(np.uint32)
+    to_nearest_even = (bits + 0x7FFF + ((bits >> 16) & 1)) >> 16
+    rounded = np.where(np.isnan(x).ravel(), 0x7FC0, to_nearest_even)
+    return header.encode() + rounded.astype(np.uint16).tobytes()
+
+
+def flatten(tree: Any) -> list[Array]:
+    if isinstance(tree, (tuple, list)):
+        return [leaf for branch in tree for leaf in flatten(branch)]
+    return [np.asarray(tree)]
+
+
+@functools.cache
+def parse(expression: str) -> Any:
+    return compile(expression.strip(), "row", "eval")
+
+
+def answer(expression: str, tested: str, arguments: list[tuple[str, Array]]) -> list[bytes]:
+    def evaluate(half: str) -> list[Array]:
+        values = [x.astype(half if name in HALVES else name) for name, x in arguments]
+        names: dict[str, Any] = dict(zip("abcd", values, strict=False))
+        names |= {"dtype": np.dtype(half if tested in HALVES else tested), "dtype_name": tested}
+        return flatten(eval(parse(expression), globals() | names))
+
+    # Halves are computed in float32 and rounded once. Computing in float16 shows which results are
+    # halves.
+    results = evaluate("float32")
+    if tested not in HALVES:
+        return [encode_array(x.dtype.name, x) for x in results]
+    names = [
+        tested if x.dtype == "float32" and narrow.dtype == "float16" else x.dtype.name
+        for x, narrow in zip(results, evaluate("float16"), strict=True)
+    ]
+    return [encode_array(name, x) for name, x in zip(names, results, strict=True)]
+
+
+def main(folder: Path) -> None:
+    with (folder / "questions").open("rb") as questions, (folder / "answers").open("wb") as answers:
+        while line := questions.readline().decode():
+            tested, count, expression = line.split(" ", 2)
+            arguments = [read_array(questions) for _ in range(int(count))]
+            try:
+                problem, results = "", answer(expression, tested, arguments)
+            except Exception as error:
+                problem, results = " ".join(repr(error).split()), []
+            answers.write(f"{problem}\n{len(results)}\n".encode() + b"".join(results))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

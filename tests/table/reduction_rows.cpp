@@ -1,0 +1,36 @@
+#include <utility>
+
+#include "table/row.hpp"
+
+namespace jiffy::test {
+namespace {
+
+constexpr Row::Arguments kBlock = {numbers({2, 3, 19})};
+constexpr Row::Arguments kSpecialBlock = {specials({19, 3})};
+
+const Topic kReductionRows(
+    "reductions",
+    {
+        Row("sum", kBlock, kAll, CALL(sum(a)), "a.sum()"),
+        Row("sum, over axes", kBlock, kAll, CALL(sum(a, {0, 2})), "a.sum((0, 2))"),
+        Row("sum, of nothing", {numbers({0, 3})}, kAll, CALL(sum(a, 0)), "a.sum(0)"),
+        Row("mean", kBlock, kAllAsFloats, CALL(mean(a)), "a.mean()"),
+        Row("mean, keeping the axis", kBlock, kAllAsFloats, CALL(mean(a, 1, true)),
+            "a.mean(1, keepdims=True)"),
+        Row("max", kBlock, kAll, CALL(max(a, {1, 2})), "a.max((1, 2))"),
+        Row("max, of special values", kSpecialBlock, kAll, CALL(max(a, 1)), "a.max(1)"),
+        Row("max, of a broadcast", {numbers({5})}, kAll, CALL(max(broadcast_to(a, {3, 5}), 0)),
+            "a"),
+        Row("min", kBlock, kAll, CALL(min(a, 0, true)), "a.min(0, keepdims=True)"),
+        Row("min, of special values", kSpecialBlock, kAll, CALL(min(a, 0)), "a.min(0)"),
+        Row("argmax", kBlock, kAll, CALL(argmax(a)), "a.argmax()"),
+        Row("argmax, of special values", kSpecialBlock, kAll, CALL(argmax(a, 0)), "a.argmax(0)"),
+        Row("argmin", kBlock, kAll, CALL(argmin(a, -1, true)), "a.argmin(-1, keepdims=True)"),
+        Row("argmin, of special values", kSpecialBlock, kAll, CALL(argmin(a, 1)), "a.argmin(1)"),
+        Row("all", kSpecialBlock, kAll, CALL(std::pair(all(a), all(a, 1))), "a.all(), a.all(1)"),
+        Row("any", {specials({39, 2})}, kAll, CALL(std::pair(any(a), any(a, 1))),
+            "a.any(), a.any(1)"),
+    });
+
+}  // namespace
+}  // namespace jiffy::test
