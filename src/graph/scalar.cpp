@@ -1,8 +1,10 @@
 #include "graph/scalar.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <limits>
+#include <numbers>
 
 #include "base/fail.hpp"
 #include "base/half.hpp"
@@ -47,7 +49,7 @@ T float_remainder(T a, T b) {
 /// Agrees with `float_remainder`, where `floor(a / b)` would not: 1 // 0.1 is 9.
 template <std::floating_point T>
 T float_floor_divide(T a, T b) {
-  if (b == 0) return a / b;
+  if (b == 0 || std::isinf(a) || std::isinf(b)) return a / b;
   const T rest = std::fmod(a, b);
   const T whole = std::round((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0) ? 1 : 0);
   return whole == 0 ? std::copysign(T{0}, a / b) : whole;
@@ -85,7 +87,52 @@ Bits random_bits(Bits key, Bits counter, Bits /*unused*/) {
   return Bits{high} << 32 | low;
 }
 
-/// Transcendental functions of a float32 are computed in float64, and so are all but exact.
+/// Halley's method, from Winitzki's estimate.
+double inverse_erf(double x) {
+  const double size = std::abs(x);
+  if (size == 1) return x * std::numeric_limits<double>::infinity();
+  constexpr double kFit = 0.147;
+  const double spread = -std::log((1 - size) * (1 + size));
+  const double middle = 2 / (std::numbers::pi * kFit) - spread / 2;
+  double y = std::sqrt(std::max(std::sqrt(middle * middle + spread / kFit) - middle, 0.0));
+  for (int round = 0; round < 4; ++round) {
+    const double excess = size < 0.5 ? std::erf(y) - size : (1 - size) - std::erfc(y);
+    const double step = excess * std::exp(y * y) / (2 * std::numbers::inv_sqrtpi);
+    y -= step / (1 + y * step);
+  }
+  return std::copysign(y, x);
+}
+
+/// Those of a float32 are computed in float64, and so are all but exact.
+template <std::floating_point T>
+ScalarFunction math_function(Fn fn) {
+  if (fn == Fn::exp) return lift<T>([](double a) { return std::exp(a); });
+  if (fn == Fn::expm1) return lift<T>([](double a) { return std::expm1(a); });
+  if (fn == Fn::log) return lift<T>([](double a) { return std::log(a); });
+  if (fn == Fn::log1p) return lift<T>([](double a) { return std::log1p(a); });
+  if (fn == Fn::log2) return lift<T>([](double a) { return std::log2(a); });
+  if (fn == Fn::log10) return lift<T>([](double a) { return std::log10(a); });
+  if (fn == Fn::sin) return lift<T>([](double a) { return std::sin(a); });
+  if (fn == Fn::cos) return lift<T>([](double a) { return std::cos(a); });
+  if (fn == Fn::tan) return lift<T>([](double a) { return std::tan(a); });
+  if (fn == Fn::asin) return lift<T>([](double a) { return std::asin(a); });
+  if (fn == Fn::acos) return lift<T>([](double a) { return std::acos(a); });
+  if (fn == Fn::atan) return lift<T>([](double a) { return std::atan(a); });
+  if (fn == Fn::sinh) return lift<T>([](double a) { return std::sinh(a); });
+  if (fn == Fn::cosh) return lift<T>([](double a) { return std::cosh(a); });
+  if (fn == Fn::tanh) return lift<T>([](double a) { return std::tanh(a); });
+  if (fn == Fn::asinh) return lift<T>([](double a) { return std::asinh(a); });
+  if (fn == Fn::acosh) return lift<T>([](double a) { return std::acosh(a); });
+  if (fn == Fn::atanh) return lift<T>([](double a) { return std::atanh(a); });
+  if (fn == Fn::erf) return lift<T>([](double a) { return std::erf(a); });
+  if (fn == Fn::erfc) return lift<T>([](double a) { return std::erfc(a); });
+  if (fn == Fn::erfinv) return lift<T>([](double a) { return inverse_erf(a); });
+  if (fn == Fn::pow) return lift<T>([](double a, double b) { return std::pow(a, b); });
+  if (fn == Fn::atan2) return lift<T>([](double a, double b) { return std::atan2(a, b); });
+  if (fn == Fn::hypot) return lift<T>([](double a, double b) { return std::hypot(a, b); });
+  return nullptr;
+}
+
 template <std::floating_point T>
 ScalarFunction arithmetic(Fn fn) {
   if (fn == Fn::negate) return lift<T>([](T a) { return -a; });
@@ -93,15 +140,7 @@ ScalarFunction arithmetic(Fn fn) {
   if (fn == Fn::sqrt) return lift<T>([](T a) { return std::sqrt(a); });
   if (fn == Fn::floor) return lift<T>([](T a) { return std::floor(a); });
   if (fn == Fn::round) return lift<T>([](T a) { return std::nearbyint(a); });
-  if (fn == Fn::exp) return lift<T>([](double a) { return std::exp(a); });
-  if (fn == Fn::expm1) return lift<T>([](double a) { return std::expm1(a); });
-  if (fn == Fn::log) return lift<T>([](double a) { return std::log(a); });
-  if (fn == Fn::log1p) return lift<T>([](double a) { return std::log1p(a); });
-  if (fn == Fn::tanh) return lift<T>([](double a) { return std::tanh(a); });
-  if (fn == Fn::sin) return lift<T>([](double a) { return std::sin(a); });
-  if (fn == Fn::cos) return lift<T>([](double a) { return std::cos(a); });
-  if (fn == Fn::erf) return lift<T>([](double a) { return std::erf(a); });
-  if (fn == Fn::pow) return lift<T>([](double a, double b) { return std::pow(a, b); });
+  if (fn == Fn::copysign) return lift<T>([](T a, T b) { return std::copysign(a, b); });
   if (fn == Fn::add) return lift<T>([](T a, T b) { return a + b; });
   if (fn == Fn::subtract) return lift<T>([](T a, T b) { return a - b; });
   if (fn == Fn::multiply) return lift<T>([](T a, T b) { return a * b; });
@@ -109,7 +148,7 @@ ScalarFunction arithmetic(Fn fn) {
   if (fn == Fn::floor_divide) return lift<T>([](T a, T b) { return float_floor_divide(a, b); });
   if (fn == Fn::remainder) return lift<T>([](T a, T b) { return float_remainder(a, b); });
   if (fn == Fn::fma) return lift<T>([](T a, T b, T c) { return std::fma(a, b, c); });
-  return nullptr;
+  return math_function<T>(fn);
 }
 
 template <detail::Integer T>

@@ -47,12 +47,14 @@ Expression to_half(Expression x, DType dtype) {
 
 /// An integer as a float that rounds to a half as the integer itself would.
 Expression as_float(Expression x) {
-  if (size_of(x.dtype()) < 8) return x.convert(size_of(x.dtype()) < 4 ? float32 : float64);
-  // Digits that float64 would round away are gathered into one, which can still break a tie.
-  constexpr int kLow = 0x7ff;
-  const Expression plain = x.convert(float64);
-  const Expression sticky = (x | ((x & kLow) + kLow)) & ~kLow;
-  return select(abs(plain) < 0x1p53, plain, sticky.convert(float64));
+  if (size_of(x.dtype()) < 4) return x.convert(float32);
+  const DType dtype = size_of(x.dtype()) == 4 ? float32 : float64;
+  const FloatLayout layout = layout_of(dtype);
+  // Digits that the float would round away are gathered into one, which can still break a tie.
+  const Bits low = (Bits{1} << (layout.width - layout.fraction_bits - 1)) - 1;
+  const Expression sticky = (x | ((x & low) + low)) & ~low;
+  const Expression plain = x.convert(dtype);
+  return select(abs(plain) < 2 * layout.smallest_normal(), plain, sticky.convert(dtype));
 }
 
 }  // namespace

@@ -6,6 +6,16 @@
 #include "tensor/record.hpp"
 
 namespace jiffy::detail {
+namespace {
+
+constexpr double kErfSlope = 2 * std::numbers::inv_sqrtpi;
+
+/// Factored, which keeps its digits near 1 and -1.
+Tensor one_less_square(const Tensor& x) { return (1 - x) * (1 + x); }
+
+Tensor one_if_zero(const Tensor& x) { return where(x == 0, 1, x); }
+
+}  // namespace
 
 Tensor times_partial(Node& node, std::size_t input, const Tensor& t) {
   // Plain numbers are made strong, so that a rule computes in the node's own dtype.
@@ -29,10 +39,23 @@ Tensor times_partial(Node& node, std::size_t input, const Tensor& t) {
     case expm1: return t * jiffy::exp(a);
     case log: return t / a;
     case log1p: return t / (a + 1);
-    case tanh: return t * (1 - y * y);
+    case log2: return t * (std::numbers::log2e / a);
+    case log10: return t * (std::numbers::log10e / a);
     case sin: return t * jiffy::cos(a);
     case cos: return t * -jiffy::sin(a);
-    case erf: return t * (2 * std::numbers::inv_sqrtpi * jiffy::exp(-(a * a)));
+    case tan: return t * (1 + y * y);
+    case asin: return t / jiffy::sqrt(one_less_square(a));
+    case acos: return -t / jiffy::sqrt(one_less_square(a));
+    case atan: return t / (1 + a * a);
+    case sinh: return t * jiffy::cosh(a);
+    case cosh: return t * jiffy::sinh(a);
+    case tanh: return t * (1 - y * y);
+    case asinh: return t / jiffy::hypot(a, 1);
+    case acosh: return t / jiffy::sqrt(a - 1) / jiffy::sqrt(a + 1);
+    case atanh: return t / one_less_square(a);
+    case erf: return t * (kErfSlope * jiffy::exp(-(a * a)));
+    case erfc: return t * (-kErfSlope * jiffy::exp(-(a * a)));
+    case erfinv: return t * (1 / kErfSlope * jiffy::exp(y * y));
     case subtract: return first ? t : -t;
     case multiply: return t * (first ? b : a);
     case divide: return first ? t / b : -(t / b) * y;
@@ -40,7 +63,13 @@ Tensor times_partial(Node& node, std::size_t input, const Tensor& t) {
     // The guards keep 0 * infinity out of the derivatives of x^0 and 0^x.
     case pow:
       return first ? t * (b * jiffy::pow(a, where((a == 0) & (b == 0), 0, b - 1)))
-                   : t * (y * jiffy::log(where(a == 0, 1, a)));
+                   : t * (y * jiffy::log(one_if_zero(a)));
+    case atan2: {
+      const Tensor radius = one_if_zero(jiffy::hypot(a, b));
+      return t * ((first ? b : -a) / radius / radius);
+    }
+    case hypot: return t * ((first ? a : b) / one_if_zero(y));
+    case copysign: return first ? t * (sign(a) * jiffy::copysign(1, b)) : Tensor();
     case maximum: return where(a == b, t * 0.5, where(first ? a < b : b < a, 0, t));
     case minimum: return where(a == b, t * 0.5, where(first ? a > b : b > a, 0, t));
     case select: return input == 1 ? where(a, t, 0) : where(a, 0, t);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <limits>
+#include <numbers>
 #include <vector>
 
 #include "jiffy/jiffy.hpp"
@@ -175,6 +176,68 @@ TEST_P(Elementwise, FloatsBecomeIntegersByTruncatingAndSaturating) {
   EXPECT_HOLDS(astype(asarray({256, 0}), bool_), {1, 0});
 }
 
+TEST_P(Elementwise, RoundsTiesToEvenAndKeepsTheSignOfZero) {
+  const Tensor x = floats({-2.5, -0.5, 0.5, 1.5, 8388609});
+  EXPECT_HOLDS(round(x), {-2, 0, 0, 2, 8388609});
+  EXPECT_HOLDS(trunc(x), {-2, 0, 0, 1, 8388609});
+  for (const Tensor& y : {round(x), trunc(x), ceil(x)}) EXPECT_HOLDS(signbit(y), {1, 1, 0, 0, 0});
+}
+
+TEST_P(Elementwise, FloorDivisionByOrOfAnInfinityFollowsTheStandard) {
+  const Tensor y = floor_divide(floats({kInf, kInf, 1, -1}), floats({-2, kInf, -kInf, -kInf}));
+  EXPECT_HOLDS(y, {-kInf, kNan, 0, 0});
+  EXPECT_HOLDS(signbit(y(slice(2, 4))), {1, 0});
+}
+
+TEST_P(Elementwise, NextafterStepsThroughSubnormals) {
+  EXPECT_HOLDS(nextafter(asarray<float>({0, 0x1p-149F, 0x1p-126F, INFINITY}), -1),
+               {-0x1p-149, 0, 0x1p-126 - 0x1p-149, std::numeric_limits<float>::max()});
+  EXPECT_HOLDS(nextafter(ones({1}, bfloat16), 2), {1 + 0x1p-7});
+}
+
+TEST_P(Elementwise, ClosenessIsRelativeToTheSecondOperand) {
+  const Tensor a = floats({1, 2, kInf, kInf, 1, kNan});
+  const Tensor b = floats({2, 1, kInf, -kInf, kInf, kNan});
+  EXPECT_HOLDS(isclose(a, b, {.rtol = 0.5}), {1, 0, 1, 0, 0, 0});
+  EXPECT_HOLDS(allclose(a, a), {0});
+  EXPECT_HOLDS(allclose(a, a, {.equal_nan = true}), {1});
+  EXPECT_HOLDS(allclose(ones({0}), 5), {1});
+  EXPECT_ERROR(isclose(a, b, {.atol = -1}), "isclose", "atol", "-1");
+}
+
+TEST_P(Elementwise, EachOperatorHasAnAssigningForm) {
+  Tensor x = asarray({29});
+  EXPECT_HOLDS(x %= 16, {13});
+  EXPECT_HOLDS(x &= 7, {5});
+  EXPECT_HOLDS(x |= 3, {7});
+  EXPECT_HOLDS(x ^= 2, {5});
+  EXPECT_HOLDS(x <<= 3, {40});
+  EXPECT_HOLDS(x >>= 1, {20});
+}
+
+TEST_P(Elementwise, AFunctionOfPlainNumbersIsAPlainNumber) {
+  for (const Tensor& number : {jiffy::hypot(3, 4), jiffy::logaddexp(0, 1), jiffy::nextafter(1, 2),
+                               jiffy::trunc(2.5), jiffy::reciprocal(4)}) {
+    EXPECT_EQ((number * ones({}, float16)).dtype(), float16);
+  }
+}
+
+TEST_P(Elementwise, DerivativesHoldAtTheEndsOfTheRange) {
+  const auto slope = [](const Stage& function, const std::vector<double>& at) {
+    return grad([&](const Tensor& x) { return sum(function(x)); })(floats(at));
+  };
+  EXPECT_HOLDS(slope(asinh, {1e30, -1e30, 0}), {1e-30, 1e-30, 1}, 1e-6);
+  EXPECT_HOLDS(slope(acosh, {1e30, 1 + 0x1p-23}), {1e-30, 2048}, 1e-6);
+  EXPECT_HOLDS(slope(atanh, {1 - 0x1p-24}), {0x1p23}, 1e-6);
+  EXPECT_HOLDS(slope(atan, {1e30}), {0});
+  EXPECT_HOLDS(slope([](const Tensor& x) { return hypot(x, x); }, {1e30, 1e-30, 0}),
+               {std::numbers::sqrt2, std::numbers::sqrt2, 0}, 1e-6);
+  EXPECT_HOLDS(slope([](const Tensor& x) { return atan2(x, stop_gradient(x)); }, {1e30, 1e-30, 0}),
+               {5e-31, 5e29, 0}, 1e-6);
+  EXPECT_HOLDS(slope([](const Tensor& x) { return logaddexp(x, 1e30); }, {1e30, -kInf, kInf}),
+               {0.5, 0, 1});
+}
+
 TEST(ElementwiseError, NamesTheFunctionThatWasCalledAndItsShapesInOrder) {
   const Tensor a = ones({2});
   const Tensor b = ones({3});
@@ -192,7 +255,7 @@ TEST(ElementwiseError, NamesADtypeThatTheFunctionDoesNotTake) {
   const Tensor flags = ones({2}, bool_);
   EXPECT_ERROR(-flags, "negative", "bool", "astype");
   EXPECT_ERROR(square(flags), "square", "bool");
-  EXPECT_ERROR(flags > ones({2}, bool_), "greater", "bool");
+  EXPECT_ERROR(+flags, "positive", "bool");
   EXPECT_ERROR(ones({2}) & 1, "bitwise_and", "float32");
   EXPECT_ERROR(ones({2}, uint8) > 300, "greater", "300");
   EXPECT_ERROR(clip(ones({2}, uint8), 0, 300), "clip", "300");

@@ -36,6 +36,36 @@ def erf(x: Array) -> Array:
     return each(math.erf, x)
 
 
+def erfc(x: Array) -> Array:
+    return each(math.erfc, x)
+
+
+def erfinv(x: Array) -> Array:
+    def inverse(value: float) -> float:
+        if not abs(value) < 1:
+            return value * math.inf if abs(value) == 1 else math.nan
+        if abs(value) < 1e-9:
+            return value * math.sqrt(math.pi) / 2
+        low, high = 0.0, 6.0
+        while low < (middle := (low + high) / 2) < high:
+            small = abs(value) < 0.5
+            below = math.erf(middle) < abs(value) if small else math.erfc(middle) > 1 - abs(value)
+            low, high = (middle, high) if below else (low, middle)
+        return math.copysign(middle, value)
+
+    return each(inverse, x)
+
+
+def nextafter(x: Array, y: Array, dtype_name: str) -> Any:
+    if dtype_name == "float16":
+        return np.where(x == y, y, np.nextafter(x.astype("float16"), y.astype("float16")))
+    step = np.nextafter(x, y)
+    if dtype_name != "bfloat16" or x.dtype != "float32":
+        return step
+    carry = np.where(abs(step) > abs(x), np.uint32(0xFFFF), np.uint32(0))
+    return ((step.view(np.uint32) + carry) >> 16 << 16).view(np.float32)
+
+
 def logsumexp(x: Array, axis: Any = None, keepdims: bool = False) -> Any:
     return np.log(np.exp(x).sum(axis, keepdims=keepdims))
 

@@ -1,0 +1,58 @@
+#include "ops/elementwise_operands.hpp"
+
+#include "base/fail.hpp"
+#include "tensor/record.hpp"
+
+namespace jiffy::detail {
+namespace {
+
+/// The type that `fn` computes in, given its operands' common one.
+Type computing_type(const char* name, graph::Fn fn, Type type) {
+  const graph::Kinds accepts = graph::traits(fn).accepts;
+  if (accepts == graph::kFloats && !is_floating(type.dtype)) {
+    return {type.weak ? float64 : float32, type.weak};
+  }
+  if (type.dtype == bool_ && (fn == graph::Fn::less || fn == graph::Fn::less_equal)) {
+    return {uint8, false};
+  }
+  check_kind(name, accepts, type.dtype);
+  return type;
+}
+
+}  // namespace
+
+void check_kind(const char* name, graph::Kinds accepts, DType dtype) {
+  int kind = is_floating(dtype) ? graph::kFloats : graph::kIntegers;
+  if (dtype == bool_) kind = graph::kBools;
+  if ((accepts & kind) == 0) fail("{}: not defined for {}; convert with astype", name, dtype);
+}
+
+Tensor as_operand(const char* name, const Tensor& x, Type type, const Shape& shape) {
+  if (type.weak && x.dtype() == type.dtype) return x;
+  return broadcast(cast(name, x, type.dtype), shape);
+}
+
+std::pair<Tensor, Tensor> operands_for(const char* name, graph::Fn fn, const Tensor& a,
+                                       const Tensor& b) {
+  const Type type = computing_type(name, fn, promote(name, type_of(a), type_of(b)));
+  const Shape shape = broadcast_shapes(name, a.shape(), b.shape());
+  return {as_operand(name, a, type, shape), as_operand(name, b, type, shape)};
+}
+
+Tensor apply_unary(graph::Fn fn, const Tensor& x) {
+  const char* name = graph::traits(fn).name;
+  const Type type = computing_type(name, fn, type_of(x));
+  return map(fn, {as_operand(name, x, type, x.shape())}, type.dtype, type.weak);
+}
+
+Tensor apply_binary(const char* name, graph::Fn fn, const Tensor& a, const Tensor& b) {
+  const auto [first, second] = operands_for(name, fn, a, b);
+  if (graph::is_comparison(fn)) return map(fn, {first, second}, bool_);
+  return map(fn, {first, second}, first.dtype(), type_of(a).weak && type_of(b).weak);
+}
+
+Tensor apply_binary(graph::Fn fn, const Tensor& a, const Tensor& b) {
+  return apply_binary(graph::traits(fn).name, fn, a, b);
+}
+
+}  // namespace jiffy::detail
