@@ -28,12 +28,14 @@ enum class Op : std::uint8_t {
   /// (base, value); a `View` of the base, which repeats nothing. Replaces that part by the value.
   /// With `Fn::add` the part is known to hold constant zeros, which only derivatives care about.
   update,
-  /// (source, int64 indices); a `Lookup`. The source's slices at the indices. It fails on a bad one.
+  /// (source, int64 indices); a `Lookup`. The source's slices at the indices. It fails on a bad
+  /// one.
   gather,
   /// (base, int64 indices, slices); a `Lookup`. Combines each slice into the base, in order, by a
   /// `Fn`: `add`, `maximum`, `minimum`, or `copy` to overwrite. It fails on a bad index.
   scatter,
-  /// (int64 keys); none. The positions that put each last axis in ascending order, ties as they lie.
+  /// (int64 keys); none. The positions that put each last axis in ascending order, ties as they
+  /// lie.
   argsort,
   /// (operand); the AxisSet to drop. Combines by a `Fn`: `add`, `maximum` or `minimum`.
   reduce,
@@ -44,7 +46,8 @@ enum class Op : std::uint8_t {
   /// whose outputs are the next carries and then the ys. Its values are read by `result` nodes.
   scan,
   /// (values, arguments, sealed, residuals); a `Custom`. Its `result` nodes are the values, but a
-  /// derivative goes from them to the arguments, by the body. That takes the results, their cotangents
+  /// derivative goes from them to the arguments, by the body. That takes the results, their
+  /// cotangents
   /// and the residuals, and gives the arguments' cotangents. None may reach a sealed input.
   custom,
   /// (scan or custom); which result. A scan's are its last carries, and then its stacks of ys.

@@ -91,8 +91,7 @@ bool is_valid(const Graph& graph, NodeId id) {
              graph.view(id).repeated_axes(shape_of(1)) == 0 &&
              !graph.view(id).overlapping_axis(shape_of(1));
     case Op::gather: return are_slices(graph, id, id);
-    case Op::scatter:
-      return same(shape_of(0), shape) && are_slices(graph, id, inputs[2]);
+    case Op::scatter: return same(shape_of(0), shape) && are_slices(graph, id, inputs[2]);
     case Op::argsort: return keeps_dtype && graph.dtype(id) == int64 && same(shape_of(0), shape);
     case Op::reduce:
       return keeps_dtype && same(without_axes(shape_of(0), graph.attribute(id)), shape);
@@ -103,7 +102,8 @@ bool is_valid(const Graph& graph, NodeId id) {
     case Op::custom: return is_valid_custom(graph, id);
     case Op::result: break;
   }
-  return graph.result_type(inputs[0], graph.attribute(id)) == std::pair(Shape(shape), graph.dtype(id));
+  return graph.result_type(inputs[0], graph.attribute(id)) ==
+         std::pair(Shape(shape), graph.dtype(id));
 }
 
 }  // namespace

@@ -12,8 +12,8 @@ namespace jiffy::graph {
 using Attributes = SmallVector<std::int64_t, 10>;
 
 /// Where each position of a result lies in a source. One view covers any mix of slicing, flipping,
-/// transposing, broadcasting, sliding windows and adding or dropping axes, and a view of a view is a
-/// view.
+/// transposing, broadcasting, sliding windows and adding or dropping axes, and a view of a view is
+/// a view.
 struct View {
   /// How the source's position moves along one of the result's axes.
   struct Walk {
@@ -44,8 +44,8 @@ struct View {
 
   /// The result's axes along which an element is repeated.
   AxisSet repeated_axes(Dims result) const;
-  /// The result's axis, if any, whose steps are shorter than the stretch that others cover along the
-  /// same source axis. Without one, only a repeated axis can show an element twice.
+  /// The result's axis, if any, whose steps are shorter than the stretch that others cover along
+  /// the same source axis. Without one, only a repeated axis can show an element twice.
   std::optional<std::size_t> overlapping_axis(Dims result) const;
   /// Whether every element of the source appears, with no axis reversed or shared.
   bool covers(Dims source, Dims result) const;

@@ -38,7 +38,8 @@ class MergedAxes {
   }
 
   Tensor read(const Tensor& viewed) const {
-    const Tensor slices = gather(detail::reshape(permute(viewed, order_), merged_), indices_, {axis_});
+    const Tensor slices =
+        gather(detail::reshape(permute(viewed, order_), merged_), indices_, {axis_});
     return move_axes(slices, axis_, part_.selected_axis, indices_.shape().size());
   }
 
@@ -47,7 +48,8 @@ class MergedAxes {
     const Tensor slices = move_axes(spread_over("at", value, shape), part_.selected_axis, axis_,
                                     indices_.shape().size());
     const Tensor together = permute(viewed, order_);
-    const Tensor written = scatter(combine, detail::reshape(together, merged_), indices_, slices, {axis_});
+    const Tensor written =
+        scatter(combine, detail::reshape(together, merged_), indices_, slices, {axis_});
     Axes back = order_;
     for (std::size_t axis = 0; axis < back.size(); ++axis) {
       back[static_cast<std::size_t>(order_[axis])] = static_cast<std::int64_t>(axis);
@@ -120,8 +122,11 @@ Tensor change_selected(const Part& part, const Tensor& viewed, const Tensor& val
   const MergedAxes merged(part);
   if (change.combine) return merged.write(viewed, value, *change.combine);
   if (!std::ranges::all_of(part.selectors, &Part::Selector::is_mask)) {
-    fail("at: {} through an index tensor is ambiguous where a position repeats; write x.at(i) = x(i) "
-         "{} value", change.name, change.name[0]);
+    fail(
+        "at: {} through an index tensor is ambiguous where a position repeats; write x.at(i) = "
+        "x(i) "
+        "{} value",
+        change.name, change.name[0]);
   }
   const Tensor old = merged.read(viewed);
   return merged.write(viewed, change.apply(old, spread_over("at", value, old.shape())), Fn::copy);
@@ -132,7 +137,8 @@ Tensor changed(const Tensor& whole, const Part& part, std::span<const Part::Pick
                const Tensor& value, const Change& change) {
   if (!picks.empty()) {
     const auto& [index, lookup] = picks.front();
-    const Tensor slice = changed(gather(whole, index, lookup), part, picks.subspan(1), value, change);
+    const Tensor slice =
+        changed(gather(whole, index, lookup), part, picks.subspan(1), value, change);
     return scatter(Fn::copy, whole, index, slice, lookup);
   }
   const Tensor next = change_selected(part, view(whole, part.view, part.view_shape), value, change);

@@ -57,7 +57,8 @@ Tensor spread_over(const char* operation, const Tensor& value, const Shape& part
   Dims shape = value.shape();
   while (shape.size() > part.size() && shape.front() == 1) shape = shape.subspan(1);
   const auto fits = [](std::int64_t own, std::int64_t wanted) { return own == wanted || own == 1; };
-  if (shape.size() > part.size() || !std::ranges::equal(shape, Dims(part).last(shape.size()), fits)) {
+  if (shape.size() > part.size() ||
+      !std::ranges::equal(shape, Dims(part).last(shape.size()), fits)) {
     fail("{}: cannot assign shape {} to a part of shape {}", operation, value.shape(), part);
   }
   return broadcast(detail::reshape(value, Shape(shape)), part);

@@ -14,15 +14,16 @@ Tensor as_indices(const char* operation, const Tensor& indices);
 
 /// int64 indices, counted from the front of an axis. The work fails if one is out of range, which a
 /// gather could no longer tell once several axes' indices are merged.
-Tensor checked_indices(const Tensor& indices, std::int64_t extent, const graph::Lookup& lookup = {});
+Tensor checked_indices(const Tensor& indices, std::int64_t extent,
+                       const graph::Lookup& lookup = {});
 
 /// The row-major positions at which `x` is not zero, along one axis. It reads `x`.
 Tensor flat_positions(const char* operation, const Tensor& x);
 
 /// `value` in the dtype of `target`, to be stored there. Throws if that could lose digits.
 Tensor storable(const char* operation, const Tensor& value, const Tensor& target);
-/// `value` broadcast to the shape of the part that it is stored in. As in NumPy, it may have further
-/// leading axes of extent 1.
+/// `value` broadcast to the shape of the part that it is stored in. As in NumPy, it may have
+/// further leading axes of extent 1.
 Tensor spread_over(const char* operation, const Tensor& value, const Shape& part);
 
 }  // namespace jiffy::detail

@@ -80,7 +80,8 @@ void Part::add_range(const Slice& range) {
 }
 
 void Part::add_dynamic_range(const Tensor& start, std::int64_t length) {
-  if (start.ndim() != 0) fail("dynamic_slice: the start must be a scalar, not shape {}", start.shape());
+  if (start.ndim() != 0)
+    fail("dynamic_slice: the start must be a scalar, not shape {}", start.shape());
   if (length < 0 || length > source_[axis_]) {
     fail("dynamic_slice: a length of {} does not fit axis {} of shape {}", length, axis_, source_);
   }

@@ -17,7 +17,8 @@ using graph::View;
 
 class Simplifier {
  public:
-  explicit Simplifier(const Graph& source) : in_(source), out_(source.size()), renamed_(source.size()) {}
+  explicit Simplifier(const Graph& source)
+      : in_(source), out_(source.size()), renamed_(source.size()) {}
 
   Graph run() && {
     for (NodeId id = 0; id < in_.size(); ++id) {

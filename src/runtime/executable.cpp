@@ -6,8 +6,8 @@ namespace jiffy::runtime {
 
 void fail_index(std::int64_t index, std::int64_t extent, const graph::Lookup& lookup) {
   if (lookup.width > 0) {
-    fail("a slice of {} from index {} is out of range for an axis of extent {}", lookup.width, index,
-         extent);
+    fail("a slice of {} from index {} is out of range for an axis of extent {}", lookup.width,
+         index, extent);
   }
   fail("index {} is out of range for an axis of extent {}; it must be from {} to {}", index, extent,
        lookup.wraps ? -extent : 0, extent - 1);

@@ -149,7 +149,8 @@ class GraphScheduler {
       storage_.set(id, slice_at(id, source, storage_.of(indices).address));
       return;
     }
-    copy_slices(id, source, {storage_.place_result(id, time_).address, row_major(listed_slices(id))});
+    copy_slices(id, source,
+                {storage_.place_result(id, time_).address, row_major(listed_slices(id))});
   }
 
   void add_scatter(NodeId id) {
@@ -188,9 +189,8 @@ class GraphScheduler {
         const NodeId input = graph_.input(id, at);
         const Location whole = storage_.of(input);
         inner.parameters.push_back(
-            scan.is_sliced(at)
-                ? builder_.locate(whole, scan.length, graph_.dtype(input), counter)
-                : whole);
+            scan.is_sliced(at) ? builder_.locate(whole, scan.length, graph_.dtype(input), counter)
+                               : whole);
       }
       for (std::size_t at = scan.carries; at < results.size(); ++at) {
         const DType dtype = body.dtype(body.outputs[at]);

@@ -62,7 +62,8 @@ TracedBody trace_body(const char* operation, const graph::Scan& loop, const Leaf
 
 /// Gives each plain number among the carries the dtype that a step left it with. Returns whether
 /// any changed, in which case the body must be traced again.
-bool settle_carries(const char* operation, std::vector<Tensor>& carries, std::span<const Type> after) {
+bool settle_carries(const char* operation, std::vector<Tensor>& carries,
+                    std::span<const Type> after) {
   bool changed = false;
   for (std::size_t at = 0; at < carries.size(); ++at) {
     const Type before = type_of(carries[at]);

@@ -99,7 +99,8 @@ Tensor sort_keys(const Tensor& x) {
   const Tensor wide = map(Fn::add, {convert(x, float64), number(0, float64)}, float64);
   const Tensor bits = map(Fn::bitcast, {wide}, int64);
   const Tensor negative = map(Fn::less, {bits, number(0, int64)}, bool_);
-  const Tensor keys = map(Fn::select, {negative, map(Fn::bit_xor, {bits, top}, int64), bits}, int64);
+  const Tensor keys =
+      map(Fn::select, {negative, map(Fn::bit_xor, {bits, top}, int64), bits}, int64);
   return map(Fn::select, {map(Fn::not_equal, {wide, wide}, bool_), top, keys}, int64);
 }
 

@@ -9,8 +9,8 @@
 #include "tensor/node.hpp"
 
 // The primitives, on tensors. Nothing here promotes, broadcasts or checks its operands: `src/ops`
-// has done that. `graph::Op` says what each means. Arithmetic on a half type is recorded in float32,
-// between conversions, so a back end has only to move and convert them.
+// has done that. `graph::Op` says what each means. Arithmetic on a half type is recorded in
+// float32, between conversions, so a back end has only to move and convert them.
 
 namespace jiffy::detail {
 

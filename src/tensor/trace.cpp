@@ -54,15 +54,17 @@ bool Trace::is_open(std::uint64_t id) {
 }
 
 std::uint64_t Trace::innermost_to_keep(graph::Op op) {
-  const bool is_risky = op == graph::Op::gather || op == graph::Op::scatter || op == graph::Op::scan;
+  const bool is_risky =
+      op == graph::Op::gather || op == graph::Op::scatter || op == graph::Op::scan;
   return is_risky ? innermost->guarded_id_ : innermost->sealed_id_;
 }
 
 void Trace::check_not_leaked(const Node& node) {
   if (node.trace == 0 || is_open(node.trace)) return;
-  fail("a traced {}{} is used outside the jit, vmap, loop or branch that traced it; return it from "
-       "there instead",
-       node.dtype, node.shape);
+  fail(
+      "a traced {}{} is used outside the jit, vmap, loop or branch that traced it; return it from "
+      "there instead",
+      node.dtype, node.shape);
 }
 
 void Trace::fail_captured_change() {

@@ -39,8 +39,8 @@ class Trace {
   /// A stand-in for the next input.
   Tensor input(const Shape& shape, DType dtype, bool weak = false);
 
-  /// Work that leaves the graph is captured. That is what hoists a loop's invariants, and computes a
-  /// jitted function's constants once.
+  /// Work that leaves the graph is captured. That is what hoists a loop's invariants, and computes
+  /// a jitted function's constants once.
   Recording finish(std::span<const Tensor> outputs) const;
 
   /// Ids grow with time, over all threads. 0 stands for no trace.

@@ -10,8 +10,9 @@
 
 namespace jiffy::detail {
 
-/// The stretch of the tape between a `Tape`'s inputs and some outputs. A node there is *active* if a
-/// derivative can follow a path to it from an input, and on from it to an output. Each has a *slot*.
+/// The stretch of the tape between a `Tape`'s inputs and some outputs. A node there is *active* if
+/// a derivative can follow a path to it from an input, and on from it to an output. Each has a
+/// *slot*.
 class Activity {
  public:
   Activity(const Tape& tape, std::span<const Tensor> outputs);

@@ -109,10 +109,12 @@ class BatchRule {
     joined_shape[axis] *= size_;
     Shape upright(Shape::filled(indices.shape().size(), 1));
     upright[0] = size_;
-    indices = checked_indices(indices, extent, lookup) + detail::reshape(iota(size_, int64) * extent, upright);
+    indices = checked_indices(indices, extent, lookup) +
+              detail::reshape(iota(size_, int64) * extent, upright);
     const Tensor array = detail::reshape(arrays, joined_shape);
     if (gathers) return move_axes(gather(array, indices, lookup), axis, 0);
-    const Tensor written = scatter(primitive_.fn, array, indices, move_axes(batched(2), 0, axis), lookup);
+    const Tensor written =
+        scatter(primitive_.fn, array, indices, move_axes(batched(2), 0, axis), lookup);
     return move_axes(detail::reshape(written, arrays.shape()), axis, 0);
   }
 

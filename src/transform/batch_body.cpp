@@ -27,13 +27,14 @@ class BatchedScan {
     for (const auto& [tensor, is_batched] : inputs) inputs_.push_back({typed(tensor), is_batched});
   }
 
-  /// A step may give the lanes of a carry different values although they began with one. Then it all
-  /// starts again.
+  /// A step may give the lanes of a carry different values although they began with one. Then it
+  /// all starts again.
   std::vector<Lanes> run() {
     for (;;) {
       if (loop_.guarded && inputs_[0].is_batched) return run_diverging();
       const std::vector<Tensor> results = record_loop(
-          "vmap", loop_, [&](std::span<const Tensor> given) { return step(given); }, carries(), xs());
+          "vmap", loop_, [&](std::span<const Tensor> given) { return step(given); }, carries(),
+          xs());
       bool is_settled = true;
       for (std::size_t at = 0; at < loop_.carries; ++at) {
         if (!differs_[at] || inputs_[at].is_batched) continue;
@@ -95,15 +96,19 @@ class BatchedScan {
     return list;
   }
 
-  /// The lanes disagree on the guard. The loop runs while any of them would, and the others keep their
-  /// carries.
+  /// The lanes disagree on the guard. The loop runs while any of them would, and the others keep
+  /// their carries.
   std::vector<Lanes> run_diverging() {
-    for (Lanes& carry : std::span(inputs_).first(loop_.carries)) carry = {carry.batched(size_), true};
+    for (Lanes& carry : std::span(inputs_).first(loop_.carries))
+      carry = {carry.batched(size_), true};
     std::vector<Lanes> list(inputs_.begin(), inputs_.begin() + std::ssize(carries()));
     if (size_ == 0) return list;
     const Tensor guard = any(inputs_[0].tensor);
-    const auto body = [&](std::span<const Tensor> given) { return diverging_step(given.subspan(1)); };
-    const std::vector<Tensor> results = record_loop("vmap", loop_, body, joined({&guard, 1}, carries()));
+    const auto body = [&](std::span<const Tensor> given) {
+      return diverging_step(given.subspan(1));
+    };
+    const std::vector<Tensor> results =
+        record_loop("vmap", loop_, body, joined({&guard, 1}, carries()));
     for (std::size_t at = 0; at < list.size(); ++at) list[at].tensor = results[at + 1];
     return list;
   }
@@ -152,14 +157,15 @@ std::vector<Lanes> batch_custom(const graph::Graph& graph, graph::NodeId id,
   const auto backward = [&](std::span<const Tensor> given) {
     std::vector<Lanes> arguments;
     for (const Tensor& each : given) arguments.push_back({each, true});
-    for (const Lanes& residual : inputs.subspan(custom.first_residual())) arguments.push_back(residual);
+    for (const Lanes& residual : inputs.subspan(custom.first_residual()))
+      arguments.push_back(residual);
     return batched(replay_batched(graph.body(id), arguments, size));
   };
   std::vector<Lanes> results;
-  for (const Tensor& result : record_custom(batched(inputs.first(custom.values)),
-                                            batched(inputs.subspan(custom.values, custom.arguments)),
-                                            batched(inputs.subspan(custom.first_sealed(), custom.sealed)),
-                                            backward)) {
+  for (const Tensor& result :
+       record_custom(batched(inputs.first(custom.values)),
+                     batched(inputs.subspan(custom.values, custom.arguments)),
+                     batched(inputs.subspan(custom.first_sealed(), custom.sealed)), backward)) {
     results.push_back({result, true});
   }
   return results;

@@ -1,6 +1,6 @@
 // All of these are scans, so they need no rules of their own. A `while_loop` is one that its guard
-// ends. A branch is one guarded step, which replaces its carries or leaves them. A checkpoint is one
-// step without a guard: a scan's gradient runs the step again.
+// ends. A branch is one guarded step, which replaces its carries or leaves them. A checkpoint is
+// one step without a guard: a scan's gradient runs the step again.
 
 #include "jiffy/transform/control_flow.hpp"
 
@@ -68,15 +68,16 @@ std::vector<Tensor> run_if(const Tensor& guard, const SealedBody& branch,
   return {results.begin() + 1, results.end()};
 }
 
-/// The carries, once each plain number has taken the dtype that a step would give it. The first test
-/// of a condition must see the same dtypes as the others.
+/// The carries, once each plain number has taken the dtype that a step would give it. The first
+/// test of a condition must see the same dtypes as the others.
 std::vector<Tensor> settled(const char* operation, const LeafFunction& body,
                             std::span<const Tensor> carries) {
   std::vector<Tensor> result(carries.begin(), carries.end());
   if (std::ranges::none_of(carries, [](const Tensor& x) { return node_of(x).weak; })) return result;
   const std::vector<Tensor> after = record_loop(operation, {.length = 0}, body, carries);
   for (std::size_t at = 0; at < result.size(); ++at) {
-    if (type_of(after[at]) != type_of(result[at])) result[at] = cast(operation, result[at], after[at].dtype());
+    if (type_of(after[at]) != type_of(result[at]))
+      result[at] = cast(operation, result[at], after[at].dtype());
   }
   return result;
 }
@@ -90,7 +91,8 @@ std::vector<Tensor> repeat_while(const char* operation, const Predicate& conditi
   };
   const auto step = [&](std::span<const Tensor> given) {
     std::vector<Tensor> next = body(given.subspan(1));
-    for (std::size_t at = 0; at < next.size(); ++at) next[at] = conform(carry.c_str(), next[at], given[at + 1]);
+    for (std::size_t at = 0; at < next.size(); ++at)
+      next[at] = conform(carry.c_str(), next[at], given[at + 1]);
     return with_guard(next);
   };
   const std::vector<Tensor> results =
@@ -130,9 +132,12 @@ std::vector<Tensor> fori_leaves(const Tensor& lower, const Tensor& upper, const 
                                 std::span<const Tensor> carries) {
   for (const Tensor& bound : {lower, upper}) {
     if (bound.ndim() == 0 && is_integer(bound.dtype()) && bound.dtype() != uint64) continue;
-    fail("fori_loop: a bound must be a scalar that fits int64, not {}{}", bound.dtype(), bound.shape());
+    fail("fori_loop: a bound must be a scalar that fits int64, not {}{}", bound.dtype(),
+         bound.shape());
   }
-  const auto as_plain = [](const Tensor& x) { return node_of(x).weak ? x : weak_if(true, convert(x, int64)); };
+  const auto as_plain = [](const Tensor& x) {
+    return node_of(x).weak ? x : weak_if(true, convert(x, int64));
+  };
   const auto step = [&](std::span<const Tensor> given) {
     const Tensor next = given[0] + 1;
     return joined({&next, 1}, body(given));
@@ -144,7 +149,8 @@ std::vector<Tensor> fori_leaves(const Tensor& lower, const Tensor& upper, const 
     const auto from = lower.item<std::int64_t>();
     const auto to = std::max(from, upper.item<std::int64_t>());
     const auto length = std::min<Bits>(to_bits(to) - to_bits(from), graph::Scan::kUnbounded - 1);
-    results = record_loop("fori_loop", {.length = static_cast<std::int64_t>(length)}, step, initial);
+    results =
+        record_loop("fori_loop", {.length = static_cast<std::int64_t>(length)}, step, initial);
   } else {
     const Tensor end = as_plain(upper);
     const auto proceeds = [&](std::span<const Tensor> given) { return given[0] < end; };
@@ -162,12 +168,14 @@ std::vector<Tensor> checkpoint_leaves(const LeafFunction& body, std::span<const 
   };
   // With no gradient to come, it need not keep the compiler from fusing across it.
   const bool is_wall = NodeTape::may_reverse();
-  std::vector<Tensor> results = is_wall ? record_loop("checkpoint", {.length = 1}, step, {}) : step({});
+  std::vector<Tensor> results =
+      is_wall ? record_loop("checkpoint", {.length = 1}, step, {}) : step({});
   for (std::size_t at = 0; at < results.size(); ++at) {
     const Tensor& traced = sealed.outputs[at];
     const Node& node = node_of(traced);
     const bool is_from_outside = node.trace == 0 || Trace::is_open(node.trace);
-    results[at] = is_from_outside ? traced : weak_if(node.weak, detail::reshape(results[at], node.shape));
+    results[at] =
+        is_from_outside ? traced : weak_if(node.weak, detail::reshape(results[at], node.shape));
   }
   return results;
 }

@@ -24,12 +24,14 @@ class Rule {
     for (std::size_t at = counts.first_sealed(); at < counts.first_residual(); ++at) {
       if (!varies(at)) continue;
       fail(
-          "custom_vjp: the result depends on a {}{} that is being differentiated, and that backward "
+          "custom_vjp: the result depends on a {}{} that is being differentiated, and that "
+          "backward "
           "gives no cotangent to; pass it as an argument and return one, or use stop_gradient",
           node.inputs[at]->dtype, node.inputs[at]->shape);
     }
     for (std::size_t at = 0; at < counts.values; ++at) {
-      results.push_back(result(handle_to(node), at, node.inputs[at]->shape, node.inputs[at]->dtype));
+      results.push_back(
+          result(handle_to(node), at, node.inputs[at]->shape, node.inputs[at]->dtype));
     }
   }
 
@@ -49,9 +51,10 @@ class Rule {
   Node& node_;
 };
 
-/// The nodes from before a place on the tape that a derivative could reach from these values, without
-/// passing any before `end`.
-std::vector<Tensor> reached_before(std::size_t start, std::size_t end, std::span<const Tensor> values) {
+/// The nodes from before a place on the tape that a derivative could reach from these values,
+/// without passing any before `end`.
+std::vector<Tensor> reached_before(std::size_t start, std::size_t end,
+                                   std::span<const Tensor> values) {
   std::vector<Tensor> found;
   std::unordered_set<const Node*> seen;
   std::vector<Node*> pending;
@@ -60,7 +63,8 @@ std::vector<Tensor> reached_before(std::size_t start, std::size_t end, std::span
     Node* node = pending.back();
     pending.pop_back();
     const std::size_t position = NodeTape::position_of(*node);
-    if (position == Node::kNotTaped || blocks_derivatives(*node) || !seen.insert(node).second) continue;
+    if (position == Node::kNotTaped || blocks_derivatives(*node) || !seen.insert(node).second)
+      continue;
     if (position < start) found.push_back(handle_to(*node));
     if (position >= end) pending.insert(pending.end(), node->inputs.begin(), node->inputs.end());
   }
@@ -89,7 +93,8 @@ std::vector<Tensor> record_custom(std::span<const Tensor> values, std::span<cons
                        joined(joined(values, arguments), joined(sealed, recording.captured)));
   std::vector<Tensor> results;
   for (const Tensor& value : values) {
-    results.push_back(result(node, results.size(), value.shape(), value.dtype(), node_of(value).weak));
+    results.push_back(
+        result(node, results.size(), value.shape(), value.dtype(), node_of(value).weak));
   }
   return results;
 }
@@ -98,7 +103,8 @@ std::vector<Tensor> pull_back_custom(Node& node, const std::vector<bool>& wanted
                                      std::vector<Tensor> results) {
   const Rule rule(node, [&](std::size_t input) { return wanted[input]; });
   results.resize(rule.counts.values);
-  for (std::size_t at = 0; at < results.size(); ++at) results[at] = or_zeros(results[at], rule.results[at]);
+  for (std::size_t at = 0; at < results.size(); ++at)
+    results[at] = or_zeros(results[at], rule.results[at]);
   return joined(std::vector<Tensor>(rule.counts.values), rule(results));
 }
 
@@ -133,7 +139,8 @@ std::vector<Tensor> CustomCall::finish(std::span<const Tensor> values,
     std::vector<Tensor> given = joined(residuals, inputs.subspan(values.size()));
     for (Tensor& residual : std::span(given).first(residuals.size())) {
       const auto same = std::ranges::find(values, &node_of(residual), TensorAccess::node);
-      const bool is_argument = std::ranges::count(stand_ins_, &node_of(residual), TensorAccess::node) > 0;
+      const bool is_argument =
+          std::ranges::count(stand_ins_, &node_of(residual), TensorAccess::node) > 0;
       if (same != values.end() && !is_argument) {
         residual = inputs[static_cast<std::size_t>(same - values.begin())];
       }

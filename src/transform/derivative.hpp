@@ -5,8 +5,8 @@
 #include "graph/primitive.hpp"
 #include "tensor/node.hpp"
 
-// What forward and reverse mode share. A derivative that is zero everywhere has no value: it is never
-// a tensor of zeros, because `0 * x` may not be simplified away. Within a sweep none is weak.
+// What forward and reverse mode share. A derivative that is zero everywhere has no value: it is
+// never a tensor of zeros, because `0 * x` may not be simplified away. Within a sweep none is weak.
 
 namespace jiffy::detail {
 

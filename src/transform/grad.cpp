@@ -39,7 +39,8 @@ std::vector<Tensor> tangents_of(std::span<Tensor> outputs, const Tape& tape,
     if (varies) seeds[at] = accepted("jvp: the tangent", given[at], input);
   }
   std::vector<Tensor> result = tape.push_forward(outputs, seeds);
-  for (std::size_t at = 0; at < result.size(); ++at) result[at] = presented(result[at], outputs[at]);
+  for (std::size_t at = 0; at < result.size(); ++at)
+    result[at] = presented(result[at], outputs[at]);
   return result;
 }
 
@@ -87,7 +88,8 @@ std::vector<Tensor> TracedSweep::operator()(std::span<const Tensor> cotangents) 
     if (!is_cotangent) {
       inputs[at] = accepted("vjp: a pullback's residual, in place", inputs[at], like);
     } else {
-      inputs[at] = is_floating(like.dtype()) ? accepted("vjp: the cotangent", inputs[at], like) : like;
+      inputs[at] =
+          is_floating(like.dtype()) ? accepted("vjp: the cotangent", inputs[at], like) : like;
     }
   }
   std::vector<Tensor> result = replay(graph, inputs);

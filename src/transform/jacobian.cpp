@@ -2,6 +2,7 @@
 
 #include "jiffy/transform/jacobian.hpp"
 
+#include "graph/graph.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/manipulation.hpp"
@@ -37,8 +38,9 @@ bool prefers_forward(std::span<const Tensor> outputs, const Tape& tape) {
 }
 
 /// `sweep` of each tensor like `x` that has a single 1, stacked along the first or the last axis.
-std::vector<Tensor> over_unit_tensors(const Tensor& x, std::int64_t axis,
-                                      const std::function<std::vector<Tensor>(const Tensor&)>& sweep) {
+std::vector<Tensor> over_unit_tensors(
+    const Tensor& x, std::int64_t axis,
+    const std::function<std::vector<Tensor>(const Tensor&)>& sweep) {
   const Tensor positions = arange(x.size(), x.size() <= INT32_MAX ? int32 : int64);
   const auto body = [&](std::span<const Tensor> position) {
     return sweep(convert(detail::reshape(positions, x.shape()) == position[0], x.dtype()));
@@ -60,7 +62,8 @@ Tensor shaped_block(const Tensor& block, const Tensor& output, const Tensor& inp
 
 }  // namespace
 
-std::vector<std::vector<Tensor>> jacobian_blocks(std::span<const Tensor> outputs, const Tape& tape) {
+std::vector<std::vector<Tensor>> jacobian_blocks(std::span<const Tensor> outputs,
+                                                 const Tape& tape) {
   const std::vector<Tape::Input>& inputs = tape.inputs();
   std::vector<std::vector<Tensor>> blocks(outputs.size(), std::vector<Tensor>(inputs.size()));
   if (prefers_forward(outputs, tape)) {
@@ -71,7 +74,8 @@ std::vector<std::vector<Tensor>> jacobian_blocks(std::span<const Tensor> outputs
         seeds[in] = unit;
         std::vector<Tensor> values(outputs.begin(), outputs.end());
         std::vector<Tensor> pushed = tape.push_forward(values, seeds);
-        for (std::size_t at = 0; at < pushed.size(); ++at) pushed[at] = or_zeros(pushed[at], values[at]);
+        for (std::size_t at = 0; at < pushed.size(); ++at)
+          pushed[at] = or_zeros(pushed[at], values[at]);
         return pushed;
       });
       for (std::size_t out = 0; out < outputs.size(); ++out) blocks[out][in] = column[out];

@@ -21,7 +21,8 @@ constexpr std::int64_t kMaxNarrowScatter = 256;
 Tensor pull_back_gather(Node& node, const Tensor& t, const Tensor& total) {
   const Tensor indices = handle_to(*node.inputs[1]);
   const DType dtype = indices.size() > kMaxNarrowScatter ? float64 : t.dtype();
-  const Tensor base = total.has_value() ? convert(total, dtype) : zeros(node.inputs[0]->shape, dtype);
+  const Tensor base =
+      total.has_value() ? convert(total, dtype) : zeros(node.inputs[0]->shape, dtype);
   const auto lookup = graph::Lookup::decode(node.primitive.attributes);
   return convert(scatter(Fn::add, base, indices, convert(t, dtype), lookup), t.dtype());
 }
@@ -50,8 +51,8 @@ Tensor pull_back_contract(Node& node, std::size_t input, const Tensor& t) {
   return contract(t, handle_to(*node.inputs[1 - input]), swapped, own.size());
 }
 
-/// For each of an overwriting scatter's slices, whether no later one hides it. Runs of neighbours are
-/// only ever written where they do not overlap.
+/// For each of an overwriting scatter's slices, whether no later one hides it. Runs of neighbours
+/// are only ever written where they do not overlap.
 Tensor is_last_written(const Tensor& indices, const graph::Lookup& lookup, const Shape& base) {
   const Tensor turns = detail::reshape(iota(indices.size(), int64), indices.shape());
   const graph::Lookup along{.wraps = lookup.wraps};
@@ -72,9 +73,11 @@ Tensor pull_back_scatter(Node& node, std::size_t input, const Tensor& t) {
     return is_base ? where(winners.first, share, 0)
                    : where(winners.slices, gather(share, indices, lookup), 0);
   }
-  if (is_base) return scatter(Fn::copy, t, indices, zeros(node.inputs[2]->shape, t.dtype()), lookup);
+  if (is_base)
+    return scatter(Fn::copy, t, indices, zeros(node.inputs[2]->shape, t.dtype()), lookup);
   const Tensor slices = gather(t, indices, lookup);
-  return indices.size() == 1 ? slices : where(is_last_written(indices, lookup, t.shape()), slices, 0);
+  return indices.size() == 1 ? slices
+                             : where(is_last_written(indices, lookup, t.shape()), slices, 0);
 }
 
 }  // namespace

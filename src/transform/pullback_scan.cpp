@@ -77,9 +77,11 @@ class BackwardScan {
   }
 
   std::vector<Tensor> run() const {
-    const graph::Scan backward{.length = loop_.length, .reverse = !loop_.reverse, .guarded = loop_.guarded};
+    const graph::Scan backward{
+        .length = loop_.length, .reverse = !loop_.reverse, .guarded = loop_.guarded};
     const std::vector<Tensor> outputs = record_loop(
-        "grad", backward, [&](std::span<const Tensor> given) { return step(given); }, carries_, xs_);
+        "grad", backward, [&](std::span<const Tensor> given) { return step(given); }, carries_,
+        xs_);
     std::vector<Tensor> cotangents(inputs_.size());
     std::size_t next = guard_count();
     for (const std::size_t at : carried_) cotangents[at] = outputs[next++];

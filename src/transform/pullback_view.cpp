@@ -1,5 +1,5 @@
-// The gradient of a view sums over whatever it shows more than once, and adds the rest back where it
-// came from.
+// The gradient of a view sums over whatever it shows more than once, and adds the rest back where
+// it came from.
 
 #include <algorithm>
 #include <cstdlib>
@@ -39,7 +39,8 @@ struct Placed {
       return moving;
     }());
     auto walks = std::exchange(part.walks, {});
-    walks.resize(static_cast<std::size_t>(std::ranges::remove(walks, View::Walk{}).begin() - walks.begin()));
+    walks.resize(
+        static_cast<std::size_t>(std::ranges::remove(walks, View::Walk{}).begin() - walks.begin()));
     Axes order(Axes::filled(walks.size(), 0));
     std::iota(order.begin(), order.end(), 0);
     const auto walk_of = [&](std::int64_t axis) { return walks[static_cast<std::size_t>(axis)]; };
@@ -48,8 +49,8 @@ struct Placed {
     t = permute(t, order);
   }
 
-  /// Makes two neighbours along one source axis into one axis, over the stretch that they cover. Each
-  /// position of the shorter gets a row of that stretch to itself, and the rows are summed.
+  /// Makes two neighbours along one source axis into one axis, over the stretch that they cover.
+  /// Each position of the shorter gets a row of that stretch to itself, and the rows are summed.
   void merge(std::size_t first) {
     const Shape shape = t.shape();
     const std::size_t rows = shape[first] <= shape[first + 1] ? first : first + 1;
@@ -71,7 +72,8 @@ struct Placed {
     place.start[first] = before;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       const bool is_merged = axis == first || axis == first + 1;
-      const std::int64_t step = is_merged ? part.walks[axis].step + (axis == rows ? stretch : 0) : 1;
+      const std::int64_t step =
+          is_merged ? part.walks[axis].step + (axis == rows ? stretch : 0) : 1;
       place.add_axis(shape[axis], axis > first ? axis - 1 : axis, step);
     }
     t = reduce(graph::Fn::add, detail::reshape(fill(zeros(flat, t.dtype()), place, t), apart),
@@ -95,7 +97,8 @@ struct Placed {
 
 }  // namespace
 
-Tensor pull_back_view(const View& forward, const Shape& source, const Tensor& t, const Tensor& total) {
+Tensor pull_back_view(const View& forward, const Shape& source, const Tensor& t,
+                      const Tensor& total) {
   Placed placed{t, forward};
   placed.sum_repeats();
   placed.sum_overlaps();

@@ -19,7 +19,8 @@ using graph::Op;
 Tensor push_forward_map(Node& node, std::span<const Tensor> tangents) {
   Tensor total;
   for (std::size_t input = 0; input < tangents.size(); ++input) {
-    if (tangents[input].has_value()) total = plus(total, times_partial(node, input, tangents[input]));
+    if (tangents[input].has_value())
+      total = plus(total, times_partial(node, input, tangents[input]));
   }
   return total.has_value() ? convert(total, node.dtype) : total;
 }
@@ -52,10 +53,11 @@ Tensor push_forward_extreme(Node& node, std::span<const Tensor> tangents) {
   };
   const graph::Attributes& attributes = node.primitive.attributes;
   const Tensor first = of_winners(winners.first, 0);
-  const Tensor total = node.primitive.op == Op::reduce
-                           ? reduce(Fn::add, first, static_cast<AxisSet>(attributes[0]))
-                           : scatter(Fn::add, first, handle_to(*node.inputs[1]),
-                                     of_winners(winners.slices, 2), graph::Lookup::decode(attributes));
+  const Tensor total =
+      node.primitive.op == Op::reduce
+          ? reduce(Fn::add, first, static_cast<AxisSet>(attributes[0]))
+          : scatter(Fn::add, first, handle_to(*node.inputs[1]), of_winners(winners.slices, 2),
+                    graph::Lookup::decode(attributes));
   return total / winners.count;
 }
 
@@ -152,7 +154,8 @@ Tensor push_forward_node(Node& node, std::span<const Tensor> tangents) {
     case Op::update:
     case Op::gather: return on_tangents(node, tangents);
     case Op::scatter:
-    case Op::reduce: return chooses ? push_forward_extreme(node, tangents) : on_tangents(node, tangents);
+    case Op::reduce:
+      return chooses ? push_forward_extreme(node, tangents) : on_tangents(node, tangents);
     case Op::contract: return push_forward_contract(node, tangents);
     case Op::parameter:
     case Op::constant:

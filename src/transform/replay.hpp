@@ -8,8 +8,9 @@
 
 namespace jiffy::detail {
 
-/// Records a graph's nodes on these inputs, and returns its outputs. That is how a transform reaches
-/// into a body: the nodes pass by the open tapes and traces as if the user's code had made them.
+/// Records a graph's nodes on these inputs, and returns its outputs. That is how a transform
+/// reaches into a body: the nodes pass by the open tapes and traces as if the user's code had made
+/// them.
 std::vector<Tensor> replay(const graph::Graph& graph, std::span<const Tensor> inputs);
 
 /// Records one node, which is not a parameter.

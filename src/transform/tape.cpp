@@ -78,7 +78,8 @@ class ReverseSweep {
 
 class ForwardSweep {
  public:
-  explicit ForwardSweep(const Activity& activity) : activity_(activity), duals_(activity.slot_count()) {}
+  explicit ForwardSweep(const Activity& activity)
+      : activity_(activity), duals_(activity.slot_count()) {}
 
   void seed(const Tensor& input, const Tensor& tangent) {
     if (const auto slot = activity_.slot_of(node_of(input))) duals_[*slot] = {input, tangent};
@@ -119,8 +120,9 @@ class ForwardSweep {
                                        : push_forward_custom(node, tangents);
       return {};
     }
-    const Tensor value = is_replaced ? record(node.primitive, values, node.shape, node.dtype, node.weak)
-                                     : handle_to(node);
+    const Tensor value = is_replaced
+                             ? record(node.primitive, values, node.shape, node.dtype, node.weak)
+                             : handle_to(node);
     return {value, push_forward_node(node_of(value), tangents)};
   }
 
@@ -152,7 +154,8 @@ std::vector<Tensor> Tape::pull_back(std::span<const Tensor> outputs,
                                     std::span<const Tensor> cotangents) const {
   const Activity activity(*this, outputs);
   ReverseSweep sweep(activity);
-  for (std::size_t at = 0; at < outputs.size(); ++at) sweep.add(node_of(outputs[at]), cotangents[at]);
+  for (std::size_t at = 0; at < outputs.size(); ++at)
+    sweep.add(node_of(outputs[at]), cotangents[at]);
   sweep.run();
   std::vector<Tensor> result;
   result.reserve(inputs_.size());

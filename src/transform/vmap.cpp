@@ -20,8 +20,8 @@ class Mapping {
           const VmapOptions& options)
       : size_(options.axis_size), out_axis_(options.out_axis) {
     if (!options.in_axes.empty() && options.in_axes.size() != arguments.size()) {
-      fail("vmap: in_axes has {} entries, but the function has {} parameters", options.in_axes.size(),
-           arguments.size());
+      fail("vmap: in_axes has {} entries, but the function has {} parameters",
+           options.in_axes.size(), arguments.size());
     }
     if (size_ && *size_ < 0) fail("vmap: the axis_size cannot be {}", *size_);
     for (std::size_t at = 0; at < arguments.size(); ++at) {
@@ -31,7 +31,8 @@ class Mapping {
         if (arguments[at].is_state) state_axes_.push_back(axis);
       }
     }
-    if (!size_) fail("vmap: no tensor is mapped, so give the number of calls as {{.axis_size = n}}");
+    if (!size_)
+      fail("vmap: no tensor is mapped, so give the number of calls as {{.axis_size = n}}");
   }
 
   std::vector<Tensor> run(const LeafFunction& body) const {
@@ -84,7 +85,8 @@ class Mapping {
     Trace trace(Trace::Kind::body);
     std::vector<Tensor> inputs;
     for (const auto& [x, is_batched] : inputs_) {
-      inputs.push_back(is_batched ? trace.input(without_axes(x.shape(), axis_bit(0)), x.dtype()) : x);
+      inputs.push_back(is_batched ? trace.input(without_axes(x.shape(), axis_bit(0)), x.dtype())
+                                  : x);
     }
     for (const Tensor& output : body(inputs)) {
       outputs.push_back(axis_of_output(outputs.size()) ? strong(output) : output);

@@ -54,8 +54,7 @@ TEST_P(Indexing, RejectsWhatCannotBeMeant) {
   EXPECT_ERROR(x(0, 0, 0), "too many", "[2, 3]");
   EXPECT_ERROR(x(ellipsis, ellipsis), "one ellipsis");
   EXPECT_ERROR(x(slice(0, 1, 0)), "step");
-  EXPECT_ERROR(x(arange(2)), "int64[2]", "take");
-  EXPECT_ERROR(x(zeros({})), "float32[]");
+  EXPECT_ERROR(x(zeros({})), "integers", "float32");
   EXPECT_ERROR(zeros({0})(Tensor(0)), "empty");
 }
 

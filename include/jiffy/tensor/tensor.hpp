@@ -125,7 +125,9 @@ struct DynamicSlice {
 
 /// `start` is an integer scalar, and counts from the end if negative. Unlike a `slice`, this one is
 /// never cut short: it is an error if it does not fit.
-inline DynamicSlice dynamic_slice(const Tensor& start, std::int64_t length) { return {start, length}; }
+inline DynamicSlice dynamic_slice(const Tensor& start, std::int64_t length) {
+  return {start, length};
+}
 
 /// As many whole axes as the other indices leave.
 inline constexpr struct Ellipsis {

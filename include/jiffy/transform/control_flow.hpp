@@ -39,7 +39,8 @@ std::vector<Tensor> next_carry(const char* what, const Tree& first, const Tree& 
 /// other can neither fail nor put a NaN in a gradient. They return trees of one type and shape.
 template <class IfTrue, class IfFalse, class... Operands>
 auto cond(const Tensor& predicate, IfTrue if_true, IfFalse if_false, const Operands&... operands) {
-  using Result = detail::AsTree<std::remove_cvref_t<std::invoke_result_t<IfTrue&, const Operands&...>>>;
+  using Result =
+      detail::AsTree<std::remove_cvref_t<std::invoke_result_t<IfTrue&, const Operands&...>>>;
   detail::ResultTree<Result> first;
   detail::ResultTree<Result> second;
   const auto trace_first = [&](std::span<const Tensor> /*inputs*/) {
@@ -47,7 +48,8 @@ auto cond(const Tensor& predicate, IfTrue if_true, IfFalse if_false, const Opera
   };
   const auto trace_second = [&](std::span<const Tensor> /*inputs*/) {
     std::vector<Tensor> leaves = second.take(if_false(operands...));
-    detail::check_same_structure("cond: the branches' results", first.structure(), second.structure());
+    detail::check_same_structure("cond: the branches' results", first.structure(),
+                                 second.structure());
     return leaves;
   };
   const std::vector<Tensor> results = detail::cond_leaves(predicate, trace_first, trace_second);
@@ -70,8 +72,8 @@ auto while_loop(Condition condition, Body body, const Carry& initial) {
   return detail::with_leaves(first, detail::while_leaves(proceeds, step, tree::leaves(first)));
 }
 
-/// Repeats `carry = body(i, carry)` for `i` from `lower` up to, and without, `upper`. `i` is a plain
-/// integer. With a bound that is traced, it is a `while_loop`.
+/// Repeats `carry = body(i, carry)` for `i` from `lower` up to, and without, `upper`. `i` is a
+/// plain integer. With a bound that is traced, it is a `while_loop`.
 template <class Body, class Carry>
 auto fori_loop(const Tensor& lower, const Tensor& upper, Body body, const Carry& initial) {
   using Tree = detail::AsTree<Carry>;

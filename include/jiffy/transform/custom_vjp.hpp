@@ -42,7 +42,8 @@ class Customized;
 
 template <class Function, class Forward, class Backward, class Returned, class... Parameters>
 class Customized<Function, Forward, Backward, Returned(Parameters...)> {
-  static_assert(!(is_state<Parameters> || ...), "a function with a custom rule cannot change state");
+  static_assert(!(is_state<Parameters> || ...),
+                "a function with a custom rule cannot change state");
   using Result = std::remove_cvref_t<Returned>;
   using Copies = std::tuple<std::remove_cvref_t<Parameters>...>;
   using Residuals = std::remove_cvref_t<
@@ -51,7 +52,9 @@ class Customized<Function, Forward, Backward, Returned(Parameters...)> {
 
  public:
   Customized(Function function, Forward forward, Backward backward)
-      : function_(std::move(function)), forward_(std::move(forward)), backward_(std::move(backward)) {}
+      : function_(std::move(function)),
+        forward_(std::move(forward)),
+        backward_(std::move(backward)) {}
 
   Result operator()(Argument<Parameters>... arguments) const {
     if (!CustomCall::is_needed()) return function_(arguments...);
@@ -69,8 +72,8 @@ class Customized<Function, Forward, Backward, Returned(Parameters...)> {
                            structure_of(cotangents));
       return tree::leaves(cotangents);
     };
-    return with_leaves(given.second,
-                       call.finish(tree::leaves(given.second), tree::leaves(given.first), backward));
+    return with_leaves(
+        given.second, call.finish(tree::leaves(given.second), tree::leaves(given.first), backward));
   }
 
  private:
@@ -79,9 +82,10 @@ class Customized<Function, Forward, Backward, Returned(Parameters...)> {
       return std::tie(std::get<0>(copies));
     } else {
       return [&]<std::size_t... At>(std::index_sequence<At...>) {
-        static_assert((std::same_as<std::tuple_element_t<At, Cotangents>,
-                                    std::tuple_element_t<At, Copies>> && ...),
-                      "backward returns the first argument's type, or a tuple of the first few");
+        static_assert(
+            (std::same_as<std::tuple_element_t<At, Cotangents>, std::tuple_element_t<At, Copies>> &&
+             ...),
+            "backward returns the first argument's type, or a tuple of the first few");
         return std::tie(std::get<At>(copies)...);
       }(std::make_index_sequence<std::tuple_size_v<Cotangents>>());
     }
@@ -94,9 +98,10 @@ class Customized<Function, Forward, Backward, Returned(Parameters...)> {
 
 }  // namespace detail
 
-/// `function`, with a derivative of your own. Under any derivative, `forward` is called in its place,
-/// and returns `{result, residuals}`. `backward(residuals, cotangent)` returns the first argument's
-/// cotangent, or a tuple of the first few arguments'; a tensor without a value stands for zero.
+/// `function`, with a derivative of your own. Under any derivative, `forward` is called in its
+/// place, and returns `{result, residuals}`. `backward(residuals, cotangent)` returns the first
+/// argument's cotangent, or a tuple of the first few arguments'; a tensor without a value stands
+/// for zero.
 ///
 /// Forward mode transposes `backward`. Higher derivatives differentiate it, and use the rule again
 /// for a residual that is the result itself. A derivative with respect to anything else that

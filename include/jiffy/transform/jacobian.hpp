@@ -50,8 +50,8 @@ class Jacobian<Function, Returned(First, Rest...)> {
 
 /// A function with the same parameters, which returns the derivative of each element of the result
 /// with respect to each of the first argument. A block has the result's axes and then the
-/// argument's. If one of the two is a tree, so is the answer; if both are, it is a vector that holds
-/// a tree like the argument for each leaf of the result.
+/// argument's. If one of the two is a tree, so is the answer; if both are, it is a vector that
+/// holds a tree like the argument for each leaf of the result.
 ///
 /// It takes forward or reverse mode, whichever needs fewer sweeps, and batches them.
 template <class Function>

@@ -45,8 +45,8 @@ class PushedForward<Function, Returned(First, Rest...)> {
 
 }  // namespace detail
 
-/// A function with the same parameters, which returns `{result, derivative}`: how fast the result, a
-/// tree, changes as the first argument moves along `tangent`. This is forward mode.
+/// A function with the same parameters, which returns `{result, derivative}`: how fast the result,
+/// a tree, changes as the first argument moves along `tangent`. This is forward mode.
 template <class Function>
 auto jvp(Function function, const typename detail::PushedForward<Function>::Tree& tangent) {
   return detail::PushedForward<Function>(std::move(function), tangent);

@@ -15,8 +15,8 @@
 
 namespace jiffy::detail {
 
-/// A plain number stands for a tensor in a carry or a branch's result, where a static one could never
-/// change.
+/// A plain number stands for a tensor in a carry or a branch's result, where a static one could
+/// never change.
 template <class T>
 using AsTree = std::conditional_t<Element<T>, Tensor, T>;
 
@@ -24,9 +24,13 @@ using AsTree = std::conditional_t<Element<T>, Tensor, T>;
 template <class Result>
 class ResultTree {
  public:
-  std::vector<Tensor> take(Result result) { return take_leaves(skeleton_.emplace(std::move(result))); }
+  std::vector<Tensor> take(Result result) {
+    return take_leaves(skeleton_.emplace(std::move(result)));
+  }
   std::string structure() const { return structure_of(skeleton_.value()); }
-  Result filled(std::span<const Tensor> leaves) const { return with_leaves(skeleton_.value(), leaves); }
+  Result filled(std::span<const Tensor> leaves) const {
+    return with_leaves(skeleton_.value(), leaves);
+  }
 
  private:
   std::optional<Result> skeleton_;
@@ -41,8 +45,8 @@ struct LeafCall<Returned(Parameters...)> {
   static constexpr bool kIsVoid = std::is_void_v<Returned>;
   using Result = std::conditional_t<kIsVoid, std::tuple<>, std::remove_cvref_t<Returned>>;
 
-  /// `transform(body, inputs)` gets the leaves of all the arguments. Like `body`, it returns those of
-  /// the state after the call, and then the result's. `what` names the state in an error.
+  /// `transform(body, inputs)` gets the leaves of all the arguments. Like `body`, it returns those
+  /// of the state after the call, and then the result's. `what` names the state in an error.
   template <class Function, class Transform>
   static auto run(const char* what, Function& function, const Transform& transform,
                   Argument<Parameters>... arguments) {
@@ -55,13 +59,15 @@ struct LeafCall<Returned(Parameters...)> {
       if constexpr (kIsVoid) std::apply(function, copies);
 
       std::vector<Tensor> outputs;
-      [[maybe_unused]] const auto collect = [&](bool changes, const auto& before, const auto& after) {
+      [[maybe_unused]] const auto collect = [&](bool changes, const auto& before,
+                                                const auto& after) {
         if (!changes) return;
         check_same_structure(what, structure_of(before), structure_of(after));
         each_leaf(after, [&](const Tensor& leaf, bool /*frozen*/) { outputs.push_back(leaf); });
       };
-      std::apply([&](const auto&... after) { (collect(is_state<Parameters>, arguments, after), ...); },
-                 copies);
+      std::apply(
+          [&](const auto&... after) { (collect(is_state<Parameters>, arguments, after), ...); },
+          copies);
       outputs.insert(outputs.end(), returned.begin(), returned.end());
       return outputs;
     };

@@ -40,9 +40,10 @@ class Tape {
   /// Each input's cotangent, given the outputs'.
   std::vector<Tensor> pull_back(std::span<const Tensor> outputs,
                                 std::span<const Tensor> cotangents) const;
-  /// Each output's tangent, given the inputs'. A loop computes its values along with their tangents,
-  /// so outputs may be replaced by equal ones that share that work.
-  std::vector<Tensor> push_forward(std::span<Tensor> outputs, std::span<const Tensor> tangents) const;
+  /// Each output's tangent, given the inputs'. A loop computes its values along with their
+  /// tangents, so outputs may be replaced by equal ones that share that work.
+  std::vector<Tensor> push_forward(std::span<Tensor> outputs,
+                                   std::span<const Tensor> tangents) const;
 
  private:
   Sweeps sweeps_;

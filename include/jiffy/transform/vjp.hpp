@@ -36,8 +36,8 @@ class TracedSweep {
 
 }  // namespace detail
 
-/// What `vjp` returns: a linear function from a cotangent of the result to one of the first argument.
-/// It may be called many times. It is also a tree, of the values that it needs.
+/// What `vjp` returns: a linear function from a cotangent of the result to one of the first
+/// argument. It may be called many times. It is also a tree, of the values that it needs.
 template <class Tree, class Result>
 class Pullback {
  public:

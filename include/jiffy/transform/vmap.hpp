@@ -59,9 +59,9 @@ class Mapped<Function, Returned(Parameters...)> {
 
 }  // namespace detail
 
-/// A function with the same parameters, which calls `function` for each position along an axis of its
-/// arguments and stacks the results. It is traced once, and each operation works on the whole batch.
-/// Mapped state is written back along its own axis; state that is shared must stay so.
+/// A function with the same parameters, which calls `function` for each position along an axis of
+/// its arguments and stacks the results. It is traced once, and each operation works on the whole
+/// batch. Mapped state is written back along its own axis; state that is shared must stay so.
 template <class Function>
 auto vmap(Function function, VmapOptions options = {}) {
   return detail::Mapped<Function>(std::move(function), std::move(options));
