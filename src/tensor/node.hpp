@@ -61,7 +61,7 @@ struct Node {
   DType dtype;
   /// A plain number, or computed from nothing else. Always a float64 or int64 scalar.
   bool weak = false;
-  /// Recorded in a trace from literals alone, so it is compiled in rather than captured.
+  /// Cheap, and recorded in a trace from literals alone, so it is compiled in rather than captured.
   bool constant = false;
   /// Has been computed within a program, which did not keep it.
   bool computed_before = false;

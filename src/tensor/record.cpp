@@ -76,6 +76,16 @@ void bound_pending_work(Node& node) {
   eval(tensor);
 }
 
+/// Whether work on constants is better done wherever it is used than done once and loaded.
+bool is_free_to_repeat(const graph::Primitive& primitive, const Shape& shape) {
+  constexpr int kMaxCost = 3;
+  if (primitive.op != Op::map)
+    return primitive.op == Op::iota || primitive.op == Op::view || primitive.op == Op::reshape;
+  // A stand-in for `grad` to watch is a copy. It must stay one node, inside a loop and outside.
+  return primitive.fn != Fn::copy &&
+         (shape.empty() || graph::traits(primitive.fn).cost <= kMaxCost);
+}
+
 bool only_moves_bits(Fn fn) {
   return fn == Fn::copy || fn == Fn::stop_gradient || fn == Fn::convert || fn == Fn::bitcast ||
          fn == Fn::select;
@@ -134,8 +144,7 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
   auto* node = new Node(shape, dtype);
   Tensor tensor = TensorAccess::adopt(node);
   node->weak = weak;
-  // A stand-in for `grad` to watch is a copy. It must stay one node, inside a loop and outside.
-  node->constant = tracing && !(primitive.op == Op::map && primitive.fn == Fn::copy);
+  node->constant = tracing && is_free_to_repeat(primitive, shape);
   node->primitive = std::move(primitive);
   node->inputs.append(inputs);
   for (Node* input : inputs) {

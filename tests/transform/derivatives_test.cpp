@@ -1,0 +1,217 @@
+// Forward mode, pullbacks, Jacobians, custom rules and checkpoints. The table of operations checks
+// their values; these check how they take trees, state and misuse.
+
+#include <cmath>
+#include <map>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "jiffy/jiffy.hpp"
+#include "optimize/optimize.hpp"
+#include "schedule/schedule.hpp"
+#include "support/backends.hpp"
+#include "support/computation.hpp"
+#include "support/expect.hpp"
+
+namespace jiffy::test {
+namespace {
+
+BACKEND_SUITE(Derivatives);
+
+struct Point {
+  Tensor x;
+  Tensor y;
+  Frozen<Tensor> fixed;
+  JIFFY_FIELDS(x, y, fixed);
+};
+
+Tensor cubic(const Point& p) { return sum(p.x * p.x) * p.y * *p.fixed; }
+Point some_point() { return {asarray<float>({1, 2}), full({}, 3), {ones({})}}; }
+Point floating_point() { return {asarray<float>({1, 2}), full({}, 3.0), {ones({})}}; }
+
+TEST_P(Derivatives, EveryMixOfModesGivesTheSameThirdDerivative) {
+  const auto f = [](const Tensor& x) { return exp(2 * x); };
+  const auto forward = [](auto g) {
+    return [=](const Tensor& x) { return jvp(g, x, 1.0).second; };
+  };
+  const auto reverse = [](auto g) {
+    return [=](const Tensor& x) { return vjp(g, x).second(1.0); };
+  };
+  const Tensor x = full({}, 0.5, float64);
+  const std::vector<double> expected = {8 * std::exp(1.0)};
+  EXPECT_HOLDS(forward(forward(forward(f)))(x), expected, 1e-14);
+  EXPECT_HOLDS(reverse(forward(grad(f)))(x), expected, 1e-14);
+  EXPECT_HOLDS(jit(forward(reverse(jit(forward(f)))))(x), expected, 1e-14);
+  EXPECT_HOLDS(jit(jacobian(hessian(checkpoint(f))))(x), expected, 1e-14);
+}
+
+TEST_P(Derivatives, NestedTangentsAreNotConfused) {
+  // d/dx [x * d/dy (x + y)] is 1, where mixing the two up gives 2.
+  const auto outer = [](const Tensor& x) {
+    return x * jvp([&](const Tensor& y) { return x + y; }, x, 1.0).second;
+  };
+  EXPECT_HOLDS(jvp(outer, 3.0, 1.0).second, {1});
+  EXPECT_HOLDS(grad(outer)(3.0), {1});
+}
+
+TEST_P(Derivatives, ForwardModeTakesTreesAndSkipsWhatIsFrozen) {
+  const Point tangent{asarray<float>({1, 0}), full({}, 10.0), {full({}, 100.0)}};
+  const auto [value, slope] = jvp(cubic, floating_point(), tangent);
+  EXPECT_HOLDS(value, {15});
+  EXPECT_HOLDS(slope, {2 * 3 + 5 * 10});
+}
+
+TEST_P(Derivatives, OutsideJitAnyModeMayBranchOnValues) {
+  const auto f = [](const Tensor& x) { return sum(x * x).item<float>() > 1 ? x * x * x : x; };
+  const Tensor x = asarray<float>({1, 2});
+  EXPECT_HOLDS(jvp(f, x, ones({2})).second, {3, 12});
+  EXPECT_HOLDS(vjp(f, x).second(ones({2})), {3, 12});
+  EXPECT_HOLDS(jacobian(f)(x), {3, 0, 0, 12});
+}
+
+TEST_P(Derivatives, StateAdvancesOnceUnderEveryTransform) {
+  const auto f = [](const Tensor& x, Tensor& calls) {
+    calls += 1;
+    return sum(x * x);
+  };
+  const Tensor x = ones({2});
+  Tensor calls = 0;
+  jvp(f, x)(x, calls);
+  vjp(f)(x, calls);
+  jit(hessian(f))(x, calls);
+  grad(checkpoint(f))(x, calls);
+  EXPECT_HOLDS(calls, {4});
+}
+
+TEST_P(Derivatives, APullbackOutlivesItsCallAndIsATree) {
+  const auto f = [](const Tensor& x) { return std::pair(x * x, argmax(x)); };
+  const auto [result, pullback] = jit(vjp(f))(asarray<float>({1, 2}));
+  EXPECT_HOLDS(result.second, {1});
+  EXPECT_HOLDS(pullback({ones({2}), 0}), {2, 4});
+  const auto apply = jit([](const Pullback<Tensor, std::pair<Tensor, Tensor>>& linear,
+                            const Tensor& t) { return linear({t, 0}); });
+  EXPECT_HOLDS(apply(pullback, asarray<float>({0, 10})), {0, 40});
+  const auto other = vjp([](const Tensor& x) { return std::pair(exp(x), argmax(x)); }, zeros({2}));
+  EXPECT_HOLDS(apply(other.second, asarray<float>({0, 10})), {0, 10});
+}
+
+TEST_P(Derivatives, JacobiansOfTreesHaveABlockForEachPairOfLeaves) {
+  const std::vector<Point> rows = jit(hessian(cubic))(floating_point());
+  ASSERT_EQ(rows.size(), 3U);
+  EXPECT_HOLDS(rows[0].x, {6, 0, 0, 6});
+  EXPECT_HOLDS(rows[0].y, {2, 4});
+  EXPECT_HOLDS(rows[1].x, {2, 4});
+  EXPECT_HOLDS(rows[1].y, {0});
+  EXPECT_HOLDS(*rows[0].fixed, {0, 0});
+
+  const Point of_scalar = jacobian(cubic)(some_point());
+  EXPECT_HOLDS(of_scalar.x, {6, 12});
+  EXPECT_EQ(type_text(of_scalar.y), "int64[]");
+  const auto named = jacobian([](const Tensor& x) {
+    return std::map<std::string, Tensor>{{"sum", sum(x)}, {"none", x(slice(0, 0))}};
+  })(ones({2, 3}));
+  EXPECT_EQ(type_text(named.at("sum")), "float32[2, 3]");
+  EXPECT_EQ(type_text(named.at("none")), "float32[0, 3, 2, 3]");
+}
+
+TEST_P(Derivatives, TiedExtremesShareInEveryMode) {
+  const Tensor x = asarray<float>({5, 5, 1});
+  const auto top = [](const Tensor& v) { return max(v); };
+  EXPECT_HOLDS(jvp(top, x, asarray<float>({1, 2, 4})).second, {1.5});
+  const auto scattered = [](const Tensor& v) {
+    Tensor best = v(slice(0, 1));
+    best.at(zeros({2}, int64)).max(v(slice(1, {})));
+    return best(0);
+  };
+  EXPECT_HOLDS(grad(scattered)(x), {0.5, 0.5, 0});
+  EXPECT_HOLDS(jvp(scattered, x, asarray<float>({1, 2, 4})).second, {1.5});
+}
+
+auto clipping_gradient() {
+  const auto same = [](const Tensor& x) { return x; };
+  const auto forward = [](const Tensor& x) { return std::pair(x, std::tuple<>()); };
+  return custom_vjp(same, forward,
+                    [](std::tuple<> /*none*/, const Tensor& t) { return clip(t, -1, 1); });
+}
+
+TEST_P(Derivatives, ACustomRuleSurvivesBatchingLoopsAndBranches) {
+  const auto f = [](const Tensor& x) { return 10 * clipping_gradient()(x); };
+  EXPECT_HOLDS(f(ones({})), {10});
+  EXPECT_HOLDS(grad(f)(ones({})), {1});
+  EXPECT_HOLDS(grad([&](const Tensor& x) { return sum(vmap(f)(x)); })(ones({2})), {1, 1});
+  const auto nested = [&](const Tensor& x) {
+    const auto step = [&](const Tensor&, const Tensor& h) {
+      return cond(h > 0, checkpoint(f), f, h);
+    };
+    return fori_loop(0, 3, step, x);
+  };
+  EXPECT_HOLDS(jit(vmap(grad(nested)))(asarray<float>({1, -1})), {1, 1});
+  const auto read = [&](const Tensor& x) { return f(x).item<float>() > 0 ? f(x) : x; };
+  EXPECT_HOLDS(grad(read)(ones({})), {1});
+}
+
+TEST_P(Derivatives, ACustomRuleNeverDropsAGradientSilently) {
+  const auto scaled = [](const Tensor& x, const Tensor& factor) {
+    const auto plain = [&](const Tensor& v) { return v * factor; };
+    const auto forward = [&](const Tensor& v) { return std::pair(plain(v), factor); };
+    return custom_vjp(plain, forward, [](const Tensor& by, const Tensor& t) { return t * by; })(x);
+  };
+  const Tensor two = full({}, 2.0);
+  EXPECT_HOLDS(grad(scaled)(two, 3.0), {3});
+  const auto by_itself = [&](const Tensor& x) { return scaled(x, x); };
+  EXPECT_ERROR(grad(by_itself)(two), "custom_vjp", "pass it as an argument");
+  EXPECT_ERROR(jvp(by_itself, two, two), "custom_vjp", "pass it as an argument");
+  EXPECT_HOLDS(grad([&](const Tensor& x) { return scaled(x, stop_gradient(x)); })(two), {2});
+}
+
+TEST(Checkpoint, KeepsOnlyWhatCrossesItsBoundary) {
+  const auto arena_bytes = [](bool checkpoints) {
+    const auto block = [](const Tensor& x, const Tensor& w) {
+      Tensor h = x;
+      for (int layer = 0; layer < 12; ++layer) h = tanh(matmul(h, w));
+      return h;
+    };
+    const auto loss = [&](const Tensor& w, const Tensor& x) {
+      Tensor h = x;
+      for (int count = 0; count < 12; ++count)
+        h = checkpoints ? checkpoint(block)(h, w) : block(h, w);
+      return sum(h);
+    };
+    graph::Computation computation = computation_of(
+        [&](const std::vector<Tensor>& in) { return std::vector{grad(loss)(in[0], in[1])}; },
+        {{64, 64}, {1024, 64}});
+    computation.graph = optimize::optimize(computation.graph);
+    return schedule::schedule(std::move(computation), {}).arena_bytes;
+  };
+  constexpr std::int64_t kActivationBytes = 1024 * 64 * 4;
+  EXPECT_GE(arena_bytes(false), 143 * kActivationBytes);
+  EXPECT_LE(arena_bytes(true), 30 * kActivationBytes);
+}
+
+TEST_P(Derivatives, ACheckpointDrawsTheSameRandomNumbersAgain) {
+  const auto noisy = [](const Tensor& x, Rng& rng) { return sum(x * rng.uniform({3})); };
+  Rng first(5);
+  Rng second(5);
+  EXPECT_HOLDS(jit(grad(checkpoint(noisy)))(ones({3}), first),
+               second.uniform({3}).to_vector<double>());
+  EXPECT_HOLDS(first.uniform({2}), second.uniform({2}).to_vector<double>());
+}
+
+TEST_P(Derivatives, MisuseSaysWhatIsWrong) {
+  const auto twice = [](const Tensor& x) { return x * 2; };
+  const Tensor x = ones({3});
+  EXPECT_ERROR(jvp(twice, x, ones({2})), "jvp", "float32[3]", "float32[2]");
+  EXPECT_ERROR(jvp(twice, x, ones({3}, float64)), "jvp", "float32[3]", "float64[3]");
+  EXPECT_ERROR(vjp(twice, x).second(ones({2})), "vjp", "float32[3]", "float32[2]");
+  const auto first = [](const std::vector<Tensor>& list) { return list[0]; };
+  EXPECT_ERROR(jvp(first, {x}, {x, x}), "jvp", "size");
+  const auto wrong = custom_vjp(
+      twice, [&](const Tensor& v) { return std::pair(twice(v), v); },
+      [](const Tensor&, const Tensor& t) { return sum(t); });
+  EXPECT_ERROR(vjp(wrong, x), "custom_vjp", "float32[3]", "float32[]");
+}
+
+}  // namespace
+}  // namespace jiffy::test
