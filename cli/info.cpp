@@ -16,7 +16,13 @@ std::string info() {
     text += fmt::format("  {:<10} {}: {}\n", backend.name, backend.usable ? "usable" : "not usable",
                         backend.reason);
   }
-  return text;
+  const std::string selected = selected_isa();
+  if (selected.empty()) return text;
+  text += "Instruction sets:";
+  for (const std::string& isa : usable_isas()) {
+    text += fmt::format(" {}{}", isa, isa == selected ? " (selected)" : "");
+  }
+  return text + "\n";
 }
 
 }  // namespace jiffy::cli

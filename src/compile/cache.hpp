@@ -6,6 +6,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "backend/native/isa.hpp"
 #include "runtime/executable.hpp"
 
 namespace jiffy::compile {
@@ -28,6 +29,7 @@ class ProgramCache {
   struct Entry {
     std::uint64_t hash;
     const runtime::Backend* backend;
+    const native::Isa* isa;
     graph::Computation computation;
     std::unique_ptr<runtime::Executable> executable;
   };

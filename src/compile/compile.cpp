@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "backend/native/isa.hpp"
 #include "backend/native/machine.hpp"
 #include "backend/native/native.hpp"
 #include "backend/reference/reference.hpp"
@@ -40,6 +41,7 @@ Choice choose(std::span<const runtime::Backend* const> candidates, const std::st
 
 const runtime::Backend& select_backend(const Options& options) {
   if (options.threads < 0) fail("threads must be 0 or more, not {}", options.threads);
+  native::select_isa(options);
   const char* variable = std::getenv("JIFFY_BACKEND");
   const Choice choice = choose(
       kBackends, options.backend.empty() && variable != nullptr ? variable : options.backend);
@@ -73,6 +75,19 @@ std::vector<BackendInfo> backends() {
 
 std::string selected_backend(const Options& options) {
   return compile::select_backend(options).name;
+}
+
+std::vector<std::string> usable_isas() {
+  std::vector<std::string> names;
+  for (const native::Isa& isa : native::known_isas()) {
+    if (isa.usable) names.emplace_back(isa.name);
+  }
+  return names;
+}
+
+std::string selected_isa(const Options& options) {
+  const native::Isa* isa = native::select_isa(options);
+  return isa == nullptr ? "" : isa->name;
 }
 
 std::vector<std::string> cpu_features() { return native::cpu_features(); }

@@ -92,6 +92,7 @@ struct Kernel {
   /// Where the lanes run along a reduced axis, and there is one pass of float sums: the parallel
   /// axis whose neighbouring sums are gathered into a vector, for the point values to work on.
   std::size_t gather_axis = kNoAxis;
+  std::int64_t vector_bytes = 32;
 
   ValueId add(const Instruction& instruction) {
     body.push_back(instruction);
@@ -105,6 +106,7 @@ struct Kernel {
   std::vector<AxisSet> variation() const;
   /// The size of the widest dtype, and at least 4: narrower ones are computed in 32 bits.
   std::int64_t lane_bytes() const;
+  std::int64_t lanes() const { return vector_bytes / lane_bytes(); }
 
   std::uint64_t hash() const;
   bool operator==(const Kernel&) const = default;

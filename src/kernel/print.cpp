@@ -33,7 +33,7 @@ std::string to_text(const Kernel& kernel) {
     out += text("{}{} {}", at == 0 ? "" : ", ", axis.reduced ? "reduce" : "for", axis.extent);
     if (axis.tile > 1) out += text(" tile {}", axis.tile);
     if (axis.unroll > 1) out += text(" unroll {}", axis.unroll);
-    if (at == kernel.lane_axis) out += " in lanes";
+    if (at == kernel.lane_axis) out += text(" in {} lanes", kernel.lanes());
     if (at == kernel.gather_axis) out += " gathered";
   }
   out += '\n';

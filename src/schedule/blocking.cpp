@@ -81,7 +81,8 @@ class Blocker {
       : call_(std::move(call)), builder_(builder), target_(builder.target()) {
     Kernel& kernel = call_.kernel;
     element_bytes_ = bytes_of(kernel.body[kDot].dtype);
-    lanes_ = target_.vector_bytes / kernel.lane_bytes();
+    kernel.vector_bytes = tile.vector_bytes;
+    lanes_ = kernel.lanes();
     kernel.lane_axis = tile.lane_axis;
     kernel.axes[tile.columns].tile = tile.width;
     if (tile.rows != kNoAxis) kernel.axes[tile.rows].tile = tile.height;

@@ -68,6 +68,8 @@ struct Program {
 /// What the scheduler must know of a CPU.
 struct Target {
   std::int64_t vector_bytes = 32;
+  /// Where this is more, each kernel takes whichever width suits it.
+  std::int64_t wide_vector_bytes = 32;
   int vector_registers = 16;
   std::int64_t level1_bytes = 32 << 10;
   std::int64_t level2_bytes = 512 << 10;

@@ -30,7 +30,9 @@ class Candidate {
     const std::int64_t extent = kernel.axes[lane_axis].extent;
     const auto vectors = ceil_div(extent, work.lanes);
     gathers_ = kernel.axes[lane_axis].reduced;
-    tile_ = {.lane_axis = lane_axis, .columns = gathers_ ? work.best_gather_axis() : lane_axis};
+    tile_ = {.lane_axis = lane_axis,
+             .columns = gathers_ ? work.best_gather_axis() : lane_axis,
+             .vector_bytes = work.vector_bytes};
     tile_.rows = choose_rows();
     columns_ = gathers_ ? extent_of(tile_.columns) : vectors;
     steps_ = work.terms;
@@ -44,11 +46,14 @@ class Candidate {
     const double packing = packing_cycles();
     const double planes =
         work_.points / static_cast<double>(extent_of(tile_.columns) * extent_of(tile_.rows));
+    const double results = planes * static_cast<double>(columns_ * extent_of(tile_.rows));
+    const double epilogue = gathers_ ? epilogue_ / static_cast<double>(work_.gathered) : epilogue_;
+    if (packing + work_.with_width(results * (steps_ / kPerCycle + epilogue)) >= least) return;
     const int accumulators = target.vector_registers * 3 / 4;
     for (int width = 1; width <= std::min<std::int64_t>(accumulators, columns_); ++width) {
       const auto tallest = std::min<std::int64_t>(accumulators / width, extent_of(tile_.rows));
       for (int height = 1; height <= tallest; ++height) {
-        const double cycles = packing + plane_cycles(width, height, planes);
+        const double cycles = packing + work_.with_width(plane_cycles(width, height, planes));
         if (cycles >= least) continue;
         least = cycles;
         best = tile_;
@@ -137,12 +142,11 @@ class Candidate {
 }  // namespace
 
 RegisterTile choose_register_tile(const Kernel& kernel, const Target& target) {
-  const Workload work(kernel, target);
+  Workload work(kernel, target);
   RegisterTile best;
   double least = std::numeric_limits<double>::infinity();
-  for (std::size_t axis = 0; axis < kernel.axes.size(); ++axis) {
-    Candidate(kernel, work, axis).improve(target, best, least);
-  }
+  work.for_each_choice(
+      [&](std::size_t axis) { Candidate(kernel, work, axis).improve(target, best, least); });
   return best;
 }
 

@@ -21,6 +21,7 @@ struct RegisterTile {
   /// In accumulators.
   int width = 1;
   int height = 1;
+  std::int64_t vector_bytes = 0;
 };
 
 /// The tile that should take the fewest cycles, counting the copy of any operand that is not

@@ -1,7 +1,7 @@
 #include "schedule/tiling.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <limits>
 
 #include "schedule/blocking.hpp"
 #include "schedule/register_tile.hpp"
@@ -15,20 +15,23 @@ using kernel::Kind;
 
 constexpr double kHorizontalCycles = 6;
 
-std::size_t best_lane_axis(const Kernel& kernel, const Workload& work) {
-  std::size_t best = 0;
-  double least = 0;
-  for (std::size_t axis = 0; axis < kernel.axes.size(); ++axis) {
+void choose_lanes(Kernel& kernel, Workload& work) {
+  double least = std::numeric_limits<double>::infinity();
+  work.for_each_choice([&](std::size_t axis) {
     const std::int64_t extent = kernel.axes[axis].extent;
     const double share =
         static_cast<double>(ceil_div(extent, work.lanes)) / static_cast<double>(extent);
     const double point = work.point_cycles(axis, std::min(extent, work.lanes));
-    const double cost =
+    const double each =
         work.terms * share * work.row_cycles(axis) +
         (kernel.axes[axis].reduced ? point + work.reductions * kHorizontalCycles : point * share);
-    if (axis == 0 || cost <= least) std::tie(best, least) = std::pair(axis, cost);
-  }
-  return best;
+    const double cycles = work.with_width(work.points * each);
+    if (cycles > least) return;
+    least = cycles;
+    kernel.lane_axis = axis;
+    kernel.vector_bytes = work.vector_bytes;
+  });
+  work.use_vectors_of(kernel.vector_bytes);
 }
 
 /// How many independent vectors hide latency, without making more code than they repay.
@@ -56,8 +59,9 @@ bool transposes(const Kernel& kernel) {
 /// For any kernel but a contraction.
 void tile_loops(Call& call, const Target& target) {
   Kernel& kernel = call.kernel;
-  const Workload work(kernel, target);
-  const std::size_t lane = kernel.lane_axis = best_lane_axis(kernel, work);
+  Workload work(kernel, target);
+  choose_lanes(kernel, work);
+  const std::size_t lane = kernel.lane_axis;
   const std::size_t last = kernel.axes.size() - 1;
   const std::size_t last_parallel = work.parallel_axes - 1;
 

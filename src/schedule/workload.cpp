@@ -10,13 +10,18 @@ using kernel::Instruction;
 using kernel::Kind;
 
 constexpr double kInstructionsPerCycle = 2.5;
+/// Wide vectors have fewer ports to run on, and more often straddle cache lines.
+constexpr double kWideSlowdown = 1.2;
+/// They also wait longer for stores just made, which is most of a small kernel's time.
+constexpr double kWideCycles = 16;
 /// Horizontal sums work within this many bytes.
 constexpr std::int64_t kGatherBytes = 16;
 
 }  // namespace
 
 Workload::Workload(const kernel::Kernel& kernel, const Target& target)
-    : lanes(target.vector_bytes / kernel.lane_bytes()), kernel_(kernel) {
+    : kernel_(kernel), target_(target), lane_bytes_(kernel.lane_bytes()) {
+  use_vectors_of(target.vector_bytes);
   for (const kernel::Axis& axis : kernel.axes) {
     (axis.reduced ? terms : points) *= static_cast<double>(axis.extent);
     if (!axis.reduced) ++parallel_axes;
@@ -42,6 +47,10 @@ Workload::Workload(const kernel::Kernel& kernel, const Target& target)
     ++reductions;
   }
   if (!can_gather) gathered = 0;
+}
+
+double Workload::with_width(double cycles) const {
+  return vector_bytes > target_.vector_bytes ? kWideSlowdown * cycles + kWideCycles : cycles;
 }
 
 double Workload::cycles(bool rows, std::size_t lane_axis, std::int64_t used_lanes) const {

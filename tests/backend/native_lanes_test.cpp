@@ -12,10 +12,10 @@
 
 #include "backend/native/code_pages.hpp"
 #include "backend/native/machine.hpp"
-#include "backend/native/native.hpp"
 #include "backend/native/vectorize.hpp"
 #include "kernel/expression.hpp"
 #include "runtime/runner.hpp"
+#include "support/targets.hpp"
 
 namespace jiffy::test {
 namespace {
@@ -24,12 +24,8 @@ using graph::Fn;
 using kernel::Expression;
 using kernel::Kind;
 
-class NativeLanes : public testing::Test {
+class NativeLanes : public OnEachIsa {
  protected:
-  void SetUp() override {
-    if (!native::kBackend.availability().usable) GTEST_SKIP() << "native cannot run here";
-  }
-
   /// With a `stride` of 0, every result comes from the first input.
   template <class To, class From>
   static std::vector<To> mapped(std::vector<From> inputs,
@@ -38,13 +34,14 @@ class NativeLanes : public testing::Test {
     kernel::Kernel kernel{.axes = {{.extent = std::ssize(inputs), .tile = 2}},
                           .accesses = {{dtype_of<From>, {stride}}, {dtype_of<To>, {1}}},
                           .body = {{.kind = Kind::load, .dtype = dtype_of<From>}},
-                          .lane_axis = 0};
+                          .lane_axis = 0,
+                          .vector_bytes = target().wide_vector_bytes};
     const kernel::ValueId result = function({kernel, 0}).id();
     kernel.add({.kind = Kind::store, .dtype = dtype_of<To>, .inputs = {result}, .literal = 1});
     native::Code code;
     native::vectorize(kernel, code);
     std::vector<std::uint8_t> bytes;
-    const std::size_t entry = native::encode(code, bytes);
+    const std::size_t entry = native::encode(code, target(), bytes);
     const native::CodePages pages(bytes);
 
     std::vector<To> outputs(inputs.size());
@@ -99,12 +96,14 @@ class NativeLanes : public testing::Test {
   }
 };
 
-TEST_F(NativeLanes, PatchReplacesExactlyTheMarkedLanes) {
+ISA_SUITE(NativeLanes);
+
+TEST_P(NativeLanes, PatchReplacesExactlyTheMarkedLanes) {
   expect_patched<float>();
   expect_patched<double>();
 }
 
-TEST_F(NativeLanes, RoundTakesTiesToEven) {
+TEST_P(NativeLanes, RoundTakesTiesToEven) {
   const auto round = [](Expression x) { return x.apply(Fn::round); };
   EXPECT_EQ(mapped<float>(std::vector{0.5F, 1.5F, 2.5F, -3.5F, 2.6F, 1e30F}, round),
             (std::vector{0.F, 2.F, 2.F, -4.F, 3.F, 1e30F}));
@@ -112,7 +111,7 @@ TEST_F(NativeLanes, RoundTakesTiesToEven) {
             (std::vector{0., 2., -2., 0x1p51}));
 }
 
-TEST_F(NativeLanes, BitcastGivesANarrowIntegerItsNewSign) {
+TEST_P(NativeLanes, BitcastGivesANarrowIntegerItsNewSign) {
   const auto function = [](Expression x) {
     return x.bitcast(float16).bitcast(int16).convert(int32);
   };
@@ -120,7 +119,7 @@ TEST_F(NativeLanes, BitcastGivesANarrowIntegerItsNewSign) {
             (std::vector{1, -1, -32768}));
 }
 
-TEST_F(NativeLanes, LongIntegersRoundOnceToFloats) {
+TEST_P(NativeLanes, LongIntegersRoundOnceToFloats) {
   const std::vector<std::uint64_t> numbers = awkward_integers();
   const auto check = [&]<class T>(T /*zero*/) {
     expect_converted<float>(std::vector<T>(numbers.begin(), numbers.end()));
@@ -131,7 +130,7 @@ TEST_F(NativeLanes, LongIntegersRoundOnceToFloats) {
   check(std::uint32_t{});
 }
 
-TEST_F(NativeLanes, FloatsTruncateAndSaturateToIntegers) {
+TEST_P(NativeLanes, FloatsTruncateAndSaturateToIntegers) {
   const auto check = [&]<class T>(T infinity) {
     std::vector<T> inputs = {infinity, -infinity, std::numeric_limits<T>::quiet_NaN()};
     for (const std::uint64_t number : awkward_integers()) {

@@ -12,6 +12,7 @@
 #include "backend/reference/reference.hpp"
 #include "graph/scalar.hpp"
 #include "support/computation.hpp"
+#include "support/targets.hpp"
 
 namespace jiffy::test {
 namespace {
@@ -72,24 +73,22 @@ std::vector<std::vector<std::byte>> run_guarded(const runtime::Executable& execu
   return outputs;
 }
 
-class NativeMemory : public testing::Test {
+class NativeMemory : public OnEachIsa {
  protected:
-  void SetUp() override {
-    if (!native::kBackend.availability().usable) GTEST_SKIP() << "native cannot run here";
-  }
-
   static void expect_right(const graph::Computation& computation,
-                           const schedule::Target& target = {}) {
+                           const schedule::Target& cpu = target()) {
     const auto expected =
         run_guarded(*reference::kBackend.compile(computation, {}), computation.graph, true);
-    const auto compiled = native::compile_for(target, computation);
+    const auto compiled = native::compile_for(cpu, computation);
     for (const bool at_end : {true, false}) {
       EXPECT_TRUE(run_guarded(*compiled, computation.graph, at_end) == expected);
     }
   }
 };
 
-TEST_F(NativeMemory, RaggedEndsStayInsideTheirArrays) {
+ISA_SUITE(NativeMemory);
+
+TEST_P(NativeMemory, RaggedEndsStayInsideTheirArrays) {
   const TensorFunction work = [](const std::vector<Tensor>& x) {
     return std::vector{
         x[0] + x[1],         transpose(x[0]) * 2, flip(x[0], 1) > x[1],     sum(x[0], 0),
@@ -98,13 +97,16 @@ TEST_F(NativeMemory, RaggedEndsStayInsideTheirArrays) {
   for (const DType dtype : {uint8, int16, float32, int64, float64}) {
     for (int columns = 1; columns <= 35; ++columns) {
       SCOPED_TRACE(to_string(dtype) + " " + std::to_string(columns));
-      expect_right(computation_of(work, {{1 + columns % 11, columns}, {columns}}, 0, dtype));
+      // Wide vectors are only for kernels with enough work.
+      for (const int rows : {1 + columns % 11, 67}) {
+        expect_right(computation_of(work, {{rows, columns}, {columns}}, 0, dtype));
+      }
     }
   }
 }
 
 // With caches this small, small products take every path that large ones do.
-TEST_F(NativeMemory, PackedAndBlockedProductsAreRightAndStayInsideTheirArrays) {
+TEST_P(NativeMemory, PackedAndBlockedProductsAreRightAndStayInsideTheirArrays) {
   std::mt19937 engine(7);
   const auto up_to = [&](unsigned most) { return 1 + engine() % most; };
   for (int round = 0; round < 150; ++round) {
@@ -121,13 +123,14 @@ TEST_F(NativeMemory, PackedAndBlockedProductsAreRightAndStayInsideTheirArrays) {
                                        flip_b ? Shape{n, k} : Shape{k, n},
                                        {n}};
     SCOPED_TRACE(to_string(shapes[0]) + to_string(shapes[1]));
-    expect_right(
-        computation_of(work, shapes, 0, round % 5 == 0 ? float64 : float32),
-        {.level1_bytes = 1024, .level2_bytes = static_cast<std::int64_t>(up_to(64) * 1024)});
+    schedule::Target cpu = target();
+    cpu.level1_bytes = 1024;
+    cpu.level2_bytes = static_cast<std::int64_t>(up_to(64) * 1024);
+    expect_right(computation_of(work, shapes, 0, round % 5 == 0 ? float64 : float32), cpu);
   }
 }
 
-TEST_F(NativeMemory, ReachesElementsMoreThanFourGigabytesApart) {
+TEST_P(NativeMemory, ReachesElementsMoreThanFourGigabytesApart) {
   constexpr std::int64_t kApart = (std::int64_t{1} << 30) + 16;
   constexpr std::int64_t kRows = 3;
   const Guarded memory(((kRows - 1) * kApart + 40) * sizeof(float), true);
@@ -147,7 +150,7 @@ TEST_F(NativeMemory, ReachesElementsMoreThanFourGigabytesApart) {
   const auto bytes = [](std::vector<float>& floats) {
     return reinterpret_cast<std::byte*>(floats.data());
   };
-  native::compile_for({}, computation)
+  native::compile_for(target(), computation)
       ->run(std::array{memory.data(), bytes(sums), bytes(doubled), bytes(largest)});
   EXPECT_EQ(sums, (std::vector<float>{40, 80, 120}));
   EXPECT_EQ(doubled, (std::vector<float>{2, 4, 6}));

@@ -143,11 +143,12 @@ TEST_P(Jit, InlinesANestedJitAndIgnoresItsOptions) {
 
 TEST_P(Jit, TakesItsBackendFromItsOptionsAndThenTheEnvironment) {
   const auto negated = [](const Tensor& x) { return -x; };
-  EXPECT_EQ(selected_backend(), GetParam());
+  const std::string backend = options_for(GetParam()).backend;
+  EXPECT_EQ(selected_backend(), backend);
   const ScopedBackend unknown("abacus");
   EXPECT_ERROR(jit(negated)(1), "abacus", "reference");
-  EXPECT_HOLDS(jit(negated, {.backend = GetParam(), .threads = 1})(1), {-1});
-  EXPECT_ERROR(jit(negated, {.backend = GetParam(), .threads = -1})(1), "threads", "-1");
+  EXPECT_HOLDS(jit(negated, {.backend = backend, .threads = 1})(1), {-1});
+  EXPECT_ERROR(jit(negated, {.backend = backend, .threads = -1})(1), "threads", "-1");
 }
 
 TEST_P(Jit, ForgetsItsOldestProgramsOnly) {

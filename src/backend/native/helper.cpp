@@ -9,7 +9,7 @@ void call_on_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction funct
   auto& [a, b, c] = *vectors;
   Constant results;
   Bits value = 0;
-  for (std::size_t lane = 0; lane * result_bytes < kVectorBytes; ++lane) {
+  for (std::size_t lane = 0; lane * result_bytes < kMaxVectorBytes; ++lane) {
     const std::size_t at = lane * operand_bytes;
     if (lane < count) {
       value = function(load_bits(&a[at], operand), load_bits(&b[at], operand),
@@ -21,14 +21,14 @@ void call_on_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction funct
 }
 
 void patch_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction function,
-                 std::size_t count, std::size_t bytes) {
+                 std::size_t count, std::size_t bytes, unsigned mask) {
   const DType word = bytes == 8 ? uint64 : uint32;
-  auto& [values, operands, mask] = *vectors;
+  auto& [values, operands, unused] = *vectors;
   Bits value = 0;
-  for (std::size_t at = 0; at < kVectorBytes; at += bytes) {
+  for (std::size_t at = 0; at < kMaxVectorBytes; at += bytes, mask >>= 1) {
     if (at < count * bytes) {
-      value = mask[at] == std::byte{0} ? load_bits(&values[at], word)
-                                       : function(load_bits(&operands[at], word), 0, 0);
+      value = (mask & 1) != 0 ? function(load_bits(&operands[at], word), 0, 0)
+                              : load_bits(&values[at], word);
     }
     store_bits(&values[at], value, word);
   }

@@ -13,8 +13,8 @@ namespace jiffy::native {
 void call_on_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction function,
                    std::size_t count, std::size_t operand_bytes, std::size_t result_bytes);
 
-/// Likewise for a `patch` instruction.
+/// Likewise for a `patch` instruction, whose mask comes as one bit for each lane.
 void patch_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction function,
-                 std::size_t count, std::size_t bytes);
+                 std::size_t count, std::size_t bytes, unsigned mask);
 
 }  // namespace jiffy::native

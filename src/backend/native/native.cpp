@@ -1,8 +1,7 @@
 #include "backend/native/native.hpp"
 
-#include <unistd.h>
-
 #include "backend/native/code_pages.hpp"
+#include "backend/native/isa.hpp"
 #include "backend/native/machine.hpp"
 #include "backend/native/vectorize.hpp"
 #include "graph/print.hpp"
@@ -15,17 +14,6 @@
 
 namespace jiffy::native {
 namespace {
-
-schedule::Target this_cpu() {
-  schedule::Target target{.vector_bytes = kVectorBytes};
-#ifdef _SC_LEVEL2_CACHE_SIZE
-  static const std::int64_t level1 = sysconf(_SC_LEVEL1_DCACHE_SIZE);
-  static const std::int64_t level2 = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  if (level1 > 0) target.level1_bytes = level1;
-  if (level2 > 0) target.level2_bytes = level2;
-#endif
-  return target;
-}
 
 class Compiled : public runtime::Executable {
  public:
@@ -49,8 +37,8 @@ class Compiled : public runtime::Executable {
 };
 
 std::unique_ptr<runtime::Executable> compile(const graph::Computation& computation,
-                                             const Options& /*options*/) {
-  return compile_for(this_cpu(), computation);
+                                             const Options& options) {
+  return compile_for(target_of(*select_isa(options)), computation);
 }
 
 runtime::Availability availability() {
@@ -75,7 +63,7 @@ std::unique_ptr<runtime::Executable> compile_for(const schedule::Target& target,
   std::vector<std::size_t> entries;
   for (const kernel::Kernel& kernel : program.kernels) {
     vectorize(kernel::expand(kernel), code);
-    entries.push_back(encode(code, bytes));
+    entries.push_back(encode(code, target, bytes));
   }
   if (dump) dump.write("code.bin", std::string(bytes.begin(), bytes.end()));
   return std::make_unique<Compiled>(std::move(program), bytes, entries);

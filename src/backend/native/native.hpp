@@ -10,7 +10,7 @@ namespace jiffy::native {
 /// Optimises and schedules the graph, and emits machine code for its kernels in this process.
 extern const runtime::Backend kBackend;
 
-/// As `kBackend` does, but for caches of the given sizes rather than this CPU's.
+/// As `kBackend` does, but for any caches. This CPU must have the target's vectors.
 std::unique_ptr<runtime::Executable> compile_for(const schedule::Target& target,
                                                  const graph::Computation& computation);
 

@@ -10,9 +10,8 @@
 namespace jiffy::native {
 namespace {
 
-constexpr unsigned kAllRegisters = (1U << Registers::kCount) - 1;
 /// No instruction needs more than four registers at once.
-constexpr int kMaxPinned = Registers::kCount - 4;
+constexpr int kMostAtOnce = 4;
 
 constexpr unsigned bit(int reg) { return 1U << reg; }
 
@@ -22,17 +21,22 @@ void for_each_register(unsigned set, Function function) {
 }
 
 /// Whether it may need a register besides its operands and result.
-bool needs_scratch(const VectorInstruction& instruction) {
+bool needs_scratch(const VectorInstruction& instruction, std::size_t vector_bytes) {
   const bool moves = instruction.op == VectorOp::load || instruction.op == VectorOp::store;
   const std::int64_t size = jiffy::bytes_of(instruction.memory);
-  const bool is_whole = instruction.stride == size && instruction.count * size == kVectorBytes;
+  const bool is_whole =
+      instruction.stride == size && std::cmp_equal(instruction.count * size, vector_bytes);
   return moves && instruction.stride != 0 && !is_whole;
 }
 
 }  // namespace
 
-Registers::Registers(const Code& code, Mover& mover)
-    : code_(code), mover_(mover), states_(code.values.size()) {
+Registers::Registers(const Code& code, int count, Mover& mover)
+    : code_(code),
+      mover_(mover),
+      count_(count),
+      states_(code.values.size()),
+      all_(~0U >> (kMaxCount - count)) {
   for (Value value = 0; value < states_.size(); ++value) {
     states_[value].saved = code.values[value].constant >= 0;
   }
@@ -76,11 +80,11 @@ void Registers::drop(int reg) {
 }
 
 int Registers::take_register() {
-  const unsigned free = kAllRegisters & ~occupied_ & ~locked_;
+  const unsigned free = all_ & ~occupied_ & ~locked_;
   if (free != 0) return lock(std::countr_zero(free));
   int victim = -1;
   std::pair<bool, std::uint32_t> best;
-  for_each_register(kAllRegisters & ~locked_ & ~pinned_, [&](int reg) {
+  for_each_register(all_ & ~locked_ & ~pinned_, [&](int reg) {
     const State& state = states_[holders_[static_cast<std::size_t>(reg)]];
     const std::pair merit(state.saved, state.last_use);
     if (victim < 0 || merit > best) std::tie(victim, best) = std::pair(reg, merit);
@@ -158,7 +162,7 @@ int Registers::peak_pressure(const VectorLoop& loop) const {
   int peak = 0;
   for (std::size_t at = loop.begin + 1; at < loop.end; ++at) {
     const VectorInstruction& instruction = code_.instructions[at];
-    const int scratch = needs_scratch(instruction) ? 1 : 0;
+    const int scratch = needs_scratch(instruction, code_.vector_bytes) ? 1 : 0;
     peak = std::max(peak, live + scratch);
     const auto& operands = instruction.operands;
     for (const auto* operand = operands.begin(); operand != operands.end() && *operand != kNoValue;
@@ -173,7 +177,7 @@ int Registers::peak_pressure(const VectorLoop& loop) const {
   return peak;
 }
 
-SmallVector<Value, Registers::kCount> Registers::choose_pinned(const VectorLoop& loop) const {
+SmallVector<Value, Registers::kMaxCount> Registers::choose_pinned(const VectorLoop& loop) const {
   struct Candidate {
     Value value;
     int merit;
@@ -192,20 +196,21 @@ SmallVector<Value, Registers::kCount> Registers::choose_pinned(const VectorLoop&
     count(code_.instructions[at].result, 1000);
     for (const Value operand : code_.instructions[at].operands) count(operand, 1);
   }
-  int room = kCount - peak_pressure(loop);
+  int room = count_ - peak_pressure(loop);
   if (std::ssize(candidates) > room) --room;  // To reload the others into.
   std::ranges::sort(candidates, {}, [](const Candidate& candidate) {
     return std::pair(-candidate.merit, candidate.value);
   });
-  SmallVector<Value, kCount> pinned;
+  SmallVector<Value, kMaxCount> pinned;
   for (const Candidate& candidate : candidates) {
-    if (std::ssize(pinned) < std::min(room, kMaxPinned)) pinned.push_back(candidate.value);
+    if (std::ssize(pinned) < std::min(room, count_ - kMostAtOnce))
+      pinned.push_back(candidate.value);
   }
   return pinned;
 }
 
 void Registers::enter_loop(const VectorLoop& loop) {
-  SmallVector<Value, kCount> pinned;
+  SmallVector<Value, kMaxCount> pinned;
   if (loop.is_innermost) pinned = choose_pinned(loop);
   for (const Value value : pinned) find(value);
   evict_all();

@@ -18,7 +18,7 @@ namespace jiffy::native {
 /// as fit beside its own, accumulators first.
 class Registers {
  public:
-  static constexpr int kCount = 16;
+  static constexpr int kMaxCount = 32;
 
   /// How the encoder moves values to and from their homes.
   class Mover {
@@ -30,7 +30,7 @@ class Registers {
     ~Mover() = default;
   };
 
-  Registers(const Code& code, Mover& mover);
+  Registers(const Code& code, int count, Mover& mover);
 
   /// Bracket each instruction. Registers named in between stay put until `end`.
   void begin(std::size_t position) { position_ = position; }
@@ -79,13 +79,15 @@ class Registers {
   void drop(int reg);
   int take_register();
   int peak_pressure(const VectorLoop& loop) const;
-  SmallVector<Value, kCount> choose_pinned(const VectorLoop& loop) const;
+  SmallVector<Value, kMaxCount> choose_pinned(const VectorLoop& loop) const;
 
   const Code& code_;
   Mover& mover_;
+  int count_;
   std::vector<State> states_;
-  std::array<Value, kCount> holders_{};
+  std::array<Value, kMaxCount> holders_{};
   /// Registers, one bit each.
+  unsigned all_;
   unsigned occupied_ = 0;
   unsigned locked_ = 0;
   unsigned pinned_ = 0;

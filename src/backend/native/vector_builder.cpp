@@ -47,9 +47,9 @@ Value VectorBuilder::add_constant(Lane type, const Constant& bytes) {
 }
 
 Value VectorBuilder::constant(Lane type, Bits first, std::int64_t step) {
-  Constant bytes;
+  Constant bytes{};
   const auto fill = [&]<class Word>(Word word) {
-    for (std::size_t at = 0; at < kVectorBytes;
+    for (std::size_t at = 0; at < code_.vector_bytes;
          at += sizeof word, word += static_cast<Word>(step)) {
       std::memcpy(&bytes[at], &word, sizeof word);
     }

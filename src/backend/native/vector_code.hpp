@@ -15,7 +15,7 @@
 
 namespace jiffy::native {
 
-inline constexpr std::size_t kVectorBytes = 32;
+inline constexpr std::size_t kMaxVectorBytes = 64;
 
 /// The types that lanes compute in. A bool is a mask of all ones or all zeros in an integer lane.
 /// A half type is its bits, as a uint16. In a kernel with 64-bit values, 32-bit ones use only the
@@ -80,8 +80,9 @@ enum class VectorOp : std::uint8_t {
   convert,
   /// Exchanges each `stride` bytes with their neighbours.
   swap,
-  /// Floats. In each 16 bytes: the sums of a's neighbouring lanes, and then of b's.
-  pair_sums,
+  /// In each 16 bytes: a's lanes of that parity, and then b's.
+  even_lanes,
+  odd_lanes,
   /// The function `Code::helpers[offset]`, on the first `count` lanes. The last fills the rest.
   call,
   /// a; but where the mask c holds in the first `count` lanes, `Code::helpers[offset]` of b. Unlike
@@ -120,7 +121,8 @@ struct VectorLoop {
   bool is_innermost = true;
 };
 
-using Constant = std::array<std::byte, kVectorBytes>;
+/// A narrower vector is followed by zeros.
+using Constant = std::array<std::byte, kMaxVectorBytes>;
 
 struct Code {
   struct ValueInfo {
@@ -135,6 +137,7 @@ struct Code {
   std::vector<VectorLoop> loops;
   std::vector<graph::ScalarFunction> helpers;
   std::size_t cursor_count = 0;
+  std::size_t vector_bytes = 32;
 
   bool is_zero(Value value) const {
     const std::int32_t at = values[value].constant;

@@ -43,7 +43,8 @@ class Vectorizer {
         values_(kernel, tile_, builder_),
         reduced_(kernel.reduced_axes()),
         parallel_axes_(kernel.axes.size() - static_cast<std::size_t>(std::popcount(reduced_))),
-        lanes_(static_cast<std::int64_t>(kVectorBytes) / kernel.lane_bytes()) {
+        lanes_(kernel.lanes()) {
+    code.vector_bytes = static_cast<std::size_t>(kernel.vector_bytes);
     code.cursor_count = kernel.accesses.size();
     tile_.set_lanes(kernel.lane_axis, lanes_);
     plan_passes();
@@ -312,6 +313,12 @@ class Vectorizer {
     return 16 / jiffy::bytes_of(kernel_.body[id].dtype);
   }
 
+  /// In each 16 bytes: the sums of a's neighbouring lanes, and then of b's.
+  Value pair_sums(Value a, Value b) {
+    const Value even = builder_.emit(VectorOp::even_lanes, a, b);
+    return builder_.emit(VectorOp::add, even, builder_.emit(VectorOp::odd_lanes, a, b));
+  }
+
   /// Sums the lanes of several neighbouring points at once, into the first lanes of one vector.
   void gather_sums(ValueId id, const Elements& points, const Value* totals) {
     const std::size_t axis = kernel_.gather_axis;
@@ -323,14 +330,15 @@ class Vectorizer {
         const bool is_inside = first + step < tile_.piece(axis).count;
         return totals[is_inside ? point + static_cast<Element>(step) * tile_.unit(axis) : point];
       };
-      Value sums = builder_.emit(VectorOp::pair_sums, neighbour(0), neighbour(1));
+      Value sums = pair_sums(neighbour(0), neighbour(1));
       if (count == 4) {
         const bool has_more = first + 2 < tile_.piece(axis).count;
-        const Value more =
-            has_more ? builder_.emit(VectorOp::pair_sums, neighbour(2), neighbour(3)) : sums;
-        sums = builder_.emit(VectorOp::pair_sums, sums, more);
+        const Value more = has_more ? pair_sums(neighbour(2), neighbour(3)) : sums;
+        sums = pair_sums(sums, more);
       }
-      if (lanes_ > count) sums = builder_.emit(VectorOp::add, swap(sums, 16), sums);
+      for (std::int64_t apart = lanes_ / count / 2; apart > 0; apart /= 2) {
+        sums = builder_.emit(VectorOp::add, swap(sums, 16 * apart), sums);
+      }
       values_.set(id, point - static_cast<Element>(first - first / count) * tile_.unit(axis), sums);
     }
   }

@@ -1,3 +1,5 @@
+#include <array>
+
 #include "backend/native/machine.hpp"
 
 // The compiler's runtime reads CPUID once, at start-up; the instruction is slow in a virtual
@@ -5,11 +7,20 @@
 
 namespace jiffy::native {
 
+std::span<const Isa> known_isas() {
+  static const auto isas = [] {
+    __builtin_cpu_init();
+    const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+    return std::array{Isa{"avx512", "AVX-512 F, DQ, BW and VL", avx2 && avx512, 64, 32},
+                      Isa{"avx2", "AVX2 and FMA", avx2, 32, 16}};
+  }();
+  return isas;
+}
+
 runtime::Availability cpu_availability() {
-  __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    return {true, "emits AVX2 and FMA code, which this CPU has"};
-  }
+  if (known_isas().back().usable) return {true, "this CPU has AVX2 and FMA"};
   return {false, "this CPU lacks AVX2 or FMA"};
 }
 
@@ -20,6 +31,9 @@ std::vector<std::string> cpu_features() {
   if (__builtin_cpu_supports("avx2")) features.emplace_back("avx2");
   if (__builtin_cpu_supports("fma")) features.emplace_back("fma");
   if (__builtin_cpu_supports("avx512f")) features.emplace_back("avx512f");
+  if (__builtin_cpu_supports("avx512dq")) features.emplace_back("avx512dq");
+  if (__builtin_cpu_supports("avx512bw")) features.emplace_back("avx512bw");
+  if (__builtin_cpu_supports("avx512vl")) features.emplace_back("avx512vl");
   return features;
 }
 

@@ -1,11 +1,16 @@
-// Selects AVX2 and FMA instructions for vector code. A kernel's constants lie just before it.
+// Selects instructions for vector code. AVX2 and AVX-512 share most of them, and Xbyak takes the
+// longer encoding when a register needs it.
 
+#include <array>
+#include <cstring>
 #include <memory>
+#include <optional>
 #include <utility>
+#include <vector>
 
 #include "backend/native/machine.hpp"
+#include "backend/native/x86/assembler.hpp"
 #include "backend/native/x86/transfer.hpp"
-#include "base/fail.hpp"
 
 namespace jiffy::native {
 namespace x86 {
@@ -13,6 +18,7 @@ namespace {
 
 using Xbyak::CodeGenerator;
 using Xbyak::Operand;
+using Xbyak::Opmask;
 using Xbyak::Xmm;
 using Xbyak::Ymm;
 
@@ -20,7 +26,7 @@ constexpr std::size_t kCacheLine = 64;
 
 /// More than the bytes of any one vector instruction with its spills, or of any one cursor's
 /// set-up.
-constexpr std::size_t kMostBytesEach = 512;
+constexpr std::size_t kMostBytesEach = 1024;
 
 /// An operation's instruction for each Lane. Xbyak spells the middle operand in two ways.
 using FloatForm = void (CodeGenerator::*)(const Xmm&, const Operand&, const Operand&);
@@ -34,22 +40,22 @@ struct Widths {
   Form of(Lane lane) const { return is_wide(lane) ? wide : narrow; }
 };
 
-class Encoder final : Registers::Mover {
+class Encoder {
  public:
-  Encoder(const Code& code, std::span<std::uint8_t> buffer)
-      : code_(code),
-        out_(buffer.size(), buffer.data()),
-        frame_(code, out_),
-        registers_(code, *this) {}
+  Encoder(const Code& code, int register_count, std::span<std::uint8_t> buffer)
+      : code_(code), register_count_(register_count), assembler_(code, register_count, buffer) {
+    for (const Constant& constant : code.constants) {
+      std::memcpy(&buffer[out_.getSize()], constant.data(), code.vector_bytes);
+      out_.setSize(out_.getSize() + code.vector_bytes);
+    }
+  }
 
   /// Returns where the code starts in the buffer, and where it ends.
   std::pair<std::size_t, std::size_t> run() {
-    for (const Constant& constant : code_.constants) {
-      out_.db(reinterpret_cast<const std::uint8_t*>(constant.data()), constant.size());
-    }
     out_.nop(-out_.getSize() % kCacheLine);
     const std::size_t entry = out_.getSize();
     frame_.enter();
+    if (opmasks_) opmasks_->set_prefixes();
     for (std::size_t at = 0; at < code_.instructions.size(); ++at) {
       now_ = &code_.instructions[at];
       registers_.begin(at);
@@ -63,34 +69,16 @@ class Encoder final : Registers::Mover {
   }
 
  private:
-  Xbyak::Address home(Value value) const {
-    const std::int32_t constant = code_.values[value].constant;
-    if (constant < 0) return ptr[frame_.spill_slot(registers_.slot_of(value))];
-    return ptr[rip + static_cast<const void*>(out_.getCode() +
-                                              static_cast<std::size_t>(constant) * kVectorBytes)];
-  }
-
-  void reload(int reg, Value value) override {
-    if (code_.is_zero(value)) {
-      out_.vxorps(Xmm(reg), Xmm(reg), Xmm(reg));
-    } else {
-      out_.vmovaps(Ymm(reg), home(value));
-    }
-  }
-
-  void spill(Value value, int reg) override { out_.vmovaps(home(value), Ymm(reg)); }
-
   Value operand(std::size_t position) const { return now_->operands[position]; }
-  Ymm read(Value value) { return Ymm(registers_.read(value)); }
+  bool wide() const { return is_wide(now_->lane); }
+  Ymm vector(int reg) const { return assembler_.vector(reg); }
+  Ymm read(Value value) { return assembler_.read(value); }
 
   /// Calls `emit(result, source)`, where the source is the value's register or its home.
   template <class Emit>
-  void from_anywhere(Value value, Emit emit) {
-    if (const auto reg = registers_.find(value)) {
-      emit(Ymm(registers_.write()), Ymm(*reg));
-    } else {
-      emit(Ymm(registers_.write()), home(value));
-    }
+  void unary(Value value, Emit emit) {
+    assembler_.from_anywhere(value,
+                             [&](const Operand& source) { emit(assembler_.write(), source); });
   }
 
   /// Calls `emit(result, a, b)`. Only b may be in memory.
@@ -98,7 +86,7 @@ class Encoder final : Registers::Mover {
   void binary(Value a, Value b, Emit emit) {
     registers_.find(b);
     const Ymm left = read(a);
-    from_anywhere(b, [&](const Ymm& to, const Operand& right) { emit(to, left, right); });
+    unary(b, [&](const Ymm& to, const Operand& right) { emit(to, left, right); });
   }
 
   void binary(Widths<FloatForm> floats, Widths<IntegerForm> integers, bool commutes) {
@@ -115,18 +103,41 @@ class Encoder final : Registers::Mover {
   }
 
   void compare(std::uint8_t predicate) {
-    const bool wide = is_wide(now_->lane);
-    if (is_float(now_->lane)) {
+    if (opmasks_) {
+      compare_to_opmask(predicate);
+    } else if (is_float(now_->lane)) {
       binary(operand(0), operand(1), [&](const Ymm& to, const Ymm& a, const Operand& b) {
-        wide ? out_.vcmppd(to, a, b, predicate) : out_.vcmpps(to, a, b, predicate);
+        wide() ? out_.vcmppd(to, a, b, predicate) : out_.vcmpps(to, a, b, predicate);
       });
     } else if (now_->op == VectorOp::equal) {
       binary({}, {&CodeGenerator::vpcmpeqd, &CodeGenerator::vpcmpeqq}, true);
     } else {
       binary(operand(1), operand(0), [&](const Ymm& to, const Ymm& b, const Operand& a) {
-        wide ? out_.vpcmpgtq(to, b, a) : out_.vpcmpgtd(to, b, a);
+        wide() ? out_.vpcmpgtq(to, b, a) : out_.vpcmpgtd(to, b, a);
       });
     }
+  }
+
+  void compare_to_opmask(std::uint8_t predicate) {
+    const auto kept = opmasks_->keep(static_cast<std::size_t>(now_ - code_.instructions.data()));
+    const Opmask mask = kept.value_or(k1);
+    registers_.find(operand(1));
+    const Ymm a = read(operand(0));
+    assembler_.from_anywhere(operand(1), [&](const Operand& b) {
+      if (is_float(now_->lane)) {
+        wide() ? out_.vcmppd(mask, a, b, predicate) : out_.vcmpps(mask, a, b, predicate);
+      } else {
+        wide() ? out_.vpcmpq(mask, a, b, predicate) : out_.vpcmpd(mask, a, b, predicate);
+      }
+    });
+    if (kept) return;
+    wide() ? out_.vpmovm2q(assembler_.write(), mask) : out_.vpmovm2d(assembler_.write(), mask);
+  }
+
+  Opmask read_opmask(Value mask) {
+    if (const auto kept = opmasks_->find(mask)) return *kept;
+    wide() ? out_.vpmovq2m(k1, read(mask)) : out_.vpmovd2m(k1, read(mask));
+    return k1;
   }
 
   /// An FMA overwrites one of its operands, so it takes one that is not needed again, or a copy.
@@ -144,15 +155,16 @@ class Encoder final : Registers::Mover {
 
     const bool in_place = registers_.is_expendable(target);
     const auto source = registers_.find(target);
-    const Ymm to(in_place ? registers_.write_over(target) : registers_.write_fresh());
-    if (!in_place) source ? out_.vmovaps(to, Ymm(*source)) : reload(to.getIdx(), target);
+    const Ymm to = vector(in_place ? registers_.write_over(target) : registers_.write_fresh());
+    if (!in_place)
+      source ? out_.vmovaps(to, vector(*source)) : assembler_.reload(to.getIdx(), target);
     const Widths<IntegerForm> forms =
         onto_factor ? Widths<IntegerForm>{&CodeGenerator::vfmadd213ps, &CodeGenerator::vfmadd213pd}
                     : Widths<IntegerForm>{&CodeGenerator::vfmadd231ps, &CodeGenerator::vfmadd231pd};
     if (last_reg) {
-      (out_.*forms.of(now_->lane))(to, factor, Ymm(*last_reg));
+      (out_.*forms.of(now_->lane))(to, factor, vector(*last_reg));
     } else {
-      (out_.*forms.of(now_->lane))(to, factor, home(last));
+      (out_.*forms.of(now_->lane))(to, factor, assembler_.home(last));
     }
   }
 
@@ -161,57 +173,109 @@ class Encoder final : Registers::Mover {
     const auto from = registers_.find(value);
     const int to = registers_.write();
     if (from == to) return;
-    from && !code_.is_zero(value) ? out_.vmovaps(Ymm(to), Ymm(*from)) : reload(to, value);
+    from && !code_.is_zero(value) ? out_.vmovaps(vector(to), vector(*from))
+                                  : assembler_.reload(to, value);
   }
 
   void select() {
     registers_.find(operand(1));
     registers_.find(operand(2));
-    const Ymm mask = read(operand(0));
-    binary(operand(2), operand(1), [&](const Ymm& to, const Ymm& otherwise, const Operand& chosen) {
-      out_.vblendvps(to, otherwise, chosen, mask);
+    if (opmasks_) {
+      const Opmask mask = read_opmask(operand(0));
+      binary(operand(2), operand(1), [&](const Ymm& to, const Ymm& no, const Operand& yes) {
+        wide() ? out_.vblendmpd(to | mask, no, yes) : out_.vblendmps(to | mask, no, yes);
+      });
+    } else {
+      const Ymm mask = read(operand(0));
+      binary(operand(2), operand(1), [&](const Ymm& to, const Ymm& no, const Operand& yes) {
+        out_.vblendvps(to, no, yes, mask);
+      });
+    }
+  }
+
+  /// `bit_and` or `and_not`, whose first operand may be an opmask.
+  void clear_bits(bool inverts) {
+    const auto mask = opmasks_ ? opmasks_->find(operand(0)) : std::nullopt;
+    if (!mask) {
+      const FloatForm form = inverts ? &CodeGenerator::vandnps : &CodeGenerator::vandps;
+      binary({form, form}, {}, !inverts);
+      return;
+    }
+    unary(operand(1), [&](const Ymm& to, const Operand& x) {
+      if (inverts) {
+        if (x != to) out_.vmovaps(to, x);
+        wide() ? out_.vxorpd(to | *mask, to, to) : out_.vxorps(to | *mask, to, to);
+      } else {
+        wide() ? out_.vmovapd(to | *mask | T_z, x) : out_.vmovaps(to | *mask | T_z, x);
+      }
+    });
+  }
+
+  void round(std::uint8_t mode) {
+    unary(operand(0), [&](const Ymm& to, const Operand& x) {
+      if (assembler_.has_avx512()) {
+        wide() ? out_.vrndscalepd(to, x, mode) : out_.vrndscaleps(to, x, mode);
+      } else {
+        wide() ? out_.vroundpd(to, x, mode) : out_.vroundps(to, x, mode);
+      }
     });
   }
 
   void convert() {
     const Lane from = now_->lane;
     const Lane to = code_.values[now_->result].lane;
-    const Ymm source = read(operand(0));
-    const Xmm low(source.getIdx());
-    const Ymm result(registers_.write());
-    if (is_float(from) && to == Lane::i32) {
-      is_wide(from) ? out_.vcvttpd2dq(Xmm(result.getIdx()), source)
-                    : out_.vcvttps2dq(result, source);
-    } else if (from == Lane::f32) {
-      out_.vcvtps2pd(result, low);
+    const auto part = [&](int reg, Lane lane, Lane other) {
+      return !is_wide(lane) && is_wide(other) ? assembler_.half(reg) : vector(reg);
+    };
+    const Ymm source = part(registers_.read(operand(0)), from, to);
+    const Ymm result = part(registers_.write(), to, from);
+    if (from == Lane::f32) {
+      to == Lane::i32 ? out_.vcvttps2dq(result, source) : out_.vcvtps2pd(result, source);
     } else if (from == Lane::f64) {
-      out_.vcvtpd2ps(Xmm(result.getIdx()), source);
+      to == Lane::i32 ? out_.vcvttpd2dq(result, source) : out_.vcvtpd2ps(result, source);
+    } else if (from == Lane::i64 && assembler_.has_avx512()) {
+      out_.vpmovqd(result, source);
     } else if (from == Lane::i64) {
-      out_.vpshufd(result, source, 0b1000);
-      out_.vpermq(result, result, 0b1000);
+      const Ymm whole = vector(result.getIdx());
+      out_.vpshufd(whole, source, 0b1000);
+      out_.vpermq(whole, whole, 0b1000);
     } else if (to == Lane::i64) {
-      out_.vpmovsxdq(result, low);
+      out_.vpmovsxdq(result, source);
     } else {
-      to == Lane::f32 ? out_.vcvtdq2ps(result, source) : out_.vcvtdq2pd(result, low);
+      to == Lane::f32 ? out_.vcvtdq2ps(result, source) : out_.vcvtdq2pd(result, source);
     }
   }
 
   void swap() {
+    constexpr std::uint8_t kNeighbours = 0b10110001;
+    constexpr std::uint8_t kPairs = 0b01001110;
     const Ymm source = read(operand(0));
-    const Ymm result(registers_.write());
-    if (now_->stride == 16) {
-      out_.vperm2f128(result, source, source, 1);
+    const Ymm result = assembler_.write();
+    if (now_->stride < 16) {
+      out_.vshufps(result, source, source, now_->stride == 4 ? kNeighbours : kPairs);
+    } else if (assembler_.has_avx512()) {
+      out_.vshuff32x4(result, source, source, now_->stride == 16 ? kNeighbours : kPairs);
     } else {
-      out_.vshufps(result, source, source, now_->stride == 8 ? 0b01001110 : 0b10110001);
+      out_.vperm2f128(result, source, source, 1);
     }
   }
 
+  void alternate_lanes(bool odd) {
+    binary(operand(0), operand(1), [&](const Ymm& to, const Ymm& a, const Operand& b) {
+      if (wide()) {
+        odd ? out_.vunpckhpd(to, a, b) : out_.vunpcklpd(to, a, b);
+      } else {
+        out_.vshufps(to, a, b, odd ? 0b11011101 : 0b10001000);
+      }
+    });
+  }
+
   void address() {
-    const Ymm result(registers_.write());
+    const Ymm result = assembler_.write();
     const Xmm low(result.getIdx());
     out_.lea(rax, ptr[frame_.address(now_->cursor, now_->offset)]);
     out_.vmovq(low, rax);
-    is_wide(now_->lane) ? out_.vpbroadcastq(result, low) : out_.vpbroadcastd(result, low);
+    wide() ? out_.vpbroadcastq(result, low) : out_.vpbroadcastd(result, low);
   }
 
   void call() {
@@ -222,59 +286,60 @@ class Encoder final : Registers::Mover {
     registers_.evict_all();
     frame_.call_helper(code_.helpers[static_cast<std::size_t>(now_->offset)], now_->count,
                        now_->lane, code_.values[now_->result].lane);
-    out_.vmovaps(Ymm(registers_.write()), ptr[Frame::helper_vector(0)]);
+    if (opmasks_) opmasks_->set_prefixes();
+    out_.vmovaps(assembler_.write(), ptr[Frame::helper_vector(0)]);
   }
 
   void patch() {
     const auto [fast, argument, mask] = now_->operands;
-    const std::array held = {registers_.read(fast), registers_.read(argument),
-                             registers_.read(mask)};
+    registers_.find(argument);
+    registers_.find(mask);
+    const int source = registers_.read(fast);
+    const int held = registers_.read(argument);
+    if (opmasks_) {
+      out_.kmovw(eax, read_opmask(mask));
+    } else {
+      wide() ? out_.vmovmskpd(eax, read(mask)) : out_.vmovmskps(eax, read(mask));
+    }
     const int result =
         registers_.is_expendable(fast) ? registers_.write_over(fast) : registers_.write_fresh();
-    if (result != held[0]) out_.vmovaps(Ymm(result), Ymm(held[0]));
-    is_wide(now_->lane) ? out_.vmovmskpd(eax, Ymm(held[2])) : out_.vmovmskps(eax, Ymm(held[2]));
+    if (result != source) out_.vmovaps(vector(result), vector(source));
     out_.test(eax, (1U << now_->count) - 1);
     out_.jnz(out_.getCurr() + 0x10000);  // Any distance that takes the 32-bit form, for now.
-    slow_paths_.push_back({now_, {result, held[1], held[2]}, out_.getSize()});
+    slow_paths_.push_back({now_, result, held, out_.getSize()});
   }
 
   void write_slow_paths() {
     if (slow_paths_.empty()) return;
     const std::uint8_t* routine = out_.getCurr();
-    frame_.write_patch_routine();
-    for (const auto& [patch, held, resume] : slow_paths_) {
+    frame_.write_patch_routine(register_count_);
+    for (const auto& [patch, result, argument, resume] : slow_paths_) {
       out_.rewrite(resume - 4, out_.getSize() - resume, 4);
-      for (std::size_t at = 0; at < held.size(); ++at) {
-        out_.vmovaps(ptr[Frame::helper_vector(at)], Ymm(held[at]));
-      }
+      out_.vmovaps(ptr[Frame::helper_vector(0)], vector(result));
+      out_.vmovaps(ptr[Frame::helper_vector(1)], vector(argument));
       const auto function = code_.helpers[static_cast<std::size_t>(patch->offset)];
       out_.mov(r11, reinterpret_cast<std::uintptr_t>(function));
-      out_.mov(eax, static_cast<std::uint32_t>(bytes_of(patch->lane) << 8 | patch->count));
+      out_.shl(eax, 16);
+      out_.mov(ax, static_cast<std::uint16_t>(bytes_of(patch->lane) << 8 | patch->count));
       out_.call(routine);
-      out_.vmovaps(Ymm(held[0]), ptr[Frame::helper_vector(0)]);
+      if (opmasks_) opmasks_->set_prefixes();
+      out_.vmovaps(vector(result), ptr[Frame::helper_vector(0)]);
       out_.jmp(out_.getCode() + resume);
     }
   }
 
-  void round(std::uint8_t mode) {
-    from_anywhere(operand(0), [&](const Ymm& to, const Operand& x) {
-      is_wide(now_->lane) ? out_.vroundpd(to, x, mode) : out_.vroundps(to, x, mode);
-    });
-  }
-
   void select_instructions() {
     using G = CodeGenerator;
-    const bool wide = is_wide(now_->lane);
     const auto loop = [&]() -> const VectorLoop& {
       return code_.loops[static_cast<std::size_t>(now_->offset)];
     };
-    // The predicates of vcmpps. Only "not equal" holds for a NaN.
+    // The predicates of vcmpps and vpcmpd. Only "not equal" holds for a NaN.
     enum : std::uint8_t { kEqual = 0, kLess = 1, kLessEqual = 2, kNotEqual = 4 };
     enum : std::uint8_t { kToNearest = 8, kDown = 9, kTowardZero = 11 };
 
     switch (now_->op) {
-      case VectorOp::load: Transfer(*now_, out_, frame_, registers_).load(); break;
-      case VectorOp::store: Transfer(*now_, out_, frame_, registers_).store(); break;
+      case VectorOp::load: Transfer(*now_, assembler_).load(); break;
+      case VectorOp::store: Transfer(*now_, assembler_).store(); break;
       case VectorOp::address: address(); break;
       case VectorOp::copy: copy(); break;
       case VectorOp::add: binary({&G::vaddps, &G::vaddpd}, {&G::vpaddd, &G::vpaddq}, true); break;
@@ -286,8 +351,8 @@ class Encoder final : Registers::Mover {
         break;
       case VectorOp::divide: binary({&G::vdivps, &G::vdivpd}, {}, false); break;
       case VectorOp::sqrt:
-        from_anywhere(operand(0), [&](const Ymm& to, const Operand& x) {
-          wide ? out_.vsqrtpd(to, x) : out_.vsqrtps(to, x);
+        unary(operand(0), [&](const Ymm& to, const Operand& x) {
+          wide() ? out_.vsqrtpd(to, x) : out_.vsqrtps(to, x);
         });
         break;
       case VectorOp::floor: round(kDown); break;
@@ -296,10 +361,10 @@ class Encoder final : Registers::Mover {
       case VectorOp::fma: fma(); break;
       case VectorOp::greater_of: binary({&G::vmaxps, &G::vmaxpd}, {&G::vpmaxsd}, false); break;
       case VectorOp::lesser_of: binary({&G::vminps, &G::vminpd}, {&G::vpminsd}, false); break;
-      case VectorOp::bit_and: binary({&G::vandps, &G::vandps}, {}, true); break;
+      case VectorOp::bit_and: clear_bits(false); break;
       case VectorOp::bit_or: binary({&G::vorps, &G::vorps}, {}, true); break;
       case VectorOp::bit_xor: binary({&G::vxorps, &G::vxorps}, {}, true); break;
-      case VectorOp::and_not: binary({&G::vandnps, &G::vandnps}, {}, false); break;
+      case VectorOp::and_not: clear_bits(true); break;
       case VectorOp::shift_left: binary({}, {&G::vpsllvd, &G::vpsllvq}, false); break;
       case VectorOp::shift_right: binary({}, {&G::vpsrlvd, &G::vpsrlvq}, false); break;
       case VectorOp::shift_right_signed: binary({}, {&G::vpsravd}, false); break;
@@ -310,7 +375,8 @@ class Encoder final : Registers::Mover {
       case VectorOp::select: select(); break;
       case VectorOp::convert: convert(); break;
       case VectorOp::swap: swap(); break;
-      case VectorOp::pair_sums: binary({&G::vhaddps, &G::vhaddpd}, {}, false); break;
+      case VectorOp::even_lanes: alternate_lanes(false); break;
+      case VectorOp::odd_lanes: alternate_lanes(true); break;
       case VectorOp::call: call(); break;
       case VectorOp::patch: patch(); break;
       case VectorOp::loop_begin:
@@ -324,17 +390,21 @@ class Encoder final : Registers::Mover {
     }
   }
 
-  /// A `patch`, with the registers of its result, operand and mask, and the end of its branch.
+  /// A `patch`, with its registers, and where its branch ends. That leaves the mask in eax.
   struct SlowPath {
     const VectorInstruction* patch;
-    std::array<int, 3> held;
+    int result;
+    int argument;
     std::size_t resume;
   };
 
   const Code& code_;
-  CodeGenerator out_;
-  Frame frame_;
-  Registers registers_;
+  int register_count_;
+  Assembler assembler_;
+  CodeGenerator& out_ = assembler_.out;
+  Frame& frame_ = assembler_.frame;
+  Registers& registers_ = assembler_.registers;
+  std::optional<Opmasks>& opmasks_ = assembler_.opmasks;
   const VectorInstruction* now_ = nullptr;
   std::vector<SlowPath> slow_paths_;
 };
@@ -342,13 +412,14 @@ class Encoder final : Registers::Mover {
 }  // namespace
 }  // namespace x86
 
-std::size_t encode(const Code& code, std::vector<std::uint8_t>& bytes) {
+std::size_t encode(const Code& code, const schedule::Target& target,
+                   std::vector<std::uint8_t>& bytes) {
   // Left uninitialised, so only the pages that are written cost anything.
   const std::size_t room = x86::kMostBytesEach * (code.instructions.size() + code.constants.size() +
                                                   code.cursor_count * (1 + code.loops.size()) + 4);
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   const auto buffer = std::make_unique_for_overwrite<std::uint8_t[]>(room);
-  const auto [entry, end] = x86::Encoder(code, {buffer.get(), room}).run();
+  const auto [entry, end] = x86::Encoder(code, target.vector_registers, {buffer.get(), room}).run();
   bytes.insert(bytes.end(), buffer.get(), buffer.get() + end);
   return bytes.size() - end + entry;
 }

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "backend/native/helper.hpp"
-#include "backend/native/registers.hpp"
 #include "schedule/program.hpp"
 
 namespace jiffy::native::x86 {
@@ -15,7 +14,7 @@ namespace {
 using Xbyak::Operand;
 using Xbyak::Reg64;
 
-constexpr std::size_t kHelperBytes = 3 * kVectorBytes;
+constexpr std::size_t kHelperBytes = 3 * kMaxVectorBytes;
 
 /// In the order that they are handed out. The first six need no saving.
 constexpr std::array<int, 11> kCursorRegisters = {
@@ -27,7 +26,8 @@ bool fits_32_bits(std::int64_t number) { return std::in_range<std::int32_t>(numb
 
 }  // namespace
 
-Frame::Frame(const Code& code, Xbyak::CodeGenerator& out) : out_(out) {
+Frame::Frame(const Code& code, Xbyak::CodeGenerator& out)
+    : out_(out), vector_bytes_(code.vector_bytes) {
   // A use counts for far more in each deeper loop.
   auto demand = SmallVector<double, 32>::filled(code.cursor_count, 0);
   double weight = 1;
@@ -52,7 +52,8 @@ Frame::Frame(const Code& code, Xbyak::CodeGenerator& out) : out_(out) {
     if (rank >= kCallerSaved) preserved_.push_back(kCursorRegisters[rank]);
   }
   counters_at_ = kHelperBytes + 8 * code.cursor_count;
-  spills_at_ = (counters_at_ + 8 * (deepest + 1) + kVectorBytes - 1) / kVectorBytes * kVectorBytes;
+  spills_at_ =
+      (counters_at_ + 8 * (deepest + 1) + vector_bytes_ - 1) / vector_bytes_ * vector_bytes_;
 }
 
 Xbyak::Address Frame::cursor_slot(std::size_t cursor) {
@@ -64,10 +65,12 @@ Xbyak::Address Frame::counter_slot() const {
 }
 
 Xbyak::RegExp Frame::spill_slot(int slot) const {
-  return rsp + spills_at_ + static_cast<std::size_t>(slot) * kVectorBytes;
+  return rsp + spills_at_ + static_cast<std::size_t>(slot) * vector_bytes_;
 }
 
-Xbyak::RegExp Frame::helper_vector(std::size_t position) { return rsp + position * kVectorBytes; }
+Xbyak::RegExp Frame::helper_vector(std::size_t position) {
+  return rsp + position * kMaxVectorBytes;
+}
 
 /// With the slots in r11 and the arguments in rcx.
 void Frame::load_cursor(std::size_t cursor) {
@@ -84,7 +87,7 @@ void Frame::enter() {
   for (const int reg : preserved_) out_.push(Reg64(reg));
   out_.push(rbp);
   out_.mov(rbp, rsp);
-  out_.and_(rsp, -static_cast<std::uint32_t>(kVectorBytes));
+  out_.and_(rsp, -static_cast<std::uint32_t>(vector_bytes_));
   out_.sub(rsp, 0x10000);  // Any size that takes the 32-bit form: `leave` fills it in.
   size_patch_ = out_.getSize() - 4;
   out_.mov(r11, rdi);
@@ -93,7 +96,7 @@ void Frame::enter() {
 }
 
 void Frame::leave(int spill_slots) {
-  out_.rewrite(size_patch_, spills_at_ + static_cast<std::size_t>(spill_slots) * kVectorBytes, 4);
+  out_.rewrite(size_patch_, spills_at_ + static_cast<std::size_t>(spill_slots) * vector_bytes_, 4);
   out_.vzeroupper();
   out_.mov(rsp, rbp);
   out_.pop(rbp);
@@ -165,24 +168,30 @@ void Frame::call_helper(graph::ScalarFunction function, int count, Lane operand,
   each_clobbered([&](const Reg64& reg, const Xbyak::Address& slot) { out_.mov(reg, slot); });
 }
 
-void Frame::write_patch_routine() {
-  // With the return address, these keep the stack aligned to a cache line.
+void Frame::write_patch_routine(int vector_registers) {
+  // With the return address, these keep the stack aligned for any vector.
   const std::array general = {rcx, rdx, rsi, rdi, r8, r9, r10};
-  const auto saved = [](int reg) {
-    return ptr[rsp + static_cast<std::size_t>(reg) * kVectorBytes];
+  const auto saved = [&](int reg) {
+    return ptr[rsp + static_cast<std::size_t>(reg) * vector_bytes_];
   };
+  const auto room =
+      static_cast<std::uint32_t>(static_cast<std::size_t>(vector_registers) * vector_bytes_);
   for (const Reg64& reg : general) out_.push(reg);
   out_.lea(rdi, ptr[helper_vector(0) + 8 * (general.size() + 1)]);
-  out_.sub(rsp, Registers::kCount * kVectorBytes);
-  for (int reg = 0; reg < Registers::kCount; ++reg) out_.vmovaps(saved(reg), Xbyak::Ymm(reg));
+  out_.sub(rsp, room);
+  for (int reg = 0; reg < vector_registers; ++reg)
+    out_.vmovaps(saved(reg), sized(reg, vector_bytes_));
   out_.vzeroupper();
   out_.mov(rsi, r11);
   out_.movzx(edx, al);
   out_.movzx(ecx, ah);
+  out_.shr(eax, 16);
+  out_.mov(r8d, eax);
   out_.mov(rax, reinterpret_cast<std::uintptr_t>(&patch_lanes));
   out_.call(rax);
-  for (int reg = 0; reg < Registers::kCount; ++reg) out_.vmovaps(Xbyak::Ymm(reg), saved(reg));
-  out_.add(rsp, Registers::kCount * kVectorBytes);
+  for (int reg = 0; reg < vector_registers; ++reg)
+    out_.vmovaps(sized(reg, vector_bytes_), saved(reg));
+  out_.add(rsp, room);
   for (std::size_t at = general.size(); at-- > 0;) out_.pop(general[at]);
   out_.ret();
 }

@@ -12,6 +12,13 @@ namespace jiffy::native::x86 {
 // NOLINTNEXTLINE(google-build-using-namespace): the names of the registers, for this folder.
 using namespace Xbyak::util;
 
+/// A vector register's first 16, 32 or 64 bytes. Xbyak takes any of them as a Ymm.
+inline Xbyak::Ymm sized(int reg, std::size_t bytes) {
+  using Xbyak::Operand;
+  const Operand::Kind kind = bytes == 64 ? Operand::ZMM : bytes == 32 ? Operand::YMM : Operand::XMM;
+  return Xbyak::Ymm(reg, kind, static_cast<int>(8 * bytes));
+}
+
 /// A kernel's stack frame and general registers, under the System V calling convention.
 ///
 /// The busiest cursors live in registers, and the rest on the stack. An innermost loop counts in
@@ -34,9 +41,10 @@ class Frame {
 
   /// Calls `call_on_lanes`, keeping the cursors.
   void call_helper(graph::ScalarFunction function, int count, Lane operand, Lane result);
-  /// Writes a subroutine that calls `patch_lanes` and keeps every register but the scratch ones. It
-  /// takes the function in r11, the count in al and the lanes' size in ah.
-  void write_patch_routine();
+  /// Writes a subroutine that calls `patch_lanes` and keeps the general registers, but for the
+  /// scratch ones, and that many vector registers. It takes the function in r11, and in eax, from
+  /// its low end, a byte for the count, one for the lanes' size, and the mask.
+  void write_patch_routine(int vector_registers);
 
  private:
   static constexpr int kOnStack = -1;
@@ -47,6 +55,7 @@ class Frame {
   void load_cursor(std::size_t cursor);
 
   Xbyak::CodeGenerator& out_;
+  std::size_t vector_bytes_;
   /// For each cursor: its register's number, or kOnStack.
   SmallVector<int, 32> registers_;
   /// The callee-saved ones among them.

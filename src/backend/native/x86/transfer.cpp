@@ -1,23 +1,57 @@
 #include "backend/native/x86/transfer.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace jiffy::native::x86 {
 
 using Xbyak::Xmm;
 using Xbyak::Ymm;
 
-Transfer::Transfer(const VectorInstruction& instruction, Xbyak::CodeGenerator& out, Frame& frame,
-                   Registers& registers)
+namespace {
+
+bool is_contiguous(const VectorInstruction& instruction) {
+  return instruction.stride == jiffy::bytes_of(instruction.memory) || instruction.count == 1;
+}
+
+std::size_t live_bytes(const VectorInstruction& instruction) {
+  return instruction.count * static_cast<std::size_t>(bytes_of(instruction.lane));
+}
+
+bool fills_a_register(const VectorInstruction& instruction) {
+  return live_bytes(instruction) >= 16 && std::has_single_bit(live_bytes(instruction));
+}
+
+}  // namespace
+
+Transfer::Transfer(const VectorInstruction& instruction, Assembler& assembler)
     : instruction_(instruction),
-      out_(out),
-      frame_(frame),
-      registers_(registers),
+      assembler_(assembler),
+      out_(assembler.out),
       size_(jiffy::bytes_of(instruction.memory)),
-      half_(size_ == 8 ? 2 : 4) {}
+      part_(size_ == 8 ? 2 : 4),
+      is_contiguous_(is_contiguous(instruction)) {}
+
+bool Transfer::wants_mask(const VectorInstruction& instruction, std::size_t vector_bytes) {
+  return live_bytes(instruction) > 8 && is_contiguous(instruction) &&
+         !fills_a_register(instruction) && (vector_bytes > 32 || size_of(instruction.memory) < 4);
+}
+
+std::optional<Xbyak::Opmask> Transfer::mask_to_move_at_once() const {
+  if (is_contiguous_ && fills_a_register(instruction_)) return k0;
+  if (!assembler_.has_avx512() || !wants_mask(instruction_, assembler_.code.vector_bytes)) {
+    return std::nullopt;
+  }
+  return assembler_.opmasks->prefix(instruction_.count);
+}
+
+Ymm Transfer::covering(int reg) const {
+  return sized(reg, std::bit_ceil(live_bytes(instruction_)));
+}
 
 Xbyak::RegExp Transfer::element(int lane) {
-  return frame_.address(instruction_.cursor, instruction_.offset + lane * instruction_.stride);
+  return assembler_.frame.address(instruction_.cursor,
+                                  instruction_.offset + lane * instruction_.stride);
 }
 
 void Transfer::load_narrow_integer(int lane) {
@@ -41,27 +75,29 @@ void Transfer::broadcast(const Ymm& to) {
   }
 }
 
-void Transfer::load_widening(const Xmm& to) {
+void Transfer::load_at_once(const Xmm& to) {
   const Xbyak::Address source = ptr[element(0)];
-  if (is_signed_integer(instruction_.memory)) {
+  if (size_ >= 4) {
+    size_ == 8 ? out_.vmovupd(to, source) : out_.vmovups(to, source);
+  } else if (is_signed_integer(instruction_.memory)) {
     size_ == 1 ? out_.vpmovsxbd(to, source) : out_.vpmovsxwd(to, source);
   } else {
     size_ == 1 ? out_.vpmovzxbd(to, source) : out_.vpmovzxwd(to, source);
   }
 }
 
-void Transfer::load_half(const Xmm& to, int first) {
-  const int count = std::min(instruction_.count - first, half_);
+void Transfer::load_part(const Xmm& to, int first) {
+  const int count = std::min(instruction_.count - first, part_);
   int done = 1;
   if (size_ < 4) {
     load_narrow_integer(first);
     out_.vmovd(to, eax);
-  } else if (is_contiguous() && count == half_) {
+  } else if (is_contiguous_ && count == part_) {
     out_.vmovups(to, ptr[element(first)]);
     done = count;
-  } else if (size_ == 8 || (is_contiguous() && count >= 2)) {
+  } else if (size_ == 8 || (is_contiguous_ && count >= 2)) {
     out_.vmovsd(to, ptr[element(first)]);
-    done = half_ / 2;
+    done = part_ / 2;
   } else {
     out_.vmovss(to, ptr[element(first)]);
   }
@@ -78,30 +114,35 @@ void Transfer::load_half(const Xmm& to, int first) {
 }
 
 void Transfer::load() {
-  const int to = registers_.write();
-  const int count = instruction_.count;
+  const int to = assembler_.registers.write();
   if (instruction_.stride == 0) {
-    broadcast(Ymm(to));
-  } else if (is_contiguous() && count == 2 * half_) {
-    size_ < 4 ? load_widening(Ymm(to)) : out_.vmovups(Ymm(to), ptr[element(0)]);
-  } else {
-    load_half(Xmm(to), 0);
-    if (count <= half_) return;
-    const Xmm upper(registers_.scratch());
-    load_half(upper, half_);
-    out_.vinsertf128(Ymm(to), Ymm(to), upper, 1);
+    broadcast(assembler_.vector(to));
+    return;
+  }
+  if (const auto mask = mask_to_move_at_once()) {
+    load_at_once(*mask == k0 ? covering(to) : covering(to) | *mask | T_z);
+    return;
+  }
+  load_part(Xmm(to), 0);
+  if (instruction_.count <= part_) return;
+  const Xmm part(assembler_.registers.scratch());
+  const Ymm whole = covering(to);
+  for (std::uint8_t at = 1; at * part_ < instruction_.count; ++at) {
+    load_part(part, at * part_);
+    assembler_.has_avx512() ? out_.vinsertf32x4(whole, whole, part, at)
+                            : out_.vinsertf128(whole, whole, part, at);
   }
 }
 
-void Transfer::store_half(const Xmm& from, int first) {
-  const int count = std::min(instruction_.count - first, half_);
+void Transfer::store_part(const Xmm& from, int first) {
+  const int count = std::min(instruction_.count - first, part_);
   int done = 0;
-  if (size_ >= 4 && is_contiguous() && count == half_) {
+  if (size_ >= 4 && is_contiguous_ && count == part_) {
     out_.vmovups(ptr[element(first)], from);
     done = count;
-  } else if (size_ == 8 || (size_ == 4 && is_contiguous() && count >= 2)) {
+  } else if (size_ == 8 || (size_ == 4 && is_contiguous_ && count >= 2)) {
     out_.vmovsd(ptr[element(first)], from);
-    done = half_ / 2;
+    done = part_ / 2;
   } else if (size_ == 4) {
     out_.vmovss(ptr[element(first)], from);
     done = 1;
@@ -116,17 +157,48 @@ void Transfer::store_half(const Xmm& from, int first) {
   }
 }
 
+void Transfer::store_at_once(const Ymm& from, const Xbyak::Opmask& mask) {
+  const Xbyak::Address to = ptr[element(0)] | mask;
+  if (size_ >= 4) {
+    size_ == 8 ? out_.vmovupd(to, from) : out_.vmovups(to, from);
+  } else {
+    size_ == 2 ? out_.vpmovdw(to, from) : out_.vpmovdb(to, from);
+  }
+}
+
+// AVX2 narrows only with saturation, which changes nothing here: the values are within range.
+void Transfer::store_packed(const Ymm& from) {
+  const bool is_signed = is_signed_integer(instruction_.memory);
+  const Xmm low(from.getIdx());
+  const Xmm packed(assembler_.registers.scratch());
+  if (from.isYMM()) out_.vextractf128(packed, from, 1);
+  const Xmm& high = from.isYMM() ? packed : low;
+  is_signed ? out_.vpackssdw(packed, low, high) : out_.vpackusdw(packed, low, high);
+  if (size_ == 1) {
+    is_signed ? out_.vpacksswb(packed, packed, packed) : out_.vpackuswb(packed, packed, packed);
+  }
+  const Xbyak::Address to = ptr[element(0)];
+  const std::int64_t bytes = size_ * instruction_.count;
+  if (bytes == 16) out_.vmovups(to, packed);
+  if (bytes == 8) out_.vmovsd(to, packed);
+  if (bytes == 4) out_.vmovss(to, packed);
+}
+
 void Transfer::store() {
-  const int from = registers_.read(instruction_.operands[0]);
-  if (size_ >= 4 && is_contiguous() && instruction_.count == 2 * half_) {
-    out_.vmovups(ptr[element(0)], Ymm(from));
+  const int from = assembler_.registers.read(instruction_.operands[0]);
+  if (const auto mask = mask_to_move_at_once()) {
+    const bool must_pack = size_ < 4 && !assembler_.has_avx512();
+    must_pack ? store_packed(covering(from)) : store_at_once(covering(from), *mask);
     return;
   }
-  store_half(Xmm(from), 0);
-  if (instruction_.count <= half_) return;
-  const Xmm upper(registers_.scratch());
-  out_.vextractf128(upper, Ymm(from), 1);
-  store_half(upper, half_);
+  store_part(Xmm(from), 0);
+  if (instruction_.count <= part_) return;
+  const Xmm part(assembler_.registers.scratch());
+  for (std::uint8_t at = 1; at * part_ < instruction_.count; ++at) {
+    assembler_.has_avx512() ? out_.vextractf32x4(part, covering(from), at)
+                            : out_.vextractf128(part, covering(from), at);
+    store_part(part, at * part_);
+  }
 }
 
 }  // namespace jiffy::native::x86

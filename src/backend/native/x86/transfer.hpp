@@ -1,39 +1,52 @@
 #pragma once
 
-#include "backend/native/registers.hpp"
-#include "backend/native/x86/frame.hpp"
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "backend/native/x86/assembler.hpp"
 
 namespace jiffy::native::x86 {
 
-/// Encodes loads and stores. None touches a byte outside its elements. A partial vector moves in
-/// pieces of 16, 8 and 4 bytes, because masked stores are very slow on AMD's cores.
+/// Encodes loads and stores. None touches a byte outside its elements.
+///
+/// Part of a 32-byte vector moves in pieces of 16, 8 and 4 bytes: AVX2's masked stores are very
+/// slow on AMD's cores, and in a small program the next kernel would wait for any masked store to
+/// finish.
 class Transfer {
  public:
-  Transfer(const VectorInstruction& instruction, Xbyak::CodeGenerator& out, Frame& frame,
-           Registers& registers);
+  Transfer(const VectorInstruction& instruction, Assembler& assembler);
 
   void load();
   void store();
 
+  /// Whether this load or store is best done under an opmask, where there are any.
+  static bool wants_mask(const VectorInstruction& instruction, std::size_t vector_bytes);
+
  private:
   Xbyak::RegExp element(int lane);
-  bool is_contiguous() const { return instruction_.stride == size_ || instruction_.count == 1; }
+  /// The mask to move the lanes by one instruction, k0 if that needs none, or else nothing.
+  std::optional<Xbyak::Opmask> mask_to_move_at_once() const;
+  /// As much of a register as holds the lanes.
+  Xbyak::Ymm covering(int reg) const;
 
   void load_narrow_integer(int lane);
   void broadcast(const Xbyak::Ymm& to);
-  void load_widening(const Xbyak::Xmm& to);
-  // These move the lanes from `first` that lie in one half of the vector.
-  void load_half(const Xbyak::Xmm& to, int first);
-  void store_half(const Xbyak::Xmm& from, int first);
+  void load_at_once(const Xbyak::Xmm& to);
+  void store_at_once(const Xbyak::Ymm& from, const Xbyak::Opmask& mask);
+  void store_packed(const Xbyak::Ymm& from);
+  // These move the lanes from `first` that lie in one 16-byte part of the vector.
+  void load_part(const Xbyak::Xmm& to, int first);
+  void store_part(const Xbyak::Xmm& from, int first);
 
   const VectorInstruction& instruction_;
+  Assembler& assembler_;
   Xbyak::CodeGenerator& out_;
-  Frame& frame_;
-  Registers& registers_;
   /// Of an element in memory.
   std::int64_t size_;
-  /// The lanes in half a vector.
-  int half_;
+  /// The lanes in a part.
+  int part_;
+  bool is_contiguous_;
 };
 
 }  // namespace jiffy::native::x86

@@ -1,0 +1,48 @@
+#include "backend/native/isa.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string>
+
+#include "backend/native/machine.hpp"
+#include "base/fail.hpp"
+
+namespace jiffy::native {
+
+const Isa* choose_isa(std::span<const Isa> candidates, std::string_view name) {
+  for (const Isa& isa : candidates) {
+    if (isa.usable && (name.empty() || name == isa.name)) return &isa;
+  }
+  if (name.empty()) return nullptr;
+  std::string remedy;
+  for (const Isa& isa : candidates) {
+    if (isa.usable) remedy += text("{} '{}'", remedy.empty() ? "choose from" : ",", isa.name);
+  }
+  if (remedy.empty()) remedy = "leave it unset";
+  for (const Isa& isa : candidates) {
+    if (name != isa.name) continue;
+    fail("instruction set '{}' (isa or JIFFY_ISA) needs {}, which this CPU lacks; {}", name,
+         isa.needs, remedy);
+  }
+  fail("unknown instruction set '{}' (isa or JIFFY_ISA); {}", name, remedy);
+}
+
+const Isa* select_isa(const Options& options) {
+  const char* variable = options.isa.empty() ? std::getenv("JIFFY_ISA") : nullptr;
+  return choose_isa(known_isas(), variable != nullptr ? variable : std::string_view(options.isa));
+}
+
+schedule::Target target_of(const Isa& isa) {
+  schedule::Target target{.wide_vector_bytes = isa.wide_vector_bytes,
+                          .vector_registers = isa.vector_registers};
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  static const std::int64_t level1 = sysconf(_SC_LEVEL1_DCACHE_SIZE);
+  static const std::int64_t level2 = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  if (level1 > 0) target.level1_bytes = level1;
+  if (level2 > 0) target.level2_bytes = level2;
+#endif
+  return target;
+}
+
+}  // namespace jiffy::native
