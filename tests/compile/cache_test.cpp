@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "support/backends.hpp"
 #include "support/computation.hpp"
 
 namespace jiffy::compile {
@@ -32,6 +33,17 @@ TEST(ProgramCache, TellsStridesApart) {
   cache.get(doubling(4));
   cache.get(strided);
   EXPECT_EQ(cache.compile_count(), 2U);
+}
+
+TEST(ProgramCache, TellsBackEndsAndInstructionSetsApart) {
+  ProgramCache cache;
+  for (int round = 0; round < 2; ++round) {
+    for (const std::string& name : test::usable_backends()) {
+      const test::ScopedBackend backend(name);
+      cache.get(doubling(4));
+    }
+  }
+  EXPECT_EQ(cache.compile_count(), test::usable_backends().size());
 }
 
 }  // namespace

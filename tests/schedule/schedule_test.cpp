@@ -19,10 +19,10 @@ using schedule::Program;
 using Tensors = std::vector<Tensor>;
 
 Program program_of(const TensorFunction& function, const std::vector<Shape>& shapes,
-                   std::size_t state = 0) {
+                   std::size_t state = 0, const schedule::Target& target = {}) {
   graph::Computation computation = computation_of(function, shapes, state);
   computation.graph = optimize::optimize(computation.graph);
-  return schedule::schedule(std::move(computation), {});
+  return schedule::schedule(std::move(computation), target);
 }
 
 std::ptrdiff_t count_of(const Kernel& kernel, Kind kind) {
@@ -101,6 +101,19 @@ TEST(Tiling, ALargeProductUsesTwelveAccumulatorsAndPacksOnlyABlockAtATime) {
   }
   EXPECT_GT(program.arena_bytes, 0);
   EXPECT_LE(program.arena_bytes, schedule::Target{}.level2_bytes);
+}
+
+TEST(Tiling, OnlyKernelsThatCanFillWideVectorsTakeThem) {
+  const schedule::Target wide{.wide_vector_bytes = 64, .vector_registers = 32};
+  const auto width_of = [&](const TensorFunction& function, const std::vector<Shape>& shapes) {
+    return program_of(function, shapes, 0, wide).kernels.back().vector_bytes;
+  };
+  const auto product = [](const Tensors& x) { return Tensors{matmul(x[0], x[1])}; };
+  const auto squashed = [](const Tensors& x) { return Tensors{tanh(x[0])}; };
+  EXPECT_EQ(width_of(product, {{200, 200}, {200, 200}}), 64);
+  EXPECT_EQ(width_of(product, {{8, 8}, {8, 8}}), 32);
+  EXPECT_EQ(width_of(squashed, {{1000}}), 64);
+  EXPECT_EQ(width_of(squashed, {{8}}), 32);
 }
 
 TEST(Program, UnrolledStepsShareTheirKernelsAndMemory) {
