@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <numeric>
 
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
@@ -23,7 +22,8 @@ struct Placed {
   void sum_repeats() {
     const AxisSet repeated = part.repeated_axes(t.shape());
     t = reduce(graph::Fn::add, t, repeated);
-    const auto walks = std::exchange(part.walks, {});
+    const auto walks = part.walks;
+    part.walks.clear();
     for (std::size_t axis = 0; axis < walks.size(); ++axis) {
       if (!has_axis(repeated, axis)) part.walks.push_back(walks[axis]);
     }
@@ -31,22 +31,19 @@ struct Placed {
 
   /// Drops the axes of extent 1, and makes those that share a source axis neighbours.
   void follow_source_order() {
-    t = detail::reshape(t, [&] {
-      Shape moving;
-      for (const std::int64_t extent : t.shape()) {
-        if (extent != 1) moving.push_back(extent);
+    const auto walks = part.walks;
+    part.walks.clear();
+    View order = View::origin(walks.size());
+    Shape shape;
+    for (std::size_t source = 0; source < part.start.size(); ++source) {
+      for (std::size_t axis = 0; axis < walks.size(); ++axis) {
+        if (!walks[axis].moves() || walks[axis].axis != source) continue;
+        part.walks.push_back(walks[axis]);
+        shape.push_back(t.shape()[axis]);
+        order.add_axis(shape.back(), axis);
       }
-      return moving;
-    }());
-    auto walks = std::exchange(part.walks, {});
-    walks.resize(
-        static_cast<std::size_t>(std::ranges::remove(walks, View::Walk{}).begin() - walks.begin()));
-    Axes order(Axes::filled(walks.size(), 0));
-    std::iota(order.begin(), order.end(), 0);
-    const auto walk_of = [&](std::int64_t axis) { return walks[static_cast<std::size_t>(axis)]; };
-    std::ranges::stable_sort(order, {}, [&](std::int64_t axis) { return walk_of(axis).axis; });
-    for (const std::int64_t axis : order) part.walks.push_back(walk_of(axis));
-    t = permute(t, order);
+    }
+    t = view(t, order, shape);
   }
 
   /// Makes two neighbours along one source axis into one axis, over the stretch that they cover.
