@@ -1,14 +1,23 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "jiffy/tensor/tensor.hpp"
 #include "jiffy/tensor/tree.hpp"
 
 namespace jiffy {
 
+struct CategoricalOptions {
+  /// The axis of the classes.
+  std::int64_t axis = -1;
+  /// The result's shape, to which the logits' other axes broadcast. With none, it is theirs.
+  std::optional<Shape> shape = {};
+};
+
 /// A counter-based source of random numbers (Threefry-2x32-20): a seed gives the same bits on every
-/// back end. It is a tree, so a jitted function takes it by non-const reference.
+/// back end. It is a tree, so a jitted function takes it by non-const reference. A distribution's
+/// parameters broadcast to the result's shape.
 class Rng {
  public:
   explicit Rng(std::uint64_t seed);
@@ -20,8 +29,24 @@ class Rng {
                  DType dtype = float32);
   Tensor normal(const Shape& shape, const Tensor& mean = 0.0, const Tensor& deviation = 1.0,
                 DType dtype = float32);
-  /// int64 values, uniform on [low, high).
-  Tensor integers(const Shape& shape, std::int64_t low, std::int64_t high);
+  /// The standard normal distribution, restricted to [lower, upper]. The bounds may be infinite, or
+  /// any distance out in a tail.
+  Tensor truncated_normal(const Shape& shape, const Tensor& lower = -2.0, const Tensor& upper = 2.0,
+                          DType dtype = float32);
+  /// Uniform on [low, high). Plain numbers that leave no integers, or do not fit the dtype, are an
+  /// error. Tensors are not read: they are clipped to the dtype, and an empty range gives `low`.
+  Tensor integers(const Shape& shape, const Tensor& low, const Tensor& high, DType dtype = int64);
+  /// Bools, each true with this probability.
+  Tensor bernoulli(const Shape& shape, const Tensor& probability = 0.5);
+  /// int64 classes, with probabilities `softmax(logits)`. A logit of -infinity is never chosen.
+  Tensor categorical(const Tensor& logits, const CategoricalOptions& options = {});
+  /// The int64 numbers below `count`, in a random order.
+  Tensor permutation(std::int64_t count);
+  /// The slices of `x` along an axis, in a random order.
+  Tensor permutation(const Tensor& x, std::int64_t axis = 0);
+
+  /// Independent streams along a leading axis, for `vmap` to map over: `vmap(f)(rng.split(n))`.
+  Rng split(std::int64_t count);
 
  private:
   // These names are stored in files, so they go without the usual underscore.

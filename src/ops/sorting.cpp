@@ -1,0 +1,83 @@
+#include "jiffy/ops/sorting.hpp"
+
+#include <cstddef>
+
+#include "base/fail.hpp"
+#include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/indexing.hpp"
+#include "jiffy/ops/manipulation.hpp"
+#include "jiffy/ops/reduction.hpp"
+#include "tensor/promote.hpp"
+#include "tensor/record.hpp"
+
+namespace jiffy {
+namespace {
+
+/// The first `count` positions of the sorted order along an axis, or all of them.
+Tensor sorted_positions(const char* operation, const Tensor& x, const SortOptions& options,
+                        std::optional<std::int64_t> count = {}) {
+  const std::size_t along = normalize_axis(operation, options.axis, x.shape().size());
+  const std::size_t last = x.shape().size() - 1;
+  const Tensor rows = detail::move_axes(x, along, last);
+  // Reversing only the result would reverse the ties too.
+  const Tensor order = options.descending
+                           ? rows.shape(-1) - 1 - flip(detail::argsort(flip(rows, -1)), -1)
+                           : detail::argsort(rows);
+  return detail::move_axes(order(ellipsis, slice(0, count)), last, along);
+}
+
+Tensor sorts_before(const Tensor& a, const Tensor& b) {
+  if (a.dtype() == bool_) return ~a & b;
+  return is_floating(a.dtype()) ? (a < b) | (isnan(b) & ~isnan(a)) : a < b;
+}
+
+}  // namespace
+
+Tensor sort(const Tensor& x, const SortOptions& options) {
+  return take_along_axis(x, sorted_positions("sort", x, options), options.axis);
+}
+
+Tensor argsort(const Tensor& x, const SortOptions& options) {
+  return sorted_positions("argsort", x, options);
+}
+
+TopK top_k(const Tensor& x, std::int64_t k, const TopKOptions& options) {
+  const auto [axis, largest] = options;
+  if (k < 0 || k > x.shape()[normalize_axis("top_k", axis, x.shape().size())]) {
+    fail("top_k: cannot take {} elements along axis {} of shape {}", k, axis, x.shape());
+  }
+  const Tensor indices =
+      k == 1 && largest ? argmax(x, axis, true) : sorted_positions("top_k", x, {axis, largest}, k);
+  return {take_along_axis(x, indices, axis), indices};
+}
+
+Tensor searchsorted(const Tensor& sorted, const Tensor& values, const SearchOptions& options) {
+  if (sorted.ndim() != 1) {
+    fail("searchsorted: it searches a vector, not shape {}; use vmap for many", sorted.shape());
+  }
+  const std::optional<Tensor>& sorter = options.sorter;
+  if (sorter && (sorter->shape() != sorted.shape() || !is_integer(sorter->dtype()))) {
+    fail("searchsorted: the sorter must be integers of shape {}, as argsort gives, not {}{}",
+         sorted.shape(), sorter->dtype(), sorter->shape());
+  }
+  const DType dtype =
+      detail::promote("searchsorted", detail::type_of(sorted), detail::type_of(values)).dtype;
+  const Tensor elements = detail::widened(
+      detail::convert(sorter ? take(sorted, astype(*sorter, int64)) : sorted, dtype));
+  const Tensor sought = detail::widened(detail::cast("searchsorted", values, dtype));
+
+  // The answer is one of `candidates` places from `first`. Their number does not depend on the
+  // data, so the search unrolls.
+  Tensor first = zeros(values.shape(), int64);
+  for (std::int64_t candidates = sorted.size() + 1; candidates > 1; candidates -= candidates / 2) {
+    const std::int64_t half = candidates / 2;
+    const Tensor probe = take(elements, first + (half - 1));
+    const Tensor is_beyond =
+        options.side == Side::left ? sorts_before(probe, sought) : ~sorts_before(sought, probe);
+    first = where(is_beyond, first + half, first);
+  }
+  return first;
+}
+
+}  // namespace jiffy
