@@ -6,6 +6,7 @@ An array is the line "DTYPE RANK EXTENT...", and then its bytes in row-major ord
 """
 
 import functools
+import itertools
 import math
 import os
 import sys
@@ -53,6 +54,51 @@ def scan(step: Callable[..., Any], carry: Any, xs: Iterable[Any], reverse: bool 
         carry, y = step(carry, x)
         ys.append(y)
     return carry, np.array(ys[::order])
+
+
+def descending(x: Array, axis: int) -> Array:
+    """A stable argsort from the greatest, through each element's rank among the distinct ones."""
+    return np.argsort(-np.searchsorted(np.unique(x), x), axis, kind="stable")
+
+
+def unique_all(x: Array) -> Any:
+    values, first, inverse, counts = np.unique(x.ravel(), True, True, True, equal_nan=False)
+    return values, first, inverse.reshape(x.shape), counts
+
+
+def windows(x: Array, size: Any, stride: Any = 1, dilation: Any = 1) -> Array:
+    """Along the last axes, one for each size."""
+    count = len(size)
+    stride, dilation = np.broadcast_to(stride, count), np.broadcast_to(dilation, count)
+    reach = tuple((np.array(size) - 1) * dilation + 1)
+    view = np.lib.stride_tricks.sliding_window_view(x, reach, tuple(range(-count, 0)))  # type: ignore[call-overload]
+    return np.asarray(view[(..., *(slice(None, None, step) for step in (*stride, *dilation)))])
+
+
+def bordered(x: Array, *widths: Any, value: Any = 0) -> Array:
+    """Pads the axes after the batch and the channels."""
+    pairs = [np.broadcast_to(width, 2) for width in (0, 0, *widths)]
+    return np.pad(x, np.array(pairs), constant_values=value)
+
+
+def conv(x: Array, w: Array, stride: Any = 1, dilation: Any = 1, groups: int = 1) -> Array:
+    terms = "ncxi,oci->nox" if w.ndim == 3 else "ncxyij,ocij->noxy"
+    parts = np.split(windows(x, w.shape[2:], stride, dilation), groups, 1)
+    pairs = zip(parts, np.split(w, groups), strict=True)
+    return np.concatenate([np.einsum(terms, part, kernel) for part, kernel in pairs], 1)
+
+
+def conv_transpose(x: Array, w: Array, stride: Any = 1, dilation: Any = 1, groups: int = 1) -> Any:
+    """Each element of the input adds its multiple of the kernel to the result."""
+    if groups > 1:
+        pairs = zip(np.split(x, groups, 1), np.split(w, groups), strict=True)
+        return np.concatenate([conv_transpose(*pair, stride, dilation) for pair in pairs], 1)
+    extents = (np.array(x.shape[2:]) - 1) * stride + (np.array(w.shape[2:]) - 1) * dilation + 1
+    result = np.zeros((len(x), w.shape[1], *extents), x.dtype)
+    for place, tap in itertools.product(np.ndindex(x.shape[2:]), np.ndindex(w.shape[2:])):
+        target = np.array(place) * stride + np.array(tap) * dilation
+        result[(..., *target)] += x[(..., *place)] @ w[(..., *tap)]
+    return result
 
 
 # The exchange.

@@ -1,0 +1,83 @@
+#include <cstdint>
+
+#include "jiffy/jiffy.hpp"
+#include "support/backends.hpp"
+#include "support/expect.hpp"
+
+namespace jiffy::test {
+namespace {
+
+BACKEND_SUITE(ConvolutionAndPooling);
+
+TEST_P(ConvolutionAndPooling, PromotesInputWeightAndBias) {
+  const Tensor x = asarray<std::uint8_t>({200, 100, 50}, {1, 3});
+  const Tensor y = conv1d(x, asarray<float>({2, 0.5}, {1, 1, 2}), asarray<double>({0.25}));
+  EXPECT_EQ(type_text(y), "float64[1, 2]");
+  EXPECT_HOLDS(y, {450.25, 225.25});
+}
+
+TEST_P(ConvolutionAndPooling, HalvesAccumulateInFloat32) {
+  const Tensor x = ones({1, 1024}, bfloat16);
+  EXPECT_HOLDS(conv1d(x, ones({1, 1, 1024}, bfloat16)), {1024});
+  EXPECT_HOLDS(avg_pool1d(full({1, 100}, 1000, float16), 100), {1000});
+}
+
+TEST_P(ConvolutionAndPooling, NoInputChannelsLeaveTheBias) {
+  EXPECT_HOLDS(conv1d(zeros({0, 3}), zeros({1, 0, 2}), asarray<float>({7})), {7, 7});
+}
+
+TEST_P(ConvolutionAndPooling, MaxPoolingNeverPicksThePadding) {
+  for (const DType dtype : {float32, float16, int8, int64}) {
+    const Tensor x = astype(asarray({-3, -5}, {1, 2}), dtype);
+    EXPECT_HOLDS(max_pool1d(x, 2, {.stride = 2, .padding = 1}), {-3, -5});
+  }
+}
+
+TEST_P(ConvolutionAndPooling, MaxPoolingGivesTheGradientToTheFirstMaximum) {
+  const auto pooled = [](const Tensor& x) { return sum(max_pool2d(x, 3)); };
+  // By rows the first 5 is at (0, 2); by columns it would be at (1, 0).
+  EXPECT_HOLDS(grad(pooled)(asarray<float>({1, 2, 5, 5, 5, 0, 5, 3, 5}, {1, 3, 3})),
+               {0, 0, 1, 0, 0, 0, 0, 0, 0});
+  EXPECT_HOLDS(jit(grad(pooled))(ones({1, 3, 3})), {1, 0, 0, 0, 0, 0, 0, 0, 0});
+}
+
+TEST_P(ConvolutionAndPooling, CeilModeKeepsALastWindowThatStartsInTheData) {
+  // From PyTorch.
+  const Tensor x = asarray<float>({1, 2, 3, 4, 5}, {1, 5});
+  EXPECT_HOLDS(max_pool1d(x, 2, {.ceil_mode = true}), {2, 4, 5});
+  EXPECT_HOLDS(avg_pool1d(x, 2, {.ceil_mode = true}), {1.5, 3.5, 5});
+  EXPECT_HOLDS(avg_pool1d(x, 2, {.padding = 1, .ceil_mode = true}), {0.5, 2.5, 4.5});
+}
+
+TEST(ConvolutionMisuse, IsExplained) {
+  const Tensor x = zeros({2, 4, 5, 5});
+  const Tensor w = zeros({6, 4, 3, 3});
+  EXPECT_ERROR(conv1d(x, w), "conv1d", "[batch, channels, length]", "[2, 4, 5, 5]");
+  EXPECT_ERROR(conv2d(x, w(0)), "conv2d", "4 axes", "[4, 3, 3]");
+  EXPECT_ERROR(conv2d(x, w, {}, {.groups = 2}), "conv2d", "4 channels", "4 in each of 2 groups");
+  EXPECT_ERROR(conv2d(x, w, {}, {.groups = 4}), "conv2d", "4 groups", "[6, 4, 3, 3]");
+  EXPECT_ERROR(conv2d(x, w, {}, {.groups = 0}), "conv2d", "0 groups");
+  EXPECT_ERROR(conv2d(x, w, zeros({4})), "conv2d", "bias", "[6]", "[4]");
+  EXPECT_ERROR(conv2d(x, w, {}, {.stride = {1, 1, 1}}), "conv2d", "stride", "[1, 1, 1]");
+  EXPECT_ERROR(conv2d(x, w, {}, {.padding = -1}), "conv2d", "padding", "-1");
+  EXPECT_ERROR(conv2d(x, w, {}, {.dilation = 3}), "conv2d", "does not fit", "[2, 4, 5, 5]");
+  EXPECT_ERROR(conv2d(x, w, {}, {.padding = INT64_MAX}), "conv2d", "too large");
+  EXPECT_ERROR(conv_transpose2d(x, w), "conv_transpose2d", "4 channels", "takes 6");
+  const Tensor back = zeros({4, 2, 3, 3});
+  EXPECT_ERROR(conv_transpose2d(x, back, {}, {.output_padding = 1}), "output_padding", "stride");
+  EXPECT_ERROR(conv_transpose2d(x, back, {}, {.padding = 4}), "padding 4", "no result");
+  const std::int64_t huge = std::int64_t{1} << 59;
+  EXPECT_ERROR(conv_transpose2d(x, back, {}, {.stride = huge, .dilation = huge}), "elements");
+}
+
+TEST(PoolingMisuse, IsExplained) {
+  const Tensor x = zeros({2, 5, 5});
+  EXPECT_ERROR(max_pool2d(x(0), 2), "max_pool2d", "[channels, height, width]", "[5, 5]");
+  EXPECT_ERROR(max_pool2d(x, 6), "max_pool2d", "does not fit");
+  EXPECT_ERROR(max_pool2d(x, 0), "max_pool2d", "kernel_size", "at least 1");
+  EXPECT_ERROR(avg_pool2d(x, 3, {.padding = 2}), "avg_pool2d", "at most half", "3", "2");
+  EXPECT_ERROR(avg_pool1d(zeros({2, 0}), 2, {.padding = 1}), "avg_pool1d", "no elements");
+}
+
+}  // namespace
+}  // namespace jiffy::test
