@@ -101,7 +101,8 @@ def windows(x: Array, size: Any, stride: Any = 1, dilation: Any = 1) -> Array:
     count = len(size)
     stride, dilation = np.broadcast_to(stride, count), np.broadcast_to(dilation, count)
     reach = tuple((np.array(size) - 1) * dilation + 1)
-    view = np.lib.stride_tricks.sliding_window_view(x, reach, tuple(range(-count, 0)))  # type: ignore[call-overload]
+    axes: Any = range(-count, 0)
+    view = np.lib.stride_tricks.sliding_window_view(x, reach, axes)
     return np.asarray(view[(..., *(slice(None, None, step) for step in (*stride, *dilation)))])
 
 
@@ -126,8 +127,8 @@ def conv_transpose(x: Array, w: Array, stride: Any = 1, dilation: Any = 1, group
     extents = (np.array(x.shape[2:]) - 1) * stride + (np.array(w.shape[2:]) - 1) * dilation + 1
     result = np.zeros((len(x), w.shape[1], *extents), x.dtype)
     for place, tap in itertools.product(np.ndindex(x.shape[2:]), np.ndindex(w.shape[2:])):
-        target = np.array(place) * stride + np.array(tap) * dilation
-        result[(..., *target)] += x[(..., *place)] @ w[(..., *tap)]
+        target = tuple(np.array(place) * stride + np.array(tap) * dilation)
+        result.T[target[::-1]] += w.T[tap[::-1]] @ x.T[place[::-1]]
     return result
 
 
