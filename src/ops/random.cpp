@@ -7,7 +7,7 @@
 #include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
-#include "jiffy/ops/manipulation.hpp"
+#include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "ops/truncated_normal.hpp"
 #include "tensor/promote.hpp"

@@ -3,9 +3,9 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/indexing.hpp"
-#include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/sorting.hpp"
 #include "tensor/record.hpp"
+#include "tensor/trace.hpp"
 
 namespace jiffy {
 namespace {
@@ -15,7 +15,7 @@ class SortedRuns {
  public:
   SortedRuns(const char* operation, const Tensor& x) : shape_(x.shape()) {
     detail::require_known(operation, x);
-    const Tensor flat = reshape(x, {x.size()});
+    const Tensor flat = detail::reshape(x, {x.size()});
     order_ = argsort(flat);
     sorted_ = take(flat, order_);
     Tensor is_start = ones(flat.shape(), bool_);
@@ -34,7 +34,7 @@ class SortedRuns {
 
   Tensor inverse_indices() const {
     const Tensor runs = searchsorted(starts_, arange(order_.size()), {.side = Side::right}) - 1;
-    return reshape(detail::scatter(graph::Fn::copy, zeros_like(runs), order_, runs), shape_);
+    return detail::reshape(put_along_axis(zeros_like(runs), order_, runs), shape_);
   }
 
  private:

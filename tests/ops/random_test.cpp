@@ -178,6 +178,30 @@ TEST_P(RandomNumbers, PermutationMovesWholeSlices) {
   EXPECT_EQ(type_text(Rng(1).permutation(0)), "int64[0]");
 }
 
+TEST_P(RandomNumbers, SplitGivesVmapAStreamSeededByEachOfItsWords) {
+  const auto draw = [](Rng& rng) {
+    return std::vector{rng.normal({5}),    rng.truncated_normal({5}),      rng.integers({5}, 0, 99),
+                       rng.bernoulli({5}), rng.categorical(zeros({5, 9})), rng.permutation(5)};
+  };
+  const auto second_draws = [&](Rng& rng) {
+    Rng streams = rng.split(3);
+    vmap(draw)(streams);
+    return vmap(draw)(streams);
+  };
+  Rng parent(42);
+  const std::vector<Tensor> batches = jit(second_draws)(parent);
+  const Words words = Rng(42).bits({4}).to_vector<std::uint64_t>();
+  for (std::size_t at = 0; at < 3; ++at) {
+    Rng stream(words[at]);
+    draw(stream);
+    const std::vector<Tensor> expected = draw(stream);
+    for (std::size_t which = 0; which < expected.size(); ++which) {
+      EXPECT_HOLDS(batches[which](at), expected[which].to_vector<double>());
+    }
+  }
+  EXPECT_EQ(parent.bits({}).item<std::uint64_t>(), words[3]);
+}
+
 TEST_P(RandomNumbers, RejectBadParametersWithoutMovingOn) {
   Rng rng(42);
   EXPECT_ERROR(rng.integers({1}, 3, 3), "integers", "3");

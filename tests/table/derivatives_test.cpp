@@ -148,12 +148,31 @@ void check_gradient(const Row& row, const WeightedSum& scalar) {
   });
 }
 
+void check_tangents(const Row& row, const Function& function) {
+  const Tensors point = point_of(row);
+  const Tensors direction = random_like(point, 3);
+  const Tensors slopes = differences(function, point, direction);
+  const auto tangents = [&](const Tensors& x) { return jvp(function, x, direction).second; };
+  in_every_way(row, tangents, point, [&](const Tensors& actual) {
+    ASSERT_EQ(actual.size(), slopes.size());
+    for (std::size_t which = 0; which < slopes.size(); ++which) {
+      EXPECT_TRUE(matches(row, actual[which], slopes[which])) << "of float64 result " << which;
+    }
+  });
+}
+
 ROW_SUITE(Derivatives, is_differentiable);
 
 TEST_P(Derivatives, InReverseMatchDifferences) { check_gradient(row(), {function_of(row()), 1}); }
 
 TEST_P(Derivatives, OfSecondOrderMatchDifferences) {
   check_gradient(row(), {grad(WeightedSum{function_of(row()), 1}), 2});
+}
+
+TEST_P(Derivatives, ForwardMatchDifferences) { check_tangents(row(), function_of(row())); }
+
+TEST_P(Derivatives, ForwardOverReverseMatchDifferences) {
+  check_tangents(row(), grad(WeightedSum{function_of(row()), 1}));
 }
 
 }  // namespace

@@ -103,7 +103,8 @@ def windows(x: Array, size: Any, stride: Any = 1, dilation: Any = 1) -> Array:
     reach = tuple((np.array(size) - 1) * dilation + 1)
     axes: Any = range(-count, 0)
     view = np.lib.stride_tricks.sliding_window_view(x, reach, axes)
-    return np.asarray(view[(..., *(slice(None, None, step) for step in (*stride, *dilation)))])
+    steps = [1] * (x.ndim - count) + [*stride, *dilation]
+    return view[tuple(slice(None, None, step) for step in steps)]
 
 
 def bordered(x: Array, *widths: Any, value: Any = 0) -> Array:
