@@ -11,7 +11,7 @@ namespace {
 /// fraction.
 Tensor normal_hazard(const Tensor& x) {
   Tensor fraction = x;
-  for (int term = 12; term > 0; --term) fraction = x + term / fraction;
+  for (int term = 20; term > 0; --term) fraction = x + term / fraction;
   return fraction;
 }
 

@@ -8,7 +8,7 @@
 namespace jiffy::detail {
 
 /// Beyond this, `erf` is too close to 1 to tell values apart.
-inline constexpr double kNormalTail = 5;
+inline constexpr double kNormalTail = 4;
 
 /// For an interval that does not lie wholly in a tail.
 Tensor central_normal_quantile(const Tensor& u, const Tensor& lower, const Tensor& upper);

@@ -103,7 +103,7 @@ double log_normal_survival(double x) {
 TEST_P(RandomNumbers, TruncatedNormalInvertsItsDistributionFunctionEvenFarOut) {
   const std::vector<double> u = Rng(0).uniform({500}, 0, 1, float64).to_vector<double>();
   const std::vector<std::pair<double, double>> intervals = {
-      {-2, 2}, {-kInf, kInf}, {0, 1e-3}, {4.9, kInf}, {5, kInf}, {6, 6.1}, {40, kInf}, {1e3, 1e4}};
+      {-2, 2}, {-kInf, kInf}, {0, 1e-3}, {3.9, kInf}, {4, kInf}, {6, 6.1}, {40, kInf}, {1e3, 1e4}};
   for (const auto& [lower, upper] : intervals) {
     const auto share_below = [from = log_normal_survival(lower)](double x) {
       return -std::expm1(log_normal_survival(x) - from);
