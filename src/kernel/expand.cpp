@@ -20,11 +20,12 @@ Expression random_bits(Expression key, Expression counter) {
 std::optional<Expression> expansion(Kernel& kernel, const Instruction& instruction) {
   if (instruction.kind != Kind::map) return std::nullopt;
   const Expression x(kernel, instruction.inputs[0]);
-  if (instruction.fn == Fn::threefry) return random_bits(x, {kernel, instruction.inputs[1]});
+  const Expression y(kernel, instruction.inputs[1]);
+  if (instruction.fn == Fn::threefry) return random_bits(x, y);
   if (instruction.fn == Fn::convert && (is_half(x.dtype()) || is_half(instruction.dtype))) {
     return convert_half(x, instruction.dtype);
   }
-  return expand_math(instruction.fn, x);
+  return is_floating(x.dtype()) ? expand_math(instruction.fn, x, y) : std::nullopt;
 }
 
 }  // namespace

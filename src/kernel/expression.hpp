@@ -31,6 +31,11 @@ class Expression {
   Expression convert(DType to) const { return apply(Fn::convert, to); }
   Expression bitcast(DType to) const { return apply(Fn::bitcast, to); }
 
+  /// This value; but where `rare` holds, the slow scalar definition of `fn` on `operand`.
+  Expression patched(Fn fn, Expression operand, Expression rare) const {
+    return {*kernel_, kernel_->add({Kind::patch, fn, dtype(), 0, {id_, operand.id_, rare.id_}})};
+  }
+
   /// `fast`, but the scalar `fn(operand)` where `mask` holds. The two values have one dtype.
   friend Expression patch(Fn fn, Expression fast, Expression operand, Expression mask) {
     return {
@@ -86,12 +91,15 @@ JIFFY_BINARY(operator>>, Fn::shift_right)
 JIFFY_BINARY(operator<, Fn::less)
 JIFFY_BINARY(operator<=, Fn::less_equal)
 JIFFY_BINARY(equal, Fn::equal)
+JIFFY_BINARY(not_equal, Fn::not_equal)
 JIFFY_BINARY(maximum, Fn::maximum)
 JIFFY_BINARY(minimum, Fn::minimum)
 #undef JIFFY_BINARY
 
 inline Expression operator-(Expression x) { return x.apply(Fn::negate); }
 inline Expression abs(Expression x) { return x.apply(Fn::abs); }
+inline Expression sqrt(Expression x) { return x.apply(Fn::sqrt); }
+inline Expression floor(Expression x) { return x.apply(Fn::floor); }
 
 /// `a * b + c`, rounded once.
 template <Operand B, Operand C>
