@@ -7,7 +7,7 @@
 #include "base/fail.hpp"
 #include "graph/scalar.hpp"
 #include "jiffy/ops/elementwise.hpp"
-#include "jiffy/ops/manipulation.hpp"
+#include "ops/along_axis.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
@@ -26,10 +26,22 @@ Tensor filled(const char* operation, const Shape& shape, std::int64_t number, DT
   return detail::make_literal(graph::convert_bits(to_bits(number), int64, dtype), shape, dtype);
 }
 
-/// 0, 1, 2 and so on, in the narrower integers where they suffice, as those convert faster.
+/// 0, 1, 2 and so on.
 Tensor positions(const char* operation, std::int64_t count, DType dtype) {
   check_shape(operation, {count});
-  return astype(detail::iota(count, dtype != int64 && count <= INT32_MAX ? int32 : int64), dtype);
+  return astype(dtype == int64 ? detail::iota(count, int64) : detail::narrow_iota(count), dtype);
+}
+
+Tensor filled_with(const char* operation, const Shape& shape, const Tensor& value, DType dtype) {
+  check_shape(operation, shape);
+  if (broadcast_shapes(operation, value.shape(), shape) != shape) {
+    fail("{}: a value of shape {} is larger than the result, {}", operation, value.shape(), shape);
+  }
+  return detail::broadcast(detail::cast(operation, value, dtype), shape);
+}
+
+DType given_or_own(std::optional<DType> dtype, const Tensor& x) {
+  return dtype.value_or(detail::settle(detail::type_of(x)));
 }
 
 Tensor integer_range(std::int64_t start, std::int64_t stop, std::int64_t step, DType dtype) {
@@ -65,6 +77,10 @@ Tensor detail::borrow_elements(const void* data, std::size_t count, DType dtype,
   return make_ready({.data = first, .strides = row_major(shape)}, shape, dtype);
 }
 
+Tensor asarray(const Tensor& x, std::optional<DType> dtype) {
+  return detail::cast("asarray", x, given_or_own(dtype, x));
+}
+
 Tensor from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dtype) {
   check_shape("from_bytes", shape);
   const auto count = static_cast<std::size_t>(element_count(shape));
@@ -82,22 +98,18 @@ Tensor from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dt
 }
 
 Tensor full(const Shape& shape, const Tensor& value, std::optional<DType> dtype) {
-  check_shape("full", shape);
-  if (broadcast_shapes("full", value.shape(), shape) != shape) {
-    fail("full: a value of shape {} is larger than the result, {}", value.shape(), shape);
-  }
-  return detail::broadcast(
-      detail::cast("full", value, dtype.value_or(detail::settle(detail::type_of(value)))), shape);
+  return filled_with("full", shape, value, given_or_own(dtype, value));
 }
-
 Tensor zeros(const Shape& shape, DType dtype) { return filled("zeros", shape, 0, dtype); }
 Tensor ones(const Shape& shape, DType dtype) { return filled("ones", shape, 1, dtype); }
+Tensor empty(const Shape& shape, DType dtype) { return filled("empty", shape, 0, dtype); }
 
-Tensor full_like(const Tensor& x, const Tensor& value) {
-  return full(x.shape(), value, detail::settle(detail::type_of(x)));
+Tensor full_like(const Tensor& x, const Tensor& value, std::optional<DType> dtype) {
+  return filled_with("full_like", x.shape(), value, given_or_own(dtype, x));
 }
-Tensor zeros_like(const Tensor& x) { return full_like(x, 0); }
-Tensor ones_like(const Tensor& x) { return full_like(x, 1); }
+Tensor zeros_like(const Tensor& x, std::optional<DType> dtype) { return full_like(x, 0, dtype); }
+Tensor ones_like(const Tensor& x, std::optional<DType> dtype) { return full_like(x, 1, dtype); }
+Tensor empty_like(const Tensor& x, std::optional<DType> dtype) { return zeros_like(x, dtype); }
 
 Tensor arange(const Tensor& stop, std::optional<DType> dtype) { return arange(0, stop, 1, dtype); }
 
@@ -118,11 +130,35 @@ Tensor arange(const Tensor& start, const Tensor& stop, const Tensor& step,
   return astype(positions("arange", extent, float64) * stride + first, dtype.value_or(float32));
 }
 
-Tensor linspace(double start, double stop, std::int64_t count, DType dtype) {
+Tensor linspace(double start, double stop, std::int64_t count, DType dtype, bool endpoint) {
   const Tensor at = positions("linspace", count, float64);
-  if (count <= 1) return full({count}, start, dtype);
-  const double step = (stop - start) / static_cast<double>(count - 1);
-  return astype(where(at == count - 1, stop, at * step + start), dtype);
+  const std::int64_t gaps = endpoint ? count - 1 : count;
+  Tensor points = full({count}, start, float64);
+  if (count > 1) {
+    points = at * ((stop - start) / static_cast<double>(gaps)) + start;
+    if (endpoint) points = where(at == gaps, stop, points);
+  }
+  return astype(is_integer(dtype) ? floor(points) : points, dtype);
+}
+
+std::vector<Tensor> meshgrid(const std::vector<Tensor>& vectors, GridIndexing indexing) {
+  const std::size_t rank = vectors.size();
+  const auto axis_of = [&](std::size_t at) {
+    return indexing == GridIndexing::xy && rank > 1 && at < 2 ? 1 - at : at;
+  };
+  Shape shape;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    const Tensor& vector = vectors[axis_of(axis)];
+    if (vector.ndim() != 1) fail("meshgrid: shape {} is not a vector; flatten it", vector.shape());
+    shape.push_back(vector.size());
+  }
+  check_shape("meshgrid", shape);
+  std::vector<Tensor> grids;
+  grids.reserve(rank);
+  for (std::size_t at = 0; at < rank; ++at) {
+    grids.push_back(detail::broadcast(detail::laid_along(vectors[at], axis_of(at), rank), shape));
+  }
+  return grids;
 }
 
 }  // namespace jiffy

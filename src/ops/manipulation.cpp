@@ -1,6 +1,8 @@
 #include "jiffy/ops/manipulation.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
@@ -11,7 +13,6 @@
 namespace jiffy {
 
 using detail::strong;
-using graph::View;
 
 namespace {
 
@@ -44,12 +45,38 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
   return detail::reshape(strong(x), result);
 }
 
+Tensor flatten(const Tensor& x, std::int64_t start, std::int64_t end) {
+  const Shape source = x.ndim() == 0 ? Shape{1} : x.shape();
+  const std::size_t first = normalize_axis("flatten", start, source.size());
+  const std::size_t last = normalize_axis("flatten", end, source.size());
+  if (first > last) fail("flatten: axis {} comes after axis {} in shape {}", start, end, source);
+  const Dims extents = source;
+  Shape shape(extents.first(first));
+  shape.push_back(element_count(extents.subspan(first, last + 1 - first)));
+  shape.append(extents.subspan(last + 1));
+  return detail::reshape(strong(x), shape);
+}
+
+Shape broadcast_shapes(const std::vector<Shape>& shapes) {
+  Shape result;
+  for (const Shape& shape : shapes) result = broadcast_shapes("broadcast_shapes", result, shape);
+  return result;
+}
+
 Tensor broadcast_to(const Tensor& x, const Shape& shape) {
   check_shape("broadcast_to", shape);
   if (broadcast_shapes("broadcast_to", x.shape(), shape) != shape) {
     fail("broadcast_to: shape {} is larger than {}", x.shape(), shape);
   }
   return detail::broadcast(strong(x), shape);
+}
+
+std::vector<Tensor> broadcast_arrays(const std::vector<Tensor>& tensors) {
+  Shape shape;
+  for (const Tensor& x : tensors) shape = broadcast_shapes("broadcast_arrays", shape, x.shape());
+  std::vector<Tensor> views = tensors;
+  for (Tensor& x : views) x = detail::broadcast(strong(x), shape);
+  return views;
 }
 
 Tensor permute_dims(const Tensor& x, const Axes& axes) {
@@ -59,6 +86,35 @@ Tensor permute_dims(const Tensor& x, const Axes& axes) {
   }
   Axes order = axes;
   for (std::int64_t& axis : order) axis += axis < 0 ? x.ndim() : 0;
+  return detail::permute(x, order);
+}
+
+Tensor moveaxis(const Tensor& x, const Axes& source, const Axes& destination) {
+  if (source.size() != destination.size()) {
+    fail("moveaxis: axes {} need as many positions, not {}", source, destination);
+  }
+  const std::size_t rank = x.shape().size();
+  const AxisSet moved = normalize_axes("moveaxis", source, rank);
+  const AxisSet taken = normalize_axes("moveaxis", destination, rank);
+  auto order = Axes::filled(rank, 0);
+  for (std::size_t at = 0; at < source.size(); ++at) {
+    order[normalize_axis("moveaxis", destination[at], rank)] =
+        source[at] + (source[at] < 0 ? x.ndim() : 0);
+  }
+  for (std::size_t position = 0, next = 0; position < rank; ++position) {
+    if (has_axis(taken, position)) continue;
+    while (has_axis(moved, next)) ++next;
+    order[position] = static_cast<std::int64_t>(next++);
+  }
+  return detail::permute(x, order);
+}
+
+Tensor swapaxes(const Tensor& x, std::int64_t axis1, std::int64_t axis2) {
+  const std::size_t rank = x.shape().size();
+  auto order = Axes::filled(rank, 0);
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[normalize_axis("swapaxes", axis1, rank)],
+            order[normalize_axis("swapaxes", axis2, rank)]);
   return detail::permute(x, order);
 }
 
@@ -92,59 +148,16 @@ Tensor squeeze(const Tensor& x, const Axes& axes) {
   return detail::reshape(x, without_axes(x.shape(), dropped));
 }
 
-Tensor flip(const Tensor& x, const Axes& axes) {
-  const AxisSet flipped = normalize_axes("flip", axes, x.shape().size());
-  std::vector<Index> indices;
-  indices.reserve(x.shape().size());
-  for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
-    indices.emplace_back(slice({}, {}, has_axis(flipped, axis) ? -1 : 1));
+Tensor flip(const Tensor& x, const OptionalAxes& axes) {
+  const Shape& shape = x.shape();
+  const AxisSet flipped = axes.has_value() ? normalize_axes("flip", axes.value(), shape.size())
+                                           : all_axes(shape.size());
+  graph::View mirror = graph::View::origin(shape.size());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (has_axis(flipped, axis)) mirror.start[axis] = shape[axis] - 1;
+    mirror.add_axis(shape[axis], axis, has_axis(flipped, axis) ? -1 : 1);
   }
-  return x(indices);
-}
-
-Tensor concat(const std::vector<Tensor>& tensors, std::int64_t axis) {
-  if (tensors.empty()) fail("concat: there are no tensors to join");
-  const Shape& first = tensors.front().shape();
-  const std::size_t along = normalize_axis("concat", axis, first.size());
-  DType dtype = tensors.front().dtype();
-  Shape shape = first;
-  shape[along] = 0;
-  for (const Tensor& part : tensors) {
-    if (part.shape().size() != first.size() ||
-        without_axes(part.shape(), axis_bit(along)) != without_axes(first, axis_bit(along))) {
-      fail("concat: shapes {} and {} may differ only along axis {}", first, part.shape(), along);
-    }
-    dtype = detail::promote("concat", {dtype, false}, detail::type_of(part)).dtype;
-    shape[along] += part.shape()[along];
-    check_shape("concat", shape);
-  }
-  Tensor result = zeros(shape, dtype);
-  std::int64_t start = 0;
-  for (const Tensor& part : tensors) {
-    View place = View::identity(part.shape());
-    place.start[along] = start;
-    start += part.shape()[along];
-    result = detail::update(result, place, detail::convert(part, dtype));
-  }
-  return result;
-}
-
-Tensor stack(const std::vector<Tensor>& tensors, std::int64_t axis) {
-  if (tensors.empty()) fail("stack: there are no tensors to join");
-  detail::Type type = detail::type_of(tensors.front());
-  for (const Tensor& part : tensors) {
-    if (part.shape() != tensors.front().shape()) {
-      fail("stack: shapes {} and {} differ", tensors.front().shape(), part.shape());
-    }
-    type = detail::promote("stack", type, detail::type_of(part));
-  }
-  normalize_axis("stack", axis, tensors.front().shape().size() + 1);
-  std::vector<Tensor> parts;
-  parts.reserve(tensors.size());
-  for (const Tensor& part : tensors) {
-    parts.push_back(expand_dims(detail::cast("stack", part, detail::settle(type)), axis));
-  }
-  return concat(parts, axis);
+  return detail::view(strong(x), mirror, shape);
 }
 
 Tensor take(const Tensor& x, const Tensor& indices, std::int64_t axis) {

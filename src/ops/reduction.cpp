@@ -1,104 +1,118 @@
 #include "jiffy/ops/reduction.hpp"
 
-#include "base/fail.hpp"
-#include "jiffy/ops/creation.hpp"
+#include <algorithm>
+
 #include "jiffy/ops/elementwise.hpp"
-#include "jiffy/ops/manipulation.hpp"
+#include "ops/along_axis.hpp"
+#include "ops/reduced_axes.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy {
 namespace {
 
+using detail::ReducedAxes;
 using graph::Fn;
 
-Axes every_axis(const Tensor& x) {
-  Axes axes;
-  for (std::int64_t axis = 0; axis < x.ndim(); ++axis) axes.push_back(axis);
-  return axes;
+Tensor sum_as(std::optional<DType> dtype, const Tensor& x, const OptionalAxes& axes,
+              bool keepdims) {
+  const ReducedAxes over("sum", x.shape(), axes);
+  return over.kept(over.sum(detail::cast("sum", x, detail::total_dtype("sum", x, dtype))),
+                   keepdims);
 }
 
-std::int64_t term_count(const Tensor& x, AxisSet axes) {
-  return element_count(without_axes(x.shape(), ~axes));
+/// `x` in the dtype that a statistic is computed in. float32 would drop a large integer's digits.
+Tensor as_samples(const Tensor& x) {
+  return is_floating(x.dtype()) ? detail::widened(detail::strong(x)) : detail::convert(x, float64);
 }
 
-/// Gives the reduction of `x` its axes back, if asked to.
-Tensor with_kept_axes(const Tensor& reduced, const Tensor& x, AxisSet axes, bool keepdims) {
-  if (!keepdims) return reduced;
-  Shape shape = x.shape();
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (has_axis(axes, axis)) shape[axis] = 1;
-  }
-  return detail::reshape(reduced, shape);
+Tensor as_statistic(const Tensor& value, const Tensor& x, const ReducedAxes& over, bool keepdims) {
+  return over.kept(detail::convert(value, detail::statistic_dtype(x)), keepdims);
 }
 
-Tensor reduce(const char* operation, Fn combine, const Tensor& x, const Axes& axes, bool keepdims) {
-  const AxisSet set = normalize_axes(operation, axes, x.shape().size());
-  return with_kept_axes(detail::reduce(combine, detail::strong(x), set), x, set, keepdims);
+/// In two passes, since the mean of the squares less the square of the mean cancels.
+Tensor variance(const Tensor& x, const ReducedAxes& over, double correction) {
+  const Tensor samples = as_samples(x);
+  const Tensor deviations = samples - over.kept(over.sum(samples) / over.count());
+  const double divisor = std::max(static_cast<double>(over.count()) - correction, 0.0);
+  return over.sum(square(deviations)) / divisor;
 }
 
-Tensor extreme(const char* operation, Fn combine, const Tensor& x, const Axes& axes,
-               bool keepdims) {
-  if (term_count(x, normalize_axes(operation, axes, x.shape().size())) == 0) {
-    fail("{}: axes {} of shape {} hold no elements to choose from", operation, axes, x.shape());
-  }
-  return reduce(operation, combine, x, axes, keepdims);
+Tensor extreme_value(const char* operation, Fn combine, const Tensor& x, const OptionalAxes& axes,
+                     bool keepdims) {
+  const ReducedAxes over(operation, x.shape(), axes);
+  return over.kept(over.extreme(combine, detail::strong(x)), keepdims);
 }
 
-Tensor position_of_extreme(const char* operation, Fn combine, const Tensor& x, std::int64_t axis,
-                           bool keepdims) {
+Tensor extreme_position(const char* operation, Fn combine, const Tensor& x,
+                        std::optional<std::int64_t> axis, bool keepdims) {
+  const ReducedAxes over(operation, x.shape(), axis ? OptionalAxes(*axis) : std::nullopt);
   const Tensor values = detail::strong(x);
-  const Tensor is_best =
-      (values == extreme(operation, combine, values, axis, true)) | isnan(values);
-  const std::int64_t extent = x.shape(axis);
-  Shape along(Shape::filled(x.shape().size(), 1));
-  along[normalize_axis(operation, axis, along.size())] = extent;
+  const Tensor is_best = (values == over.kept(over.extreme(combine, values))) | isnan(values);
+  const std::size_t rank = x.shape().size();
+  const Tensor steps = detail::narrow_iota(over.count());
   const Tensor positions =
-      detail::reshape(arange(extent, extent < INT32_MAX ? int32 : int64), along);
-  return astype(min(where(is_best, positions, extent), axis, keepdims), int64);
+      axis ? detail::laid_along(steps, normalize_axis(operation, *axis, rank), rank)
+           : detail::reshape(steps, x.shape());
+  const Tensor first = over.extreme(Fn::minimum, where(is_best, positions, over.count()));
+  return over.kept(detail::convert(first, int64), keepdims);
+}
+
+Tensor truth(const char* operation, Fn combine, const Tensor& x, const OptionalAxes& axes,
+             bool keepdims) {
+  const ReducedAxes over(operation, x.shape(), axes);
+  return over.kept(detail::reduce(combine, detail::convert(x, bool_), over.set()), keepdims);
 }
 
 }  // namespace
 
-Tensor sum(const Tensor& x) { return sum(x, every_axis(x)); }
-Tensor sum(const Tensor& x, const Axes& axes, bool keepdims) {
-  if (is_floating(x.dtype())) return reduce("sum", Fn::add, x, axes, keepdims);
-  const DType wide = is_unsigned_integer(x.dtype()) ? uint64 : int64;
-  return reduce("sum", Fn::add, astype(x, wide), axes, keepdims);
+Tensor sum(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  return sum_as({}, x, axes, keepdims);
+}
+Tensor sum(const Tensor& x, const OptionalAxes& axes, DType dtype, bool keepdims) {
+  return sum_as(dtype, x, axes, keepdims);
 }
 
-Tensor mean(const Tensor& x) { return mean(x, every_axis(x)); }
-Tensor mean(const Tensor& x, const Axes& axes, bool keepdims) {
-  const AxisSet set = normalize_axes("mean", axes, x.shape().size());
-  const Tensor total = sum(is_floating(x.dtype()) ? x : astype(x, float32), axes);
-  return with_kept_axes(total / term_count(x, set), x, set, keepdims);
+Tensor mean(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  const ReducedAxes over("mean", x.shape(), axes);
+  return as_statistic(over.sum(as_samples(x)) / over.count(), x, over, keepdims);
 }
 
-Tensor max(const Tensor& x) { return max(x, every_axis(x)); }
-Tensor max(const Tensor& x, const Axes& axes, bool keepdims) {
-  return extreme("max", Fn::maximum, x, axes, keepdims);
-}
-Tensor min(const Tensor& x) { return min(x, every_axis(x)); }
-Tensor min(const Tensor& x, const Axes& axes, bool keepdims) {
-  return extreme("min", Fn::minimum, x, axes, keepdims);
+Tensor var(const Tensor& x, const OptionalAxes& axes, const VarianceOptions& options) {
+  const ReducedAxes over("var", x.shape(), axes);
+  return as_statistic(variance(x, over, options.correction), x, over, options.keepdims);
 }
 
-Tensor argmax(const Tensor& x) { return argmax(reshape(x, {x.size()}), 0); }
-Tensor argmax(const Tensor& x, std::int64_t axis, bool keepdims) {
-  return position_of_extreme("argmax", Fn::maximum, x, axis, keepdims);
-}
-Tensor argmin(const Tensor& x) { return argmin(reshape(x, {x.size()}), 0); }
-Tensor argmin(const Tensor& x, std::int64_t axis, bool keepdims) {
-  return position_of_extreme("argmin", Fn::minimum, x, axis, keepdims);
+Tensor std(const Tensor& x, const OptionalAxes& axes, const VarianceOptions& options) {
+  const ReducedAxes over("std", x.shape(), axes);
+  const Tensor root = detail::root_of_squares(variance(x, over, options.correction));
+  return as_statistic(root, x, over, options.keepdims);
 }
 
-Tensor all(const Tensor& x) { return all(x, every_axis(x)); }
-Tensor all(const Tensor& x, const Axes& axes, bool keepdims) {
-  return reduce("all", Fn::minimum, astype(x, bool_), axes, keepdims);
+Tensor max(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  return extreme_value("max", Fn::maximum, x, axes, keepdims);
 }
-Tensor any(const Tensor& x) { return any(x, every_axis(x)); }
-Tensor any(const Tensor& x, const Axes& axes, bool keepdims) {
-  return reduce("any", Fn::maximum, astype(x, bool_), axes, keepdims);
+Tensor min(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  return extreme_value("min", Fn::minimum, x, axes, keepdims);
+}
+
+Tensor argmax(const Tensor& x, std::optional<std::int64_t> axis, bool keepdims) {
+  return extreme_position("argmax", Fn::maximum, x, axis, keepdims);
+}
+Tensor argmin(const Tensor& x, std::optional<std::int64_t> axis, bool keepdims) {
+  return extreme_position("argmin", Fn::minimum, x, axis, keepdims);
+}
+
+Tensor all(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  return truth("all", Fn::minimum, x, axes, keepdims);
+}
+Tensor any(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  return truth("any", Fn::maximum, x, axes, keepdims);
+}
+
+Tensor count_nonzero(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  const ReducedAxes over("count_nonzero", x.shape(), axes);
+  return over.kept(over.sum(detail::convert(detail::convert(x, bool_), int64)), keepdims);
 }
 
 }  // namespace jiffy

@@ -7,19 +7,14 @@
 #include <functional>
 #include <initializer_list>
 #include <limits>
-#include <ostream>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "jiffy/ops/print.hpp"
 #include "jiffy/tensor/tensor.hpp"
 
-namespace jiffy {
-
-// GoogleTest prints a value with this, where there is one.
-inline std::ostream& operator<<(std::ostream& out, DType dtype) { return out << to_string(dtype); }
-
-namespace test {
+namespace jiffy::test {
 
 inline constexpr double kInf = std::numeric_limits<double>::infinity();
 inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
@@ -66,8 +61,7 @@ inline testing::AssertionResult fails_saying(const std::function<void()>& action
   return testing::AssertionFailure() << "nothing was thrown";
 }
 
-}  // namespace test
-}  // namespace jiffy
+}  // namespace jiffy::test
 
 #define EXPECT_HOLDS(...) EXPECT_TRUE(::jiffy::test::holds(__VA_ARGS__))
 

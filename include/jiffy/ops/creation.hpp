@@ -1,11 +1,13 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <ranges>
 #include <span>
+#include <vector>
 
 #include "jiffy/tensor/tensor.hpp"
 
@@ -42,6 +44,19 @@ template <detail::Elements Range>
 Tensor asarray(const Range& values) {
   return asarray(values, Shape{std::ranges::size(values)});
 }
+/// A template, so that a brace list never converts to it.
+template <std::same_as<std::vector<bool>> Flags>
+Tensor asarray(const Flags& flags, const Shape& shape) {
+  const std::vector<std::uint8_t> bytes(flags.begin(), flags.end());
+  return detail::copy_elements(bytes.data(), bytes.size(), bool_, shape);
+}
+template <std::same_as<std::vector<bool>> Flags>
+Tensor asarray(const Flags& flags) {
+  return asarray(flags, Shape{flags.size()});
+}
+
+/// A tensor or a plain number, in this dtype or its own. It is never weak.
+Tensor asarray(const Tensor& x, std::optional<DType> dtype = {});
 
 /// A copy of row-major elements given as bytes, in this machine's order, at any alignment.
 Tensor from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dtype);
@@ -59,9 +74,14 @@ Tensor borrow(Range&& values, const Shape& shape) {
 Tensor full(const Shape& shape, const Tensor& value, std::optional<DType> dtype = {});
 Tensor zeros(const Shape& shape, DType dtype = float32);
 Tensor ones(const Shape& shape, DType dtype = float32);
-Tensor full_like(const Tensor& x, const Tensor& value);
-Tensor zeros_like(const Tensor& x);
-Tensor ones_like(const Tensor& x);
+/// A tensor is never uninitialised, and zeros take no storage, so these are zeros.
+Tensor empty(const Shape& shape, DType dtype = float32);
+
+/// With the shape of `x`, and by default its dtype.
+Tensor full_like(const Tensor& x, const Tensor& value, std::optional<DType> dtype = {});
+Tensor zeros_like(const Tensor& x, std::optional<DType> dtype = {});
+Tensor ones_like(const Tensor& x, std::optional<DType> dtype = {});
+Tensor empty_like(const Tensor& x, std::optional<DType> dtype = {});
 
 /// The numbers from `start` up to, and without, `stop`. They are int64 if all the arguments are
 /// integers, and float32 otherwise. The arguments are read, so they cannot be traced.
@@ -69,7 +89,26 @@ Tensor arange(const Tensor& stop, std::optional<DType> dtype = {});
 Tensor arange(const Tensor& start, const Tensor& stop, const Tensor& step = 1,
               std::optional<DType> dtype = {});
 
-/// `count` evenly spaced numbers, from `start` to `stop` inclusive.
-Tensor linspace(double start, double stop, std::int64_t count, DType dtype = float32);
+/// `count` evenly spaced numbers from `start`. `stop` is the last, or without `endpoint` would be
+/// the next. An integer dtype rounds them down.
+Tensor linspace(double start, double stop, std::int64_t count, DType dtype = float32,
+                bool endpoint = true);
+
+/// Ones on diagonal `k`, and zeros elsewhere. Diagonals above the main one are positive.
+Tensor eye(std::int64_t rows, std::optional<std::int64_t> columns = {}, std::int64_t k = 0,
+           DType dtype = float32);
+Tensor eye(std::int64_t rows, DType dtype);
+
+/// Matrices in the last two axes, with zeros above diagonal `k`.
+Tensor tril(const Tensor& x, std::int64_t k = 0);
+/// With zeros below it.
+Tensor triu(const Tensor& x, std::int64_t k = 0);
+
+/// With `ij`, vector `n` runs along axis `n` of a grid. With `xy`, the first two change places.
+enum class GridIndexing : std::uint8_t { xy, ij };
+
+/// Each vector, broadcast to the grid that they span.
+std::vector<Tensor> meshgrid(const std::vector<Tensor>& vectors,
+                             GridIndexing indexing = GridIndexing::xy);
 
 }  // namespace jiffy

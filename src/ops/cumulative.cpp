@@ -1,0 +1,178 @@
+// Totals that are taken in order, by a loop. A product needs that: once a factor is 0, no later
+// overflow may make it NaN. And the loop's gradient never divides, so it is right at zeros.
+
+#include "jiffy/ops/cumulative.hpp"
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "base/fail.hpp"
+#include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/manipulation.hpp"
+#include "jiffy/ops/reduction.hpp"
+#include "jiffy/tensor/loop.hpp"
+#include "ops/along_axis.hpp"
+#include "ops/common_dtype.hpp"
+#include "ops/joining.hpp"
+#include "ops/reduced_axes.hpp"
+#include "tensor/record.hpp"
+
+namespace jiffy {
+namespace {
+
+using graph::Fn;
+
+/// An axis up to this long is unrolled, so that it fuses with the work around it.
+constexpr std::int64_t kMaxUnrolledTerms = 8;
+
+/// Combines a tensor's slices along axis 0, by `add` or `multiply`.
+class RunningTotal {
+ public:
+  RunningTotal(Fn combine, const Tensor& terms)
+      : combine_(combine),
+        terms_(terms),
+        carried_(combine == Fn::add && is_floating(terms.dtype())
+                     ? float64
+                     : arithmetic_type(terms.dtype())) {}
+
+  Tensor last() const {
+    if (is_short()) return rounded(unrolled().back());
+    return rounded(loop([](const Tensor& total) { return std::vector{total}; }).back());
+  }
+
+  /// There must be a term.
+  Tensor each() const {
+    if (!is_short()) {
+      return loop([&](const Tensor& total) { return std::vector{total, rounded(total)}; }).back();
+    }
+    std::vector<Tensor> totals = unrolled();
+    totals.erase(totals.begin());
+    for (Tensor& total : totals) total = rounded(total);
+    return stack(totals);
+  }
+
+ private:
+  bool is_short() const { return terms_.shape(0) <= kMaxUnrolledTerms; }
+  Tensor rounded(const Tensor& total) const { return detail::convert(total, terms_.dtype()); }
+
+  /// Adding to -0, unlike 0, changes nothing.
+  Tensor initial() const {
+    const Shape shape = without_axes(terms_.shape(), axis_bit(0));
+    return full(shape, combine_ == Fn::add ? -0.0 : 1.0, carried_);
+  }
+
+  Tensor next(const Tensor& total, const Tensor& term) const {
+    return detail::map(combine_, {total, detail::convert(term, carried_)}, carried_);
+  }
+
+  /// The initial value, and each total.
+  std::vector<Tensor> unrolled() const {
+    std::vector totals{initial()};
+    for (const Tensor& term : unstack(terms_)) totals.push_back(next(totals.back(), term));
+    return totals;
+  }
+
+  template <class Outputs>
+  std::vector<Tensor> loop(Outputs outputs) const {
+    const Tensor first = initial();
+    const auto step = [&](std::span<const Tensor> in) { return outputs(next(in[0], in[1])); };
+    return detail::scan_leaves(step, {&first, 1}, {&terms_, 1}, {});
+  }
+
+  Fn combine_;
+  Tensor terms_;
+  DType carried_;
+};
+
+Tensor cumulative(const char* operation, Fn combine, const Tensor& x,
+                  std::optional<std::int64_t> axis, const CumulativeOptions& options) {
+  if (!axis && x.ndim() > 1) {
+    fail("{}: shape {} has several axes; name one, or flatten it", operation, x.shape());
+  }
+  const DType dtype = detail::total_dtype(operation, x, options.dtype);
+  const Tensor typed = detail::cast(operation, x, dtype);
+  const Tensor terms = axis ? typed : flatten(typed);
+  const std::size_t along = normalize_axis(operation, axis.value_or(0), terms.shape().size());
+  Tensor totals = terms;
+  if (terms.size() > 0) {
+    const RunningTotal running(combine, detail::move_axes(terms, along, 0));
+    totals = detail::move_axes(running.each(), 0, along);
+  }
+  if (!options.include_initial) return totals;
+  Shape edge = totals.shape();
+  edge[along] = 1;
+  return detail::join(operation, {full(edge, combine == Fn::add ? 0 : 1, dtype), totals}, along);
+}
+
+Tensor prod_as(std::optional<DType> dtype, const Tensor& x, const OptionalAxes& axes,
+               bool keepdims) {
+  const detail::ReducedAxes over("prod", x.shape(), axes);
+  const Tensor typed = detail::cast("prod", x, detail::total_dtype("prod", x, dtype));
+  const Shape rest = without_axes(x.shape(), over.set());
+  if (x.size() == 0) return over.kept(ones(rest, typed.dtype()), keepdims);
+  if (over.set() == 0) return typed;
+  Axes order;
+  for (const bool reduced : {true, false}) {
+    for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
+      if (has_axis(over.set(), axis) == reduced) order.push_back(static_cast<std::int64_t>(axis));
+    }
+  }
+  Shape shape{over.count()};
+  shape.append(rest);
+  const RunningTotal running(Fn::multiply, detail::reshape(detail::permute(typed, order), shape));
+  return over.kept(running.last(), keepdims);
+}
+
+/// `x`, between what the options put before and after it.
+Tensor with_ends(const Tensor& x, std::size_t axis, const DiffOptions& options) {
+  std::vector<Tensor> parts;
+  for (const Tensor& part : {options.prepend, x, options.append}) {
+    if (part.has_value()) parts.push_back(part);
+  }
+  if (parts.size() == 1) return x;
+  const DType dtype = detail::common_dtype("diff", parts);
+  Shape edge = x.shape();
+  edge[axis] = 1;
+  for (Tensor& part : parts) {
+    if (part.ndim() == 0) part = detail::broadcast(detail::cast("diff", part, dtype), edge);
+  }
+  return detail::join("diff", parts, axis);
+}
+
+}  // namespace
+
+Tensor prod(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  return prod_as({}, x, axes, keepdims);
+}
+Tensor prod(const Tensor& x, const OptionalAxes& axes, DType dtype, bool keepdims) {
+  return prod_as(dtype, x, axes, keepdims);
+}
+
+Tensor cumulative_sum(const Tensor& x, std::optional<std::int64_t> axis,
+                      const CumulativeOptions& options) {
+  return cumulative("cumulative_sum", Fn::add, x, axis, options);
+}
+Tensor cumulative_prod(const Tensor& x, std::optional<std::int64_t> axis,
+                       const CumulativeOptions& options) {
+  return cumulative("cumulative_prod", Fn::multiply, x, axis, options);
+}
+
+Tensor diff(const Tensor& x, const DiffOptions& options) {
+  const std::size_t axis = normalize_axis("diff", options.axis, x.shape().size());
+  if (options.n < 0) fail("diff: the order n cannot be {}", options.n);
+  const Tensor whole = with_ends(x, axis, options);
+  const std::int64_t extent = whole.shape()[axis];
+  const std::int64_t left = std::max<std::int64_t>(extent - options.n, 0);
+  if (left == 0 || whole.size() == 0) return detail::range_along(whole, axis, 0, left);
+  Tensor result = detail::widened(whole);
+  for (std::int64_t count = extent - 1; count >= left; --count) {
+    const Tensor later = detail::range_along(result, axis, 1, count);
+    const Tensor earlier = detail::range_along(result, axis, 0, count);
+    result = whole.dtype() == bool_ ? later != earlier : later - earlier;
+  }
+  return detail::convert(result, whole.dtype());
+}
+
+}  // namespace jiffy
