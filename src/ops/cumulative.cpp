@@ -12,7 +12,7 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
-#include "jiffy/tensor/loop.hpp"
+#include "jiffy/transform/scan.hpp"
 #include "ops/along_axis.hpp"
 #include "ops/common_dtype.hpp"
 #include "ops/joining.hpp"

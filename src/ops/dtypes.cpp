@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/fail.hpp"
+#include "base/half.hpp"
 #include "ops/common_dtype.hpp"
 #include "tensor/promote.hpp"
 
@@ -12,21 +13,14 @@ namespace {
 
 int bit_count(DType dtype) { return 8 * static_cast<int>(size_of(dtype)); }
 
-int fraction_bit_count(DType dtype) {
-  if (dtype == float16) return 10;
-  if (dtype == bfloat16) return 7;
-  return dtype == float32 ? 23 : 52;
-}
-
 }  // namespace
 
 FloatInfo finfo(DType dtype) {
   if (!is_floating(dtype)) fail("finfo: {} is not a floating-point dtype; use iinfo", dtype);
-  const int exponent_bits = bit_count(dtype) - 1 - fraction_bit_count(dtype);
-  const int bias = (1 << (exponent_bits - 1)) - 1;
-  const double eps = std::ldexp(1.0, -fraction_bit_count(dtype));
-  const double largest = std::ldexp(2 - eps, bias);
-  return {bit_count(dtype), eps, largest, -largest, std::ldexp(1.0, 1 - bias), dtype};
+  const FloatLayout layout = layout_of(dtype);
+  const double eps = std::ldexp(1.0, -layout.fraction_bits);
+  const double largest = std::ldexp(2 - eps, layout.bias());
+  return {layout.width, eps, largest, -largest, std::ldexp(1.0, 1 - layout.bias()), dtype};
 }
 
 IntegerInfo iinfo(DType dtype) {

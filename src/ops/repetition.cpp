@@ -53,7 +53,7 @@ std::vector<std::int64_t> read_repeats(const Tensor& repeats, std::int64_t exten
   }
   if (detail::node_of(repeats).trace != 0) {
     fail(
-        "repeat: the result's shape depends on the counts, which are traced and have no values; "
+        "repeat: the result's shape depends on the data, and traced counts have no values; "
         "call it outside jit, or give the count as an integer");
   }
   std::vector<std::int64_t> counts = repeats.to_vector<std::int64_t>();
