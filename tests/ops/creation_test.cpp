@@ -61,5 +61,41 @@ TEST_P(Creation, RejectsImpossibleShapes) {
   EXPECT_ERROR(zeros(std::vector(33, 1)), "zeros", "32 axes");
 }
 
+TEST_P(Creation, AsarrayGivesANumberADtypeOfItsOwn) {
+  EXPECT_EQ(type_text(asarray(0.5) + ones({}, float16)), "float32[]");
+  EXPECT_EQ(type_text(asarray(3)), "int64[]");
+  EXPECT_HOLDS(asarray(0.1, float64), {0.1});
+  EXPECT_ERROR(asarray(300, uint8), "asarray", "300");
+  EXPECT_ERROR(full_like(ones({2}), -1, uint8), "full_like", "-1");
+}
+
+TEST_P(Creation, AsarrayUnpacksAVectorOfBools) {
+  const std::vector flags{true, false, false, true};
+  EXPECT_EQ(type_text(asarray(flags, {2, 2})), "bool[2, 2]");
+  EXPECT_EQ(asarray(flags).to_vector<bool>(), flags);
+  EXPECT_ERROR(asarray(flags, {3}), "asarray", "[3]", "4");
+}
+
+TEST_P(Creation, ConstantsTakeTheOtherOperandsDtype) {
+  EXPECT_HOLDS(ones({}, float64) * pi, {3.141592653589793});
+  EXPECT_HOLDS(ones({}, float16) * e, {2.71875});
+  EXPECT_HOLDS(stack({inf, -inf, nan}), {kInf, -kInf, kNan});
+}
+
+TEST_P(Creation, AnyDiagonalMayBeAskedFor) {
+  EXPECT_HOLDS(eye(2, {}, INT64_MIN), {0, 0, 0, 0});
+  EXPECT_HOLDS(eye(2, {}, std::int64_t{1} << 32), {0, 0, 0, 0});
+  EXPECT_HOLDS(tril(ones({1, 2}), INT64_MAX), {1, 1});
+  EXPECT_HOLDS(triu(ones({1, 2}), INT64_MIN), {1, 1});
+  EXPECT_ERROR(eye(2, -3), "eye", "[2, -3]");
+  EXPECT_ERROR(tril(ones({3})), "tril", "[3]");
+}
+
+TEST_P(Creation, MeshgridTakesOnlyVectors) {
+  EXPECT_TRUE(meshgrid({}).empty());
+  EXPECT_ERROR(meshgrid({ones({2}), ones({2, 2})}), "meshgrid", "[2, 2]");
+  EXPECT_ERROR(meshgrid(std::vector(33, ones({1}))), "meshgrid", "32 axes");
+}
+
 }  // namespace
 }  // namespace jiffy::test

@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <vector>
 
 #include "jiffy/jiffy.hpp"
 #include "support/backends.hpp"
@@ -81,6 +82,56 @@ TEST_P(Manipulation, TakeReportsAnyIndexOutOfRange) {
   }
   EXPECT_ERROR(take(zeros({0}), 0), "out of range");
   EXPECT_ERROR(take(x, 0.5), "take", "integers");
+}
+
+TEST_P(Manipulation, BroadcastsAnyNumberOfShapes) {
+  EXPECT_EQ(broadcast_shapes({{6, 7}, {5, 6, 1}, {7}, {}}), (Shape{5, 6, 7}));
+  EXPECT_EQ(broadcast_shapes({}), Shape{});
+  EXPECT_ERROR(broadcast_shapes({{2}, {3}}), "broadcast_shapes", "[2]", "[3]");
+  EXPECT_ERROR(broadcast_shapes({{-1}}), "broadcast_shapes", "negative");
+  EXPECT_ERROR(broadcast_arrays({ones({2}), ones({3})}), "broadcast_arrays", "[2]", "[3]");
+}
+
+TEST_P(Manipulation, RejectsAxesThatDoNotFit) {
+  const Tensor x = two_by_three();
+  EXPECT_ERROR(moveaxis(x, {0, 1}, 0), "moveaxis", "[0, 1]", "[0]");
+  EXPECT_ERROR(moveaxis(x, {0, 1}, {1, -1}), "moveaxis", "twice");
+  EXPECT_ERROR(swapaxes(x, 0, 2), "swapaxes", "axis 2");
+  EXPECT_ERROR(flatten(x, 1, 0), "flatten", "axis 1 comes after axis 0");
+  EXPECT_ERROR(flip(x, -3), "flip", "axis -3");
+  EXPECT_ERROR(unstack(1), "unstack", "axis 0");
+  EXPECT_ERROR(roll(x, {1, 2}), "roll", "[1, 2]");
+  EXPECT_ERROR(roll(x, {1, 2}, 0), "roll", "[1, 2]", "[0]");
+}
+
+TEST_P(Manipulation, SplitsOnlyIntoEqualPartsThatMemoryCanList) {
+  EXPECT_ERROR(split(two_by_three(), 2, 1), "split", "[2, 3]", "2 equal parts");
+  EXPECT_ERROR(split(two_by_three(), 0), "split", "0 equal parts");
+  EXPECT_ERROR(split(zeros({0}), INT64_MAX), "split", "parts are more");
+  EXPECT_ERROR(unstack(zeros({std::int64_t{1} << 40})), "unstack", "1099511627776 parts");
+}
+
+TEST_P(Manipulation, TakesAnyShiftOrCut) {
+  // -2^63 and 2^63 - 1 are both 1 modulo 3.
+  EXPECT_HOLDS(roll(arange(3), {INT64_MIN, INT64_MAX}, {0, 0}), {1, 2, 0});
+  EXPECT_HOLDS(split(arange(3), {INT64_MIN, INT64_MAX})[1], {0, 1, 2});
+}
+
+TEST_P(Manipulation, TilesEveryAxisOfAHighRank) {
+  const Tensor tiled = tile(arange(2), std::vector(17, 2));
+  EXPECT_EQ(tiled.size(), 1 << 18);
+  EXPECT_HOLDS(flatten(tiled)(slice(-4, {})), {0, 1, 0, 1});
+}
+
+TEST_P(Manipulation, RejectsImpossibleRepetitions) {
+  const Tensor x = two_by_three();
+  EXPECT_ERROR(tile(x, -1), "tile", "negative");
+  EXPECT_ERROR(tile(x, std::int64_t{1} << 55), "tile", "elements");
+  EXPECT_ERROR(repeat(x, -1), "repeat", "-1");
+  EXPECT_ERROR(repeat(x, 1.5), "repeat", "integers");
+  EXPECT_ERROR(repeat(x, INT64_MAX), "repeat", "too many elements");
+  EXPECT_ERROR(repeat(x, full({2}, INT64_MAX), 0), "repeat", "add up");
+  EXPECT_ERROR(repeat(x, asarray({1, 2}), 1), "repeat", "[2]", "extent 3");
 }
 
 }  // namespace

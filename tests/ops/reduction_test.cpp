@@ -84,5 +84,39 @@ TEST_P(Reduction, OfAMillionEqualValuesDoesNotDrift) {
   EXPECT_HOLDS(sum(full({1'000'000, 2}, 0.1), 0), {100'000, 100'000}, 1e-5);
 }
 
+TEST_P(Reduction, AccumulatesHalvesInFloat32) {
+  EXPECT_HOLDS(sum(ones({1024}, bfloat16)), {1024});
+  EXPECT_HOLDS(mean(full({100}, 1000, float16)), {1000});
+  EXPECT_HOLDS(std(astype(asarray({-1000, 1000}), float16)), {1000});
+}
+
+TEST_P(Reduction, KeepsTheDigitsOfLargeIntegers) {
+  EXPECT_HOLDS(mean(full({4}, INT64_MAX)), {0x1p63});
+  EXPECT_HOLDS(mean(asarray({1'000'000'001, -1'000'000'000})), {0.5});
+  EXPECT_HOLDS(var(asarray({1'000'000'001, 1'000'000'003})), {1});
+}
+
+TEST_P(Reduction, VarianceIgnoresALargeMean) {
+  EXPECT_HOLDS(var(asarray<float>({1, 2, 3, 4}) + 1e6), {1.25});
+}
+
+TEST_P(Reduction, VarianceWithoutDegreesOfFreedomDividesByZero) {
+  EXPECT_HOLDS(var(zeros({0})), {kNan});
+  EXPECT_HOLDS(std(ones({1}), 0, {.correction = 1}), {kNan});
+  EXPECT_HOLDS(var(arange(2), 0, {.correction = 3}), {kInf});
+}
+
+TEST_P(Reduction, StdOfEqualElementsHasAZeroGradient) {
+  EXPECT_HOLDS(grad([](const Tensor& x) { return std(x); })(ones({2})), {0, 0});
+}
+
+TEST_P(Reduction, ErrorsNameTheFunctionCalled) {
+  const Tensor x = ones({2});
+  EXPECT_ERROR(std(x, 1), "std", "axis 1");
+  EXPECT_ERROR(count_nonzero(x, 1), "count_nonzero", "axis 1");
+  EXPECT_ERROR(prod(x, {0, 0}), "prod", "twice");
+  EXPECT_ERROR(sum(x, 0, bool_), "sum", "bool", "any");
+}
+
 }  // namespace
 }  // namespace jiffy::test
