@@ -1,6 +1,6 @@
 // A factor is an operand with its labels. Axes of extent 1 are dropped, which is all that
-// broadcasting needs, and labels that only one factor has are summed away. Then the cheapest pair of
-// factors is replaced by its contraction, until one is left.
+// broadcasting needs, and labels that only one factor has are summed away. Then the cheapest pair
+// of factors is replaced by its contraction, until one is left.
 
 #include "ops/contraction.hpp"
 

@@ -60,8 +60,9 @@ Tensor take_diagonal(const char* operation, const Tensor& x, std::int64_t offset
     k = -k;
   }
   const FlatDiagonal line(x.shape()[first], x.shape()[second], k);
-  const Tensor flat = flatten(detail::move_axes(x, second, first + 1),
-                              static_cast<std::int64_t>(first), static_cast<std::int64_t>(first + 1));
+  const Tensor flat =
+      flatten(detail::move_axes(x, second, first + 1), static_cast<std::int64_t>(first),
+              static_cast<std::int64_t>(first + 1));
   return detail::move_axes(detail::range_along(flat, first, line.start, line.count, line.step),
                            first, rank - 2);
 }

@@ -109,9 +109,11 @@ class Equation {
     ++use.count;
     if (extent == 1 || extent == use.extent) return;
     if (use.extent != 1) {
-      fail("einsum: '{}' in '{}' has extent {} in operand {}, of shape {}, but {} in operand {}, of shape {}",
-           label < kLetters.size() ? kLetters.substr(label, 1) : "...", whole_, use.extent,
-           use.operand, given_[use.operand].shape(), extent, operand, given_[operand].shape());
+      fail(
+          "einsum: '{}' in '{}' has extent {} in operand {}, of shape {}, but {} in operand {}, of "
+          "shape {}",
+          label < kLetters.size() ? kLetters.substr(label, 1) : "...", whole_, use.extent,
+          use.operand, given_[use.operand].shape(), extent, operand, given_[operand].shape());
     }
     use.extent = extent;
     use.operand = operand;
@@ -127,8 +129,9 @@ class Equation {
       const std::int64_t column = std::find(first + 1, labels.end(), label) - labels.begin();
       if (column == x.ndim()) continue;
       if (x.shape(row) != x.shape(column)) {
-        fail("einsum: '{}' in '{}' takes a diagonal of operand {}, but shape {} is not square there",
-             kLetters[label], whole_, at, given_[at].shape());
+        fail(
+            "einsum: '{}' in '{}' takes a diagonal of operand {}, but shape {} is not square there",
+            kLetters[label], whole_, at, given_[at].shape());
       }
       x = diagonal(x, 0, row, column);
       std::rotate(labels.begin() + column, labels.begin() + column + 1, labels.end());

@@ -27,8 +27,8 @@ Tensor euclidean_norm(const Tensor& x, const ReducedAxes& over) {
   }
   // A power of two scales without rounding.
   const Tensor largest = dominant(abs(x), over, 2);
-  const Tensor scale = where(largest > 0x1p400, 0x1p-600,
-                             where(largest < 0x1p-400, 0x1p600, ones({}, float64)));
+  const Tensor scale =
+      where(largest > 0x1p400, 0x1p-600, where(largest < 0x1p-400, 0x1p600, ones({}, float64)));
   return detail::root_of_squares(over.sum(square(x * over.kept(scale)))) / scale;
 }
 

@@ -44,7 +44,8 @@ TEST(Einsum, SaysWhichShapesDoNotFit) {
   const Tensor a = ones({2, 3});
   EXPECT_ERROR(einsum("ij,j", a, a), "'j' in 'ij,j'", "operand 1", "[2, 3]");
   EXPECT_ERROR(einsum("ij...k", a), "3 axes", "[2, 3]");
-  EXPECT_ERROR(einsum("ij,jk", a, ones({4, 5})), "'j'", "3 in operand 0", "4 in operand 1", "[4, 5]");
+  EXPECT_ERROR(einsum("ij,jk", a, ones({4, 5})), "'j'", "3 in operand 0", "4 in operand 1",
+               "[4, 5]");
   EXPECT_ERROR(einsum("...,...", a, ones({2})), "'...'", "[2, 3]", "[2]");
   EXPECT_ERROR(einsum("ii", ones({1, 3})), "'i'", "diagonal", "[1, 3]");
 }

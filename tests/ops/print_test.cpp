@@ -59,31 +59,35 @@ TEST(Print, HalvesHaveTheDigitsOfTheirOwnPrecision) {
 }
 
 TEST(Print, NestsAndWraps) {
-  EXPECT_PRINTS(reshape(arange(8), {2, 2, 2}), "[[[0 1]\n"
-"  [2 3]]\n"
-"\n"
-" [[4 5]\n"
-"  [6 7]]]");
-  EXPECT_PRINTS(reshape(arange(20) / 4, {1, 20}), "[[0.   0.25 0.5  0.75 1.   1.25 1.5  1.75 2.   2.25 2.5  2.75 3.   3.25\n"
-"  3.5  3.75 4.   4.25 4.5  4.75]]");
+  EXPECT_PRINTS(reshape(arange(8), {2, 2, 2}),
+                "[[[0 1]\n"
+                "  [2 3]]\n"
+                "\n"
+                " [[4 5]\n"
+                "  [6 7]]]");
+  EXPECT_PRINTS(reshape(arange(20) / 4, {1, 20}),
+                "[[0.   0.25 0.5  0.75 1.   1.25 1.5  1.75 2.   2.25 2.5  2.75 3.   3.25\n"
+                "  3.5  3.75 4.   4.25 4.5  4.75]]");
 }
 
 TEST(Print, SummarisesMoreThanAThousand) {
   EXPECT_PRINTS(arange(1001), "[   0    1    2 ...  998  999 1000]");
-  EXPECT_PRINTS(transpose(reshape(arange(2000), {100, 20})), "[[   0   20   40 ... 1940 1960 1980]\n"
-" [   1   21   41 ... 1941 1961 1981]\n"
-" [   2   22   42 ... 1942 1962 1982]\n"
-" ...\n"
-" [  17   37   57 ... 1957 1977 1997]\n"
-" [  18   38   58 ... 1958 1978 1998]\n"
-" [  19   39   59 ... 1959 1979 1999]]");
-  EXPECT_PRINTS(broadcast_to(arange(2), {std::int64_t{1} << 40, 2}), "[[0 1]\n"
-" [0 1]\n"
-" [0 1]\n"
-" ...\n"
-" [0 1]\n"
-" [0 1]\n"
-" [0 1]]");
+  EXPECT_PRINTS(transpose(reshape(arange(2000), {100, 20})),
+                "[[   0   20   40 ... 1940 1960 1980]\n"
+                " [   1   21   41 ... 1941 1961 1981]\n"
+                " [   2   22   42 ... 1942 1962 1982]\n"
+                " ...\n"
+                " [  17   37   57 ... 1957 1977 1997]\n"
+                " [  18   38   58 ... 1958 1978 1998]\n"
+                " [  19   39   59 ... 1959 1979 1999]]");
+  EXPECT_PRINTS(broadcast_to(arange(2), {std::int64_t{1} << 40, 2}),
+                "[[0 1]\n"
+                " [0 1]\n"
+                " [0 1]\n"
+                " ...\n"
+                " [0 1]\n"
+                " [0 1]\n"
+                " [0 1]]");
   EXPECT_EQ(to_string(zeros({1000})).find("..."), std::string::npos);
   EXPECT_ERROR(to_string(zeros(std::vector(20, 6))), "to_string", "print a slice");
 }

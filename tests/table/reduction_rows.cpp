@@ -30,17 +30,26 @@ const Topic kReductionRows(
         Row("all", kSpecialBlock, kAll, CALL(std::pair(all(a), all(a, 1))), "a.all(), a.all(1)"),
         Row("any", {specials({39, 2})}, kAll, CALL(std::pair(any(a), any(a, 1))),
             "a.any(), a.any(1)"),
-    
-Row("sum, keeping every axis", kBlock, kAll, CALL(sum(a, std::nullopt, true)), "a.sum(keepdims=True)"),
-Row("sum, in a dtype", kBlock, kAll, CALL(sum(a, -1, float64, true)), "a.sum(-1, 'f8', keepdims=True)"),
-Row("sum, in its own dtype", {between(0, 99, {3, 19})}, kNumbers, CALL(sum(a, 1, dtype)), "a.sum(1, dtype)"),
-Row("argmax, keeping every axis", kBlock, kAll, CALL(argmax(a, {}, true)), "a.argmax(keepdims=True)"),
-Row("count_nonzero", kSpecialBlock, kAll, CALL(std::pair(count_nonzero(a), count_nonzero(a, 0, true))), "np.count_nonzero(a), np.count_nonzero(a, 0, keepdims=True)"),
-Row("var", kBlock, kAllAsFloats, CALL(var(a)), "a.var()"),
-Row("var, of a sample", kBlock, kAllAsFloats, CALL(var(a, {0, 2}, {.correction = 1, .keepdims = true})), "a.var((0, 2), ddof=1, keepdims=True)"),
-Row("std", kBlock, kAllAsFloats, CALL(std(a, -1)), "a.std(-1)"),
-Row("std, with a fractional correction", kBlock, kAllAsFloats, CALL(std(a, std::nullopt, {.correction = 1.5})), "a.std(ddof=1.5)"),
-});
+
+        Row("sum, keeping every axis", kBlock, kAll, CALL(sum(a, std::nullopt, true)),
+            "a.sum(keepdims=True)"),
+        Row("sum, in a dtype", kBlock, kAll, CALL(sum(a, -1, float64, true)),
+            "a.sum(-1, 'f8', keepdims=True)"),
+        Row("sum, in its own dtype", {between(0, 99, {3, 19})}, kNumbers, CALL(sum(a, 1, dtype)),
+            "a.sum(1, dtype)"),
+        Row("argmax, keeping every axis", kBlock, kAll, CALL(argmax(a, {}, true)),
+            "a.argmax(keepdims=True)"),
+        Row("count_nonzero", kSpecialBlock, kAll,
+            CALL(std::pair(count_nonzero(a), count_nonzero(a, 0, true))),
+            "np.count_nonzero(a), np.count_nonzero(a, 0, keepdims=True)"),
+        Row("var", kBlock, kAllAsFloats, CALL(var(a)), "a.var()"),
+        Row("var, of a sample", kBlock, kAllAsFloats,
+            CALL(var(a, {0, 2}, {.correction = 1, .keepdims = true})),
+            "a.var((0, 2), ddof=1, keepdims=True)"),
+        Row("std", kBlock, kAllAsFloats, CALL(std(a, -1)), "a.std(-1)"),
+        Row("std, with a fractional correction", kBlock, kAllAsFloats,
+            CALL(std(a, std::nullopt, {.correction = 1.5})), "a.std(ddof=1.5)"),
+    });
 
 }  // namespace
 }  // namespace jiffy::test
