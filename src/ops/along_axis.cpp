@@ -28,7 +28,7 @@ Tensor position_along(const Tensor& x, std::size_t axis, std::int64_t position) 
 Tensor laid_along(const Tensor& vector, std::size_t axis, std::size_t rank) {
   Shape shape(Shape::filled(rank, 1));
   shape[axis] = vector.size();
-  return reshape(vector, shape);
+  return detail::reshape(vector, shape);
 }
 
 Tensor narrow_iota(std::int64_t count) { return iota(count, count <= INT32_MAX ? int32 : int64); }

@@ -55,7 +55,7 @@ class FactorNetwork {
       extents_[labels[axis]] = x.shape()[axis];
       kept.push_back(labels[axis]);
     }
-    insert({reshape(x, shape_of(kept)), kept});
+    insert({detail::reshape(x, shape_of(kept)), kept});
   }
 
   Tensor result() && {

@@ -30,7 +30,7 @@ Tensor ReducedAxes::kept(const Tensor& reduced, bool keepdims) const {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (has_axis(set_, axis)) shape[axis] = 1;
   }
-  return reshape(reduced, shape);
+  return detail::reshape(reduced, shape);
 }
 
 DType total_dtype(const char* operation, const Tensor& x, std::optional<DType> asked) {
