@@ -98,7 +98,7 @@ Tensor diag(const Tensor& x, std::int64_t k) {
   const FlatDiagonal line(side, side, k);
   graph::View part{{line.start}, {}};
   part.add_axis(line.count, 0, line.step);
-  return detail::reshape(detail::update(zeros({side * side}, x.dtype()), part, x), {side, side});
+  return detail::reshape(detail::fill(zeros({side * side}, x.dtype()), part, x), {side, side});
 }
 
 }  // namespace jiffy

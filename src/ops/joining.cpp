@@ -59,7 +59,7 @@ Tensor detail::join(const char* operation, const std::vector<Tensor>& parts, std
     graph::View place = graph::View::identity(part.shape());
     place.start[axis] = start;
     start += part.shape()[axis];
-    result = update(result, place, convert(part, dtype));
+    result = fill(result, place, convert(part, dtype));
   }
   return result;
 }

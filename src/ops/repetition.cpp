@@ -80,7 +80,7 @@ Tensor repeat_unevenly(const Tensor& x, const std::vector<std::int64_t>& counts,
     next = std::fill_n(next, counts[at], static_cast<std::int64_t>(at));
   }
   const Tensor indices = detail::make_ready(std::move(sources), total, int64);
-  return detail::move_axes(detail::gather(detail::move_axes(x, axis, 0), indices), 0, axis);
+  return detail::gather(x, indices, {.axis = axis});
 }
 
 Shape with_leading_ones(const Shape& shape, std::size_t rank) {
