@@ -9,6 +9,7 @@
 #include "jiffy/ops/manipulation.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
+#include "tensor/trace.hpp"
 
 namespace jiffy {
 namespace {
@@ -51,11 +52,7 @@ std::vector<std::int64_t> read_repeats(const Tensor& repeats, std::int64_t exten
     fail("repeat: counts of shape {} do not suit an axis of extent {}; give one, or one for each",
          repeats.shape(), extent);
   }
-  if (detail::node_of(repeats).trace != 0) {
-    fail(
-        "repeat: the result's shape depends on the data, and traced counts have no values; "
-        "call it outside jit, or give the count as an integer");
-  }
+  detail::require_known("repeat", repeats);
   std::vector<std::int64_t> counts = repeats.to_vector<std::int64_t>();
   for (const std::int64_t count : counts) {
     if (count < 0) fail("repeat: a count cannot be {}", count);
