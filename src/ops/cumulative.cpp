@@ -27,62 +27,100 @@ using graph::Fn;
 /// An axis up to this long is unrolled, so that it fuses with the work around it.
 constexpr std::int64_t kMaxUnrolledTerms = 8;
 
-/// Combines a tensor's slices along axis 0, by `add` or `multiply`.
+/// A loop's step costs more than one small slice's arithmetic, so many such slices are taken in
+/// blocks, a block to a step.
+constexpr std::int64_t kTermsPerBlock = 16;
+constexpr std::int64_t kMinBlockedTerms = 256;
+constexpr std::int64_t kMaxBlockedSlice = 4;
+
+/// Combines terms, which are a tensor's slices along axis 0, by `add` or `multiply`. There is at
+/// least one. Unrolled, looped or blocked, the order is the same, and so is every bit.
 class RunningTotal {
  public:
-  RunningTotal(Fn combine, const Tensor& terms)
+  RunningTotal(Fn combine, DType dtype)
       : combine_(combine),
-        terms_(terms),
-        carried_(combine == Fn::add && is_floating(terms.dtype())
-                     ? float64
-                     : arithmetic_type(terms.dtype())) {}
+        dtype_(dtype),
+        carried_(combine == Fn::add && is_floating(dtype) ? float64 : arithmetic_type(dtype)) {}
 
-  Tensor last() const {
-    if (is_short()) return rounded(unrolled().back());
-    return rounded(loop([](const Tensor& total) { return std::vector{total}; }).back());
+  Tensor last(const Tensor& terms) const {
+    const Tensor start = initial(terms);
+    if (terms.shape(0) <= kMaxUnrolledTerms) return rounded(after_all(start, terms));
+    if (suits_blocks(terms)) return rounded(over_blocks(start, in_blocks(terms)).front());
+    return rounded(over_terms(start, terms).front());
   }
 
-  /// There must be a term.
-  Tensor each() const {
-    if (!is_short()) {
-      return loop([&](const Tensor& total) { return std::vector{total, rounded(total)}; }).back();
-    }
-    std::vector<Tensor> totals = unrolled();
-    totals.erase(totals.begin());
-    for (Tensor& total : totals) total = rounded(total);
-    return stack(totals);
+  Tensor each(const Tensor& terms) const {
+    if (!suits_blocks(terms)) return each_from(initial(terms), terms);
+    // Once the total before each block is known, the blocks can run side by side.
+    const Tensor blocks = in_blocks(terms);
+    const Tensor starts = over_blocks(initial(terms), blocks).back();
+    const Tensor totals = swapaxes(each_from(starts, swapaxes(blocks, 0, 1)), 0, 1);
+    return detail::range_along(flatten(totals, 0, 1), 0, 0, terms.shape(0));
   }
 
  private:
-  bool is_short() const { return terms_.shape(0) <= kMaxUnrolledTerms; }
-  Tensor rounded(const Tensor& total) const { return detail::convert(total, terms_.dtype()); }
-
-  /// Adding to -0, unlike 0, changes nothing.
-  Tensor initial() const {
-    const Shape shape = without_axes(terms_.shape(), axis_bit(0));
-    return full(shape, combine_ == Fn::add ? -0.0 : 1.0, carried_);
+  /// Blocks take an axis of their own.
+  static bool suits_blocks(const Tensor& terms) {
+    return terms.shape(0) >= kMinBlockedTerms && terms.shape().size() < kMaxRank &&
+           terms.size() / terms.shape(0) <= kMaxBlockedSlice;
   }
 
-  Tensor next(const Tensor& total, const Tensor& term) const {
+  /// Adding -0, unlike 0, changes nothing.
+  double identity() const { return combine_ == Fn::add ? -0.0 : 1.0; }
+  Tensor initial(const Tensor& terms) const {
+    return full(without_axes(terms.shape(), axis_bit(0)), identity(), carried_);
+  }
+  Tensor rounded(const Tensor& total) const { return detail::convert(total, dtype_); }
+
+  Tensor after(const Tensor& total, const Tensor& term) const {
     return detail::map(combine_, {total, detail::convert(term, carried_)}, carried_);
   }
-
-  /// The initial value, and each total.
-  std::vector<Tensor> unrolled() const {
-    std::vector totals{initial()};
-    for (const Tensor& term : unstack(terms_)) totals.push_back(next(totals.back(), term));
-    return totals;
+  Tensor after_all(Tensor total, const Tensor& terms) const {
+    for (const Tensor& term : unstack(terms)) total = after(total, term);
+    return total;
   }
 
-  template <class Outputs>
-  std::vector<Tensor> loop(Outputs outputs) const {
-    const Tensor first = initial();
-    const auto step = [&](std::span<const Tensor> in) { return outputs(next(in[0], in[1])); };
-    return detail::scan_leaves(step, {&first, 1}, {&terms_, 1}, {});
+  /// Axis 0 becomes two: which block, and where in it. The identity fills the last block.
+  Tensor in_blocks(const Tensor& terms) const {
+    Shape missing = terms.shape();
+    missing[0] = round_up(terms.shape(0), kTermsPerBlock) - terms.shape(0);
+    const Tensor padded =
+        missing[0] == 0 ? terms : concat({terms, full(missing, identity(), dtype_)});
+    Shape shape{padded.shape(0) / kTermsPerBlock, kTermsPerBlock};
+    shape.append(Dims(missing).subspan(1));
+    return detail::reshape(padded, shape);
+  }
+
+  /// The last total, and the stack of those before each block.
+  std::vector<Tensor> over_blocks(const Tensor& start, const Tensor& blocks) const {
+    const auto step = [&](std::span<const Tensor> in) {
+      return std::vector{after_all(in[0], in[1]), in[0]};
+    };
+    return detail::scan_leaves(step, {&start, 1}, {&blocks, 1}, {});
+  }
+
+  /// The last total, and the stack of those after each term, rounded.
+  std::vector<Tensor> over_terms(const Tensor& start, const Tensor& terms) const {
+    const auto step = [&](std::span<const Tensor> in) {
+      const Tensor total = after(in[0], in[1]);
+      return std::vector{total, rounded(total)};
+    };
+    return detail::scan_leaves(step, {&start, 1}, {&terms, 1}, {});
+  }
+
+  Tensor each_from(const Tensor& start, const Tensor& terms) const {
+    if (terms.shape(0) > kMaxUnrolledTerms) return over_terms(start, terms).back();
+    Tensor total = start;
+    std::vector<Tensor> totals;
+    for (const Tensor& term : unstack(terms)) {
+      total = after(total, term);
+      totals.push_back(rounded(total));
+    }
+    return stack(totals);
   }
 
   Fn combine_;
-  Tensor terms_;
+  DType dtype_;
   DType carried_;
 };
 
@@ -97,8 +135,8 @@ Tensor cumulative(const char* operation, Fn combine, const Tensor& x,
   const std::size_t along = normalize_axis(operation, axis.value_or(0), terms.shape().size());
   Tensor totals = terms;
   if (terms.size() > 0) {
-    const RunningTotal running(combine, detail::move_axes(terms, along, 0));
-    totals = detail::move_axes(running.each(), 0, along);
+    const Tensor leading = detail::move_axes(terms, along, 0);
+    totals = detail::move_axes(RunningTotal(combine, dtype).each(leading), 0, along);
   }
   if (!options.include_initial) return totals;
   Shape edge = totals.shape();
@@ -121,8 +159,8 @@ Tensor prod_as(std::optional<DType> dtype, const Tensor& x, const OptionalAxes& 
   }
   Shape shape{over.count()};
   shape.append(rest);
-  const RunningTotal running(Fn::multiply, detail::reshape(detail::permute(typed, order), shape));
-  return over.kept(running.last(), keepdims);
+  const Tensor factors = detail::reshape(detail::permute(typed, order), shape);
+  return over.kept(RunningTotal(Fn::multiply, typed.dtype()).last(factors), keepdims);
 }
 
 /// `x`, between what the options put before and after it.

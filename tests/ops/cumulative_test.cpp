@@ -1,5 +1,8 @@
 #include <cmath>
 #include <cstdint>
+#include <functional>
+#include <numeric>
+#include <vector>
 
 #include "jiffy/jiffy.hpp"
 #include "support/backends.hpp"
@@ -32,8 +35,21 @@ TEST_P(Cumulative, LongSumsDoNotDrift) {
   EXPECT_HOLDS(cumulative_sum(ones({1024}, bfloat16))(-1), {1024});
 }
 
+TEST_P(Cumulative, LongTotalsHaveTheBitsOfAPlainLoop) {
+  for (const std::int64_t length : {256, 1001}) {
+    const Tensor x = astype(Rng(0).uniform({length}, 0.5, 1.6), float64) / 1.01;
+    const std::vector<double> terms = x.to_vector<double>();
+    std::vector<double> expected(terms.size());
+    std::partial_sum(terms.begin(), terms.end(), expected.begin());
+    EXPECT_HOLDS(cumulative_sum(x), expected);
+    std::partial_sum(terms.begin(), terms.end(), expected.begin(), std::multiplies());
+    EXPECT_HOLDS(cumulative_prod(x), expected);
+    EXPECT_HOLDS(prod(x), {expected.back()});
+  }
+}
+
 TEST_P(Cumulative, ASumOfNegativeZerosIsNegative) {
-  for (const std::int64_t length : {2, 20}) {
+  for (const std::int64_t length : {2, 20, 300}) {
     const Tensor totals = cumulative_sum(full({length}, -0.0), 0, {.include_initial = true});
     EXPECT_FALSE(std::signbit(totals(0).item<float>()));
     EXPECT_TRUE(std::signbit(totals(-1).item<float>()));
