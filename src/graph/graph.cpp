@@ -1,13 +1,13 @@
 #include "graph/graph.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <utility>
 
 #include "base/hash.hpp"
 
 namespace jiffy::graph {
 
-Graph::Graph(std::size_t expected_size) : table_(std::bit_ceil(2 * expected_size + 2), kNoNode) {
+Graph::Graph(std::size_t expected_size) : table_(64, kNoNode) {
   nodes_.reserve(expected_size);
   words_.reserve(4 * expected_size);
   edges_.reserve(2 * expected_size);
@@ -37,20 +37,35 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
            std::ranges::equal(attributes(id), primitive.attributes) &&
            (!primitive.body || body(id) == *primitive.body);
   };
-  const std::size_t mask = table_.size() - 1;
-  std::size_t slot = node.hash & mask;
-  for (; table_[slot] != kNoNode; slot = (slot + 1) & mask) {
-    if (is_same(table_[slot])) return table_[slot];
+  // Most nodes are looked for beside their newest input, which is in the cache. A large table is not.
+  NodeId* place = nullptr;
+  if (!inputs.empty()) {
+    for (NodeId& user : nodes_[std::ranges::max(inputs)].users) {
+      if (user == kNoNode) {
+        place = &user;
+        break;
+      }
+      if (is_same(user)) return user;
+    }
+  }
+  if (place == nullptr) {
+    const std::size_t mask = table_.size() - 1;
+    std::size_t slot = node.hash & mask;
+    for (; table_[slot] != kNoNode; slot = (slot + 1) & mask) {
+      if (is_same(table_[slot])) return table_[slot];
+    }
+    place = &table_[slot];
+    ++table_count_;
   }
 
-  const NodeId id = table_[slot] = size();
+  const NodeId id = *place = size();
   nodes_.push_back(node);
   for (const std::int64_t extent : shape) words_.push_back(extent);
   for (const std::int64_t attribute : primitive.attributes) words_.push_back(attribute);
   for (const NodeId input : inputs) edges_.push_back(input);
   if (primitive.body) bodies_.push_back(primitive.body);
   hash_ = mix(hash_, hash);
-  if (2 * nodes_.size() > table_.size()) grow_table();
+  if (2 * table_count_ > table_.size()) grow_table();
   return id;
 }
 
@@ -98,9 +113,10 @@ bool Graph::operator==(const Graph& other) const {
 }
 
 void Graph::grow_table() {
-  table_.assign(4 * table_.size(), kNoNode);
+  const std::vector<NodeId> old = std::exchange(table_, std::vector(4 * table_.size(), kNoNode));
   const std::size_t mask = table_.size() - 1;
-  for (NodeId id = 0; id < size(); ++id) {
+  for (const NodeId id : old) {
+    if (id == kNoNode) continue;
     std::size_t slot = nodes_[id].hash & mask;
     while (table_[slot] != kNoNode) slot = (slot + 1) & mask;
     table_[slot] = id;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -78,6 +79,8 @@ class Graph {
     std::uint32_t first_input;
     std::uint32_t body;
     std::uint32_t hash;
+    /// The first few nodes whose newest input it is.
+    std::array<NodeId, 3> users = {kNoNode, kNoNode, kNoNode};
 
     bool operator==(const Node&) const = default;
   };
@@ -89,8 +92,9 @@ class Graph {
   std::vector<NodeId> edges_;
   std::vector<std::shared_ptr<const Graph>> bodies_;
   std::vector<NodeId> parameters_;
-  /// Open addressing over node hashes.
+  /// The nodes that are not among any `users`, by open addressing over their hashes.
   std::vector<NodeId> table_;
+  std::size_t table_count_ = 0;
   std::uint64_t hash_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <bit>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 
 #include "base/hash.hpp"
 
@@ -125,6 +126,8 @@ class Fuser {
 
   void add_step(NodeId id) {
     for (const NodeId input : graph_.inputs(id)) read_from_outside(input);
+    // A slice's copy stays ahead of its array's update, which can then be made in place.
+    for (const std::size_t group : std::exchange(with_copies_, {})) drafts_[group].open = false;
     homes_[id].group = drafts_.size();
     Draft& draft = drafts_.emplace_back();
     draft.group.step = id;
@@ -268,6 +271,7 @@ class Fuser {
     member.cost = tree.cost + reuse_cost(draft.group, producers, member.pass);
     if (tree.domain.reduced != 0) ++member.pass;
 
+    if (graph_.op(tree.root) == Op::map && graph_.fn(tree.root) == graph::Fn::copy) with_copies_.push_back(group);
     if (draft.open) draft.position = ++last_position_;
     draft.accesses += tree.accesses - producers.size();
     draft.cost += tree.cost;
@@ -284,6 +288,8 @@ class Fuser {
   /// The latest elementwise group of each shape and layout, by their hash.
   std::unordered_map<std::uint64_t, std::size_t> siblings_;
   std::size_t last_position_ = 0;
+  /// The groups that have taken a copy since the last step.
+  std::vector<std::size_t> with_copies_;
 };
 
 }  // namespace

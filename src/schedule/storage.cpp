@@ -70,6 +70,24 @@ Storage::Storage(const Graph& graph, const Fusion& fusion, const Boundary& bound
     owners_[id] = is_alias(graph, id) ? owners_[graph.input(id, 0)] : id;
   }
   find_last_reads();
+  // An output that ends a chain of updates is built in its place from the start.
+  for (std::size_t time = fusion.groups.size(); time-- > 0;) {
+    const NodeId id = fusion.groups[time].step;
+    if (id == graph::kNoNode || (graph.op(id) != Op::update && graph.op(id) != Op::scatter)) continue;
+    const NodeId base = graph.input(id, 0);
+    if (is_computed(base) && consumes_base(id, time)) output_of_[base] = output_of_[id];
+  }
+}
+
+bool Storage::is_computed(NodeId id) const {
+  return graph_.op(id) != Op::parameter && graph_.op(id) != Op::constant;
+}
+
+bool Storage::consumes_base(NodeId id, std::size_t time) const {
+  const NodeId base = graph_.input(id, 0);
+  const auto reads_base = [&](NodeId input) { return owners_[input] == base; };
+  return owners_[base] == base && dies_at(base, time) &&
+         std::ranges::none_of(graph_.inputs(id).subspan(1), reads_base);
 }
 
 void Storage::find_last_reads() {
@@ -142,16 +160,10 @@ const Location& Storage::place_result(NodeId id, std::size_t time) {
 
 bool Storage::place_on_base(NodeId id, std::size_t time) {
   const NodeId base = graph_.input(id, 0);
-  const auto reads_base = [&](NodeId input) { return owners_[input] == base; };
-  if (owners_[base] != base || !dies_at(base, time) ||
-      std::ranges::any_of(graph_.inputs(id).subspan(1), reads_base)) {
-    return false;
-  }
   const bool is_own_state = replaced_by(id) == base && is_safe_to_write_state(time);
-  const bool is_scratch = output_of_[id] == kNone && graph_.op(base) != Op::parameter &&
-                          graph_.op(base) != Op::constant;
-  if (is_own_state || is_scratch) locations_[id] = locations_[base];
-  return is_own_state || is_scratch;
+  if (!consumes_base(id, time) || !(is_computed(base) || is_own_state)) return false;
+  locations_[id] = locations_[base];
+  return true;
 }
 
 std::vector<Call> Storage::final_copies() const {

@@ -54,6 +54,9 @@ class Storage {
   static constexpr std::size_t kNone = ~std::size_t{0};
 
   void find_last_reads();
+  bool is_computed(graph::NodeId id) const;
+  /// Whether nothing needs an update's or a scatter's base but that step itself, at `time`.
+  bool consumes_base(graph::NodeId id, std::size_t time) const;
   /// The parameter that an output replaces, if it is state.
   graph::NodeId replaced_by(graph::NodeId id) const;
   bool is_safe_to_write_state(std::size_t time) const { return time >= safe_from_; }
@@ -68,7 +71,8 @@ class Storage {
   const Boundary& boundary_;
   Builder& builder_;
   std::vector<Location> locations_;
-  /// By node: its position among the boundary's outputs, or kNone.
+  /// By node: its position among the boundary's outputs, or that of the output it is updated into;
+  /// or kNone.
   std::vector<std::size_t> output_of_;
   /// By node: the node whose memory it may lie in.
   std::vector<graph::NodeId> owners_;

@@ -44,12 +44,13 @@ std::vector<Uses> find_uses(const Graph& graph) {
   return uses;
 }
 
-Role role_of(Op op, const Uses& uses, int tree_size) {
+Role role_of(Op op, graph::Fn fn, const Uses& uses, int tree_size) {
   switch (op) {
     case Op::constant:
     case Op::view: return Role::inlined;
     case Op::iota: return uses.needs_memory ? Role::root : Role::inlined;
     case Op::map:
+      if (fn == graph::Fn::copy) return Role::root;  // It is there to be made in its turn.
       return uses.count > 1 || uses.repeated || uses.needs_memory || tree_size > kMaxTreeSize
                  ? Role::root
                  : Role::inlined;
@@ -77,7 +78,7 @@ std::vector<Role> assign_roles(const Graph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     int size = graph.op(id) == Op::view ? 0 : 1;
     for (const NodeId input : graph.inputs(id)) size += sizes[input];
-    roles[id] = role_of(graph.op(id), uses[id], size);
+    roles[id] = role_of(graph.op(id), graph.fn(id), uses[id], size);
     sizes[id] = roles[id] == Role::inlined ? size : 1;
   }
   return roles;

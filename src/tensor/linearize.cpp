@@ -19,17 +19,25 @@ Linearizer::Linearizer(std::span<const Tensor> roots,
                        const std::function<bool(const Node&)>& interior) {
   static std::uint64_t last_epoch = 0;
   epoch_ = ++last_epoch;
+  // With their keys beside them, sorting does not wander over the nodes.
+  std::vector<std::pair<std::uint64_t, Node*>> found;
   const auto meet = [&](Node& node) {
     if (std::exchange(node.epoch, epoch_) == epoch_) return;
     collect_if_source_has_run(node);
-    (interior(node) ? nodes_ : boundary_).push_back(&node);
+    if (interior(node)) {
+      found.emplace_back(node.sequence, &node);
+    } else {
+      boundary_.push_back(&node);
+    }
   };
   for (const Tensor& root : roots) meet(node_of(root));
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked.
-  for (std::size_t next = 0; next < nodes_.size(); ++next) {
-    for (Node* input : nodes_[next]->inputs) meet(*input);
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    for (Node* input : found[next].second->inputs) meet(*input);
   }
-  std::ranges::sort(nodes_, {}, &Node::sequence);
+  std::ranges::sort(found, {}, [](const auto& entry) { return entry.first; });
+  nodes_.reserve(found.size());
+  for (const auto& entry : found) nodes_.push_back(entry.second);
   std::uint32_t mark = 0;
   for (Node* node : nodes_) node->mark = mark++;
   for (Node* node : boundary_) node->mark = mark++;

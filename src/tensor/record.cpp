@@ -141,6 +141,7 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
   if (!tracing && indivisible && primitive.op != Op::result) {
     for (Node* input : inputs) bound_pending_work(*input);
   }
+  if (tracing) Trace::count_operation();
   auto* node = new Node(shape, dtype);
   Tensor tensor = TensorAccess::adopt(node);
   node->weak = weak;

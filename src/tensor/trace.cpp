@@ -5,8 +5,20 @@
 
 namespace jiffy::detail {
 
+namespace {
+
+[[noreturn]] void fail_as_too_long() {
+  fail(
+      "a traced or differentiated function has recorded over {} operations, which is the limit; a "
+      "C++ loop in it is unrolled, so write that loop with scan or fori_loop, or move it outside",
+      kMaxOperations);
+}
+
+}  // namespace
+
 Trace::Trace(Kind kind)
     : outer_(innermost),
+      outermost_(outer_ == nullptr ? this : outer_->outermost_),
       compiles_literals_in_(kind == Kind::jit ||
                             (outer_ != nullptr && outer_->compiles_literals_in_)) {
   static std::atomic<std::uint64_t> last_id;
@@ -59,6 +71,10 @@ std::uint64_t Trace::innermost_to_keep(graph::Op op) {
   return is_risky ? innermost->guarded_id_ : innermost->sealed_id_;
 }
 
+void Trace::count_operation() {
+  if (++innermost->outermost_->operations_ > kMaxOperations) fail_as_too_long();
+}
+
 void Trace::check_not_leaked(const Node& node) {
   if (node.trace == 0 || is_open(node.trace)) return;
   fail(
@@ -106,6 +122,7 @@ void NodeTape::close(bool may_reverse) noexcept {
 }
 
 void NodeTape::append(const Tensor& tensor) {
+  if (size() >= kMaxOperations) fail_as_too_long();
   current->nodes_.push_back(tensor);
   node_of(tensor).tape_position.store(static_cast<std::uint32_t>(size() - 1),
                                       std::memory_order_relaxed);

@@ -12,6 +12,9 @@
 
 namespace jiffy::detail {
 
+/// The most operations that a trace, or a tape, may record. Each takes about half a kilobyte.
+inline constexpr std::size_t kMaxOperations = std::size_t{1} << 22;
+
 /// A traced function. The graph's parameters are its inputs, and then what it captured.
 struct Recording {
   graph::Graph graph;
@@ -49,6 +52,9 @@ class Trace {
   /// The innermost trace that keeps such a node whatever its inputs, or 0. One must be open.
   static std::uint64_t innermost_to_keep(graph::Op op);
 
+  /// Counts one more operation in the open traces, and throws if that is too many.
+  static void count_operation();
+
   /// Throws if the node depends on a trace that has ended.
   static void check_not_leaked(const Node& node);
 
@@ -61,6 +67,8 @@ class Trace {
   static constinit thread_local inline Trace* innermost = nullptr;
 
   Trace* outer_;
+  Trace* outermost_;
+  std::size_t operations_ = 0;
   std::uint64_t id_;
   /// The innermost traces, up to this one, that are sealed, and that are sealed or guarded.
   std::uint64_t sealed_id_ = 0;

@@ -197,8 +197,8 @@ class Interpreter {
       const auto* keys = reinterpret_cast<const std::int64_t*>(input(id, 0).data(start));
       auto* order = reinterpret_cast<std::int64_t*>(out.data(start));
       std::iota(order, order + length, 0);
-      std::ranges::stable_sort(order, order + length, {},
-                               [&](std::int64_t at) { return keys[at]; });
+      std::ranges::sort(order, order + length, {},
+                               [&](std::int64_t at) { return std::pair(keys[at], at); });
     }
     return out;
   }

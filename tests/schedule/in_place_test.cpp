@@ -1,0 +1,69 @@
+// Work on part of an array must not cost as much as the whole.
+
+#include <gtest/gtest.h>
+
+#include "optimize/optimize.hpp"
+#include "schedule/schedule.hpp"
+#include "support/computation.hpp"
+
+namespace jiffy::test {
+namespace {
+
+constexpr std::int64_t kLength = 10'000;
+
+/// The positions that the kernels visit, with each loop's body counted once.
+std::int64_t positions_visited(const TensorFunction& function, std::size_t state = 0) {
+  graph::Computation computation = computation_of(function, {{kLength}}, state);
+  computation.graph = optimize::optimize(computation.graph);
+  const schedule::Program program = schedule::schedule(std::move(computation), {});
+  std::int64_t total = 0;
+  for (const schedule::Step& step : program.steps) {
+    const auto* launch = std::get_if<schedule::Launch>(&step);
+    if (launch == nullptr) continue;
+    std::int64_t positions = 1;
+    for (const kernel::Axis& axis : program.kernels[launch->kernel].axes) positions *= axis.extent;
+    total += positions;
+  }
+  return total;
+}
+
+Tensor running_products(Tensor x) {
+  for (int at = 1; at < 50; ++at) x.at(at) = x(at) * x(at - 1);
+  return x;
+}
+
+TEST(InPlace, ManyAssignmentsToStateCopyNothingElse) {
+  EXPECT_LT(positions_visited([](const auto& in) { return std::vector{running_products(in[0])}; }, 1), 200);
+}
+
+TEST(InPlace, SwappingTwoElementsOfACarryCopiesNothingElse) {
+  const auto reversed = [](const std::vector<Tensor>& in) {
+    const auto swap = [](const Tensor& i, Tensor x) {
+      const Tensor first = x(i);
+      x.at(i) = x(-1 - i);
+      x.at(-1 - i) = first;
+      return x;
+    };
+    return std::vector{fori_loop(0, kLength / 2, swap, in[0])};
+  };
+  EXPECT_LT(positions_visited(reversed), kLength + 20);
+}
+
+TEST(InPlace, TheGradientOfManyAssignmentsPassesOverTheArrayAFewTimes) {
+  const auto loss = [](const Tensor& x) { return sum(square(running_products(x))); };
+  EXPECT_LT(positions_visited([&](const auto& in) { return std::vector{grad(loss)(in[0])}; }), 5 * kLength);
+}
+
+TEST(InPlace, JoiningPartsAndItsGradientPassOverTheArrayAFewTimes) {
+  const auto joined = [](const Tensor& x) {
+    std::vector<Tensor> parts;
+    for (int at = 100; at-- > 0;) parts.push_back(sin(x(slice(100 * at, 100 * at + 100))));
+    return concat(parts);
+  };
+  EXPECT_LE(positions_visited([&](const auto& in) { return std::vector{joined(in[0])}; }), 3 * kLength);
+  const auto loss = [&](const Tensor& x) { return sum(square(joined(x))); };
+  EXPECT_LE(positions_visited([&](const auto& in) { return std::vector{grad(loss)(in[0])}; }), 9 * kLength);
+}
+
+}  // namespace
+}  // namespace jiffy::test
