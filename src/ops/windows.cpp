@@ -1,8 +1,7 @@
 #include "jiffy/ops/windows.hpp"
 
-#include <algorithm>
-
 #include "base/fail.hpp"
+#include "jiffy/ops/manipulation.hpp"
 #include "ops/sliding.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
@@ -35,51 +34,38 @@ void set_borders(const char* operation, const PadWidth& width, std::span<Slide> 
   }
 }
 
-/// Positions along one axis.
-struct Stretch {
-  std::int64_t start;
-  std::int64_t step;
-};
-
-/// `x`, with `count` of its slices along an axis copied from one stretch to another.
-Tensor with_slices_copied(const Tensor& x, std::size_t along, std::int64_t count, Stretch from,
-                          Stretch to) {
+/// `count` slices of `x` along an axis. A step of 0 repeats one.
+Tensor slices_from(const Tensor& x, std::size_t along, std::int64_t start, std::int64_t step,
+                   std::int64_t count) {
   Shape shape = x.shape();
   shape[along] = count;
-  const auto part = [&](Stretch stretch) {
-    // Writing forwards is faster.
-    if (to.step < 0) stretch = {stretch.start + (count - 1) * stretch.step, -stretch.step};
-    graph::View view = graph::View::origin(shape.size());
-    view.start[along] = stretch.start;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      view.add_axis(shape[axis], axis, axis == along ? stretch.step : 1);
-    }
-    return view;
-  };
-  return detail::update(x, part(to), detail::view(x, part(from), shape));
+  graph::View part = graph::View::origin(shape.size());
+  part.start[along] = start;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    part.add_axis(shape[axis], axis, axis == along ? step : 1);
+  }
+  return detail::view(x, part, shape);
 }
 
-/// Fills one border of `x`, from the inside out. What has been filled is the source of the next
-/// piece, so a border far wider than the data takes few copies.
-Tensor with_border_filled(Tensor x, const Slide& slide, PadMode mode, std::int64_t outward) {
-  std::int64_t filled = x.shape()[slide.axis] - slide.before - slide.after;
-  std::int64_t end = outward < 0 ? slide.before : slide.before + filled - 1;
-  for (std::int64_t left = outward < 0 ? slide.before : slide.after; left > 0;) {
-    std::int64_t count = left;
-    Stretch source = {end, 0};
-    if (mode == PadMode::wrap && filled > 1) {
-      count = std::min(left, filled);
-      source = {end - outward * (filled - 1), outward};
-    } else if (mode == PadMode::reflect && filled > 1) {
-      count = std::min(left, filled - 1);
-      source = {end - outward, -outward};
-    }
-    x = with_slices_copied(x, slide.axis, count, source, {end + outward, outward});
-    end += outward * count;
-    filled += count;
-    left -= count;
+/// `x` with a border of its own elements along one axis.
+Tensor extended(const Tensor& x, std::size_t axis, std::int64_t before, std::int64_t after,
+                PadMode mode) {
+  if (before + after == 0) return x;
+  const std::int64_t extent = x.shape()[axis];
+  const auto joined = [&](std::int64_t first_start, std::int64_t last_start, std::int64_t step) {
+    return concat({slices_from(x, axis, first_start, step, before), x,
+                   slices_from(x, axis, last_start, step, after)},
+                  static_cast<std::int64_t>(axis));
+  };
+  if (mode == PadMode::edge || extent == 1) return joined(0, extent - 1, 0);
+  const std::int64_t whole = mode == PadMode::wrap ? extent : extent - 1;
+  if (before > whole || after > whole) {
+    // A whole copy leaves the pattern as it was, and at least doubles what there is to copy from.
+    const std::int64_t first = before > whole ? whole : 0;
+    const std::int64_t last = after > whole ? whole : 0;
+    return extended(extended(x, axis, first, last, mode), axis, before - first, after - last, mode);
   }
-  return x;
+  return mode == PadMode::wrap ? joined(extent - before, 0, 1) : joined(before, extent - 2, -1);
 }
 
 }  // namespace
@@ -150,12 +136,12 @@ Tensor padded(const char* operation, const Tensor& x, std::span<const Slide> sli
   }
   check_shape(operation, shape);
   if (shape == x.shape()) return x;
-  Tensor result =
-      update(broadcast(cast(operation, border.constant_value, x.dtype()), shape), inside, x);
-  if (border.mode == PadMode::constant) return result;
+  if (border.mode == PadMode::constant) {
+    return update(broadcast(cast(operation, border.constant_value, x.dtype()), shape), inside, x);
+  }
+  Tensor result = x;
   for (const Slide& slide : slides) {
-    result = with_border_filled(result, slide, border.mode, -1);
-    result = with_border_filled(result, slide, border.mode, 1);
+    result = extended(result, slide.axis, slide.before, slide.after, border.mode);
   }
   return result;
 }
