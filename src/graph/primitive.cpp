@@ -23,6 +23,18 @@ const char* name_of(Op op) {
   return "result";
 }
 
+Attributes Lookup::encode() const {
+  Attributes attributes{static_cast<std::int64_t>(axis), width, wraps ? 1 : 0};
+  if (narrows_to) attributes.push_back(static_cast<std::int64_t>(*narrows_to));
+  return attributes;
+}
+
+Lookup Lookup::decode(Dims attributes) {
+  Lookup lookup{static_cast<std::size_t>(attributes[0]), attributes[1], attributes[2] != 0};
+  if (attributes.size() > 3) lookup.narrows_to = static_cast<DType>(attributes[3]);
+  return lookup;
+}
+
 Shape Lookup::slices_shape(Dims array, Dims indices) const {
   Shape shape(array.first(axis));
   shape.append(indices);

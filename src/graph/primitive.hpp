@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "graph/fn.hpp"
 #include "graph/view.hpp"
@@ -75,11 +76,11 @@ struct Lookup {
   std::int64_t width = 0;
   /// Whether a negative index counts from the end.
   bool wraps = true;
+  /// Set where the lookup is only a way to fail: a bad index is a number that does not fit this.
+  std::optional<DType> narrows_to = {};
 
-  Attributes encode() const { return {static_cast<std::int64_t>(axis), width, wraps ? 1 : 0}; }
-  static Lookup decode(Dims attributes) {
-    return {static_cast<std::size_t>(attributes[0]), attributes[1], attributes[2] != 0};
-  }
+  Attributes encode() const;
+  static Lookup decode(Dims attributes);
 
   Shape slices_shape(Dims array, Dims indices) const;
 };

@@ -5,6 +5,10 @@
 namespace jiffy::runtime {
 
 void fail_index(std::int64_t index, std::int64_t extent, const graph::Lookup& lookup) {
+  if (lookup.narrows_to) {
+    fail("the number {} does not fit in {}; convert the tensor with astype", index,
+         *lookup.narrows_to);
+  }
   if (lookup.width > 0) {
     fail("a slice of {} from index {} is out of range for an axis of extent {}", lookup.width,
          index, extent);

@@ -23,6 +23,20 @@ DType promote_strong(const char* operation, DType a, DType b) {
   fail("{}: no dtype holds both {} and {}; convert one with astype", operation, a, b);
 }
 
+/// The work fails if the number does not fit. It looks up a lone element, at 0 if all is well, and
+/// otherwise at the number itself.
+Tensor narrowed_at_run_time(const Tensor& number, DType dtype) {
+  using graph::Fn;
+  const Tensor zero = make_literal(0, {}, int64);
+  const Tensor narrow = convert(number, dtype);
+  const Tensor fits = dtype == uint64 ? map(Fn::less_equal, {zero, number}, bool_)
+                                      : map(Fn::equal, {convert(narrow, int64), number}, bool_);
+  const Tensor found =
+      gather(make_literal(0, {1}, dtype), map(Fn::select, {fits, zero, number}, int64),
+             {.wraps = false, .narrows_to = dtype});
+  return map(Fn::bit_or, {narrow, found}, dtype);
+}
+
 }  // namespace
 
 Type promote(const char* operation, Type a, Type b) {
@@ -44,9 +58,10 @@ void check_fits(const char* operation, std::int64_t number, DType dtype) {
 
 Tensor cast(const char* operation, const Tensor& x, DType dtype) {
   const Node& node = node_of(x);
-  if (node.weak && node.dtype == int64 && is_integer(dtype) && dtype != int64 && node.trace == 0) {
-    check_fits(operation, x.item<std::int64_t>(), dtype);
-  }
+  if (!node.weak || node.dtype != int64 || !is_integer(dtype) || dtype == int64)
+    return convert(x, dtype);
+  if (node.trace != 0) return narrowed_at_run_time(x, dtype);
+  check_fits(operation, x.item<std::int64_t>(), dtype);
   return convert(x, dtype);
 }
 

@@ -36,7 +36,12 @@ struct SealedBody {
     recording = trace.finish(outputs);
   }
 
-  std::vector<Tensor> replayed() const { return replay(recording.graph, recording.captured); }
+  std::vector<Tensor> replayed() const {
+    std::vector<Tensor> results = replay(recording.graph, recording.captured);
+    for (std::size_t at = 0; at < results.size(); ++at)
+      results[at] = weak_if(node_of(outputs[at]).weak, results[at]);
+    return results;
+  }
 
   /// Only their shapes and types still mean anything, unless they were captured.
   std::vector<Tensor> outputs;
@@ -59,7 +64,7 @@ std::vector<Tensor> run_if(const Tensor& guard, const SealedBody& branch,
   const auto step = [&](std::span<const Tensor> carries) {
     std::vector<Tensor> next{carries[0]};
     for (const Tensor& output : branch.replayed()) {
-      next.push_back(convert(output, carries[next.size()].dtype()));
+      next.push_back(cast("cond", output, carries[next.size()].dtype()));
     }
     return next;
   };
@@ -112,9 +117,6 @@ std::vector<Tensor> cond_leaves(const Tensor& predicate, const LeafFunction& if_
   std::vector<bool> weak;
   for (std::size_t at = 0; at < first.outputs.size(); ++at) {
     const Type type = common_type(first.outputs[at], second.outputs[at]);
-    for (const Tensor& x : {first.outputs[at], second.outputs[at]}) {
-      if (node_of(x).weak && node_of(x).trace == 0) cast("cond", x, type.dtype);  // It must fit.
-    }
     results.push_back(make_literal(0, first.outputs[at].shape(), type.dtype));
     weak.push_back(type.weak);
   }

@@ -150,18 +150,6 @@ struct JitCall::Frame {
     compiled.captured = std::move(recording.captured);
     return {std::move(recording.graph), {}, std::move(state)};
   }
-
-  void find_narrowed_integers(const graph::Graph& graph, JitProgram& compiled) const {
-    for (graph::NodeId id = 0; id < graph.size(); ++id) {
-      if (graph.fn(id) != graph::Fn::convert) continue;
-      const graph::NodeId source = graph.input(id, 0);
-      if (graph.op(source) != graph::Op::parameter || graph.dtype(source) != int64) continue;
-      const std::size_t at = graph.attribute(source);
-      if (at < leaves.size() && leaves[at].node->weak) {
-        compiled.narrowed.emplace_back(at, graph.dtype(id));
-      }
-    }
-  }
 };
 
 bool in_transform() { return Trace::innermost_id() != 0 || NodeTape::is_open(); }
@@ -221,7 +209,6 @@ void JitCall::compile(const std::function<Traced(std::span<const Tensor>)>& trac
   auto compiled = std::make_unique<JitProgram>();
   compiled->key = frame.key;
   graph::Computation computation = frame.trace(trace, *compiled);
-  frame.find_narrowed_integers(computation.graph, *compiled);
 
   evaluate(compiled->captured);
   for (const Frame::Leaf& leaf : frame.leaves) {
@@ -240,9 +227,6 @@ void JitCall::run() {
   Frame& frame = *frame_;
   std::vector<std::byte*>& addresses = frame.addresses;
   for (const Frame::Leaf& leaf : frame.leaves) addresses.push_back(leaf.node->value.address());
-  for (const auto& [at, dtype] : frame.program->narrowed) {
-    check_fits("jit", from_bits<std::int64_t>(load_bits(addresses[at], int64)), dtype);
-  }
   for (const Tensor& captured : frame.program->captured) {
     addresses.push_back(node_of(captured).value.address());
   }

@@ -25,8 +25,6 @@ struct JitProgram {
   std::shared_ptr<const void> skeleton;
   /// Plain numbers in the state that change: each argument, and the result that replaces it.
   std::vector<std::pair<std::size_t, std::size_t>> assigned;
-  /// Arguments that are plain integers, each with a dtype that it must fit in.
-  std::vector<std::pair<std::size_t, DType>> narrowed;
 };
 
 /// A bounded set of programs that many threads search and add to, without a lock. Each slot counts

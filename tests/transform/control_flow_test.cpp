@@ -100,6 +100,19 @@ TEST_P(ControlFlow, TheIndexOfAForiLoopCostsAFloat64NoDigits) {
   EXPECT_HOLDS(fori_loop(0, 2, step, zeros({}, float64)), {0.1});
 }
 
+TEST_P(ControlFlow, ATracedNumberThatDoesNotFitItsOperandIsAnError) {
+  const auto total = [](std::int64_t from, std::int64_t to, DType dtype) {
+    return fori_loop(
+        from, to, [](const Tensor& i, const Tensor& x) { return x ^ i; }, zeros({}, dtype));
+  };
+  EXPECT_HOLDS(total(126, 128, int8), {1});
+  EXPECT_ERROR(eval(total(126, 129, int8)), "the number 128", "int8");
+  EXPECT_ERROR(eval(total(-1, 2, uint64)), "the number -1", "uint64");
+  const auto scaled = jit([](const Tensor& n) { return ones({}, uint8) * (n * 2); });
+  EXPECT_HOLDS(scaled(127), {254});
+  EXPECT_ERROR(scaled(128), "the number 256", "uint8");
+}
+
 TEST_P(ControlFlow, WhatDoesNotRunCannotFail) {
   const Tensor table = arange(10, 13);
   const auto guarded = [&](const Tensor& i) {
@@ -148,7 +161,7 @@ TEST_P(ControlFlow, MisuseSaysWhatIsWrong) {
   EXPECT_ERROR(cond(x > 0, same, same, x), "cond", "bool scalar", "bool[3]");
   EXPECT_ERROR(cond(true, same, longer, x), "cond", "float32[3]", "float32[6]");
   EXPECT_ERROR(cond(true, same, never, sum(x)), "cond", "float32[]", "bool[]");
-  EXPECT_ERROR(cond(true, [] { return 300; }, [] { return ones({}, int8); }), "300", "int8");
+  EXPECT_ERROR(eval(cond(true, [] { return 300; }, [] { return ones({}, int8); })), "300", "int8");
   EXPECT_ERROR(cond(
                    true, [&] { return std::vector{x}; }, [&] { return std::vector{x, x}; }),
                "cond", "size");

@@ -122,6 +122,15 @@ TEST_P(Jit, MayReadWhatDoesNotDependOnItsArguments) {
   EXPECT_HOLDS(function(1), {6, 6, 7, 9});
 }
 
+TEST(JitLimits, UnrollingPastTheLimitIsAnErrorThatNamesScan) {
+  const auto endless = [](Tensor x) {
+    while (x.has_value()) static_cast<void>(stop_gradient(x));
+    return x;
+  };
+  EXPECT_ERROR(jit(endless)(ones({})), "4194304 operations", "scan");
+  EXPECT_HOLDS(jit([](const Tensor& x) { return x + 1; })(ones({})), {2});
+}
+
 TEST_P(Jit, ReportsATracedValueThatEscaped) {
   std::vector<Tensor> escaped;
   jit([&](const Tensor& x) { escaped.push_back(x * 2); })(ones({2}));
