@@ -23,7 +23,8 @@ struct Placed {
   void sum_repeats() {
     const AxisSet repeated = part.repeated_axes(t.shape());
     t = reduce(graph::Fn::add, t, repeated);
-    const auto walks = std::exchange(part.walks, {});
+    const auto walks = part.walks;
+    part.walks.clear();
     for (std::size_t axis = 0; axis < walks.size(); ++axis) {
       if (!has_axis(repeated, axis)) part.walks.push_back(walks[axis]);
     }
@@ -38,7 +39,8 @@ struct Placed {
       }
       return moving;
     }());
-    auto walks = std::exchange(part.walks, {});
+    auto walks = part.walks;
+    part.walks.clear();
     walks.resize(
         static_cast<std::size_t>(std::ranges::remove(walks, View::Walk{}).begin() - walks.begin()));
     Axes order(Axes::filled(walks.size(), 0));
