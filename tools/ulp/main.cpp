@@ -44,7 +44,7 @@ Wide error_of(T result, Wide exact) {
   if constexpr (sizeof(Wide) == 8) {
     unit = std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) >> 52 << 52);
   } else {
-    unit = std::exp2(std::logb(size));
+    unit = std::ldexp(Wide{1}, std::ilogb(size));
   }
   unit *= Limits::epsilon();
   const auto capped = [&](Wide x) { return std::max(std::min(x, kTop + unit), -kTop - unit); };
