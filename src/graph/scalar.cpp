@@ -103,7 +103,8 @@ double inverse_erf(double x) {
   return std::copysign(y, x);
 }
 
-/// Those of a float32 are computed in float64, and so are all but exact.
+/// Those of a float32 are computed in float64, and so are all but exact. The circular functions
+/// are not: `native` calls them for huge angles, which take far longer to reduce in float64.
 template <std::floating_point T>
 ScalarFunction math_function(Fn fn) {
   if (fn == Fn::exp) return lift<T>([](double a) { return std::exp(a); });
@@ -112,9 +113,9 @@ ScalarFunction math_function(Fn fn) {
   if (fn == Fn::log1p) return lift<T>([](double a) { return std::log1p(a); });
   if (fn == Fn::log2) return lift<T>([](double a) { return std::log2(a); });
   if (fn == Fn::log10) return lift<T>([](double a) { return std::log10(a); });
-  if (fn == Fn::sin) return lift<T>([](double a) { return std::sin(a); });
-  if (fn == Fn::cos) return lift<T>([](double a) { return std::cos(a); });
-  if (fn == Fn::tan) return lift<T>([](double a) { return std::tan(a); });
+  if (fn == Fn::sin) return lift<T>([](T a) { return std::sin(a); });
+  if (fn == Fn::cos) return lift<T>([](T a) { return std::cos(a); });
+  if (fn == Fn::tan) return lift<T>([](T a) { return std::tan(a); });
   if (fn == Fn::asin) return lift<T>([](double a) { return std::asin(a); });
   if (fn == Fn::acos) return lift<T>([](double a) { return std::acos(a); });
   if (fn == Fn::atan) return lift<T>([](double a) { return std::atan(a); });

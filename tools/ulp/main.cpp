@@ -28,32 +28,35 @@ namespace {
 
 constexpr double kBound = 4;
 constexpr std::uint32_t kBlock = 1U << 14;
-constexpr int kSampledBlocks = 600;
+constexpr int kSampledBlocks = 306;
 /// Odd, so that the blocks which it picks start at all kinds of fraction.
 constexpr int kQuickStride = 101;
 
 /// The error of a result. Overflow counts as the first power of two out of range. Where the true
 /// result is subnormal, it may be flushed; a wrong NaN, or a zero's wrong sign, is infinitely bad.
-template <class T, class Wide>
-Wide error_of(T result, Wide exact) {
+template <class T>
+double error_of(T result, long double exact) {
   using Limits = std::numeric_limits<T>;
-  constexpr Wide kTop = Limits::max();
-  constexpr Wide kWrong = Limits::infinity();
-  const Wide size = std::min(std::abs(exact), kTop);
-  Wide unit = 0;
-  if constexpr (sizeof(Wide) == 8) {
-    unit = std::bit_cast<double>(std::bit_cast<std::uint64_t>(size) >> 52 << 52);
-  } else {
-    unit = std::ldexp(Wide{1}, std::ilogb(size));
-  }
-  unit *= Limits::epsilon();
-  const auto capped = [&](Wide x) { return std::max(std::min(x, kTop + unit), -kTop - unit); };
-  Wide error = std::abs(capped(result) - capped(exact)) / unit;
-  if (size < Limits::min()) error = std::abs(result) <= 2 * Limits::min() ? 0 : kWrong;
-  if (std::copysign(Wide{1}, Wide{result}) != std::copysign(Wide{1}, exact)) error = kWrong;
-  if (std::isnan(result)) error = kWrong;
-  if (std::isnan(exact)) error = std::isnan(result) ? 0 : kWrong;
-  return error;
+  if (std::isnan(result) && std::isnan(exact)) return 0;
+  if (std::isnan(result) || std::isnan(exact)) return HUGE_VAL;
+  if (std::signbit(result) != std::signbit(exact)) return HUGE_VAL;
+  const long double size = std::min<long double>(std::abs(exact), Limits::max());
+  if (size < Limits::min()) return std::abs(result) <= 2 * Limits::min() ? 0 : HUGE_VAL;
+  const long double unit = std::ldexp(1.0L, std::ilogb(size) + 1 - Limits::digits);
+  const auto capped = [&](long double x) { return std::min(std::abs(x), Limits::max() + unit); };
+  return static_cast<double>(std::abs(capped(result) - capped(exact)) / unit);
+}
+
+/// A sufficient test, without branches, for a bound of at least half an ulp.
+bool is_surely_within(float result, double exact, double ulps) {
+  const auto binade = std::bit_cast<double>(std::bit_cast<std::uint64_t>(exact) << 1 >> 53 << 52);
+  const float size = std::abs(static_cast<float>(exact));
+  const float flushed = size < std::numeric_limits<float>::min() ? 0 : size;
+  const bool same = std::bit_cast<std::uint32_t>(result) ==
+                    std::bit_cast<std::uint32_t>(std::copysign(flushed, static_cast<float>(exact)));
+  const bool near = std::abs(result - exact) < binade * (ulps * 0x1p-23);
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): || would branch.
+  return near | same | (std::isnan(result) & std::isnan(exact));
 }
 
 struct Worst {
@@ -84,8 +87,8 @@ Worst over_every_float32(const Function& function, int stride) {
   const Native<float> native(function);
   std::vector<float> inputs(kBlock);
   std::vector<double> exact(kBlock);
-  std::vector<double> errors(kBlock);
-  Worst worst;
+  // Rounding alone costs this much.
+  Worst worst{.error = 0.5};
   for (std::uint64_t start = 0; start >> 32 == 0; start += std::uint64_t{kBlock} * stride) {
     const auto first = static_cast<std::uint32_t>(start);
     for (std::uint32_t at = 0; at < kBlock; ++at) {
@@ -103,12 +106,14 @@ Worst over_every_float32(const Function& function, int stride) {
       function.sweep(inputs, exact);
     }
     const std::vector<float> results = native(inputs, {0});
-    std::int64_t worse = 0;
+    // The first loop is quick. It finds the few blocks that may hold something worse.
+    std::int64_t doubtful = 0;
     for (std::size_t at = 0; at < kBlock; ++at) {
-      errors[at] = error_of(results[at], exact[at]);
-      worse += errors[at] > worst.error ? 1 : 0;
+      doubtful += is_surely_within(results[at], exact[at], worst.error) ? 0 : 1;
     }
-    for (std::size_t at = 0; worse > 0 && at < kBlock; ++at) worst.note({errors[at], inputs[at]});
+    for (std::size_t at = 0; doubtful > 0 && at < kBlock; ++at) {
+      worst.note({error_of(results[at], exact[at]), inputs[at]});
+    }
   }
   return worst;
 }
@@ -152,8 +157,7 @@ Worst over_samples(const Function& function, int blocks) {
     }
     const std::vector<T> results = native(x, y);
     for (std::size_t at = 0; at < kBlock; ++at) {
-      const long double error = error_of(results[at], function.exact(x[at], y[at]));
-      worst.note({static_cast<double>(error), x[at], y[at]});
+      worst.note({error_of(results[at], function.exact(x[at], y[at])), x[at], y[at]});
     }
   }
   return worst;

@@ -12,7 +12,7 @@ struct Function {
   const char* name;
   Tensor (*computed)(const Tensor&, const Tensor&);
   long double (*unary)(long double) = nullptr;
-  /// Many at once, in float64.
+  /// In float64, for consecutive floats of one exponent, or for any two.
   void (*sweep)(std::span<const float> inputs, std::span<double> results) = nullptr;
   long double (*binary)(long double, long double) = nullptr;
 
