@@ -115,7 +115,9 @@ def main() -> None:
     for fit in FITS:
         print(f"/// {fit.comment}")
         for width, (low, high, terms) in ((32, fit.float32), (64, fit.float64)):
-            coefficients, error = mp.chebyfit(fit.function, [mp.mpf(low) + 1e-20, high], terms, error=True)
+            # Several functions are 0 / 0 at 0.
+            ends = [mp.mpf(low) + 1e-20, high]
+            coefficients, error = mp.chebyfit(fit.function, ends, terms, error=True)
             print(f"{fit.name}{width}: error 2^{float(mp.log(error, 2)):.1f}", file=sys.stderr)
             spell = shortest_float32 if width == 32 else repr
             values = ", ".join(spell(float(c)) for c in coefficients)

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "jiffy/jiffy.hpp"
+#include "kernel/expand.hpp"
 #include "support/expect.hpp"
 
 namespace jiffy::test {
@@ -200,6 +201,25 @@ TEST(ExactMath, LogsOfTheirBasesPowersAreWhole) {
                  {-126, -1, 0, 3, 127});
     EXPECT_HOLDS(log10(astype(asarray({1.0, 10.0, 1e2, 1e3, 1e6, 1e9}), dtype)),
                  {0, 1, 2, 3, 6, 9});
+  }
+}
+
+TEST(Expand, LeavesNoMathFunctionToTheScalarDefinition) {
+  using graph::Fn;
+  const auto is_math = [](Fn fn) {
+    return (fn >= Fn::exp && fn <= Fn::erfinv) || (fn >= Fn::pow && fn <= Fn::copysign);
+  };
+  for (const DType dtype : {float32, float64}) {
+    kernel::Kernel source;
+    source.add({.kind = kernel::Kind::load, .dtype = dtype});
+    for (int number = 0; number < static_cast<int>(Fn::fma); ++number) {
+      const auto fn = static_cast<Fn>(number);
+      if (is_math(fn)) source.add({.kind = kernel::Kind::map, .fn = fn, .dtype = dtype});
+    }
+    EXPECT_EQ(source.body.size(), 25);
+    for (const kernel::Instruction& step : kernel::expand(source).body) {
+      EXPECT_FALSE(step.kind == kernel::Kind::map && is_math(step.fn)) << traits(step.fn).name;
+    }
   }
 }
 
