@@ -16,6 +16,7 @@ int run(int argc, char** argv) {
   for (const Workload& workload : {fresh_workload(), mlp_workload(), moons_workload()}) {
     workloads.emplace(workload.name, workload);
   }
+  for (const Workload& workload : unrolled_workloads()) workloads.emplace(workload.name, workload);
   const std::map<std::string, Mode> modes = {
       {"eager", Mode::eager}, {"jit", Mode::jit}, {"scan", Mode::scan}};
 

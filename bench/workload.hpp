@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "arrays.hpp"
 #include "figures.hpp"
@@ -29,5 +30,6 @@ struct Workload {
 Workload fresh_workload();
 Workload mlp_workload();
 Workload moons_workload();
+std::vector<Workload> unrolled_workloads();
 
 }  // namespace bench

@@ -19,6 +19,14 @@ View View::broadcast(Dims source, Dims result) {
   return view;
 }
 
+void View::drop_axes(AxisSet axes) {
+  std::size_t kept = 0;
+  for (std::size_t axis = 0; axis < walks.size(); ++axis) {
+    if (!has_axis(axes, axis)) walks[kept++] = walks[axis];
+  }
+  walks.resize(kept);
+}
+
 AxisSet View::repeated_axes(Dims result) const {
   AxisSet axes = 0;
   for (std::size_t axis = 0; axis < walks.size(); ++axis) {

@@ -42,6 +42,9 @@ struct View {
     walks.push_back(extent == 1 || step == 0 ? Walk{} : Walk{source_axis, step});
   }
 
+  /// Keeps only the first position along some of the result's axes.
+  void drop_axes(AxisSet axes);
+
   /// The result's axes along which an element is repeated.
   AxisSet repeated_axes(Dims result) const;
   /// The result's axis, if any, whose steps are shorter than the stretch that others cover along

@@ -1,7 +1,5 @@
 #include "transform/pullback.hpp"
 
-#include <algorithm>
-
 #include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
@@ -32,23 +30,6 @@ Tensor pull_back_reduce(Node& node, const Tensor& x, const Tensor& t) {
   if (node.primitive.fn == Fn::add) return spread(t, axes, x.shape());
   const Winners winners(node);
   return where(winners.first, spread(t / winners.count, axes, x.shape()), 0);
-}
-
-/// The same loops, with the result and one operand changing places.
-Tensor pull_back_contract(Node& node, std::size_t input, const Tensor& t) {
-  const Dims labels = node.primitive.attributes;
-  const std::size_t split = node.inputs[0]->shape.size();
-  const Dims own = input == 0 ? labels.first(split) : labels.subspan(split);
-  const Dims other = input == 0 ? labels.subspan(split) : labels.first(split);
-  Axes order(own);
-  const auto relabel = [&](std::int64_t label) {
-    if (std::ranges::find(order, label) == order.end()) order.push_back(label);
-    return std::ranges::find(order, label) - order.begin();
-  };
-  graph::Attributes swapped;
-  for (std::int64_t axis = 0; axis < t.ndim(); ++axis) swapped.push_back(relabel(axis));
-  for (const std::int64_t label : other) swapped.push_back(relabel(label));
-  return contract(t, handle_to(*node.inputs[1 - input]), swapped, own.size());
 }
 
 /// For each of an overwriting scatter's slices, whether no later one hides it. Runs of neighbours

@@ -18,6 +18,16 @@ Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t, const Ten
 Tensor pull_back_view(const graph::View& forward, const Shape& source, const Tensor& t,
                       const Tensor& total);
 
+/// What one operand of a contraction gets from its cotangent.
+Tensor pull_back_contract(Node& node, std::size_t input, const Tensor& t);
+
+/// For an operand that is a view of sliding windows: `total`, plus what the view's *source* gets.
+/// That is another contraction over windows, so the operand's own cotangent, which is many times
+/// larger, is never stored. It has no value where the operand is something else, or that would not
+/// pay.
+Tensor pull_back_through_windows(Node& node, std::size_t input, const Tensor& t,
+                                 const Tensor& total);
+
 /// The cotangents of a scan's `wanted` inputs, given those of its first few results.
 std::vector<Tensor> pull_back_scan(Node& node, const std::vector<bool>& wanted,
                                    std::vector<Tensor> results);

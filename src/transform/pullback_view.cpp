@@ -22,11 +22,7 @@ struct Placed {
   void sum_repeats() {
     const AxisSet repeated = part.repeated_axes(t.shape());
     t = reduce(graph::Fn::add, t, repeated);
-    const auto walks = part.walks;
-    part.walks.clear();
-    for (std::size_t axis = 0; axis < walks.size(); ++axis) {
-      if (!has_axis(repeated, axis)) part.walks.push_back(walks[axis]);
-    }
+    part.drop_axes(repeated);
   }
 
   /// Drops the axes of extent 1, and makes those that share a source axis neighbours.
@@ -78,8 +74,7 @@ struct Placed {
 
     part.start[part.walks[first].axis] -= before;
     part.walks[first + 1].step = 1;
-    std::shift_left(part.walks.begin() + first, part.walks.end(), 1);
-    part.walks.pop_back();
+    part.drop_axes(axis_bit(first));
   }
 
   void sum_overlaps() {

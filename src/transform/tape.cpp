@@ -41,7 +41,8 @@ class ReverseSweep {
       }
       for (std::size_t input = 0; input < node->inputs.size(); ++input) {
         Tensor* total = total_of(*node->inputs[input]);
-        if (total != nullptr) *total = pull_back_input(*node, input, t, *total);
+        if (total == nullptr || bypasses_windows(*node, input, t)) continue;
+        *total = pull_back_input(*node, input, t, *total);
       }
     }
   }
@@ -53,6 +54,15 @@ class ReverseSweep {
   }
 
  private:
+  bool bypasses_windows(Node& node, std::size_t input, const Tensor& t) {
+    const Node& operand = *node.inputs[input];
+    if (node.primitive.op != Op::contract || operand.primitive.op != Op::view) return false;
+    Tensor& total = *total_of(*operand.inputs[0]);
+    const Tensor sum = pull_back_through_windows(node, input, t, total);
+    if (sum.has_value()) total = sum;
+    return sum.has_value();
+  }
+
   void visit_result(const Node& node, const Tensor& t) {
     std::vector<Tensor>& results = results_[node.inputs[0]];
     const std::size_t at = position_among_results(node);
