@@ -87,11 +87,18 @@ Program Builder::finish() && {
   }
   const ArenaPlan plan = plan_arena(lifetimes.buffers());
 
-  std::vector<Address> placed;
-  placed.reserve(slots_.size());
-  for (const Slot& slot : slots_) {
-    placed.push_back(slot.bytes >= 0 ? Address{Program::kArenaSlot, plan.offsets[placed.size()]}
-                                     : Address{program_.slot_count++});
+  std::vector<Address> placed(slots_.size());
+  for (std::size_t at = 0; at < slots_.size(); ++at) {
+    const auto [bytes, owner] = slots_[at];
+    if (bytes >= 0 && target_.temporary_bytes == nullptr) {
+      placed[at] = {Program::kArenaSlot, plan.offsets[at]};
+    } else if (owner == at) {
+      placed[at] = {program_.slot_count++};
+      if (bytes >= 0) target_.temporary_bytes->push_back(bytes);
+    }
+  }
+  for (std::size_t at = 0; at < slots_.size(); ++at) {
+    if (slots_[at].owner != at) placed[at] = {program_.slot_count++};
   }
   for (Step& step : program_.steps) {
     for_each_address(step,

@@ -90,6 +90,9 @@ struct Target {
   int vector_registers = 16;
   std::int64_t level1_bytes = 32 << 10;
   std::int64_t level2_bytes = 512 << 10;
+  /// For tests that put guard pages round each temporary. If this is set, the temporaries are
+  /// further arguments, after the outputs, and their sizes are appended here.
+  std::vector<std::int64_t>* temporary_bytes = nullptr;
 };
 
 }  // namespace jiffy::schedule
