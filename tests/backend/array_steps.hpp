@@ -12,38 +12,6 @@
 
 namespace jiffy::test {
 
-/// An index list, with the shape that it selects.
-struct Part {
-  std::vector<Index> indices;
-  std::string text;
-  Shape shape;
-};
-
-inline Part random_part(Builder& b, const Shape& shape) {
-  Part part;
-  for (const std::int64_t extent : shape) {
-    if (!part.text.empty()) part.text += ", ";
-    if (extent == 0 || b.random.one_in(3)) {
-      part.indices.emplace_back(slice());
-      part.text += "slice()";
-    } else if (b.random.one_in(4)) {
-      const std::int64_t position = b.random.between(-extent, extent - 1);
-      part.indices.emplace_back(position);
-      part.text += std::to_string(position);
-    } else {
-      const auto step = b.random.of<std::int64_t>({1, 1, 1, 2, 3, -1, -2});
-      const std::int64_t low = b.random.between(0, extent / 3);
-      const std::int64_t high = extent - b.random.between(0, extent / 3);
-      const std::int64_t start = step > 0 ? low : high - 1;
-      const std::int64_t stop = step > 0 ? high : low - 1 - extent;
-      part.indices.emplace_back(slice(start, stop, step));
-      part.text += text("slice({}, {}, {})", start, stop, step);
-    }
-  }
-  part.shape = zeros(shape)(part.indices).shape();
-  return part;
-}
-
 inline Axes some_axes(Builder& b, std::size_t rank) {
   Axes axes = b.permutation(rank);
   if (rank > 0) axes.resize(b.random.one_in(2) ? 1 : 1 + b.random.below(rank));
@@ -71,13 +39,6 @@ inline Variable reshaped(Builder& b, const Variable& x, const Shape& shape) {
                 [shape](const Tensors& v) { return reshape(v[0], shape); });
 }
 
-inline void slice_step(Builder& b) {
-  const Variable x = b.pick(Need::any);
-  const Part part = random_part(b, x.shape);
-  b.emit("$0(" + part.text + ")", {x}, x.facts,
-         [part](const Tensors& v) { return v[0](part.indices); });
-}
-
 inline void reorder_step(Builder& b) {
   const Variable x = b.pick(Need::any);
   if (b.random.one_in(3)) {
@@ -90,7 +51,7 @@ inline void reorder_step(Builder& b) {
 inline void broadcast_step(Builder& b) {
   const Variable x = b.pick(Need::any);
   const std::int64_t extent = b.extent();
-  if (x.shape.size() > 3 || element_count(x.shape) * extent > kMaxSize) return;
+  if (x.shape.size() > 3 || element_count(x.shape) * extent > b.room()) return;
   const std::size_t axis = b.random.below(x.shape.size() + 1);
   Shape shape = expand_dims(zeros(x.shape), axis).shape();
   shape[axis] = extent;
@@ -113,21 +74,6 @@ inline void reshape_step(Builder& b) {
   reshaped(b, x, shape);
 }
 
-inline Variable assigned(Builder& b, const Variable& x, const Part& part, const Variable& value) {
-  return b.emit("$0 with at(" + part.text + ") = $1", {x, value}, either(x.facts, value.facts),
-                [part](const Tensors& v) {
-                  Tensor changed = v[0];
-                  changed.at(part.indices) = v[1];
-                  return changed;
-                });
-}
-
-inline void assignment_step(Builder& b) {
-  const Variable x = b.pick(Need::any);
-  const Part part = random_part(b, x.shape);
-  assigned(b, x, part, b.within(part.shape, x.dtype, Need::any));
-}
-
 inline void join_step(Builder& b) {
   const Variable x = pick_with_axes(b, Need::any);
   const std::size_t along = b.random.below(x.shape.size());
@@ -140,35 +86,6 @@ inline void join_step(Builder& b) {
   b.emit(text("{}({{{}}}, {})", stacks ? "stack" : "concat", names_of(parts), axis), parts,
          either(x.facts, y.facts),
          [=](const Tensors& v) { return stacks ? stack(v, axis) : concat(v, axis); });
-}
-
-inline void lookup_step(Builder& b) {
-  const Variable x = pick_with_axes(b, Need::any);
-  const std::size_t axis = b.random.below(x.shape.size());
-  const std::int64_t extent = x.shape[axis];
-  if (element_count(x.shape) == 0) return;
-  const std::int64_t room = std::max<std::int64_t>(kMaxSize * extent / element_count(x.shape), 1);
-  const bool writes = b.random.one_in(3);
-  const Shape shape = b.shape(writes ? 0 : b.random.below(x.shape.size() > 3 ? 2 : 3), room);
-  const Variable at =
-      b.random.one_in(2)
-          ? b.positions(shape, extent)
-          : b.emit(text("astype($0, int64) % {}", extent), {b.like(shape, b.dtype(), Need::exact)},
-                   {}, [=](const Tensors& v) { return astype(v[0], int64) % extent; });
-  if (!writes) {
-    b.emit(text("take($0, $1, {})", axis), {x, at}, x.facts,
-           [=](const Tensors& v) { return take(v[0], v[1], static_cast<std::int64_t>(axis)); });
-    return;
-  }
-  const Variable value = b.within(without_axes(x.shape, axis_bit(axis)), x.dtype, Need::any);
-  b.emit(text("$0 with at($1 on axis {}) = $2", axis), {x, at, value}, either(x.facts, value.facts),
-         [=](const Tensors& v) {
-           std::vector<Index> indices(axis, slice());
-           indices.emplace_back(v[1]);
-           Tensor changed = v[0];
-           changed.at(indices) = v[2];
-           return changed;
-         });
 }
 
 struct Reducer {
@@ -187,8 +104,8 @@ inline Variable reduced(Builder& b, const Reducer& reducer, const Variable& x, c
   const std::int64_t count = term_count(x, axes);
   const std::string name = reducer.name;
   Facts facts = x.facts;
-  if (name == "sum" || name == "mean") facts = total_of(facts, count, x.dtype);
-  if (name == "mean") facts = {x.facts.bound, 0, facts.error / static_cast<double>(count)};
+  if (name == "sum") facts = total_of(facts, count, x.dtype);
+  if (name == "mean") facts = mean_of(facts, count, x.dtype);
   return b.emit(text("{}($0, {}, {})", name, axes, keepdims), {x}, facts,
                 [=](const Tensors& v) { return reducer.function(v[0], axes, keepdims); });
 }
@@ -229,7 +146,7 @@ inline void row_chain_step(Builder& b) {
       const Variable row =
           reduced(b, b.random.of<Reducer>({{"max", max}, {"sum", sum}}), x, axes, true);
       x = apply(b, {"subtract", subtract}, x, row, sum_of(x.facts, row.facts));
-      if (b.differentiated && !x.is_exact()) return;
+      if (b.is_differentiated() && !x.is_exact()) return;
     }
     return;
   }
@@ -270,7 +187,7 @@ inline void matmul_step(Builder& b) {
   const std::int64_t inner = x.shape[on_the_left ? rank - 1 : rank - 2];
   const std::int64_t size = std::max<std::int64_t>(element_count(x.shape), 1);
   const std::int64_t most =
-      std::min(2 * kMaxSize * std::max<std::int64_t>(inner, 1), 200'000 + size);
+      std::min(2 * b.room() * std::max<std::int64_t>(inner, 1), 32 * b.room() + size);
   const std::int64_t outer = b.shape(1, std::max<std::int64_t>(most / size, 1))[0];
   Shape shape;
   if (b.random.one_in(6)) {
@@ -287,7 +204,7 @@ inline void matmul_step(Builder& b) {
                             total_of(product_of(x.facts, y.facts), inner, x.dtype),
                             [](const Tensors& v) { return matmul(v[0], v[1]); });
   if (b.random.one_in(2)) product = arithmetic_on(b, product);
-  if (!product.is_exact() || !is_floating(product.dtype)) return;
+  if (!product.is_exact() || !is_floating(product.dtype) || is_half(product.dtype)) return;
   if (b.random.one_in(3)) {
     apply(b, {"relu", relu}, product, product.facts);
   } else if (b.random.one_in(3) && product.facts.bound < 1e4) {

@@ -30,6 +30,9 @@ inline constexpr double kRounded = 1e-300;
 
 enum class Need : std::uint8_t { any, exact };
 
+/// The derivative that is taken of a body.
+enum class Sweep : std::uint8_t { none, forward, reverse };
+
 class Builder {
  public:
   using Function = std::function<Tensor(const Tensors&)>;
@@ -43,7 +46,12 @@ class Builder {
 
   std::int64_t extent() { return random.of(extents_); }
 
-  Shape shape(std::size_t rank, std::int64_t max_size = kMaxSize) {
+  /// The most elements that a new variable should have here.
+  std::int64_t room() const { return kMaxSize / repeats; }
+  bool is_differentiated() const { return sweep != Sweep::none; }
+
+  Shape shape(std::size_t rank) { return shape(rank, room()); }
+  Shape shape(std::size_t rank, std::int64_t max_size) {
     Shape result;
     for (std::size_t axis = 0; axis < rank; ++axis) {
       const std::int64_t next = extent();
@@ -54,7 +62,9 @@ class Builder {
     return result;
   }
   Shape shape() { return shape(random.of<std::size_t>({0, 1, 1, 2, 2, 2, 2, 3, 3, 4})); }
-  DType dtype() { return random.one_in(4) ? random.of(kBuiltInDTypes) : real; }
+  DType dtype() { return random.one_in(4) ? any_dtype() : real; }
+  /// A cotangent in a half type would magnify the last bit of a sum beyond any fixed allowance.
+  DType any_dtype() { return is_differentiated() ? random.of(kBuiltInDTypes) : random.of(kDTypes); }
 
   Variable declare(const Shape& shape, DType dtype, Facts facts) {
     if (!is_floating(dtype)) {
@@ -93,11 +103,12 @@ class Builder {
     return visible.emplace_back(program.inputs.emplace_back(data(shape, dtype)).variable);
   }
 
-  /// An input of positions along an axis, from either end. It is not offered to other steps.
-  Variable positions(const Shape& shape, std::int64_t extent) {
+  /// An input of integers in this range. It is not offered to other steps.
+  Variable integers(const Shape& shape, std::int64_t low, std::int64_t high) {
     std::vector<std::int64_t> values(static_cast<std::size_t>(element_count(shape)));
-    for (std::int64_t& value : values) value = random.between(-extent, extent - 1);
-    const Input given{declare(shape, int64, {}), asarray(values, shape), ": positions"};
+    for (std::int64_t& value : values) value = random.between(low, high);
+    const Input given{declare(shape, int64, {}), asarray(values, shape),
+                      text(": from {} to {}", low, high)};
     return program.inputs.emplace_back(given).variable;
   }
 
@@ -134,7 +145,8 @@ class Builder {
       const Variable& x = visible[at];
       const double limit = need == Need::exact ? 0 : 2e-3;
       if (x.facts.error > limit || x.facts.relative_error > 0 || !filter(x)) continue;
-      if (element_count(x.shape) > 4 * kMaxSize) continue;
+      if (element_count(x.shape) > 2 * room() || x.shape.size() > 5) continue;
+      if (is_half(x.dtype) && is_differentiated()) continue;
       found = &x;
       if (!random.one_in(3)) break;
     }
@@ -149,9 +161,10 @@ class Builder {
     return input(shape(), type);
   }
 
+  /// A float32 or float64. The half types take only steps whose results are exact.
   Variable pick_real(Need need) {
     const Variable x = pick(need);
-    return is_floating(x.dtype) ? x : bounded(converted(x, real), 256);
+    return is_floating(x.dtype) && !is_half(x.dtype) ? x : bounded(converted(x, real), 256);
   }
 
   /// A variable of this type: mostly one that exists, if any does.
@@ -176,6 +189,7 @@ class Builder {
 
   /// `x`, clipped if it could be larger than the limit.
   Variable bounded(Variable x, double limit) {
+    if (is_half(x.dtype)) limit = std::min(limit, 8.0);
     if (!is_floating(x.dtype) || x.facts.bound <= limit) return x;
     return emit("clip($0, -2, 2)", {x}, {2, std::min(x.facts.grid, 1.0), x.facts.error},
                 [](const Tensors& v) { return clip(v[0], -2, 2); });
@@ -203,9 +217,10 @@ class Builder {
   Block* block = &program.body;
   Variables visible;
   DType real;
-  /// How many bodies enclose `block`, and whether it is differentiated.
+  /// How many bodies enclose `block`, and how many times they may run it.
   int depth = 0;
-  bool differentiated = false;
+  std::int64_t repeats = 1;
+  Sweep sweep = Sweep::none;
 
  private:
   std::int64_t ragged_extent() {
@@ -220,6 +235,7 @@ class Builder {
     const std::int64_t count = element_count(shape);
     if (dtype == float32) return asarray(random.quarters<float>(count), shape);
     if (dtype == float64) return asarray(random.quarters<double>(count), shape);
+    if (is_half(dtype)) return copy_of(astype(elements(shape, float32), dtype));
     const bool wild = random.one_in(3);
     const std::int64_t low = is_signed_integer(dtype) ? -9 : 0;
     std::vector<std::byte> bytes(static_cast<std::size_t>(count) * size_of(dtype));
@@ -250,8 +266,13 @@ inline Facts product_of(const Facts& a, const Facts& b) {
 inline Facts total_of(const Facts& term, std::int64_t count, DType dtype) {
   const auto terms = static_cast<double>(count);
   const double bound = term.bound * terms;
-  if (term.error == 0 && bound * epsilon_of(dtype) <= term.grid) return {bound, term.grid};
-  return {bound, 0, term.error * terms + std::sqrt(terms) * epsilon_of(dtype) * bound};
+  const double epsilon = epsilon_of(is_half(dtype) ? float32 : dtype);
+  if (term.error == 0 && bound * epsilon <= term.grid) return {bound, term.grid};
+  return {bound, 0, term.error * terms + std::sqrt(terms) * epsilon * bound};
+}
+
+inline Facts mean_of(const Facts& term, std::int64_t count, DType dtype) {
+  return {term.bound, 0, total_of(term, count, dtype).error / static_cast<double>(count)};
 }
 
 }  // namespace jiffy::test

@@ -32,7 +32,7 @@ inline Variable apply(Builder& b, const Binary& binary, const Variable& x, const
 }
 
 /// What a function with a kink needs: its value is continuous, but its derivative is not.
-inline Need at_a_kink(const Builder& b) { return b.differentiated ? Need::exact : Need::any; }
+inline Need at_a_kink(const Builder& b) { return b.is_differentiated() ? Need::exact : Need::any; }
 
 inline Variable pick_number(Builder& b, Need need) {
   const Variable x = b.pick(need);
@@ -42,7 +42,7 @@ inline Variable pick_number(Builder& b, Need need) {
 /// A second operand for `x`, now and then of another dtype.
 inline Variable partner(Builder& b, const Variable& x, Need need) {
   DType dtype = b.random.one_in(8) ? b.random.of(kBuiltInDTypes) : x.dtype;
-  if (dtype == uint64 || x.dtype == uint64) dtype = x.dtype;
+  if (dtype == uint64 || x.dtype == uint64 || is_half(x.dtype)) dtype = x.dtype;
   return b.within(x.shape, dtype, need);
 }
 
@@ -202,7 +202,7 @@ inline void condition_step(Builder& b) {
 }
 
 inline void conversion_step(Builder& b) {
-  const DType dtype = b.random.one_in(3) ? b.real : b.random.of(kBuiltInDTypes);
+  const DType dtype = b.random.one_in(3) ? b.real : b.any_dtype();
   b.converted(b.pick(is_floating(dtype) ? Need::any : Need::exact), dtype);
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <ostream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -39,10 +41,21 @@ struct Variable {
 };
 using Variables = std::vector<Variable>;
 
+inline Variables joined(Variables first, const Variables& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// How loops, branches, `vmap` and `checkpoint` run. Transforms act before any back end does, so
+/// back ends could agree on a wrong result; spelled out, they are C++ on values that are read.
+enum class Form : std::uint8_t { transformed, spelled_out };
+
 /// The tensor of each variable, by its id.
 class Scope {
  public:
-  explicit Scope(std::size_t size) : tensors_(size) {}
+  Scope(std::size_t size, Form form) : tensors_(size), form_(form) {}
+
+  bool is_spelled_out() const { return form_ == Form::spelled_out; }
 
   Tensors get(const Variables& variables) const {
     Tensors tensors;
@@ -55,6 +68,7 @@ class Scope {
 
  private:
   Tensors tensors_;
+  Form form_;
 };
 
 struct Statement {
@@ -78,6 +92,7 @@ inline std::string declarations_of(const Variables& variables) {
 }
 
 struct Block {
+  Variables parameters;
   std::vector<Statement> statements;
   Variables returned;
 
@@ -86,6 +101,11 @@ struct Block {
       scope.set(statement.results, statement.compute(scope));
     }
     return scope.get(returned);
+  }
+
+  Tensors call(Scope scope, const Tensors& arguments) const {
+    scope.set(parameters, arguments);
+    return run(scope);
   }
 
   /// Drops the statements that no returned variable needs, and lists what the rest use.
@@ -107,7 +127,7 @@ struct Block {
     for (const Statement& statement : statements) {
       lines += text("\n{} = {}", declarations_of(statement.results), statement.expression);
     }
-    std::string indented = "{";
+    std::string indented = parameters.empty() ? "{" : "(" + declarations_of(parameters) + ") {";
     for (const char letter : lines + "\nreturn " + names_of(returned)) {
       indented += letter == '\n' ? "\n  " : std::string(1, letter);
     }
@@ -144,8 +164,8 @@ struct Program {
   }
 
   /// The variables' tensors after one call.
-  Scope run(const Tensors& state_values, const Tensors& input_values) const {
-    Scope scope(variable_count);
+  Scope run(const Tensors& state_values, const Tensors& input_values, Form form) const {
+    Scope scope(variable_count, form);
     for (std::size_t at = 0; at < state.size(); ++at) {
       scope.set({state[at].variable}, {state_values[at]});
     }
@@ -166,10 +186,17 @@ struct Program {
   }
 };
 
+inline std::ostream& operator<<(std::ostream& out, const Program& program) {
+  return out << program.to_text();
+}
+
 inline Tensors values_of(const std::vector<Input>& inputs) {
   Tensors values;
   for (const Input& input : inputs) values.push_back(input.value);
   return values;
 }
+
+/// The same elements in storage of their own.
+inline Tensor copy_of(const Tensor& x) { return from_bytes(x.to_bytes(), x.shape(), x.dtype()); }
 
 }  // namespace jiffy::test

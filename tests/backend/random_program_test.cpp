@@ -1,51 +1,51 @@
-// Each back end against `reference`, on seeded random programs.
-//
-// JIFFY_TEST_SEED sets the first seed, and JIFFY_TEST_COUNT how many to try. JIFFY_TEST_SHOW=1
-// prints each program before it runs, to find one that crashes.
+// Properties of random programs. RapidCheck reads its settings from the environment:
+// RC_PARAMS="seed=7 max_success=100000". JIFFY_TEST_SHOW=1 prints each program before it runs, to
+// find one that ends the process.
+
+#include <rapidcheck.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <cmath>
+#include <cstdint>
 #include <cstdlib>
-#include <exception>
 #include <functional>
+#include <iostream>
 #include <string>
+#include <vector>
 
 #include "backend/generator.hpp"
-#include "support/backends.hpp"
+#include "backend/native/isa.hpp"
+#include "backend/runs.hpp"
+#include "backend/simplifications.hpp"
 #include "support/expect.hpp"
+#include "support/sanitizer.hpp"
 
 namespace jiffy::test {
 namespace {
 
-std::uint64_t setting(const char* variable, std::uint64_t otherwise) {
-  const char* value = std::getenv(variable);
-  return value == nullptr ? otherwise : std::stoull(value);
+/// Checks a property, with a fixed seed unless the environment gives another.
+void expect_always(const std::string& name, const std::function<void()>& property) {
+  const char* given = std::getenv("RC_PARAMS");
+  const ScopedVariable settings(
+      "RC_PARAMS",
+      text("seed=1 max_success={} {}", kSanitized ? 150 : 600, given == nullptr ? "" : given));
+  EXPECT_TRUE(rc::check(name, property));
 }
 
-/// Outside `jit`, numbers are run-time values and nothing is updated in place.
-enum class Mode : std::uint8_t { jit, lazy };
+rc::Gen<Program> programs(Program (*generate)(std::uint64_t)) {
+  const auto seeds = rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>());
+  return rc::gen::map(rc::gen::noShrink(seeds), generate).as("program");
+}
 
-/// For each of a few calls, the state after it and then its outputs.
-std::vector<Tensors> results_of(const Program& program, const std::string& backend, Mode mode) {
-  const ScopedBackend scoped(backend);
-  const auto call = [&](Tensors& state, const Tensors& inputs) {
-    const Tensors returned = program.run(state, inputs).get(program.body.returned);
-    const auto split = returned.begin() + std::ssize(state);
-    std::copy(returned.begin(), split, state.begin());
-    return Tensors(split, returned.end());
+rc::Gen<Program> shrinking_programs() {
+  const auto simpler = [](const Program& program) {
+    return rc::seq::fromContainer(simplifications(program));
   };
-  const auto compiled = jit(call);
-  const Tensors inputs = values_of(program.inputs);
-  Tensors state = values_of(program.state);
-  std::vector<Tensors> calls(state.empty() ? 1 : 3);
-  for (Tensors& results : calls) {
-    const Tensors outputs = mode == Mode::jit ? compiled(state, inputs) : call(state, inputs);
-    eval(state, outputs);
-    // Copies, because a second handle would make the next call move the state.
-    for (const Tensor& x : state) results.push_back(from_bytes(x.to_bytes(), x.shape(), x.dtype()));
-    results.insert(results.end(), outputs.begin(), outputs.end());
-  }
-  return calls;
+  return rc::gen::shrink(programs(random_program), simpler).as("program");
+}
+
+void show_if_asked(const Program& program) {
+  if (std::getenv("JIFFY_TEST_SHOW") != nullptr) std::cerr << program << '\n';
 }
 
 template <class T>
@@ -75,103 +75,84 @@ std::string difference(const Tensor& actual, const Tensor& expected, const Facts
   return first_difference<std::int64_t>(actual, expected, facts);
 }
 
-/// What the back end gets wrong, or nothing.
-std::string fault(const Program& program, const std::string& backend, Mode mode) {
-  try {
-    const std::vector<Tensors> expected =
-        results_of(program, "reference", backend == "reference" ? Mode::lazy : Mode::jit);
-    const std::vector<Tensors> actual = results_of(program, backend, mode);
-    for (std::size_t call = 0; call < expected.size(); ++call) {
-      for (std::size_t at = 0; at < expected[call].size(); ++at) {
-        const Variable& variable = program.body.returned[at];
-        const std::string found = difference(actual[call][at], expected[call][at], variable.facts);
-        if (!found.empty()) return text("{} in call {}: {}", variable.name(), call + 1, found);
-      }
-    }
-  } catch (const std::exception& error) {
-    return text("it threw: {}", error.what());
-  }
-  return "";
-}
-
-/// Programs that each lack some part of this one, the boldest cuts first.
-std::vector<Program> simplifications(const Program& program) {
-  std::vector<Program> simpler;
-  const Variables& returned = program.body.returned;
-  const std::size_t pieces = program.state.size();
-  for (const Statement& statement : program.body.statements) {
-    for (const Variable& result : statement.results) {
-      if (pieces == 0 && returned.size() == 1 && returned[0].id == result.id) continue;
-      Program& stateless = simpler.emplace_back(program);
-      stateless.inputs.insert(stateless.inputs.end(), program.state.begin(), program.state.end());
-      stateless.state.clear();
-      stateless.body.returned = {result};
+void require_agreement(const std::string& way, const Program& program, const Calls& actual,
+                       const Calls& expected) {
+  for (std::size_t call = 0; call < expected.size(); ++call) {
+    for (std::size_t at = 0; at < expected[call].size(); ++at) {
+      const Variable& variable = program.body.returned[at];
+      const std::string found = difference(actual[call][at], expected[call][at], variable.facts);
+      if (!found.empty()) RC_FAIL(text("{}: {} in call {}: {}", way, variable.name(), call + 1, found));
     }
   }
-  for (std::size_t at = 0; at < returned.size(); ++at) {
-    Program& fewer = simpler.emplace_back(program);
-    const auto offset = static_cast<std::ptrdiff_t>(at);
-    fewer.body.returned.erase(fewer.body.returned.begin() + offset);
-    if (at >= pieces) continue;
-    fewer.inputs.push_back(program.state[at]);
-    fewer.state.erase(fewer.state.begin() + offset);
+}
+
+void require_same_bits(const std::string& ways, const Calls& first, const Calls& second) {
+  const auto bytes = &Tensor::to_bytes;
+  if (!std::ranges::equal(tree::leaves(first), tree::leaves(second), {}, bytes, bytes)) {
+    RC_FAIL(ways + " give different bits");
   }
-  const ScopedBackend scoped("reference");
-  const Scope scope = program.run(values_of(program.state), values_of(program.inputs));
-  for (std::size_t at = program.body.statements.size(); at-- > 0;) {
-    Program& cut = simpler.emplace_back(program);
-    for (const Variable& result : program.body.statements[at].results) {
-      const Tensor x = scope.get({result})[0];
-      cut.inputs.push_back({result, from_bytes(x.to_bytes(), x.shape(), x.dtype()), ": computed"});
+}
+
+/// On each instruction set, with every buffer against a guard page at each end in turn.
+void require_guarded_agreement(const Program& program, const Calls& expected,
+                               std::int64_t level2_bytes) {
+  const TracedProgram traced(program);
+  for (const std::string& isa : usable_isas()) {
+    schedule::Target target = native::target_of(*native::select_isa({.isa = isa}));
+    if (level2_bytes > 0) {
+      target.level1_bytes = 1024;
+      target.level2_bytes = level2_bytes;
     }
-    cut.body.statements.erase(cut.body.statements.begin() + static_cast<std::ptrdiff_t>(at));
-  }
-  for (Program& each : simpler) each.prune();
-  return simpler;
-}
-
-Program shrunk(Program program, const std::function<bool(const Program&)>& fails) {
-  for (int round = 0; round < 50; ++round) {
-    const std::vector<Program> simpler = simplifications(program);
-    const auto found = std::ranges::find_if(simpler, fails);
-    if (found == simpler.end()) break;
-    program = *found;
-  }
-  return program;
-}
-
-void check_random_programs(const std::string& backend, Mode mode, std::uint64_t first,
-                           std::uint64_t count) {
-  constexpr int kMaxReports = 5;
-  first = setting("JIFFY_TEST_SEED", first);
-  count = setting("JIFFY_TEST_COUNT", count);
-  int reports = 0;
-  for (std::uint64_t seed = first; seed < first + count && reports < kMaxReports; ++seed) {
-    SCOPED_TRACE(text("JIFFY_TEST_SEED={} JIFFY_TEST_COUNT=1", seed));
-    const Program program = random_program(seed);
-    if (setting("JIFFY_TEST_SHOW", 0) != 0) {
-      std::fputs(text("seed {}\n{}\n", seed, program.to_text()).c_str(), stderr);
-    }
-    if (fault(program, backend, mode).empty()) continue;
-    const Program small =
-        shrunk(program, [&](const Program& each) { return !fault(each, backend, mode).empty(); });
-    ADD_FAILURE() << fault(small, backend, mode) << '\n' << small.to_text();
-    ++reports;
+    const auto [at_end, at_start] = traced.run_between_guards(target);
+    require_agreement("guarded, on " + isa, program, at_end, expected);
+    require_same_bits("buffers at a page's end and at its start", at_end, at_start);
   }
 }
 
-BACKEND_SUITE(RandomPrograms);
+TEST(RandomPrograms, MeanTheSameHoweverTheyRun) {
+  const std::vector<std::string> names = usable_backends();
+  expect_always("a program means the same however it runs", [&] {
+    const Program program = *shrinking_programs();
+    // With caches this small, small products take every path that large ones do.
+    const auto cache = *rc::gen::element<std::int64_t>(0, 0, 1 << 10, 4 << 10, 16 << 10)
+                            .as("level 2 cache, or 0 for this CPU's");
+    const std::string backend = *rc::gen::elementOf(names).as("back end");
+    show_if_asked(program);
 
-// On `reference` itself, this sets `jit` against lazy evaluation.
-TEST_P(RandomPrograms, AgreeWithReferenceUnderJit) {
-  check_random_programs(GetParam(), Mode::jit, 0, GetParam() == "reference" ? 100 : 600);
+    const ScopedBackend oracle("reference");
+    const Calls expected = run_lazily(program, Form::spelled_out);
+    if (names.size() > 1) require_guarded_agreement(program, expected, cache);
+
+    const ScopedBackend chosen(backend);
+    const Calls compiled = run_under_jit(program, {});
+    require_agreement("under jit", program, compiled, expected);
+    if (backend == "reference") return;
+    require_same_bits("one thread and many", run_under_jit(program, {.threads = 1}), compiled);
+    require_agreement("lazily", program, run_lazily(program, Form::transformed), expected);
+  });
 }
 
-TEST(RandomLazyPrograms, AgreeWithReference) {
-  if (usable_backends().size() == 1) GTEST_SKIP() << "only `reference` is usable";
-  for (const std::string& backend : usable_backends()) {
-    if (backend != "reference") check_random_programs(backend, Mode::lazy, 1'000'000, 200);
-  }
+TEST(RandomPrograms, ForwardAndReverseModeAreAdjoint) {
+  expect_always("<jvp(v), u> is <v, vjp(u)>", [] {
+    const Program program = *programs(random_duality);
+    show_if_asked(program);
+    const Tensors totals = run_under_jit(program, {})[0];
+    const auto forward = totals[0].item<double>();
+    const auto reverse = totals[1].item<double>();
+    RC_ASSERT(std::abs(forward - reverse) <= kDerivative.error + 1e-6 * totals[2].item<double>());
+  });
+}
+
+TEST(GuardedBuffer, FaultsOneByteBeyondTheGuardedEnd) {
+  const auto faults = [](Flush flush, std::int64_t offset) {
+    const GuardedBuffer buffer(100, flush);
+    volatile std::byte* byte = buffer.data() + offset;
+    return faulting_address([&] { *byte = std::byte{1}; }) == byte;
+  };
+  EXPECT_FALSE(faults(Flush::end, 99));
+  EXPECT_TRUE(faults(Flush::end, 100));
+  EXPECT_FALSE(faults(Flush::start, 0));
+  EXPECT_TRUE(faults(Flush::start, -1));
 }
 
 }  // namespace

@@ -1,0 +1,186 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "backend/guard_pages.hpp"
+#include "backend/native/native.hpp"
+#include "backend/program.hpp"
+#include "base/dims.hpp"
+#include "graph/verify.hpp"
+#include "tensor/trace.hpp"
+
+// The ways to run a generated program.
+
+namespace jiffy::test {
+
+/// For each of a few calls, the state after it and then its outputs.
+using Calls = std::vector<Tensors>;
+
+inline std::size_t call_count(const Program& program) { return program.state.empty() ? 1 : 2; }
+
+/// The program as a user's function, which updates its state and returns its outputs.
+inline auto as_function(const Program& program, Form form) {
+  return [&program, form](Tensors& state, const Tensors& inputs) {
+    const Tensors returned = program.run(state, inputs, form).get(program.body.returned);
+    const auto outputs = returned.begin() + std::ssize(state);
+    std::copy(returned.begin(), outputs, state.begin());
+    return Tensors(outputs, returned.end());
+  };
+}
+
+template <class Function>
+Calls call_repeatedly(const Program& program, const Function& function) {
+  const Tensors inputs = values_of(program.inputs);
+  Tensors state = values_of(program.state);
+  Calls calls(call_count(program));
+  for (Tensors& results : calls) {
+    const Tensors outputs = function(state, inputs);
+    eval(state, outputs);
+    // Copies, because a second handle would make the next call move the state.
+    for (const Tensor& x : state) results.push_back(copy_of(x));
+    results.insert(results.end(), outputs.begin(), outputs.end());
+  }
+  return calls;
+}
+
+/// Outside `jit`, numbers are run-time values and nothing is updated in place.
+inline Calls run_lazily(const Program& program, Form form) {
+  return call_repeatedly(program, as_function(program, form));
+}
+
+inline Calls run_under_jit(const Program& program, const Options& options) {
+  return call_repeatedly(program, jit(as_function(program, Form::transformed), options));
+}
+
+/// What `jit` would hand to a back end, to be run in memory of the test's own.
+class TracedProgram {
+ public:
+  explicit TracedProgram(const Program& program) : calls_(call_count(program)) {
+    for (const Input& piece : program.state) {
+      computation_.state.push_back(arguments_.size());
+      arguments_.push_back(copy_of(piece.value));
+    }
+    for (const Input& input : program.inputs) arguments_.push_back(input.value);
+    detail::Recording recording = record(program);
+    computation_.graph = std::move(recording.graph);
+    graph::verify(computation_.graph);
+    arguments_.insert(arguments_.end(), recording.captured.begin(), recording.captured.end());
+    eval(arguments_);
+    for (const Tensor& x : arguments_) {
+      computation_.strides.push_back(detail::node_of(x).value.strides);
+    }
+  }
+
+  /// The results from `native` when each argument, result and temporary ends at a guard page, and
+  /// when each starts at one. Throws if the code touches such a page, or changes an input.
+  std::pair<Calls, Calls> run_between_guards(schedule::Target target) const {
+    std::vector<std::int64_t> temporaries;
+    target.temporary_bytes = &temporaries;
+    const auto executable = native::compile_for(target, computation_);
+    return {run(*executable, temporaries, Flush::end), run(*executable, temporaries, Flush::start)};
+  }
+
+ private:
+  /// The bytes from an array's lowest element to its highest, and where the first lies in them.
+  struct Footprint {
+    std::span<const std::byte> bytes;
+    std::int64_t first = 0;
+
+    explicit Footprint(const Tensor& x) {
+      if (x.size() == 0) return;
+      detail::Value& value = detail::node_of(x).value;
+      std::int64_t size = bytes_of(x.dtype());
+      for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
+        const std::int64_t reach = (x.shape()[axis] - 1) * value.strides[axis] * bytes_of(x.dtype());
+        first -= std::min<std::int64_t>(reach, 0);
+        size += std::abs(reach);
+      }
+      bytes = {value.address() - first, static_cast<std::size_t>(size)};
+    }
+  };
+
+  detail::Recording record(const Program& program) const {
+    detail::Trace tracing(detail::Trace::Kind::jit);
+    Tensors state;
+    Tensors inputs;
+    for (const Tensor& x : arguments_) {
+      (state.size() < program.state.size() ? state : inputs)
+          .push_back(tracing.input(x.shape(), x.dtype()));
+    }
+    return tracing.finish(program.run(state, inputs, Form::transformed).get(program.body.returned));
+  }
+
+  Calls run(const runtime::Executable& executable, std::span<const std::int64_t> temporaries,
+            Flush flush) const {
+    const graph::Graph& graph = computation_.graph;
+    const std::size_t pieces = computation_.state.size();
+    std::deque<GuardedBuffer> buffers;
+    std::vector<std::byte*> addresses;
+    for (const Tensor& x : arguments_) {
+      const Footprint footprint(x);
+      std::byte* copy = buffers.emplace_back(std::ssize(footprint.bytes), flush).data();
+      std::ranges::copy(footprint.bytes, copy);
+      addresses.push_back(copy + footprint.first);
+    }
+    std::vector<std::span<std::byte>> outputs;
+    for (const graph::NodeId id : graph.outputs) {
+      const std::int64_t bytes = element_count(graph.shape(id)) * bytes_of(graph.dtype(id));
+      const std::size_t at = outputs.size();
+      outputs.push_back((at < pieces ? buffers[at] : buffers.emplace_back(bytes, flush)).bytes());
+      addresses.push_back(outputs.back().data());
+    }
+    for (const std::int64_t bytes : temporaries) {
+      addresses.push_back(buffers.emplace_back(bytes, flush).data());
+    }
+
+    Calls calls(calls_);
+    for (Tensors& results : calls) {
+      if (const auto address = faulting_address([&] { executable.run(addresses); })) {
+        fail_outside(*address, buffers, buffers.size() - temporaries.size());
+      }
+      for (const graph::NodeId id : graph.outputs) {
+        results.push_back(
+            from_bytes(outputs[results.size()], Shape(graph.shape(id)), graph.dtype(id)));
+      }
+    }
+    for (std::size_t at = pieces; at < arguments_.size(); ++at) {
+      const std::span<const std::byte> before = Footprint(arguments_[at]).bytes;
+      if (!before.empty() && std::memcmp(before.data(), buffers[at].data(), before.size()) != 0) {
+        fail("generated code changed argument {}", at);
+      }
+    }
+    return calls;
+  }
+
+  [[noreturn]] void fail_outside(const std::byte* address, const std::deque<GuardedBuffer>& buffers,
+                                 std::size_t first_temporary) const {
+    const auto offset = [&](const GuardedBuffer& buffer) {
+      return reinterpret_cast<std::intptr_t>(address) -
+             reinterpret_cast<std::intptr_t>(buffer.data());
+    };
+    const auto nearest = std::ranges::min_element(buffers, {}, [&](const GuardedBuffer& buffer) {
+      return std::max(-offset(buffer), offset(buffer) - std::ssize(buffer.bytes()));
+    });
+    const auto at = static_cast<std::size_t>(nearest - buffers.begin());
+    const char* kind = at < arguments_.size() ? "an argument"
+                       : at < first_temporary ? "a result"
+                                              : "a temporary";
+    fail("generated code touched byte {} of {} of {} bytes", offset(*nearest), kind,
+         nearest->bytes().size());
+  }
+
+  std::size_t calls_;
+  /// The state, the inputs, and then what the program captured.
+  Tensors arguments_;
+  graph::Computation computation_;
+};
+
+}  // namespace jiffy::test
