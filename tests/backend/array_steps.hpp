@@ -90,7 +90,7 @@ inline void join_step(Builder& b) {
 
 struct Reducer {
   const char* name;
-  Tensor (*function)(const Tensor&, const Axes&, bool);
+  Tensor (*function)(const Tensor&, const OptionalAxes&, bool);
 };
 
 inline std::int64_t term_count(const Variable& x, const Axes& axes) {

@@ -32,12 +32,12 @@ inline void cumulative_step(Builder& b) {
   const std::int64_t axis = some_axis(b, x);
   const CumulativeOptions options{.include_initial = b.random.one_in(3)};
   const bool multiplies = !is_floating(x.dtype) && b.random.one_in(3);
-  b.emit(text("cumulative_{}($0, {}, {})", multiplies ? "prod" : "sum", axis,
-              options.include_initial),
-         {x}, total_of(x.facts, term_count(x, Axes(axis)), x.dtype), [=](const Tensors& v) {
-           return multiplies ? cumulative_prod(v[0], axis, options)
-                             : cumulative_sum(v[0], axis, options);
-         });
+  b.emit(
+      text("cumulative_{}($0, {}, {})", multiplies ? "prod" : "sum", axis, options.include_initial),
+      {x}, total_of(x.facts, term_count(x, Axes(axis)), x.dtype), [=](const Tensors& v) {
+        return multiplies ? cumulative_prod(v[0], axis, options)
+                          : cumulative_sum(v[0], axis, options);
+      });
 }
 
 inline void einsum_step(Builder& b) {
@@ -198,14 +198,16 @@ inline void pooling_step(Builder& b) {
   const bool ceil_mode = b.random.one_in(3);
   if (b.random.one_in(2)) {
     const MaxPoolOptions options{sliding.stride, sliding.padding, 1, ceil_mode};
-    b.emit(text("max_pool($0, {}, {})", sliding.to_text(), ceil_mode), {x}, x.facts,
-           [=](const Tensors& v) { return (is_flat ? max_pool1d : max_pool2d)(v[0], size, options); });
+    b.emit(
+        text("max_pool($0, {}, {})", sliding.to_text(), ceil_mode), {x}, x.facts,
+        [=](const Tensors& v) { return (is_flat ? max_pool1d : max_pool2d)(v[0], size, options); });
     return;
   }
   const AvgPoolOptions options{sliding.stride, sliding.padding, ceil_mode, b.random.one_in(2)};
   b.emit(text("avg_pool($0, {}, {}, {})", sliding.to_text(), ceil_mode, options.count_include_pad),
-         {x}, mean_of(x.facts, element_count(sliding.window), x.dtype),
-         [=](const Tensors& v) { return (is_flat ? avg_pool1d : avg_pool2d)(v[0], size, options); });
+         {x}, mean_of(x.facts, element_count(sliding.window), x.dtype), [=](const Tensors& v) {
+           return (is_flat ? avg_pool1d : avg_pool2d)(v[0], size, options);
+         });
 }
 
 }  // namespace jiffy::test

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -64,7 +65,8 @@ inline Tensors stacked(const std::vector<Tensors>& rows, const Variables& result
   Tensors tensors;
   for (const Variable& result : results) {
     Tensors slices;
-    for (const Tensors& row : rows) slices.push_back(row[row.size() - results.size() + tensors.size()]);
+    for (const Tensors& row : rows)
+      slices.push_back(row[row.size() - results.size() + tensors.size()]);
     tensors.push_back(rows.empty() ? zeros(result.shape, result.dtype) : stack(slices, axis));
   }
   return tensors;
@@ -296,7 +298,8 @@ inline void cond_step(Builder& b) {
         holds, [&] { return first.call(outer, {}); }, [&] { return second.call(outer, {}); });
   };
   b.add({results, operands,
-         text("cond({}) {} else {}", predicate.name(), first.to_text(), second.to_text()), compute});
+         text("cond({}) {} else {}", predicate.name(), first.to_text(), second.to_text()),
+         compute});
 }
 
 }  // namespace jiffy::test

@@ -18,15 +18,15 @@ inline void add_steps(Builder& b, std::size_t count) {
     std::size_t weight;
   };
   static constexpr auto kSteps = std::to_array<Step>({
-      {arithmetic_step, 5}, {number_step, 1}, {kink_step, 3}, {rounding_step, 1},
-      {division_step, 1}, {math_step, 3}, {integer_step, 1}, {condition_step, 2},
-      {conversion_step, 2}, {creation_step, 1}, {reorder_step, 3}, {broadcast_step, 2},
-      {reshape_step, 2}, {join_step, 1}, {read_step, 5}, {change_step, 3},
-      {masked_change_step, 1}, {along_axis_step, 1}, {sum_step, 4}, {extreme_step, 2},
-      {row_chain_step, 2}, {matmul_step, 5}, {einsum_step, 2}, {sort_step, 1},
-      {cumulative_step, 1}, {pad_step, 1}, {window_step, 2}, {convolution_step, 1},
-      {pooling_step, 1}, {scan_step, 2}, {fori_step, 1}, {while_step, 1},
-      {cond_step, 2}, {vmap_step, 3}, {checkpoint_step, 2}, {grad_step, 3},
+      {arithmetic_step, 5},    {number_step, 1},     {kink_step, 3},       {rounding_step, 1},
+      {division_step, 1},      {math_step, 3},       {integer_step, 1},    {condition_step, 2},
+      {conversion_step, 2},    {creation_step, 1},   {reorder_step, 3},    {broadcast_step, 2},
+      {reshape_step, 2},       {join_step, 1},       {read_step, 5},       {change_step, 3},
+      {masked_change_step, 1}, {along_axis_step, 1}, {sum_step, 4},        {extreme_step, 2},
+      {row_chain_step, 2},     {matmul_step, 5},     {einsum_step, 2},     {sort_step, 1},
+      {cumulative_step, 1},    {pad_step, 1},        {window_step, 2},     {convolution_step, 1},
+      {pooling_step, 1},       {scan_step, 2},       {fori_step, 1},       {while_step, 1},
+      {cond_step, 2},          {vmap_step, 3},       {checkpoint_step, 2}, {grad_step, 3},
       {jvp_step, 1},
   });
   while (count > 0) {

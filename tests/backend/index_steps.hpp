@@ -48,7 +48,8 @@ struct Part {
   std::vector<Index> indices(const Tensors& tensors) const {
     std::vector<Index> list;
     list.reserve(entries.size());
-    for (const Entry& entry : entries) list.push_back(entry(std::span(tensors).last(operands.size())));
+    for (const Entry& entry : entries)
+      list.push_back(entry(std::span(tensors).last(operands.size())));
     return list;
   }
 
@@ -66,10 +67,9 @@ inline Variable positions(Builder& b, const Shape& shape, std::int64_t low, std:
   const DType dtype = b.random.one_in(3) ? int32 : int64;
   const std::int64_t count = high - low + 1;
   const Variable offsets = b.integers(shape, 0, count - 1);
-  return b.emit(text("astype((sum($0 > 0) + $1) % {} + {}, {})", count, low, dtype), {x, offsets},
-                {}, [=](const Tensors& v) {
-                  return astype((sum(v[0] > 0) + v[1]) % count + low, dtype);
-                });
+  return b.emit(
+      text("astype((sum($0 > 0) + $1) % {} + {}, {})", count, low, dtype), {x, offsets}, {},
+      [=](const Tensors& v) { return astype((sum(v[0] > 0) + v[1]) % count + low, dtype); });
 }
 
 inline void add_basic_index(Builder& b, Part& part, std::int64_t extent) {

@@ -81,7 +81,8 @@ void require_agreement(const std::string& way, const Program& program, const Cal
     for (std::size_t at = 0; at < expected[call].size(); ++at) {
       const Variable& variable = program.body.returned[at];
       const std::string found = difference(actual[call][at], expected[call][at], variable.facts);
-      if (!found.empty()) RC_FAIL(text("{}: {} in call {}: {}", way, variable.name(), call + 1, found));
+      if (!found.empty())
+        RC_FAIL(text("{}: {} in call {}: {}", way, variable.name(), call + 1, found));
     }
   }
 }

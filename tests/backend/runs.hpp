@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <deque>
 #include <span>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -99,7 +99,8 @@ class TracedProgram {
       detail::Value& value = detail::node_of(x).value;
       std::int64_t size = bytes_of(x.dtype());
       for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
-        const std::int64_t reach = (x.shape()[axis] - 1) * value.strides[axis] * bytes_of(x.dtype());
+        const std::int64_t reach =
+            (x.shape()[axis] - 1) * value.strides[axis] * bytes_of(x.dtype());
         first -= std::min<std::int64_t>(reach, 0);
         size += std::abs(reach);
       }

@@ -31,7 +31,8 @@ inline std::vector<Program> simplifications(const Program& program) {
     fewer.state.erase(fewer.state.begin() + offset);
   }
   const ScopedBackend scoped("reference");
-  const Scope scope = program.run(values_of(program.state), values_of(program.inputs), Form::spelled_out);
+  const Scope scope =
+      program.run(values_of(program.state), values_of(program.inputs), Form::spelled_out);
   for (std::size_t at = program.body.statements.size(); at-- > 0;) {
     Program& cut = simpler.emplace_back(program);
     for (const Variable& result : program.body.statements[at].results) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <utility>
+#include <iterator>
 #include <vector>
 
 #include "backend/control_steps.hpp"
@@ -12,13 +12,24 @@
 
 namespace jiffy::test {
 
-/// Nothing tracks the errors of a derivative, so it gets a fixed allowance and no step builds on it.
+/// Nothing tracks the errors of a derivative, so it gets a fixed allowance and no step builds on
+/// it.
 inline constexpr Facts kDerivative{.error = 1e-3, .relative_error = 1e-4};
 
-/// Adds a few steps, and gives the newest variable and perhaps another.
+/// The newest variable that this body computes from its parameters, through those that pass.
+inline Variable last_dependent(const Block& body, const Builder::Filter& passes) {
+  Variables dependent = body.parameters;
+  for (const Statement& statement : body.statements) {
+    if (!Block::overlap(statement.operands, dependent)) continue;
+    std::ranges::copy_if(statement.results, std::back_inserter(dependent), passes);
+  }
+  return dependent.back();
+}
+
+/// Adds a few steps to a body, and gives one or two results.
 inline Variables some_work(Builder& b) {
   add_steps(b, 1 + b.random.below(4));
-  Variables results{b.visible.back()};
+  Variables results{last_dependent(*b.block, [](const Variable&) { return true; })};
   if (b.random.one_in(2)) results.push_back(b.pick(Need::any));
   return results;
 }
@@ -28,7 +39,8 @@ inline void vmap_step(Builder& b) {
   std::size_t axis = b.random.below(x.shape.size());
   if (x.shape[axis] > 17 || b.random.one_in(4)) {
     const auto size = b.random.of<std::int64_t>({0, 1, 2, 2, 3, 3, 3, 4, 5, 5, 9, 17});
-    const Shape lane = b.shape(x.shape.size() - 1, std::max<std::int64_t>(b.room() / (size + 1), 1));
+    const Shape lane =
+        b.shape(x.shape.size() - 1, std::max<std::int64_t>(b.room() / (size + 1), 1));
     x = b.input(with_axis(lane, axis, size), x.dtype);
   }
   const std::int64_t lanes = x.shape[axis];
@@ -82,20 +94,6 @@ inline void checkpoint_step(Builder& b) {
          text("checkpoint({}) {}", names_of(arguments), body.to_text()), compute});
 }
 
-/// The newest float in this body that is computed from the parameters.
-inline Variable last_dependent(Builder& b, Variables dependent) {
-  Variable last = dependent.back();
-  for (const Statement& statement : b.block->statements) {
-    if (!Block::overlap(statement.operands, dependent)) continue;
-    for (const Variable& x : statement.results) {
-      if (!is_floating(x.dtype)) continue;
-      dependent.push_back(x);
-      if (x.facts.error < 2e-3 && x.facts.bound < 1e6) last = x;
-    }
-  }
-  return last;
-}
-
 /// A function from some floats to one, with a direction for each of them.
 struct Differentiable {
   Variables arguments;
@@ -106,11 +104,12 @@ struct Differentiable {
 
   Differentiable(Builder& b, Sweep sweep) : arguments{b.pick_real(Need::exact)} {
     if (b.random.one_in(2)) arguments.push_back(b.pick_real(Need::exact));
-    const Variables parameters = declared_like(b, arguments);
     b.sweep = sweep;
-    body = body_of(b, parameters, 1, [&] {
+    body = body_of(b, declared_like(b, arguments), 1, [&] {
       add_steps(b, 1 + b.random.below(5));
-      return Variables{last_dependent(b, parameters)};
+      return Variables{last_dependent(*b.block, [](const Variable& x) {
+        return is_floating(x.dtype) && x.facts.error < 2e-3 && x.facts.bound < 1e6;
+      })};
     });
     b.sweep = Sweep::none;
     for (const Variable& x : arguments) tangents.push_back(b.input(x.shape, x.dtype));
