@@ -155,7 +155,8 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
     node->trace = std::max(node->trace, input->trace);
     last_sequence = std::max(last_sequence, input->sequence);
   }
-  if (tracing && !node->constant) {
+  // A result stays with its source, which is no value that a trace could capture.
+  if (tracing && !node->constant && node->primitive.op != Op::result) {
     node->trace = std::max(node->trace, Trace::innermost_to_keep(node->primitive.op));
   }
   update_depth(*node);

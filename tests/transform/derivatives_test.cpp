@@ -97,6 +97,17 @@ TEST_P(Derivatives, APullbackOutlivesItsCallAndIsATree) {
   EXPECT_HOLDS(apply(other.second, asarray<float>({0, 10})), {0, 10});
 }
 
+TEST_P(Derivatives, APullbackThroughALoopIsATreeToo) {
+  const auto product = [](const Tensor& x) {
+    const auto step = [](const Tensor& h, const Tensor& item) { return std::pair(h * item, h); };
+    return scan(step, 1.0, x).first;
+  };
+  const Tensor point = asarray<float>({2, 3, 4});
+  const auto apply = jit([](const Pullback<Tensor, Tensor>& linear) { return linear(1.0); });
+  EXPECT_HOLDS(apply(vjp(product, point).second), {12, 8, 6});
+  EXPECT_HOLDS(jit(vjp(product))(point).second(1.0), {12, 8, 6});
+}
+
 TEST_P(Derivatives, JacobiansOfTreesHaveABlockForEachPairOfLeaves) {
   const std::vector<Point> rows = jit(hessian(cubic))(floating_point());
   ASSERT_EQ(rows.size(), 3U);
