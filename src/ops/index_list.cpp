@@ -141,10 +141,13 @@ Tensor changed(const Tensor& whole, const Part& part, std::span<const Part::Pick
         changed(gather(whole, index, lookup), part, picks.subspan(1), value, change);
     return scatter(Fn::copy, whole, index, slice, lookup);
   }
-  const Tensor next = change_selected(part, view(whole, part.view, part.view_shape), value, change);
-  const bool is_all =
-      part.view_shape == whole.shape() && part.view == graph::View::identity(part.view_shape);
-  return is_all ? next : update(whole, part.view, next);
+  if (part.view_shape == whole.shape() && part.view == graph::View::identity(part.view_shape)) {
+    return change_selected(part, whole, value, change);
+  }
+  // Left pending: a ready view would share the storage, which the update could then not reuse.
+  const Tensor old = record({.op = graph::Op::view, .attributes = part.view.encode()},
+                            std::span(&whole, 1), part.view_shape, whole.dtype());
+  return update(whole, part.view, change_selected(part, old, value, change));
 }
 
 void assign(Tensor& target, std::span<const Index> indices, const Tensor& value,

@@ -172,7 +172,9 @@ TEST_P(Laziness, UpdatesInPlaceWhenNothingElseHoldsTheStorage) {
   EXPECT_EQ(storage_of(x), before);
   x.at(1) = 5;
   EXPECT_EQ(storage_of(x), before);
-  EXPECT_HOLDS(x(slice(0, 3)), {9, 5, 9});
+  x.at(slice(1, 3)) += 1;
+  EXPECT_EQ(storage_of(x), before);
+  EXPECT_HOLDS(x(slice(0, 4)), {9, 6, 10, 9});
 }
 
 TEST_P(Laziness, LeavesStorageAloneThatCanStillBeRead) {
