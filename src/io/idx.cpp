@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <limits>
+#include <new>
 #include <vector>
 
 #include "io/stream.hpp"
@@ -95,7 +96,12 @@ Tensor read_idx(const std::string& path) {
   const std::size_t needed = data_size(path, shape, dtype);
 
   // Asking for one byte more finds any excess, and makes zlib reach the checksum.
-  std::vector<std::byte> bytes = read_at_most(stream, needed + 1);
+  std::vector<std::byte> bytes;
+  try {
+    bytes = read_at_most(stream, needed + 1);
+  } catch (const std::bad_alloc&) {
+    refuse(path, "out of memory: {}{} needs {} bytes", to_string(dtype), to_string(shape), needed);
+  }
   if (bytes.size() < needed) {
     refuse(path, "truncated: {}{} needs {} bytes, but only {} follow the header", to_string(dtype),
            to_string(shape), needed, bytes.size());

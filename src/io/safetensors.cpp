@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "jiffy/base/allocation.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/tensor/tree.hpp"
@@ -228,7 +229,7 @@ DType SafetensorsReader::dtype(const std::string& name) const {
 Tensor SafetensorsReader::read(const std::string& name) const {
   const SafetensorsEntry& entry = entries_.at(name);
   const DType type = dtype(name);
-  std::vector<std::byte> bytes(entry.end - entry.begin);
+  std::vector<std::byte> bytes = detail::vector_of<std::byte>(entry.end - entry.begin);
   file_.read_at(data_start_ + entry.begin, bytes);
   Tensor tensor;
   try {

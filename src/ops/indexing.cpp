@@ -74,12 +74,11 @@ Tensor put_along_axis(const Tensor& x, const Tensor& indices, const Tensor& valu
 
 std::vector<Tensor> nonzero(const Tensor& x) {
   if (x.ndim() == 0) fail("nonzero: a scalar has no axes to give positions along; reshape it");
-  const std::vector<std::int64_t> flat =
-      detail::flat_positions("nonzero", x).to_vector<std::int64_t>();
+  const Tensor flat = detail::flat_positions("nonzero", x);
   std::vector<Tensor> positions;
   for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
     const std::int64_t stride = element_count(Dims(x.shape()).subspan(axis + 1));
-    std::vector<std::int64_t> along = flat;
+    std::vector<std::int64_t> along = flat.to_vector<std::int64_t>();
     for (std::int64_t& position : along) position = position / stride % x.shape()[axis];
     positions.push_back(asarray(along));
   }

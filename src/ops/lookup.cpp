@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/fail.hpp"
+#include "jiffy/base/allocation.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/reduction.hpp"
@@ -38,9 +39,10 @@ Tensor flat_positions(const char* operation, const Tensor& x) {
   require_known(operation, x);
   // On the host, because even a conversion would be traced inside a branch.
   const std::vector<bool> flags = x.to_vector<bool>();
-  std::vector<std::int64_t> positions;
-  for (std::size_t at = 0; at < flags.size(); ++at) {
-    if (flags[at]) positions.push_back(static_cast<std::int64_t>(at));
+  std::vector<std::int64_t> positions =
+      vector_of<std::int64_t>(static_cast<std::size_t>(std::ranges::count(flags, true)));
+  for (std::size_t at = 0, next = 0; at < flags.size(); ++at) {
+    if (flags[at]) positions[next++] = static_cast<std::int64_t>(at);
   }
   return asarray(positions);
 }

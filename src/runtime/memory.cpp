@@ -8,7 +8,7 @@
 #include <memory>
 #include <new>
 
-#include "base/fail.hpp"
+#include "jiffy/base/allocation.hpp"
 
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
@@ -78,7 +78,7 @@ void* allocate_from_system(std::size_t bytes) {
     cache.clear();
     block = std::malloc(bytes);
   }
-  if (block == nullptr) fail("out of memory: cannot allocate {} bytes", bytes);
+  if (block == nullptr) detail::fail_without_memory(bytes);
   if (bytes >= 2 * kHugePage) ask_for_huge_pages(block, bytes);
   return block;
 }

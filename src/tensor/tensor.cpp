@@ -1,7 +1,5 @@
 #include "jiffy/tensor/tensor.hpp"
 
-#include <new>
-
 #include "base/fail.hpp"
 #include "graph/scalar.hpp"
 #include "jiffy/tensor/tree.hpp"
@@ -54,9 +52,6 @@ std::int64_t Tensor::size() const { return element_count(shape()); }
 
 std::size_t Tensor::readable_size() const {
   detail::evaluate({this, 1});
-  // A broadcast can be far larger than memory, and the caller's vector would not say why it failed.
-  const std::size_t bytes = static_cast<std::size_t>(size()) * size_of(dtype());
-  if (bytes > (std::size_t{1} << 30)) runtime::free_block(runtime::allocate_block(bytes), bytes);
   return static_cast<std::size_t>(size());
 }
 
@@ -83,7 +78,7 @@ void Tensor::read_item(DType dtype, void* destination) const {
 }
 
 std::vector<std::byte> Tensor::to_bytes() const {
-  std::vector<std::byte> bytes(readable_size() * size_of(dtype()));
+  std::vector<std::byte> bytes = detail::vector_of<std::byte>(readable_size() * size_of(dtype()));
   read(dtype(), bytes.data());
   return bytes;
 }

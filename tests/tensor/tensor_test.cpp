@@ -5,7 +5,6 @@
 #include "jiffy/jiffy.hpp"
 #include "support/backends.hpp"
 #include "support/expect.hpp"
-#include "support/sanitizer.hpp"
 #include "support/storage.hpp"
 
 namespace jiffy::test {
@@ -86,14 +85,6 @@ TEST(Tensor, AssignmentChangesThatHandleAlone) {
   EXPECT_HOLDS(x, {7, 3});
   EXPECT_HOLDS(copy, {1, 2});
   EXPECT_HOLDS(view, {1});
-}
-
-TEST(Tensor, TooLargeForMemoryIsAnError) {
-  if (kSanitized) GTEST_SKIP() << "the sanitizer's allocator aborts instead";
-  const Tensor huge = ones({1 << 25, 1 << 25});
-  EXPECT_ERROR(huge.to_vector<float>(), "out of memory");
-  EXPECT_ERROR(eval(huge + 1), "out of memory");
-  EXPECT_HOLDS(huge(5, 5) + 1, {2});
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "jiffy/base/allocation.hpp"
 #include "jiffy/base/dtype.hpp"
 #include "jiffy/base/error.hpp"
 #include "jiffy/base/shape.hpp"
@@ -66,15 +67,15 @@ class Tensor {
   /// The elements in row-major order, converted to `T`.
   template <Element T>
   std::vector<T> to_vector() const {
+    std::vector<T> values = detail::vector_of<T>(readable_size());
     if constexpr (std::same_as<T, bool>) {
-      std::vector<std::uint8_t> flags(readable_size());
+      std::vector<std::uint8_t> flags = detail::vector_of<std::uint8_t>(values.size());
       read(bool_, flags.data());
-      return {flags.begin(), flags.end()};
+      values.assign(flags.begin(), flags.end());
     } else {
-      std::vector<T> values(readable_size());
       read(dtype_of<T>, values.data());
-      return values;
     }
+    return values;
   }
 
   /// The elements' bytes in row-major order.

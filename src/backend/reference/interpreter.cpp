@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "graph/scalar.hpp"
+#include "jiffy/base/allocation.hpp"
 #include "runtime/executable.hpp"
 
 namespace jiffy::reference {
@@ -34,8 +35,10 @@ void for_each_viewed(const View& view, Dims source, Dims result, Function functi
 }
 
 std::vector<std::int64_t> offsets_of(Dims shape, Dims strides) {
-  std::vector<std::int64_t> offsets;
-  for_each_offset(shape, strides, [&](std::int64_t offset) { offsets.push_back(offset); });
+  std::vector<std::int64_t> offsets =
+      detail::vector_of<std::int64_t>(static_cast<std::size_t>(element_count(shape)));
+  auto next = offsets.begin();
+  for_each_offset(shape, strides, [&](std::int64_t offset) { *next++ = offset; });
   return offsets;
 }
 
@@ -198,7 +201,7 @@ class Interpreter {
       auto* order = reinterpret_cast<std::int64_t*>(out.data(start));
       std::iota(order, order + length, 0);
       std::ranges::sort(order, order + length, {},
-                               [&](std::int64_t at) { return std::pair(keys[at], at); });
+                        [&](std::int64_t at) { return std::pair(keys[at], at); });
     }
     return out;
   }
