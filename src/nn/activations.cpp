@@ -1,6 +1,10 @@
 #include "jiffy/nn/activations.hpp"
 
+#include <fmt/format.h>
+
+#include <cstdint>
 #include <numbers>
+#include <set>
 
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
@@ -13,8 +17,21 @@ namespace {
 /// exp(-|x|). With `abs`, the derivatives at 0 would be wrong.
 Tensor decay(const Tensor& x) { return exp(where(x < 0, x, -x)); }
 
+void check_axes(const char* operation, const Axes& axes, std::int64_t rank) {
+  std::set<std::int64_t> seen;
+  for (const std::int64_t axis : axes) {
+    if (axis < -rank || axis >= rank) {
+      throw Error(fmt::format("{}: axis {} is out of range for {} axes", operation, axis, rank));
+    }
+    if (!seen.insert(axis < 0 ? axis + rank : axis).second) {
+      throw Error(fmt::format("{}: axes {} name one axis twice", operation, to_string(axes)));
+    }
+  }
+}
+
 /// What to subtract before `exp`, so that it cannot overflow.
-Tensor peak(const Tensor& x, const Axes& axes) {
+Tensor peak(const char* operation, const Tensor& x, const Axes& axes) {
+  check_axes(operation, axes, x.ndim());
   return stop_gradient(x.size() == 0 ? sum(x, axes, true) : max(x, axes, true));
 }
 
@@ -58,13 +75,13 @@ Tensor softplus(const Tensor& input) {
 
 Tensor softmax(const Tensor& input, const Axes& axes) {
   const Tensor x = precise(input);
-  const Tensor weights = exp(x - peak(x, axes));
+  const Tensor weights = exp(x - peak("softmax", x, axes));
   return rounded_to(input.dtype(), weights * (1 / sum(weights, axes, true)));
 }
 
 Tensor log_softmax(const Tensor& input, const Axes& axes) {
   const Tensor x = precise(input);
-  const Tensor shifted = x - peak(x, axes);
+  const Tensor shifted = x - peak("log_softmax", x, axes);
   return rounded_to(input.dtype(), shifted - log(sum(exp(shifted), axes, true)));
 }
 
@@ -72,7 +89,7 @@ Tensor logsumexp(const Tensor& input) { return logsumexp(reshape(input, {input.s
 
 Tensor logsumexp(const Tensor& input, const Axes& axes, bool keepdims) {
   const Tensor x = precise(input);
-  const Tensor top = peak(x, axes);
+  const Tensor top = peak("logsumexp", x, axes);
   const Tensor shift = where(isfinite(top), top, 0);
   const Tensor total = log(sum(exp(x - shift), axes, true)) + shift;
   return rounded_to(input.dtype(), keepdims ? total : squeeze(total, axes));

@@ -79,7 +79,9 @@ Tensor concat(const std::vector<Tensor>& tensors, std::optional<std::int64_t> ax
 Tensor stack(const std::vector<Tensor>& tensors, std::int64_t axis) {
   if (tensors.empty()) fail("stack: there are no tensors to join");
   const Shape& shape = tensors.front().shape();
-  if (shape.size() == kMaxRank) fail("stack: a tensor has at most {} axes", kMaxRank);
+  Shape stacked = shape;
+  stacked.push_back(std::ssize(tensors));
+  check_shape("stack", stacked);
   const std::size_t along = normalize_axis("stack", axis, shape.size() + 1);
   const DType dtype = detail::common_dtype("stack", tensors);
   std::vector<Tensor> parts = tensors;

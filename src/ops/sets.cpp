@@ -4,6 +4,7 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/sorting.hpp"
+#include "ops/lookup.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
 
@@ -20,7 +21,7 @@ class SortedRuns {
     sorted_ = take(flat, order_);
     Tensor is_start = ones(flat.shape(), bool_);
     is_start.at(slice(1, {})) = sorted_(slice(1, {})) != sorted_(slice({}, -1));
-    starts_ = nonzero(is_start).front();
+    starts_ = detail::flat_positions(operation, is_start);
   }
 
   Tensor values() const { return take(sorted_, starts_); }
