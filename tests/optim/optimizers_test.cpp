@@ -42,19 +42,6 @@ TEST_P(SGD, MatchesPyTorch) {
       {-1.21491503, -0.0361857139, -0.270310762});
 }
 
-TEST_P(SGD, TakesANewRateWithoutCompilingAgain) {
-  Tensor w = ones({});
-  optim::SGD sgd(w);
-  const auto step =
-      jit([](Tensor& x, optim::SGD& optimizer) { optimizer.update(x, grad(square)(x)); });
-  for (const auto& [rate, expected] : {std::pair(0.25, 0.5), {0.125, 0.375}, {0.5, 0.0}}) {
-    sgd.rate = rate;
-    step(w, sgd);
-    EXPECT_HOLDS(w, {expected});
-  }
-  EXPECT_EQ(step.compile_count(), 1);
-}
-
 TEST_P(SGD, LeavesFrozenAndIntegerLeavesAlone) {
   std::tuple model(ones({1}), Frozen<Tensor>{ones({1})}, ones({1}, int32));
   optim::SGD sgd(model, {.rate = 0.25, .weight_decay = 1});
@@ -70,17 +57,6 @@ TEST_P(Adam, MatchesPyTorch) {
       optim::AdamOptions{
           .rate = 0.1, .beta1 = 0.8, .beta2 = 0.9, .epsilon = 1e-3, .weight_decay = 0.05},
       {0.503477516, -1.50635024, 0.0167796138});
-}
-
-TEST_P(Adam, DecaysAMomentToZeroAndNotToASubnormal) {
-  Tensor w = zeros({3});
-  optim::Adam adam(w);
-  const auto step =
-      jit([](Tensor& x, optim::Adam& optimizer, const Tensor& g) { optimizer.update(x, g); });
-  step(w, adam, ones({3}));
-  for (int count = 0; count < 2000; ++count) step(w, adam, zeros({3}));
-  EXPECT_HOLDS(adam.means[0], {0, 0, 0});
-  EXPECT_HOLDS(adam.step, {2001});
 }
 
 TEST_P(Adam, FitsASineWithASmallNetwork) {

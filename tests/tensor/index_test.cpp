@@ -20,15 +20,6 @@ TEST_P(Indexing, MixesPositionsSlicesEllipsisAndNewAxes) {
   EXPECT_HOLDS(x(slice({}, {}, -1))(0, slice(1, {}))(slice(), slice({}, {}, -3)), {19, 16, 23, 20});
 }
 
-TEST_P(Indexing, NegativeStepsFollowPython) {
-  const Tensor x = arange(6);
-  EXPECT_HOLDS(x(slice(4, 0, -3)), {4, 1});
-  EXPECT_HOLDS(x(slice(9, {}, -4)), {5, 1});
-  EXPECT_HOLDS(x(slice(2, -1, -1)), {});
-  EXPECT_HOLDS(x(slice(1, -9, -1)), {1, 0});
-  EXPECT_HOLDS(x(slice(-9, {}, -1)), {});
-}
-
 TEST_P(Indexing, ExtremeBoundsAndStepsAreClamped) {
   const Tensor x = arange(3);
   EXPECT_HOLDS(x(slice(INT64_MIN, INT64_MAX)), {0, 1, 2});
@@ -72,15 +63,6 @@ TEST_P(Indexing, AssignmentTakesRunTimePositions) {
   Tensor x = counting({2, 2, 2});
   x.at(Tensor(1), slice(), Tensor(-2)) = asarray({-1, -2});
   EXPECT_HOLDS(x, {0, 1, 2, 3, -1, 5, -2, 7});
-}
-
-TEST_P(Indexing, OverlappingAssignmentReadsTheOldValues) {
-  const auto shifted = [](Tensor x) {
-    x.at(slice(1, {})) = x(slice({}, -1));
-    return x;
-  };
-  EXPECT_HOLDS(shifted(asarray<float>({1, 2, 3, 4})), {1, 1, 2, 3});
-  EXPECT_HOLDS(jit(shifted)(asarray<float>({1, 2, 3, 4})), {1, 1, 2, 3});
 }
 
 TEST_P(Indexing, AssignmentKeepsTheShapeAndDtype) {

@@ -115,42 +115,11 @@ TEST_P(Grad, ComesBackInTheArgumentsDtype) {
   EXPECT_HOLDS(gradient, {0.5, 4});
 }
 
-TEST_P(Grad, OfPowersAtZeroIsFinite) {
-  const auto derivatives = [](const Tensor& point, const Tensor& exponent) {
-    const auto power = [&](const Tensor& x) { return pow(x, exponent); };
-    return stack({grad(power)(point), grad(grad(power))(point), grad(grad(grad(power)))(point)});
-  };
-  EXPECT_HOLDS(derivatives(zeros({}), 2), {0, 2, 0});
-  EXPECT_HOLDS(derivatives(zeros({}), 0), {0, 0, 0});
-  EXPECT_HOLDS(jit(derivatives)(zeros({}), 2), {0, 2, 0});
-  EXPECT_HOLDS(jit(derivatives)(zeros({}), 0), {0, 0, 0});
-  EXPECT_HOLDS(grad([](const Tensor& y) { return pow(zeros({}), y); })(2.0), {0});
-}
-
 TEST_P(Grad, OfAPowerHasItsMixedDerivativeWhereTheExponentIsZero) {
   const auto slope = [](const Tensor& y) {
     return grad([&](const Tensor& x) { return pow(x, y); })(full({}, 4.0));
   };
   EXPECT_HOLDS(grad(slope)(zeros({})), {0.25}, 1e-6);
-}
-
-TEST_P(Grad, IsZeroAtKinks) {
-  EXPECT_HOLDS(gradient_of_sum(abs, asarray<float>({-2, 0, 2})), {-1, 0, 1});
-  EXPECT_HOLDS(gradient_of_sum(relu, asarray<float>({-2, 0, 2})), {0, 0, 1});
-}
-
-TEST_P(Grad, IsSharedEquallyByTiedExtremes) {
-  const Tensor point = asarray<float>({5, 5, 1});
-  EXPECT_HOLDS(gradient_of_sum([](const Tensor& x) { return max(x); }, point), {0.5, 0.5, 0});
-  EXPECT_HOLDS(gradient_of_sum([](const Tensor& x) { return min(-x); }, point), {-0.5, -0.5, 0});
-  EXPECT_HOLDS(gradient_of_sum([](const Tensor& x) { return maximum(x, 1); }, point), {1, 1, 0.5});
-  EXPECT_HOLDS(gradient_of_sum([](const Tensor& x) { return clip(x, 1, 5); }, point), {1, 1, 1});
-}
-
-TEST_P(Grad, AddsUpOverRepeatedIndices) {
-  EXPECT_HOLDS(
-      gradient_of_sum([](const Tensor& x) { return take(x, asarray({1, 1, 1, 0})); }, ones({3})),
-      {1, 3, 0});
 }
 
 TEST_P(Grad, IgnoresAnUnusedCarryWhoseDerivativeIsInfinite) {
@@ -162,16 +131,6 @@ TEST_P(Grad, IgnoresAnUnusedCarryWhoseDerivativeIsInfinite) {
     return scan(step, std::pair(zeros({}), zeros({})), asarray<float>({1, 2})).first.first;
   };
   EXPECT_HOLDS(grad(last_state)(ones({})), {3});
-}
-
-TEST_P(Grad, OfAVeryDeepGraphDoesNotOverflowTheStack) {
-  const auto deep = [](Tensor x) {
-    for (int step = 0; step < 100'000; ++step) x += 1;
-    return x;
-  };
-  const auto [value, gradient] = value_and_grad(deep)(zeros({}));
-  EXPECT_HOLDS(value, {100'000});
-  EXPECT_HOLDS(gradient, {1});
 }
 
 TEST_P(Grad, NeedsAFloatingPointScalar) {

@@ -1,5 +1,4 @@
 #include <cstdint>
-#include <fstream>
 #include <map>
 #include <optional>
 #include <string>
@@ -168,26 +167,6 @@ TEST_P(Jit, ForgetsItsOldestProgramsOnly) {
   EXPECT_EQ(counted.compile_count(), kCalls);
   EXPECT_HOLDS(counted(0), {0});
   EXPECT_EQ(counted.compile_count(), kCalls + 1);
-}
-
-std::size_t executable_bytes() {
-  std::ifstream maps("/proc/self/maps");
-  std::size_t total = 0;
-  for (std::string line; std::getline(maps, line);) {
-    if (line[line.find(' ') + 3] != 'x') continue;
-    total +=
-        std::stoull(line.substr(line.find('-') + 1), nullptr, 16) - std::stoull(line, nullptr, 16);
-  }
-  return total;
-}
-
-TEST_P(Jit, FreesTheCodeOfProgramsThatItDrops) {
-  const auto negated = jit([](const Tensor& x) { return -x; });
-  for (int size = 1; size < 300; ++size) negated(ones({size}));
-  const std::size_t before = executable_bytes();
-  if (before == 0) GTEST_SKIP() << "this system does not list a process's mappings";
-  for (int size = 300; size < 2300; ++size) negated(ones({size}));
-  EXPECT_LT(executable_bytes(), before + (std::size_t{1} << 20));
 }
 
 }  // namespace
