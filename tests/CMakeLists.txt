@@ -40,6 +40,17 @@ if(JIFFY_TEST_PYTHON)
   target_compile_definitions(table_test PRIVATE JIFFY_TEST_PYTHON="${JIFFY_TEST_PYTHON}")
 endif()
 
+set(pages README.md docs/tensors.md docs/transforms.md docs/jit.md)
+list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/)
+set(extractor ${PROJECT_SOURCE_DIR}/scripts/extract_manual.cmake)
+set(extracted ${CMAKE_CURRENT_BINARY_DIR}/manual/manual_pages.hpp)
+# While configuring, because clang-tidy reads the result before anything is built.
+execute_process(COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=${extracted} -P ${extractor}
+  COMMAND_ERROR_IS_FATAL ANY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${extractor})
+# A system header, so that the examples need not follow the library's own rules of style.
+target_include_directories(manual_test SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/manual)
+
 if(TARGET cli_test)
   add_dependencies(cli_test jiffy_cli)
   target_compile_definitions(cli_test PRIVATE JIFFY_COMMAND="$<TARGET_FILE:jiffy_cli>")
