@@ -36,6 +36,16 @@ AxisSet Kernel::axes_of(std::size_t access) const {
   return set;
 }
 
+std::uint64_t Kernel::rewritten_accesses() const {
+  std::uint64_t loaded = 0;
+  std::uint64_t stored = 0;
+  for (const Instruction& instruction : body) {
+    if (instruction.kind == Kind::load) loaded |= axis_bit(instruction.literal);
+    if (instruction.kind == Kind::store) stored |= axis_bit(instruction.literal);
+  }
+  return loaded & stored;
+}
+
 std::vector<AxisSet> Kernel::variation() const {
   const AxisSet parallel = all_axes(axes.size()) & ~reduced_axes();
   std::vector<AxisSet> varies(body.size());

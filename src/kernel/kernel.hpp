@@ -102,6 +102,8 @@ struct Kernel {
   AxisSet reduced_axes() const;
   /// The axes along which an access moves.
   AxisSet axes_of(std::size_t access) const;
+  /// The accesses that it both loads and stores, one bit each.
+  std::uint64_t rewritten_accesses() const;
   /// For each value, the axes along which it varies.
   std::vector<AxisSet> variation() const;
   /// The size of the widest dtype, and at least 4: narrower ones are computed in 32 bits.

@@ -21,12 +21,15 @@ constexpr double kTransposeCyclesPerElement = 0.8;
 constexpr double kLaunchCycles = 40;
 /// Each ragged edge is more code to generate, which must pay for itself.
 constexpr double kVariantCycles = 30;
+/// So must each accumulator beyond the few that keep the FMA units busy.
+constexpr double kFewAccumulators = 12;
+constexpr double kFmasToRepay = 256;
 
 /// The choices of tile for one choice of lanes.
 class Candidate {
  public:
   Candidate(const Kernel& kernel, const Workload& work, std::size_t lane_axis)
-      : kernel_(kernel), work_(work), operands_{kernel.axes_of(0), kernel.axes_of(1)} {
+      : kernel_(kernel), work_(work), operands_{kernel.axes_of(0), kernel.axes_of(1)}, lines_per_load_{work.straddles(0, lane_axis) ? 2 : 1, work.straddles(1, lane_axis) ? 2 : 1} {
     const std::int64_t extent = kernel.axes[lane_axis].extent;
     const auto vectors = ceil_div(extent, work.lanes);
     gathers_ = kernel.axes[lane_axis].reduced;
@@ -49,7 +52,8 @@ class Candidate {
     const double results = planes * static_cast<double>(columns_ * extent_of(tile_.rows));
     const double epilogue = gathers_ ? epilogue_ / static_cast<double>(work_.gathered) : epilogue_;
     if (packing + work_.with_width(results * (steps_ / kPerCycle + epilogue)) >= least) return;
-    const int accumulators = target.vector_registers * 3 / 4;
+    const auto accumulators = static_cast<int>(std::min<double>(
+        target.vector_registers * 3 / 4, std::max(kFewAccumulators, results * steps_ / kFmasToRepay)));
     for (int width = 1; width <= std::min<std::int64_t>(accumulators, columns_); ++width) {
       const auto tallest = std::min<std::int64_t>(accumulators / width, extent_of(tile_.rows));
       for (int height = 1; height <= tallest; ++height) {
@@ -100,8 +104,9 @@ class Candidate {
 
   double tile_cycles(std::int64_t width, std::int64_t height) const {
     std::int64_t loads = 0;
-    for (const AxisSet axes : operands_) {
-      loads +=
+    for (std::size_t operand = 0; operand < operands_.size(); ++operand) {
+      const AxisSet axes = operands_[operand];
+      loads += lines_per_load_[operand] *
           (has_axis(axes, tile_.columns) ? width : 1) * (has_axis(axes, tile_.rows) ? height : 1);
     }
     // Loads are not quite free even when they fit beside the FMAs, so fewer of them breaks a tie.
@@ -130,6 +135,7 @@ class Candidate {
   const Kernel& kernel_;
   const Workload& work_;
   std::array<AxisSet, 2> operands_;
+  std::array<int, 2> lines_per_load_;
   RegisterTile tile_;
   bool gathers_;
   /// How many accumulators the columns would take in all.

@@ -1,6 +1,7 @@
 #include "schedule/tiling.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "schedule/blocking.hpp"
@@ -13,7 +14,8 @@ namespace {
 using kernel::Kernel;
 using kernel::Kind;
 
-constexpr double kHorizontalCycles = 6;
+/// For each halving of the lanes that a reduction has left.
+constexpr double kHorizontalCycles = 2;
 
 void choose_lanes(Kernel& kernel, Workload& work) {
   double least = std::numeric_limits<double>::infinity();
@@ -22,9 +24,10 @@ void choose_lanes(Kernel& kernel, Workload& work) {
     const double share =
         static_cast<double>(ceil_div(extent, work.lanes)) / static_cast<double>(extent);
     const double point = work.point_cycles(axis, std::min(extent, work.lanes));
+    const auto halvings = std::countr_zero(static_cast<std::uint64_t>(work.lanes));
     const double each =
         work.terms * share * work.row_cycles(axis) +
-        (kernel.axes[axis].reduced ? point + work.reductions * kHorizontalCycles : point * share);
+        (kernel.axes[axis].reduced ? point + work.reductions * halvings * kHorizontalCycles : point * share);
     const double cycles = work.with_width(work.points * each);
     if (cycles > least) return;
     least = cycles;

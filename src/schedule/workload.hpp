@@ -38,6 +38,9 @@ class Workload {
     return cycles(false, lane_axis, used_lanes);
   }
 
+  /// Whether most of an access's vectors would lie across two cache lines.
+  bool straddles(std::size_t access, std::size_t lane_axis) const;
+
   /// The parallel axis that neighbouring sums are best gathered along.
   std::size_t best_gather_axis() const;
 
@@ -55,12 +58,14 @@ class Workload {
   std::int64_t gathered = 0;
 
  private:
+  bool is_wide() const { return vector_bytes > target_.vector_bytes; }
   double cycles(bool rows, std::size_t lane_axis, std::int64_t used_lanes) const;
 
   const kernel::Kernel& kernel_;
   const Target& target_;
   std::int64_t lane_bytes_;
   /// Accesses, one bit each.
+  std::uint64_t rewritten_accesses_;
   std::uint64_t row_accesses_ = 0;
   std::uint64_t stored_accesses_ = 0;
 };

@@ -137,6 +137,8 @@ struct Code {
   std::vector<VectorLoop> loops;
   std::vector<graph::ScalarFunction> helpers;
   std::size_t cursor_count = 0;
+  /// Those that are used both to load and to store, one bit each.
+  std::uint64_t rewritten_cursors = 0;
   std::size_t vector_bytes = 32;
 
   bool is_zero(Value value) const {

@@ -46,6 +46,7 @@ class Vectorizer {
         lanes_(kernel.lanes()) {
     code.vector_bytes = static_cast<std::size_t>(kernel.vector_bytes);
     code.cursor_count = kernel.accesses.size();
+    code.rewritten_cursors = kernel.rewritten_accesses();
     tile_.set_lanes(kernel.lane_axis, lanes_);
     plan_passes();
   }

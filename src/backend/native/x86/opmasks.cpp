@@ -35,7 +35,7 @@ Opmasks::Opmasks(const Code& code, Xbyak::CodeGenerator& out)
     if (ends_stretch(instruction.op)) ++stretch;
 
     const bool moves = instruction.op == VectorOp::load || instruction.op == VectorOp::store;
-    if (moves && Transfer::wants_mask(instruction, code.vector_bytes) &&
+    if (moves && Transfer::wants_mask(instruction, code) &&
         !prefix(instruction.count) && kFirst + prefixes_.size() < kEnd) {
       prefixes_.push_back(instruction.count);
     }

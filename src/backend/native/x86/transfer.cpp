@@ -32,14 +32,15 @@ Transfer::Transfer(const VectorInstruction& instruction, Assembler& assembler)
       part_(size_ == 8 ? 2 : 4),
       is_contiguous_(is_contiguous(instruction)) {}
 
-bool Transfer::wants_mask(const VectorInstruction& instruction, std::size_t vector_bytes) {
-  return live_bytes(instruction) > 8 && is_contiguous(instruction) &&
-         !fills_a_register(instruction) && (vector_bytes > 32 || size_of(instruction.memory) < 4);
+bool Transfer::wants_mask(const VectorInstruction& instruction, const Code& code) {
+  if (live_bytes(instruction) <= 8 || fills_a_register(instruction)) return false;
+  if (!is_contiguous(instruction) || has_axis(code.rewritten_cursors, instruction.cursor)) return false;
+  return code.vector_bytes > 32 || size_of(instruction.memory) < 4;
 }
 
 std::optional<Xbyak::Opmask> Transfer::mask_to_move_at_once() const {
   if (is_contiguous_ && fills_a_register(instruction_)) return k0;
-  if (!assembler_.has_avx512() || !wants_mask(instruction_, assembler_.code.vector_bytes)) {
+  if (!assembler_.has_avx512() || !wants_mask(instruction_, assembler_.code)) {
     return std::nullopt;
   }
   return assembler_.opmasks->prefix(instruction_.count);

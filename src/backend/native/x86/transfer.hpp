@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 
@@ -10,9 +9,10 @@ namespace jiffy::native::x86 {
 
 /// Encodes loads and stores. None touches a byte outside its elements.
 ///
-/// Part of a 32-byte vector moves in pieces of 16, 8 and 4 bytes: AVX2's masked stores are very
-/// slow on AMD's cores, and in a small program the next kernel would wait for any masked store to
-/// finish.
+/// A partial vector moves under an opmask, or in pieces of 16, 8 and 4 bytes. AVX2's masked stores
+/// are very slow on AMD's cores. AVX-512's stall any load soon afterwards within the whole vector's
+/// reach, so they are not for an array that the kernel also reads, nor for the 32-byte vectors of
+/// small kernels.
 class Transfer {
  public:
   Transfer(const VectorInstruction& instruction, Assembler& assembler);
@@ -21,7 +21,7 @@ class Transfer {
   void store();
 
   /// Whether this load or store is best done under an opmask, where there are any.
-  static bool wants_mask(const VectorInstruction& instruction, std::size_t vector_bytes);
+  static bool wants_mask(const VectorInstruction& instruction, const Code& code);
 
  private:
   Xbyak::RegExp element(int lane);
