@@ -25,11 +25,22 @@ constexpr double kVariantCycles = 30;
 constexpr double kFewAccumulators = 12;
 constexpr double kFmasToRepay = 256;
 
+/// How many cache lines most of an operand's loads touch.
+int lines_per_load(const kernel::Access& access, std::size_t lane_axis, std::int64_t lanes) {
+  if (access.strides[lane_axis] != 1 || lanes * bytes_of(access.dtype) < kCacheLine) return 1;
+  const auto is_aligned = [&](std::int64_t stride) { return stride == 1 || stride % lanes == 0; };
+  return std::ranges::all_of(access.strides, is_aligned) ? 1 : 2;
+}
+
 /// The choices of tile for one choice of lanes.
 class Candidate {
  public:
   Candidate(const Kernel& kernel, const Workload& work, std::size_t lane_axis)
-      : kernel_(kernel), work_(work), operands_{kernel.axes_of(0), kernel.axes_of(1)}, lines_per_load_{work.straddles(0, lane_axis) ? 2 : 1, work.straddles(1, lane_axis) ? 2 : 1} {
+      : kernel_(kernel),
+        work_(work),
+        operands_{kernel.axes_of(0), kernel.axes_of(1)},
+        lines_per_load_{lines_per_load(kernel.accesses[0], lane_axis, work.lanes),
+                        lines_per_load(kernel.accesses[1], lane_axis, work.lanes)} {
     const std::int64_t extent = kernel.axes[lane_axis].extent;
     const auto vectors = ceil_div(extent, work.lanes);
     gathers_ = kernel.axes[lane_axis].reduced;
@@ -52,8 +63,9 @@ class Candidate {
     const double results = planes * static_cast<double>(columns_ * extent_of(tile_.rows));
     const double epilogue = gathers_ ? epilogue_ / static_cast<double>(work_.gathered) : epilogue_;
     if (packing + work_.with_width(results * (steps_ / kPerCycle + epilogue)) >= least) return;
-    const auto accumulators = static_cast<int>(std::min<double>(
-        target.vector_registers * 3 / 4, std::max(kFewAccumulators, results * steps_ / kFmasToRepay)));
+    const auto accumulators = static_cast<int>(
+        std::min<double>(target.vector_registers * 3 / 4,
+                         std::max(kFewAccumulators, results * steps_ / kFmasToRepay)));
     for (int width = 1; width <= std::min<std::int64_t>(accumulators, columns_); ++width) {
       const auto tallest = std::min<std::int64_t>(accumulators / width, extent_of(tile_.rows));
       for (int height = 1; height <= tallest; ++height) {
@@ -106,8 +118,8 @@ class Candidate {
     std::int64_t loads = 0;
     for (std::size_t operand = 0; operand < operands_.size(); ++operand) {
       const AxisSet axes = operands_[operand];
-      loads += lines_per_load_[operand] *
-          (has_axis(axes, tile_.columns) ? width : 1) * (has_axis(axes, tile_.rows) ? height : 1);
+      loads += lines_per_load_[operand] * (has_axis(axes, tile_.columns) ? width : 1) *
+               (has_axis(axes, tile_.rows) ? height : 1);
     }
     // Loads are not quite free even when they fit beside the FMAs, so fewer of them breaks a tie.
     const double step =

@@ -27,7 +27,8 @@ void choose_lanes(Kernel& kernel, Workload& work) {
     const auto halvings = std::countr_zero(static_cast<std::uint64_t>(work.lanes));
     const double each =
         work.terms * share * work.row_cycles(axis) +
-        (kernel.axes[axis].reduced ? point + work.reductions * halvings * kHorizontalCycles : point * share);
+        (kernel.axes[axis].reduced ? point + work.reductions * halvings * kHorizontalCycles
+                                   : point * share);
     const double cycles = work.with_width(work.points * each);
     if (cycles > least) return;
     least = cycles;

@@ -10,10 +10,10 @@ using kernel::Instruction;
 using kernel::Kind;
 
 constexpr double kInstructionsPerCycle = 2.5;
-/// Wide vectors have fewer ports to run on.
+/// Wide vectors have fewer ports to run on, and lower the core's clock.
 constexpr double kWideSlowdown = 1.2;
 /// They also wait longer for stores just made, which is most of a small kernel's time.
-constexpr double kWideCycles = 16;
+constexpr double kWideCycles = 32;
 /// The ragged end of an array that is both read and written moves in many pieces.
 constexpr double kRewrittenEndCycles = 6;
 /// Horizontal sums work within this many bytes.
@@ -22,7 +22,10 @@ constexpr std::int64_t kGatherBytes = 16;
 }  // namespace
 
 Workload::Workload(const kernel::Kernel& kernel, const Target& target)
-    : kernel_(kernel), target_(target), lane_bytes_(kernel.lane_bytes()), rewritten_accesses_(kernel.rewritten_accesses()) {
+    : kernel_(kernel),
+      target_(target),
+      lane_bytes_(kernel.lane_bytes()),
+      rewritten_accesses_(kernel.rewritten_accesses()) {
   use_vectors_of(target.vector_bytes);
   for (const kernel::Axis& axis : kernel.axes) {
     (axis.reduced ? terms : points) *= static_cast<double>(axis.extent);
@@ -55,23 +58,19 @@ double Workload::with_width(double cycles) const {
   return is_wide() ? kWideSlowdown * cycles + kWideCycles : cycles;
 }
 
-bool Workload::straddles(std::size_t access, std::size_t lane_axis) const {
-  const auto& [dtype, strides] = kernel_.accesses[access];
-  if (strides[lane_axis] != 1 || lanes * bytes_of(dtype) < kCacheLine) return false;
-  return std::ranges::any_of(strides, [&](std::int64_t stride) { return stride != 1 && stride % lanes != 0; });
-}
-
 double Workload::cycles(bool rows, std::size_t lane_axis, std::int64_t used_lanes) const {
   const std::int64_t extent = kernel_.axes[lane_axis].extent;
   const double ragged = is_wide() && extent % lanes != 0
-                            ? kRewrittenEndCycles / static_cast<double>(ceil_div(extent, lanes)) : 0;
+                            ? kRewrittenEndCycles / static_cast<double>(ceil_div(extent, lanes))
+                            : 0;
   double total = (rows ? row_cost : point_cost) / kInstructionsPerCycle;
   for (std::size_t at = 0; at < kernel_.accesses.size(); ++at) {
     if (has_axis(row_accesses_, at) != rows) continue;
     const std::int64_t stride = kernel_.accesses[at].strides[lane_axis];
     const double once = has_axis(stored_accesses_, at) ? 1 : 0.6;
-    const std::int64_t lines = straddles(at, lane_axis) ? 2 : 1;
-    total += once * static_cast<double>(stride == 0 || stride == 1 ? lines : used_lanes);
+    // Beyond the nearest cache, time goes by the bytes moved.
+    const std::int64_t moves = stride == 0 ? 1 : vector_bytes / target_.vector_bytes;
+    total += once * static_cast<double>(stride == 0 || stride == 1 ? moves : used_lanes);
     if (has_axis(rewritten_accesses_, at)) total += ragged;
   }
   return total;

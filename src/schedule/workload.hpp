@@ -38,9 +38,6 @@ class Workload {
     return cycles(false, lane_axis, used_lanes);
   }
 
-  /// Whether most of an access's vectors would lie across two cache lines.
-  bool straddles(std::size_t access, std::size_t lane_axis) const;
-
   /// The parallel axis that neighbouring sums are best gathered along.
   std::size_t best_gather_axis() const;
 

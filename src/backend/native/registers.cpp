@@ -20,15 +20,6 @@ void for_each_register(unsigned set, Function function) {
   for (; set != 0; set &= set - 1) function(std::countr_zero(set));
 }
 
-/// Whether it may need a register besides its operands and result.
-bool needs_scratch(const VectorInstruction& instruction, std::size_t vector_bytes) {
-  const bool moves = instruction.op == VectorOp::load || instruction.op == VectorOp::store;
-  const std::int64_t size = jiffy::bytes_of(instruction.memory);
-  const bool is_whole =
-      instruction.stride == size && std::cmp_equal(instruction.count * size, vector_bytes);
-  return moves && instruction.stride != 0 && !is_whole;
-}
-
 }  // namespace
 
 Registers::Registers(const Code& code, int count, Mover& mover)
@@ -162,7 +153,7 @@ int Registers::peak_pressure(const VectorLoop& loop) const {
   int peak = 0;
   for (std::size_t at = loop.begin + 1; at < loop.end; ++at) {
     const VectorInstruction& instruction = code_.instructions[at];
-    const int scratch = needs_scratch(instruction, code_.vector_bytes) ? 1 : 0;
+    const int scratch = code_.moves_in_pieces(instruction) ? 1 : 0;
     peak = std::max(peak, live + scratch);
     const auto& operands = instruction.operands;
     for (const auto* operand = operands.begin(); operand != operands.end() && *operand != kNoValue;

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "base/bits.hpp"
@@ -140,6 +141,13 @@ struct Code {
   /// Those that are used both to load and to store, one bit each.
   std::uint64_t rewritten_cursors = 0;
   std::size_t vector_bytes = 32;
+
+  /// Whether it is a load or a store that may take several instructions, and a scratch register.
+  bool moves_in_pieces(const VectorInstruction& instruction) const {
+    if (instruction.op > VectorOp::store || instruction.stride == 0) return false;
+    const std::int64_t size = jiffy::bytes_of(instruction.memory);
+    return instruction.stride != size || std::cmp_not_equal(instruction.count * size, vector_bytes);
+  }
 
   bool is_zero(Value value) const {
     const std::int32_t at = values[value].constant;

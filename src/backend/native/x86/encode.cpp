@@ -24,9 +24,20 @@ using Xbyak::Ymm;
 
 constexpr std::size_t kCacheLine = 64;
 
-/// More than the bytes of any one vector instruction with its spills, or of any one cursor's
-/// set-up.
-constexpr std::size_t kMostBytesEach = 1024;
+/// More than a kernel's constants and code can take.
+std::size_t most_bytes(const Code& code) {
+  constexpr std::size_t kInstructionWithSpills = 128;
+  constexpr std::size_t kOneLanesMove = 40;
+  constexpr std::size_t kEveryRegistersMove = 1024;
+  std::size_t total =
+      kEveryRegistersMove * (2 + code.helpers.size() + 2 * code.loops.size()) +
+      kMaxVectorBytes * (code.constants.size() + code.cursor_count * (1 + code.loops.size()));
+  for (const VectorInstruction& instruction : code.instructions) {
+    total += kInstructionWithSpills +
+             (code.moves_in_pieces(instruction) ? kOneLanesMove * instruction.count : 0);
+  }
+  return total;
+}
 
 /// An operation's instruction for each Lane. Xbyak spells the middle operand in two ways.
 using FloatForm = void (CodeGenerator::*)(const Xmm&, const Operand&, const Operand&);
@@ -415,8 +426,7 @@ class Encoder {
 std::size_t encode(const Code& code, const schedule::Target& target,
                    std::vector<std::uint8_t>& bytes) {
   // Left uninitialised, so only the pages that are written cost anything.
-  const std::size_t room = x86::kMostBytesEach * (code.instructions.size() + code.constants.size() +
-                                                  code.cursor_count * (1 + code.loops.size()) + 4);
+  const std::size_t room = x86::most_bytes(code);
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   const auto buffer = std::make_unique_for_overwrite<std::uint8_t[]>(room);
   const auto [entry, end] = x86::Encoder(code, target.vector_registers, {buffer.get(), room}).run();

@@ -20,11 +20,20 @@ bool ends_stretch(VectorOp op) {
 
 }  // namespace
 
-Opmasks::Opmasks(const Code& code, Xbyak::CodeGenerator& out)
-    : code_(code), out_(out), states_(code.values.size()) {
+Opmasks::Opmasks(const Code& code, Xbyak::CodeGenerator& out) : code_(code), out_(out) {
+  for (const VectorInstruction& instruction : code.instructions) {
+    if (code.moves_in_pieces(instruction) && Transfer::wants_mask(instruction, code) &&
+        !prefix(instruction.count) && kFirst + prefixes_.size() < kEnd) {
+      prefixes_.push_back(instruction.count);
+    }
+  }
+}
+
+void Opmasks::find_uses() {
+  states_.resize(code_.values.size());
   std::uint32_t stretch = 0;
-  for (std::uint32_t at = 0; at < code.instructions.size(); ++at) {
-    const VectorInstruction& instruction = code.instructions[at];
+  for (std::uint32_t at = 0; at < code_.instructions.size(); ++at) {
+    const VectorInstruction& instruction = code_.instructions[at];
     for (std::size_t operand = 0; operand < 3 && instruction.operands[operand] != kNoValue;
          ++operand) {
       State& state = states_[instruction.operands[operand]];
@@ -33,12 +42,6 @@ Opmasks::Opmasks(const Code& code, Xbyak::CodeGenerator& out)
     }
     if (instruction.result != kNoValue) states_[instruction.result].stretch = stretch;
     if (ends_stretch(instruction.op)) ++stretch;
-
-    const bool moves = instruction.op == VectorOp::load || instruction.op == VectorOp::store;
-    if (moves && Transfer::wants_mask(instruction, code) &&
-        !prefix(instruction.count) && kFirst + prefixes_.size() < kEnd) {
-      prefixes_.push_back(instruction.count);
-    }
   }
 }
 
@@ -56,6 +59,7 @@ std::optional<Xbyak::Opmask> Opmasks::prefix(int count) const {
 }
 
 std::optional<Xbyak::Opmask> Opmasks::keep(std::size_t position) {
+  if (states_.empty()) find_uses();
   const Value mask = code_.instructions[position].result;
   State& state = states_[mask];
   if (state.must_be_vector) return std::nullopt;
@@ -68,7 +72,7 @@ std::optional<Xbyak::Opmask> Opmasks::keep(std::size_t position) {
 }
 
 std::optional<Xbyak::Opmask> Opmasks::find(Value value) const {
-  if (states_[value].reg == 0) return std::nullopt;
+  if (states_.empty() || states_[value].reg == 0) return std::nullopt;
   return Xbyak::Opmask(states_[value].reg);
 }
 

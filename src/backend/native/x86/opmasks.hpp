@@ -39,8 +39,11 @@ class Opmasks {
     std::uint8_t reg = 0;
   };
 
+  void find_uses();
+
   const Code& code_;
   Xbyak::CodeGenerator& out_;
+  /// Empty until the first comparison.
   std::vector<State> states_;
   /// The count of each prefix, from register `kFirst` on.
   SmallVector<int, kEnd> prefixes_;
