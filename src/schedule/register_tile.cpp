@@ -63,9 +63,9 @@ class Candidate {
     const double results = planes * static_cast<double>(columns_ * extent_of(tile_.rows));
     const double epilogue = gathers_ ? epilogue_ / static_cast<double>(work_.gathered) : epilogue_;
     if (packing + work_.with_width(results * (steps_ / kPerCycle + epilogue)) >= least) return;
-    const auto accumulators = static_cast<int>(
-        std::min<double>(target.vector_registers * 3 / 4,
-                         std::max(kFewAccumulators, results * steps_ / kFmasToRepay)));
+    const auto accumulators =
+        static_cast<int>(std::min(0.75 * target.vector_registers,
+                                  std::max(kFewAccumulators, results * steps_ / kFmasToRepay)));
     for (int width = 1; width <= std::min<std::int64_t>(accumulators, columns_); ++width) {
       const auto tallest = std::min<std::int64_t>(accumulators / width, extent_of(tile_.rows));
       for (int height = 1; height <= tallest; ++height) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <limits>
@@ -38,18 +39,74 @@ class NativeLanes : public OnEachIsa {
                           .vector_bytes = target().wide_vector_bytes};
     const kernel::ValueId result = function({kernel, 0}).id();
     kernel.add({.kind = Kind::store, .dtype = dtype_of<To>, .inputs = {result}, .literal = 1});
+    std::vector<To> outputs(inputs.size());
+    run(kernel, {inputs.data(), outputs.data()});
+    return outputs;
+  }
+
+  /// Each of the kernel's accesses has an array.
+  static void run(const kernel::Kernel& kernel, const std::vector<void*>& arrays) {
     native::Code code;
     native::vectorize(kernel, code);
     std::vector<std::uint8_t> bytes;
     const std::size_t entry = native::encode(code, target(), bytes);
     const native::CodePages pages(bytes);
-
-    std::vector<To> outputs(inputs.size());
-    const std::array slots = {reinterpret_cast<std::byte*>(inputs.data()),
-                              reinterpret_cast<std::byte*>(outputs.data())};
-    const std::array<schedule::Address, 2> arguments = {{{.slot = 0}, {.slot = 1}}};
+    std::vector<std::byte*> slots;
+    std::vector<schedule::Address> arguments;
+    for (void* array : arrays) {
+      arguments.push_back({.slot = slots.size()});
+      slots.push_back(static_cast<std::byte*>(array));
+    }
     reinterpret_cast<runtime::KernelFunction>(pages.data() + entry)(slots.data(), arguments.data());
-    return outputs;
+  }
+
+  /// With operands that are read `stride` elements apart, and a partial vector at the end.
+  static void expect_as_scalar(Fn fn, DType operand, DType result, std::int64_t vector_bytes,
+                               std::int64_t stride) {
+    static const std::vector<double> numbers = {0,  -0.0, 1,   -1,   2.5,  -7,       31,
+                                                64, 200,  4e4, -3e9, 1e19, HUGE_VAL, NAN};
+    const std::size_t kinds = numbers.size();
+    const std::size_t count = kinds * kinds + static_cast<std::size_t>(fn) % 16;
+    const std::size_t arity = graph::traits(fn).arity;
+    kernel::Kernel kernel{.axes = {{.extent = static_cast<std::int64_t>(count)}},
+                          .accesses = {},
+                          .body = {},
+                          .lane_axis = 0,
+                          .vector_bytes = vector_bytes};
+    std::vector memory(arity + 1, std::vector<std::byte>(count * 16));
+    std::vector<void*> arrays;
+    std::vector<std::array<Bits, 3>> inputs(count);
+    for (std::size_t input = 0; input < arity; ++input) {
+      const DType dtype = fn == Fn::select && input == 0 ? bool_ : operand;
+      for (std::size_t at = 0; at < count; ++at) {
+        const double number = numbers[(at + input * (at / kinds)) % kinds];
+        inputs[at][input] = graph::convert_bits(to_bits(number), float64, dtype);
+        store_bits(&memory[input][at * static_cast<std::size_t>(stride) * size_of(dtype)],
+                   inputs[at][input], dtype);
+      }
+      arrays.push_back(memory[input].data());
+      kernel.accesses.push_back({dtype, {stride}});
+      kernel.add({.kind = Kind::load, .dtype = dtype, .literal = input});
+    }
+    arrays.push_back(memory[arity].data());
+    kernel.accesses.push_back({result, {stride}});
+    const kernel::ValueId value =
+        kernel.add({.kind = Kind::map, .fn = fn, .dtype = result, .inputs = {0, 1, 2}});
+    kernel.add({.kind = Kind::store, .dtype = result, .inputs = {value}, .literal = arity});
+    run(kernel, arrays);
+
+    const graph::ScalarFunction scalar = graph::scalar_function(fn, operand, result);
+    const auto is_nan = [&](Bits bits) {
+      return std::isnan(from_bits<double>(graph::convert_bits(bits, result, float64)));
+    };
+    for (std::size_t at = 0; at < count; ++at) {
+      const Bits expected = scalar(inputs[at][0], inputs[at][1], inputs[at][2]);
+      const Bits actual = load_bits(
+          &memory[arity][at * static_cast<std::size_t>(stride) * size_of(result)], result);
+      ASSERT_TRUE(actual == expected || (is_nan(actual) && is_nan(expected)))
+          << graph::traits(fn).name << " from " << to_string(operand) << " to " << to_string(result)
+          << ", element " << at << ", stride " << stride << ", vectors of " << vector_bytes;
+    }
   }
 
   template <class T>
@@ -97,6 +154,32 @@ class NativeLanes : public OnEachIsa {
 };
 
 ISA_SUITE(NativeLanes);
+
+// The scheduler would give most of these kernels narrow vectors.
+TEST_P(NativeLanes, EveryFunctionMatchesItsScalarDefinitionAtEveryWidth) {
+  const auto check = [](Fn fn, DType operand, DType result) {
+    for (const schedule::Target& cpu : targets()) {
+      for (const std::int64_t stride : {1, 2})
+        expect_as_scalar(fn, operand, result, cpu.vector_bytes, stride);
+    }
+  };
+  for (int code = 0; code <= static_cast<int>(float64); ++code) {
+    const auto dtype = static_cast<DType>(code);
+    for (int to = 0; to <= static_cast<int>(float64); ++to) {
+      if (to != code) check(Fn::convert, dtype, static_cast<DType>(to));
+    }
+    check(Fn::select, dtype, dtype);
+    if (is_half(dtype)) continue;
+    const graph::Kinds kind = dtype == bool_       ? graph::kBools
+                              : is_floating(dtype) ? graph::kFloats
+                                                   : graph::kIntegers;
+    for (int row = static_cast<int>(Fn::negate); row <= static_cast<int>(Fn::fma); ++row) {
+      const auto fn = static_cast<Fn>(row);
+      if ((graph::traits(fn).accepts & kind) == 0 || fn == Fn::threefry) continue;
+      check(fn, dtype, graph::is_comparison(fn) ? bool_ : dtype);
+    }
+  }
+}
 
 TEST_P(NativeLanes, PatchReplacesExactlyTheMarkedLanes) {
   expect_patched<float>();

@@ -75,8 +75,7 @@ std::vector<std::vector<std::byte>> run_guarded(const runtime::Executable& execu
 
 class NativeMemory : public OnEachIsa {
  protected:
-  static void expect_right(const graph::Computation& computation,
-                           const schedule::Target& cpu = target()) {
+  static void expect_right(const graph::Computation& computation, const schedule::Target& cpu) {
     const auto expected =
         run_guarded(*reference::kBackend.compile(computation, {}), computation.graph, true);
     const auto compiled = native::compile_for(cpu, computation);
@@ -97,9 +96,8 @@ TEST_P(NativeMemory, RaggedEndsStayInsideTheirArrays) {
   for (const DType dtype : {uint8, int16, float32, int64, float64}) {
     for (int columns = 1; columns <= 35; ++columns) {
       SCOPED_TRACE(to_string(dtype) + " " + std::to_string(columns));
-      // Wide vectors are only for kernels with enough work.
-      for (const int rows : {1 + columns % 11, 67}) {
-        expect_right(computation_of(work, {{rows, columns}, {columns}}, 0, dtype));
+      for (const schedule::Target& cpu : targets()) {
+        expect_right(computation_of(work, {{1 + columns % 11, columns}, {columns}}, 0, dtype), cpu);
       }
     }
   }
@@ -123,7 +121,7 @@ TEST_P(NativeMemory, PackedAndBlockedProductsAreRightAndStayInsideTheirArrays) {
                                        flip_b ? Shape{n, k} : Shape{k, n},
                                        {n}};
     SCOPED_TRACE(to_string(shapes[0]) + to_string(shapes[1]));
-    schedule::Target cpu = target();
+    schedule::Target cpu = targets()[engine() % targets().size()];
     cpu.level1_bytes = 1024;
     cpu.level2_bytes = static_cast<std::int64_t>(up_to(64) * 1024);
     expect_right(computation_of(work, shapes, 0, round % 5 == 0 ? float64 : float32), cpu);

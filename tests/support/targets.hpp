@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <vector>
 
 #include "backend/native/isa.hpp"
 #include "backend/native/native.hpp"
@@ -18,6 +19,13 @@ class OnEachIsa : public testing::TestWithParam<std::string> {
 
   static schedule::Target target() {
     return native::target_of(*native::select_isa({.isa = GetParam()}));
+  }
+
+  /// That, and one whose every kernel takes the widest vectors, however little they pay.
+  static std::vector<schedule::Target> targets() {
+    std::vector all(target().wide_vector_bytes > target().vector_bytes ? 2 : 1, target());
+    all.back().vector_bytes = target().wide_vector_bytes;
+    return all;
   }
 };
 

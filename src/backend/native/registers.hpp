@@ -56,6 +56,7 @@ class Registers {
   /// Sends every value home, but those that the instruction has named.
   void evict_all();
 
+  int count() const { return count_; }
   /// The place of a spilled value's home among the slots.
   int slot_of(Value value) const { return states_[value].slot; }
   int slot_count() const { return slot_count_; }

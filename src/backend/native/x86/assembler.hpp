@@ -29,6 +29,13 @@ struct Assembler final : Registers::Mover {
   Xbyak::Ymm read(Value value) { return vector(registers.read(value)); }
   Xbyak::Ymm write() { return vector(registers.write()); }
 
+  /// The mask's own register, or else the scratch one.
+  Xbyak::Opmask read_opmask(Value mask) {
+    if (const auto kept = opmasks->find(mask)) return *kept;
+    is_wide(code.values[mask].lane) ? out.vpmovq2m(k1, read(mask)) : out.vpmovd2m(k1, read(mask));
+    return k1;
+  }
+
   Xbyak::Address home(Value value) const {
     const std::int32_t constant = code.values[value].constant;
     if (constant < 0) return ptr[frame.spill_slot(registers.slot_of(value))];

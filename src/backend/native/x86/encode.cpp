@@ -1,7 +1,6 @@
 // Selects instructions for vector code. AVX2 and AVX-512 share most of them, and Xbyak takes the
 // longer encoding when a register needs it.
 
-#include <array>
 #include <cstring>
 #include <memory>
 #include <optional>
@@ -10,6 +9,7 @@
 
 #include "backend/native/machine.hpp"
 #include "backend/native/x86/assembler.hpp"
+#include "backend/native/x86/scalar_calls.hpp"
 #include "backend/native/x86/transfer.hpp"
 
 namespace jiffy::native {
@@ -27,11 +27,12 @@ constexpr std::size_t kCacheLine = 64;
 /// More than a kernel's constants and code can take.
 std::size_t most_bytes(const Code& code) {
   constexpr std::size_t kInstructionWithSpills = 128;
+  constexpr std::size_t kCursorsMove = 64;
   constexpr std::size_t kOneLanesMove = 40;
   constexpr std::size_t kEveryRegistersMove = 1024;
-  std::size_t total =
-      kEveryRegistersMove * (2 + code.helpers.size() + 2 * code.loops.size()) +
-      kMaxVectorBytes * (code.constants.size() + code.cursor_count * (1 + code.loops.size()));
+  std::size_t total = kEveryRegistersMove * (2 + code.helpers.size() + 2 * code.loops.size()) +
+                      kCursorsMove * code.cursor_count * (1 + code.loops.size()) +
+                      code.vector_bytes * code.constants.size();
   for (const VectorInstruction& instruction : code.instructions) {
     total += kInstructionWithSpills +
              (code.moves_in_pieces(instruction) ? kOneLanesMove * instruction.count : 0);
@@ -54,7 +55,7 @@ struct Widths {
 class Encoder {
  public:
   Encoder(const Code& code, int register_count, std::span<std::uint8_t> buffer)
-      : code_(code), register_count_(register_count), assembler_(code, register_count, buffer) {
+      : code_(code), assembler_(code, register_count, buffer) {
     for (const Constant& constant : code.constants) {
       std::memcpy(&buffer[out_.getSize()], constant.data(), code.vector_bytes);
       out_.setSize(out_.getSize() + code.vector_bytes);
@@ -74,7 +75,7 @@ class Encoder {
       registers_.end();
     }
     frame_.leave(registers_.slot_count());
-    write_slow_paths();
+    calls_.write_slow_paths();
     out_.nop(-out_.getSize() % kCacheLine);
     return {entry, out_.getSize()};
   }
@@ -145,12 +146,6 @@ class Encoder {
     wide() ? out_.vpmovm2q(assembler_.write(), mask) : out_.vpmovm2d(assembler_.write(), mask);
   }
 
-  Opmask read_opmask(Value mask) {
-    if (const auto kept = opmasks_->find(mask)) return *kept;
-    wide() ? out_.vpmovq2m(k1, read(mask)) : out_.vpmovd2m(k1, read(mask));
-    return k1;
-  }
-
   /// An FMA overwrites one of its operands, so it takes one that is not needed again, or a copy.
   void fma() {
     auto [a, b, c] = now_->operands;
@@ -192,7 +187,7 @@ class Encoder {
     registers_.find(operand(1));
     registers_.find(operand(2));
     if (opmasks_) {
-      const Opmask mask = read_opmask(operand(0));
+      const Opmask mask = assembler_.read_opmask(operand(0));
       binary(operand(2), operand(1), [&](const Ymm& to, const Ymm& no, const Operand& yes) {
         wide() ? out_.vblendmpd(to | mask, no, yes) : out_.vblendmps(to | mask, no, yes);
       });
@@ -289,56 +284,6 @@ class Encoder {
     wide() ? out_.vpbroadcastq(result, low) : out_.vpbroadcastd(result, low);
   }
 
-  void call() {
-    for (std::size_t at = 0; at < now_->operands.size() && operand(at) != kNoValue; ++at) {
-      out_.vmovaps(ptr[Frame::helper_vector(at)], read(operand(at)));
-    }
-    registers_.release_operands();
-    registers_.evict_all();
-    frame_.call_helper(code_.helpers[static_cast<std::size_t>(now_->offset)], now_->count,
-                       now_->lane, code_.values[now_->result].lane);
-    if (opmasks_) opmasks_->set_prefixes();
-    out_.vmovaps(assembler_.write(), ptr[Frame::helper_vector(0)]);
-  }
-
-  void patch() {
-    const auto [fast, argument, mask] = now_->operands;
-    registers_.find(argument);
-    registers_.find(mask);
-    const int source = registers_.read(fast);
-    const int held = registers_.read(argument);
-    if (opmasks_) {
-      out_.kmovw(eax, read_opmask(mask));
-    } else {
-      wide() ? out_.vmovmskpd(eax, read(mask)) : out_.vmovmskps(eax, read(mask));
-    }
-    const int result =
-        registers_.is_expendable(fast) ? registers_.write_over(fast) : registers_.write_fresh();
-    if (result != source) out_.vmovaps(vector(result), vector(source));
-    out_.test(eax, (1U << now_->count) - 1);
-    out_.jnz(out_.getCurr() + 0x10000);  // Any distance that takes the 32-bit form, for now.
-    slow_paths_.push_back({now_, result, held, out_.getSize()});
-  }
-
-  void write_slow_paths() {
-    if (slow_paths_.empty()) return;
-    const std::uint8_t* routine = out_.getCurr();
-    frame_.write_patch_routine(register_count_);
-    for (const auto& [patch, result, argument, resume] : slow_paths_) {
-      out_.rewrite(resume - 4, out_.getSize() - resume, 4);
-      out_.vmovaps(ptr[Frame::helper_vector(0)], vector(result));
-      out_.vmovaps(ptr[Frame::helper_vector(1)], vector(argument));
-      const auto function = code_.helpers[static_cast<std::size_t>(patch->offset)];
-      out_.mov(r11, reinterpret_cast<std::uintptr_t>(function));
-      out_.shl(eax, 16);
-      out_.mov(ax, static_cast<std::uint16_t>(bytes_of(patch->lane) << 8 | patch->count));
-      out_.call(routine);
-      if (opmasks_) opmasks_->set_prefixes();
-      out_.vmovaps(vector(result), ptr[Frame::helper_vector(0)]);
-      out_.jmp(out_.getCode() + resume);
-    }
-  }
-
   void select_instructions() {
     using G = CodeGenerator;
     const auto loop = [&]() -> const VectorLoop& {
@@ -388,8 +333,8 @@ class Encoder {
       case VectorOp::swap: swap(); break;
       case VectorOp::even_lanes: alternate_lanes(false); break;
       case VectorOp::odd_lanes: alternate_lanes(true); break;
-      case VectorOp::call: call(); break;
-      case VectorOp::patch: patch(); break;
+      case VectorOp::call: calls_.call(*now_); break;
+      case VectorOp::patch: calls_.patch(*now_); break;
       case VectorOp::loop_begin:
         registers_.enter_loop(loop());
         frame_.begin_loop(loop());
@@ -401,23 +346,14 @@ class Encoder {
     }
   }
 
-  /// A `patch`, with its registers, and where its branch ends. That leaves the mask in eax.
-  struct SlowPath {
-    const VectorInstruction* patch;
-    int result;
-    int argument;
-    std::size_t resume;
-  };
-
   const Code& code_;
-  int register_count_;
   Assembler assembler_;
+  ScalarCalls calls_{assembler_};
   CodeGenerator& out_ = assembler_.out;
   Frame& frame_ = assembler_.frame;
   Registers& registers_ = assembler_.registers;
   std::optional<Opmasks>& opmasks_ = assembler_.opmasks;
   const VectorInstruction* now_ = nullptr;
-  std::vector<SlowPath> slow_paths_;
 };
 
 }  // namespace
