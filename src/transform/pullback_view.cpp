@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <numeric>
 
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
@@ -23,32 +22,24 @@ struct Placed {
   void sum_repeats() {
     const AxisSet repeated = part.repeated_axes(t.shape());
     t = reduce(graph::Fn::add, t, repeated);
-    const auto walks = part.walks;
-    part.walks.clear();
-    for (std::size_t axis = 0; axis < walks.size(); ++axis) {
-      if (!has_axis(repeated, axis)) part.walks.push_back(walks[axis]);
-    }
+    part.drop_axes(repeated);
   }
 
   /// Drops the axes of extent 1, and makes those that share a source axis neighbours.
   void follow_source_order() {
-    t = detail::reshape(t, [&] {
-      Shape moving;
-      for (const std::int64_t extent : t.shape()) {
-        if (extent != 1) moving.push_back(extent);
-      }
-      return moving;
-    }());
-    auto walks = part.walks;
+    const auto walks = part.walks;
     part.walks.clear();
-    walks.resize(
-        static_cast<std::size_t>(std::ranges::remove(walks, View::Walk{}).begin() - walks.begin()));
-    Axes order(Axes::filled(walks.size(), 0));
-    std::iota(order.begin(), order.end(), 0);
-    const auto walk_of = [&](std::int64_t axis) { return walks[static_cast<std::size_t>(axis)]; };
-    std::ranges::stable_sort(order, {}, [&](std::int64_t axis) { return walk_of(axis).axis; });
-    for (const std::int64_t axis : order) part.walks.push_back(walk_of(axis));
-    t = permute(t, order);
+    View order = View::origin(walks.size());
+    Shape shape;
+    for (std::size_t source = 0; source < part.start.size(); ++source) {
+      for (std::size_t axis = 0; axis < walks.size(); ++axis) {
+        if (!walks[axis].moves() || walks[axis].axis != source) continue;
+        part.walks.push_back(walks[axis]);
+        shape.push_back(t.shape()[axis]);
+        order.add_axis(shape.back(), axis);
+      }
+    }
+    t = view(t, order, shape);
   }
 
   /// Makes two neighbours along one source axis into one axis, over the stretch that they cover.
@@ -83,8 +74,7 @@ struct Placed {
 
     part.start[part.walks[first].axis] -= before;
     part.walks[first + 1].step = 1;
-    std::shift_left(part.walks.begin() + first, part.walks.end(), 1);
-    part.walks.pop_back();
+    part.drop_axes(axis_bit(first));
   }
 
   void sum_overlaps() {
