@@ -40,7 +40,7 @@ if(JIFFY_TEST_PYTHON)
   target_compile_definitions(table_test PRIVATE JIFFY_TEST_PYTHON="${JIFFY_TEST_PYTHON}")
 endif()
 
-set(pages README.md docs/tensors.md docs/transforms.md docs/jit.md)
+set(pages README.md docs/tensors.md docs/transforms.md docs/jit.md docs/numerics.md)
 list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/)
 set(extractor ${PROJECT_SOURCE_DIR}/scripts/extract_manual.cmake)
 set(extracted ${CMAKE_CURRENT_BINARY_DIR}/manual/manual_pages.hpp)
