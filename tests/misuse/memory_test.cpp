@@ -131,7 +131,7 @@ TEST(ExhaustionByAFile, IsAnError) {
   constexpr std::int64_t kBytes = std::int64_t{1} << 30;
   const Scratch scratch;
   const auto with_a_hole = [&](const std::string& name, const std::string& header) {
-    const std::string path = scratch.write(name, header);
+    std::string path = scratch.write(name, header);
     std::filesystem::resize_file(path, header.size() + kBytes);
     return path;
   };

@@ -14,6 +14,7 @@ namespace {
 
 PITFALL_SUITE(Algebra);
 
+// NOLINTBEGIN(misc-redundant-expression): that these are not redundant is the point.
 TEST_P(Algebra, KeepsNanAndInfinity) {
   const auto cancelled = staged([](const Tensor& x) {
     return stack({x * 0, zeros_like(x) * x, x - x, x + -x, x / x, 0 / x, (x + 1) - x});
@@ -67,6 +68,7 @@ TEST_P(Algebra, DoesNotCancelAFunctionWithItsInverse) {
   });
   EXPECT_HOLDS(there_and_back(stored({1e30})), {kNan, kNan, kInf, kInf, kInf, kInf, 0});
 }
+// NOLINTEND(misc-redundant-expression)
 
 PITFALL_SUITE(Padding);
 

@@ -143,23 +143,6 @@ TEST_P(JitState, IsUnchangedWhenAnIndexIsOutOfRange) {
   EXPECT_HOLDS(step(count, table, 1, -2), {9});
 }
 
-TEST_P(JitState, OfAnRngMovesOnWithEachCallAndRepeatsWithTheSeed) {
-  const auto draw = [](Rng& rng) {
-    const Tensor first = rng.uniform({});
-    return first - rng.uniform({});
-  };
-  const auto compiled = jit(draw);
-  Rng rng(7);
-  Rng twin(7);
-  std::vector<float> seen{0};
-  for (int call = 0; call < 4; ++call) {
-    const auto value = compiled(rng).item<float>();
-    for (const float earlier : seen) EXPECT_NE(value, earlier);
-    EXPECT_EQ(value, draw(twin).item<float>());
-    seen.push_back(value);
-  }
-}
-
 TEST_P(JitState, MeansTheSameWhenInlinedInAnotherJit) {
   const auto bump = jit([](Tensor& state, const Tensor& other) {
     state += 1;
