@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/float_mode.hpp"
+#include "graph/scalar.hpp"
 #include "runtime/executable.hpp"
 #include "runtime/memory.hpp"
 
@@ -34,6 +35,8 @@ class Runner {
         at += loop->length;
       } else if (const auto* sort = std::get_if<schedule::Sort>(&steps[at])) {
         order_rows(*sort);
+      } else if (const auto* shuffle = std::get_if<schedule::Shuffle>(&steps[at])) {
+        with_type(shuffle->dtype, [&]<class T>(T /*zero*/) { move_elements<T>(*shuffle); });
       }
     }
   }
@@ -47,6 +50,32 @@ class Runner {
       const std::int64_t position = loop.reverse ? loop.count - 1 - done : done;
       std::memcpy(pointer(loop.counter), &position, sizeof position);
       run(body);
+    }
+  }
+
+  template <class T>
+  void move_elements(const schedule::Shuffle& step) const {
+    const auto element = [](std::byte* first, std::int64_t stride, std::int64_t at) -> T& {
+      return *reinterpret_cast<T*>(first + at * stride);
+    };
+    const auto each_pair = [&, array = pointer(step.array.first), list = pointer(step.list.first),
+                            indices = pointer(step.indices.first)](auto move) {
+      for (std::int64_t at = 0; at < step.count; ++at) {
+        const auto index =
+            *reinterpret_cast<const std::int64_t*>(indices + at * step.indices.stride);
+        move(element(array, step.array.stride, checked_index(index, step.extent, step.lookup)),
+             element(list, step.list.stride, at));
+      }
+    };
+    if (!step.combine) {
+      each_pair([](T& indexed, T& listed) { listed = indexed; });
+    } else if (*step.combine == graph::Fn::copy) {
+      each_pair([](T& indexed, T& listed) { indexed = listed; });
+    } else {
+      const auto combine = graph::scalar_function(*step.combine, step.dtype, step.dtype);
+      each_pair([=](T& indexed, T& listed) {
+        indexed = from_bits<T>(combine(to_bits(listed), to_bits(indexed), 0));
+      });
     }
   }
 

@@ -61,6 +61,8 @@ void Builder::for_each_address(Step& step, Function function) {
   if (auto* loop = std::get_if<Loop>(&step)) {
     function(loop->counter);
     if (loop->guard) function(*loop->guard);
+  } else if (auto* shuffle = std::get_if<Shuffle>(&step)) {
+    for (auto* line : {&shuffle->array, &shuffle->list, &shuffle->indices}) function(line->first);
   } else if (auto* sort = std::get_if<Sort>(&step)) {
     for (Address* address : {&sort->keys, &sort->order, &sort->scratch}) function(*address);
   } else if (auto* locate = std::get_if<Locate>(&step)) {

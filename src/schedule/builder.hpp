@@ -27,6 +27,7 @@ class Builder {
   /// The slice of `array` at a run-time position along an axis of this extent.
   Location locate(const Location& array, std::int64_t extent, DType dtype, const Address& index,
                   const graph::Lookup& lookup = {});
+  void shuffle(const Shuffle& step) { program_.steps.emplace_back(step); }
   void sort(const Address& keys, const Address& order, std::int64_t rows, std::int64_t length);
 
   /// Repeats the steps that `body(counter)` appends.

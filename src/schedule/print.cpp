@@ -26,6 +26,12 @@ std::string to_text(const Program& program, const Step& step) {
     return text("@{} = {} + {} * [{}], below {}", locate->slot - Program::kFirstArgumentSlot,
                 to_text(locate->base), locate->stride, to_text(locate->index), locate->extent);
   }
+  if (const auto* shuffle = std::get_if<Shuffle>(&step)) {
+    return text("{} {} elements, at [{}] in {}, listed in {}",
+                shuffle->combine ? "scatter" : "gather", shuffle->count,
+                to_text(shuffle->indices.first), to_text(shuffle->array.first),
+                to_text(shuffle->list.first));
+  }
   if (const auto* sort = std::get_if<Sort>(&step)) {
     return text("order {} rows of {} from {} to {}", sort->rows, sort->length, to_text(sort->keys),
                 to_text(sort->order));

@@ -63,7 +63,27 @@ struct Sort {
   std::int64_t length;
 };
 
-using Step = std::variant<Launch, Locate, Loop, Sort>;
+/// A gather or a scatter of single elements, for which a `Loop` of launches would be mostly
+/// overhead.
+struct Shuffle {
+  /// Elements a stride apart, in bytes.
+  struct Line {
+    Address first;
+    std::int64_t stride;
+  };
+
+  Line array;
+  Line list;
+  Line indices;
+  std::int64_t count;
+  std::int64_t extent;
+  graph::Lookup lookup;
+  DType dtype;
+  /// How a scatter combines the list into the array. A gather has none.
+  std::optional<graph::Fn> combine;
+};
+
+using Step = std::variant<Launch, Locate, Loop, Sort, Shuffle>;
 
 /// A flat list of steps over one arena.
 struct Program {

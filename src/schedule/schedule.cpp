@@ -134,6 +134,16 @@ class GraphScheduler {
     const Shape slices = listed_slices(id);
     const std::int64_t count = slices[axis];
     const Location indices = reshaped(graph_.input(id, 1), {&count, 1});
+    if (element_count(slices) == count) {
+      const auto line = [](const Location& at, std::size_t along, DType of) {
+        return Shuffle::Line{at.address, at.strides[along] * bytes_of(of)};
+      };
+      const bool gathers = graph_.op(id) == Op::gather;
+      builder_.shuffle({line(array, axis, dtype), line(list, axis, dtype), line(indices, 0, int64),
+                        count, graph_.shape(graph_.input(id, 0))[axis], graph_.lookup(id), dtype,
+                        gathers ? std::nullopt : std::optional(graph_.fn(id))});
+      return;
+    }
     builder_.loop(count, false, std::nullopt, [&](const Address& counter) {
       Location to = slice_at(id, array, builder_.locate(indices, count, int64, counter).address);
       Location from = builder_.locate(list, count, dtype, counter, {.axis = axis});

@@ -66,6 +66,29 @@ TEST(Optimize, DropsALoopsUnusedOutputAndTheInputThatOnlyItRead) {
             "return %2\n");
 }
 
+TEST(Optimize, KeepsOnlyTheCarriesThatFeedAResult) {
+  const auto f = [](const Tensors& x) {
+    const auto step = [](const Tensor& /*i*/, const Tensors& h) {
+      return Tensors{sin(h[0]), h[1] + h[2], h[2] * h[2]};
+    };
+    return Tensors{fori_loop(0, 5, step, x)[1]};
+  };
+  const graph::Graph graph = optimized(f, {{}, {}, {}});
+  EXPECT_EQ(to_text(graph.body(graph.input(graph.outputs[0], 0))),
+            "%0 = parameter [0] : float32[]\n"
+            "%1 = parameter [1] : float32[]\n"
+            "%2 = add %0 %1 : float32[]\n"
+            "%3 = multiply %1 %1 : float32[]\n"
+            "return %2 %3\n");
+}
+
+TEST(Optimize, CostlyWorkOnConstantsStaysOutsideALoop) {
+  detail::Trace trace(detail::Trace::Kind::jit);
+  const auto step = [](const Tensor& /*i*/, const Tensor& h) { return h + exp(arange(3.0)); };
+  const Tensor last = fori_loop(0, 5, step, trace.input({3}, float32));
+  EXPECT_EQ(to_text(trace.finish({&last, 1}).graph).find("exp"), std::string::npos);
+}
+
 TEST(Optimize, WorkThatDoesNotVaryStaysOutsideALoop) {
   const auto f = [](const Tensors& x) {
     const auto step = [&](const Tensor& carry, const Tensor& slice) {
