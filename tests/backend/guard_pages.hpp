@@ -9,6 +9,7 @@
 #include <csignal>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <map>
 #include <optional>
@@ -31,7 +32,7 @@ class GuardedBuffer {
     const auto size = static_cast<std::size_t>(bytes);
     pages_ = take_pages(size);
     bytes_ = flush == Flush::end ? pages_.last(size) : pages_.first(size);
-    std::ranges::fill(bytes_, std::byte{0xff});
+    std::memset(bytes_.data(), 0xff, size);
   }
   GuardedBuffer(const GuardedBuffer&) = delete;
   GuardedBuffer& operator=(const GuardedBuffer&) = delete;

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <functional>
 #include <iostream>
 #include <string>
@@ -69,8 +70,16 @@ std::string first_difference(const Tensor& actual, const Tensor& expected, const
                     : text("{}; {} of {} are off by over {}", first, count, wanted.size(), allowed);
 }
 
+bool have_same_bits(const Tensor& x, const Tensor& y) {
+  const std::vector<std::byte> first = x.to_bytes();
+  const std::vector<std::byte> second = y.to_bytes();
+  return first.size() == second.size() &&
+         (first.empty() || std::memcmp(first.data(), second.data(), first.size()) == 0);
+}
+
 std::string difference(const Tensor& actual, const Tensor& expected, const Facts& facts) {
   if (type_text(actual) != type_text(expected)) return "it is " + type_text(actual);
+  if (have_same_bits(actual, expected)) return "";
   if (is_floating(actual.dtype())) return first_difference<double>(actual, expected, facts);
   return first_difference<std::int64_t>(actual, expected, facts);
 }
@@ -88,8 +97,7 @@ void require_agreement(const std::string& way, const Program& program, const Cal
 }
 
 void require_same_bits(const std::string& ways, const Calls& first, const Calls& second) {
-  const auto bytes = &Tensor::to_bytes;
-  if (!std::ranges::equal(tree::leaves(first), tree::leaves(second), {}, bytes, bytes)) {
+  if (!std::ranges::equal(tree::leaves(first), tree::leaves(second), have_same_bits)) {
     RC_FAIL(ways + " give different bits");
   }
 }

@@ -128,7 +128,7 @@ class TracedProgram {
     for (const Tensor& x : arguments_) {
       const Footprint footprint(x);
       std::byte* copy = buffers.emplace_back(std::ssize(footprint.bytes), flush).data();
-      std::ranges::copy(footprint.bytes, copy);
+      std::copy_n(footprint.bytes.data(), footprint.bytes.size(), copy);
       addresses.push_back(copy + footprint.first);
     }
     std::vector<std::span<std::byte>> outputs;
