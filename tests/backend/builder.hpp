@@ -30,7 +30,7 @@ inline constexpr double kRounded = 1e-300;
 
 enum class Need : std::uint8_t { any, exact };
 
-/// The derivative that is taken of a body.
+/// The derivative that is taken of a body. Of several, reverse mode is the one that counts.
 enum class Sweep : std::uint8_t { none, forward, reverse };
 
 class Builder {
@@ -108,7 +108,7 @@ class Builder {
     std::vector<std::int64_t> values(static_cast<std::size_t>(element_count(shape)));
     for (std::int64_t& value : values) value = random.between(low, high);
     const Input given{declare(shape, int64, {}), asarray(values, shape),
-                      text(": from {} to {}", low, high)};
+                      text(": from {} to {}", low, high), true};
     return program.inputs.emplace_back(given).variable;
   }
 

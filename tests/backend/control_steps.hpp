@@ -217,7 +217,7 @@ inline void fori_step(Builder& b) {
   const Carries carries(b);
   // A bound that is computed makes it a `while_loop`, which has no reverse mode.
   Variables bound;
-  if (b.sweep != Sweep::reverse && b.random.one_in(2)) bound = {positions(b, {}, -1, most)};
+  if (b.sweep != Sweep::reverse && b.random.one_in(2)) bound = {computed_integers(b, {}, -1, most)};
   Block body = counted_body(b, carries, most - lower);
   const Variables operands = joined(joined(carries.initial, bound), body.prune());
   const auto compute = [=](const Scope& outer) {
@@ -244,7 +244,7 @@ inline void while_step(Builder& b) {
   constexpr std::int64_t kMostTurns = 4;
   if (b.sweep == Sweep::reverse || !may_nest(b, kMostTurns)) return;
   const Carries carries(b);
-  const Variable limit = positions(b, {}, 0, kMostTurns - 1);
+  const Variable limit = computed_integers(b, {}, 0, kMostTurns - 1);
   Block body = counted_body(b, carries, kMostTurns);
   const Variables operands = joined(joined(carries.initial, {limit}), body.prune());
   const auto compute = [=](const Scope& outer) {
@@ -269,11 +269,17 @@ inline void while_step(Builder& b) {
 inline void cond_step(Builder& b) {
   if (!may_nest(b, 1)) return;
   const Variable x = b.pick(Need::exact);
+  const std::int64_t extent = x.shape.empty() ? 0 : x.shape[0];
+  // The first branch may read at an index that is out of range when the second is taken.
+  const bool reads = extent > 0 && b.random.one_in(3);
+  const Variable index = computed_integers(b, {}, 0, reads ? 2 * extent : 1);
+  const std::int64_t limit = reads ? extent : 1;
   const Variable predicate =
-      b.emit("parity($0) == 1", {x}, {}, [](const Tensors& v) { return parity(v[0]) == 1; });
-  // Few steps should go on from the predicate, a scalar.
-  b.visible.pop_back();
+      b.emit(text("$0 < {}", limit), {index}, {}, [=](const Tensors& v) { return v[0] < limit; });
+  // Few steps should go on from those two scalars.
+  b.visible.resize(b.visible.size() - 2);
   Block first = body_of(b, {}, 1, [&] {
+    if (reads) b.emit("$0($1)", {x, index}, x.facts, [](const Tensors& v) { return v[0](v[1]); });
     add_steps(b, b.random.below(4));
     Variables results{b.pick(Need::any)};
     if (b.random.one_in(3)) results.push_back(b.pick(Need::any));

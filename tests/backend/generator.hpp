@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "backend/composite_steps.hpp"
 #include "backend/transform_steps.hpp"
@@ -67,6 +68,25 @@ inline Program random_program(std::uint64_t seed) {
   b.program.body.returned = joined(next, outputs);
   b.program.prune();
   return b.program;
+}
+
+/// A random program with one index that is likely to be out of range.
+inline Program random_misuse(std::uint64_t seed) {
+  Random random(seed);
+  for (;;) {
+    Program program = random_program(random.bits());
+    random.shuffle(program.inputs);
+    for (Input& input : program.inputs) {
+      if (!input.holds_indices || input.value.size() == 0) continue;
+      std::vector<std::int64_t> values = input.value.to_vector<std::int64_t>();
+      const auto wrong = random.of<std::int64_t>(
+          {random.between(-20, 20), -500, 500, std::int64_t{1} << 32, INT64_MIN, INT64_MAX});
+      values[random.below(values.size())] = wrong;
+      input.value = asarray(values, input.value.shape());
+      input.layout += text(", but one is {}", wrong);
+      return program;
+    }
+  }
 }
 
 /// A program that returns <jvp(v), u> and <v, vjp(u)> for a random function, which must be equal,

@@ -60,9 +60,9 @@ struct Part {
   }
 };
 
-/// Integers in a range: an input, or else computed, so that they may differ by lane or by turn.
-inline Variable positions(Builder& b, const Shape& shape, std::int64_t low, std::int64_t high) {
-  if (b.random.one_in(b.depth == 0 ? 2 : 4)) return b.integers(shape, low, high);
+/// Integers that are in a range whatever the inputs are, and may differ by lane or by turn.
+inline Variable computed_integers(Builder& b, const Shape& shape, std::int64_t low,
+                                  std::int64_t high) {
   const Variable x = b.pick(Need::exact);
   const DType dtype = b.random.one_in(3) ? int32 : int64;
   const std::int64_t count = high - low + 1;
@@ -70,6 +70,11 @@ inline Variable positions(Builder& b, const Shape& shape, std::int64_t low, std:
   return b.emit(
       text("astype((sum($0 > 0) + $1) % {} + {}, {})", count, low, dtype), {x, offsets}, {},
       [=](const Tensors& v) { return astype((sum(v[0] > 0) + v[1]) % count + low, dtype); });
+}
+
+inline Variable positions(Builder& b, const Shape& shape, std::int64_t low, std::int64_t high) {
+  if (b.random.one_in(b.depth == 0 ? 2 : 4)) return b.integers(shape, low, high);
+  return computed_integers(b, shape, low, high);
 }
 
 inline void add_basic_index(Builder& b, Part& part, std::int64_t extent) {

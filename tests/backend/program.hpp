@@ -149,6 +149,7 @@ struct Input {
   Tensor value;
   /// How its elements lie.
   std::string layout;
+  bool holds_indices = false;
 };
 
 struct Program {

@@ -38,11 +38,11 @@ rc::Gen<Program> programs(Program (*generate)(std::uint64_t)) {
   return rc::gen::map(rc::gen::noShrink(seeds), generate).as("program");
 }
 
-rc::Gen<Program> shrinking_programs() {
+rc::Gen<Program> shrinking(const rc::Gen<Program>& whole) {
   const auto simpler = [](const Program& program) {
     return rc::seq::fromContainer(simplifications(program));
   };
-  return rc::gen::shrink(programs(random_program), simpler).as("program");
+  return rc::gen::shrink(whole, simpler).as("program");
 }
 
 void show_if_asked(const Program& program) {
@@ -121,7 +121,7 @@ void require_guarded_agreement(const Program& program, const Calls& expected,
 TEST(RandomPrograms, MeanTheSameHoweverTheyRun) {
   const std::vector<std::string> names = usable_backends();
   expect_always("a program means the same however it runs", [&] {
-    const Program program = *shrinking_programs();
+    const Program program = *shrinking(programs(random_program));
     // With caches this small, small products take every path that large ones do.
     const auto cache = *rc::gen::element<std::int64_t>(0, 0, 1 << 10, 4 << 10, 16 << 10)
                             .as("level 2 cache, or 0 for this CPU's");
@@ -138,6 +138,39 @@ TEST(RandomPrograms, MeanTheSameHoweverTheyRun) {
     if (backend == "reference") return;
     require_same_bits("one thread and many", run_under_jit(program, {.threads = 1}), compiled);
     require_agreement("lazily", program, run_lazily(program, Form::transformed), expected);
+  });
+}
+
+/// Whether the action reports an index. Any other error is a fault.
+bool reports_an_index(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    if (std::string(error.what()).find("out of range") == std::string::npos) throw;
+    return true;
+  }
+  return false;
+}
+
+TEST(RandomPrograms, AnIndexOutOfRangeTouchesNothing) {
+  expect_always("a wrong index reaches neither other memory nor the state", [] {
+    const Program program = *programs(random_misuse);
+    show_if_asked(program);
+    const auto is_reported = [&](const Options& options) {
+      Tensors state = values_of(program.state);
+      const auto function = jit(as_function(program, Form::transformed), options);
+      if (!reports_an_index([&] { function(state, values_of(program.inputs)); })) return false;
+      RC_ASSERT(std::ranges::equal(state, values_of(program.state), have_same_bits));
+      return true;
+    };
+    // The optimiser may drop a lookup that nothing needs, but it may not add one.
+    const bool reported = is_reported({});
+    RC_TAG(reported ? "reported" : "harmless");
+    if (reported) RC_ASSERT(is_reported({.backend = "reference"}));
+    if (usable_backends().size() == 1) return;
+    const schedule::Target target = native::target_of(*native::select_isa({}));
+    RC_ASSERT(reports_an_index([&] { TracedProgram(program).run_between_guards(target); }) >=
+              reported);
   });
 }
 

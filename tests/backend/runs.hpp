@@ -7,6 +7,7 @@
 #include <cstring>
 #include <deque>
 #include <span>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -80,7 +81,8 @@ class TracedProgram {
   }
 
   /// The results from `native` when each argument, result and temporary ends at a guard page, and
-  /// when each starts at one. Throws if the code touches such a page, or changes an input.
+  /// when each starts at one. Throws a `logic_error` if the code touches such a page, or changes an
+  /// input.
   std::pair<Calls, Calls> run_between_guards(schedule::Target target) const {
     std::vector<std::int64_t> temporaries;
     target.temporary_bytes = &temporaries;
@@ -155,7 +157,7 @@ class TracedProgram {
     for (std::size_t at = pieces; at < arguments_.size(); ++at) {
       const std::span<const std::byte> before = Footprint(arguments_[at]).bytes;
       if (!before.empty() && std::memcmp(before.data(), buffers[at].data(), before.size()) != 0) {
-        fail("generated code changed argument {}", at);
+        throw std::logic_error(text("generated code changed argument {}", at));
       }
     }
     return calls;
@@ -174,8 +176,8 @@ class TracedProgram {
     const char* kind = at < arguments_.size() ? "an argument"
                        : at < first_temporary ? "a result"
                                               : "a temporary";
-    fail("generated code touched byte {} of {} of {} bytes", offset(*nearest), kind,
-         nearest->bytes().size());
+    throw std::logic_error(text("generated code touched byte {} of {} of {} bytes",
+                                offset(*nearest), kind, nearest->bytes().size()));
   }
 
   std::size_t calls_;

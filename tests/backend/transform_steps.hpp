@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <utility>
 #include <vector>
 
 #include "backend/control_steps.hpp"
@@ -104,14 +105,14 @@ struct Differentiable {
 
   Differentiable(Builder& b, Sweep sweep) : arguments{b.pick_real(Need::exact)} {
     if (b.random.one_in(2)) arguments.push_back(b.pick_real(Need::exact));
-    b.sweep = sweep;
+    const Sweep outer = std::exchange(b.sweep, std::max(b.sweep, sweep));
     body = body_of(b, declared_like(b, arguments), 1, [&] {
       add_steps(b, 1 + b.random.below(5));
       return Variables{last_dependent(*b.block, [](const Variable& x) {
         return is_floating(x.dtype) && x.facts.error < 2e-3 && x.facts.bound < 1e6;
       })};
     });
-    b.sweep = Sweep::none;
+    b.sweep = outer;
     for (const Variable& x : arguments) tangents.push_back(b.input(x.shape, x.dtype));
     cotangent = b.input(body.returned[0].shape, body.returned[0].dtype);
     operands = joined(joined(arguments, body.prune()), joined(tangents, {cotangent}));
@@ -129,7 +130,7 @@ struct Differentiable {
 };
 
 inline void grad_step(Builder& b) {
-  if (b.is_differentiated() || !may_nest(b, 1)) return;
+  if (!may_nest(b, 1)) return;
   const Differentiable f(b, Sweep::reverse);
   Variables results;
   for (const Variable& x : f.arguments) results.push_back(b.declare(x.shape, x.dtype, kDerivative));
@@ -142,10 +143,14 @@ inline void grad_step(Builder& b) {
          text("grad at {{{}}}, weighted by {}, of {}", names_of(f.arguments), f.cotangent.name(),
               f.body.to_text()),
          compute});
+  if (b.random.one_in(2)) return;
+  // An optimiser's update is fused into the kernel that makes the gradient.
+  b.emit("$0 - $1 / 4", {f.arguments[0], results[0]}, kDerivative,
+         [](const Tensors& v) { return v[0] - v[1] / 4; });
 }
 
 inline void jvp_step(Builder& b) {
-  if (b.is_differentiated() || !may_nest(b, 1)) return;
+  if (!may_nest(b, 1)) return;
   const Differentiable f(b, Sweep::forward);
   b.add({{b.declare(f.cotangent.shape, f.cotangent.dtype, kDerivative)},
          f.operands,
