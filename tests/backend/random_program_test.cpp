@@ -169,8 +169,8 @@ TEST(RandomPrograms, AnIndexOutOfRangeTouchesNothing) {
     if (reported) RC_ASSERT(is_reported({.backend = "reference"}));
     if (usable_backends().size() == 1) return;
     const schedule::Target target = native::target_of(*native::select_isa({}));
-    RC_ASSERT(reports_an_index([&] { TracedProgram(program).run_between_guards(target); }) >=
-              reported);
+    const TracedProgram traced(program);
+    RC_ASSERT(reports_an_index([&] { traced.run_between_guards(target); }) == reported);
   });
 }
 
