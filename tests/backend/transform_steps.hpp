@@ -49,7 +49,11 @@ inline void vmap_step(Builder& b) {
   const Shape lane = without_axes(x.shape, axis_bit(axis));
   const Variable y = b.like(with_axis(lane, 0, lanes), x.dtype, Need::any);
   const Variables parameters{b.declare(lane, y.dtype, y.facts), b.declare(lane, x.dtype, x.facts)};
-  Block body = body_of(b, parameters, lanes, [&] { return some_work(b); });
+  Block body = body_of(b, parameters, lanes, [&] {
+    // Lanes that disagree on a branch, or on when to stop, are the hard case.
+    if (b.random.one_in(2)) b.random.of({cond_step, cond_step, while_step, fori_step})(b);
+    return some_work(b);
+  });
 
   std::size_t out_axis = b.random.below(3);
   for (const Variable& z : body.returned) out_axis = std::min(out_axis, z.shape.size());
