@@ -159,9 +159,13 @@ TEST(RandomPrograms, AnIndexOutOfRangeTouchesNothing) {
     const auto is_reported = [&](const Options& options) {
       Tensors state = values_of(program.state);
       const auto function = jit(as_function(program, Form::transformed), options);
-      if (!reports_an_index([&] { function(state, values_of(program.inputs)); })) return false;
-      RC_ASSERT(std::ranges::equal(state, values_of(program.state), have_same_bits));
-      return true;
+      for (std::size_t call = 0; call < call_count(program); ++call) {
+        const Tensors before = tree::map(copy_of, state);
+        if (!reports_an_index([&] { function(state, values_of(program.inputs)); })) continue;
+        RC_ASSERT(std::ranges::equal(state, before, have_same_bits));
+        return true;
+      }
+      return false;
     };
     // The optimiser may drop a lookup that nothing needs, but it may not add one.
     const bool reported = is_reported({});
