@@ -66,6 +66,8 @@ bool Trace::is_open(std::uint64_t id) {
 }
 
 std::uint64_t Trace::innermost_to_keep(graph::Op op) {
+  // A node with a body is no value that a graph could capture, so its results stay beside it.
+  if (op == graph::Op::result) return 0;
   const bool is_risky =
       op == graph::Op::gather || op == graph::Op::scatter || op == graph::Op::scan;
   return is_risky ? innermost->guarded_id_ : innermost->sealed_id_;

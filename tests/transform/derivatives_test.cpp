@@ -108,6 +108,30 @@ TEST_P(Derivatives, APullbackThroughALoopIsATreeToo) {
   EXPECT_HOLDS(jit(vjp(product))(point).second(1.0), {12, 8, 6});
 }
 
+TEST_P(Derivatives, APullbackThroughALoopOrARuleHoldsOnlyValues) {
+  const auto exponential = custom_vjp([](const Tensor& x) { return exp(x); },
+                                      [](const Tensor& x) {
+                                        const Tensor y = exp(x);
+                                        return std::pair(y, y);
+                                      },
+                                      [](const Tensor& y, const Tensor& t) { return y * t; });
+  const auto f = [&](const Tensor& x) {
+    return exponential(fori_loop(0, 2, [](const Tensor&, const Tensor& h) { return h * h; }, x));
+  };
+  const auto read = [&](const Tensor& x) {
+    Tensor y = f(x);
+    eval(y);
+    return y;
+  };
+  const Tensor x = full({}, 0.5, float64);
+  const std::vector<double> expected = {0.5 * std::exp(0.0625)};
+  EXPECT_HOLDS(jit(vjp(f))(x).second(1.0), expected, 1e-14);
+  const auto apply = [](const Pullback<Tensor, Tensor>& pullback) { return pullback(1.0); };
+  EXPECT_HOLDS(jit(apply)(vjp(f, x).second), expected, 1e-14);
+  EXPECT_HOLDS(vmap(apply)(vmap(vjp(f))(x(newaxis)).second), expected, 1e-14);
+  EXPECT_HOLDS(apply(vjp(read, x).second), expected, 1e-14);
+}
+
 TEST_P(Derivatives, JacobiansOfTreesHaveABlockForEachPairOfLeaves) {
   const std::vector<Point> rows = jit(hessian(cubic))(floating_point());
   ASSERT_EQ(rows.size(), 3U);
