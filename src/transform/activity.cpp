@@ -1,8 +1,11 @@
 #include "transform/activity.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <unordered_map>
+#include <utility>
 
-#include "base/fail.hpp"
+#include "graph/graph.hpp"
 #include "tensor/trace.hpp"
 
 namespace jiffy::detail {
@@ -16,10 +19,59 @@ std::span<Node* const> differentiable_inputs(const Node& node) {
   return inputs.subspan(custom.values, custom.arguments + custom.sealed);
 }
 
+bool blocks_derivatives(DType dtype, graph::Fn fn) {
+  return !is_floating(dtype) || fn == graph::Fn::stop_gradient;
+}
+
+/// As `reached_results`, for a graph's outputs and its parameters.
+std::vector<bool> reached_outputs(const graph::Graph& graph, const std::vector<bool>& parameters) {
+  std::vector<bool> reached(graph.size());
+  std::unordered_map<graph::NodeId, std::vector<bool>> results;
+  std::vector<bool> inputs;
+  for (graph::NodeId id = 0; id < graph.size(); ++id) {
+    inputs.clear();
+    for (const graph::NodeId input : graph.inputs(id)) inputs.push_back(reached[input]);
+    if (graph.op(id) == graph::Op::parameter) {
+      reached[id] = parameters[graph.attribute(id)];
+    } else if (has_body(graph.op(id))) {
+      results[id] = reached_results(graph.primitive(id), inputs);
+    } else if (!blocks_derivatives(graph.dtype(id), graph.fn(id))) {
+      reached[id] = graph.op(id) == graph::Op::result
+                        ? results[graph.input(id, 0)][graph.attribute(id)]
+                        : std::ranges::any_of(inputs, std::identity());
+    }
+  }
+  std::vector<bool> outputs;
+  for (const graph::NodeId output : graph.outputs) outputs.push_back(reached[output]);
+  return outputs;
+}
+
 }  // namespace
 
 bool blocks_derivatives(const Node& node) {
-  return !is_floating(node.dtype) || node.primitive.fn == graph::Fn::stop_gradient;
+  return blocks_derivatives(node.dtype, node.primitive.fn);
+}
+
+std::vector<bool> reached_results(const graph::Primitive& primitive, std::vector<bool> reached) {
+  if (primitive.op == graph::Op::custom) {
+    const auto custom = graph::Custom::decode(primitive.attributes);
+    bool is_reached = false;
+    for (std::size_t at = custom.values; at < custom.first_residual(); ++at) {
+      is_reached = is_reached || reached[at];
+    }
+    reached.assign(custom.values, is_reached);
+    return reached;
+  }
+  const auto loop = graph::Scan::decode(primitive.attributes);
+  for (;;) {
+    std::vector<bool> results = reached_outputs(*primitive.body, reached);
+    bool is_settled = true;
+    for (std::size_t at = 0; at < loop.carries; ++at) {
+      if (results[at] && !reached[at]) is_settled = false;
+      reached[at] = results[at] = reached[at] || results[at];
+    }
+    if (is_settled || loop.length <= 1) return results;
+  }
 }
 
 Activity::Activity(const Tape& tape, std::span<const Tensor> outputs) : start_(tape.start()) {
@@ -34,18 +86,7 @@ Activity::Activity(const Tape& tape, std::span<const Tensor> outputs) : start_(t
     const auto place = place_of(node_of(input.tensor));
     if (place && input.varies) states_[*place] = State::input;
   }
-
-  const auto is_reached = [&](const Node* node) {
-    const auto place = place_of(*node);
-    return place && states_[*place] != State::inactive;
-  };
-  for (std::size_t slot = 0; slot < states_.size(); ++slot) {
-    const Node& node = NodeTape::at(start_ + slot);
-    if (states_[slot] == State::inactive && !blocks_derivatives(node) &&
-        std::ranges::any_of(differentiable_inputs(node), is_reached)) {
-      states_[slot] = State::reached;
-    }
-  }
+  reach_forwards();
 
   const auto activate = [&](const Node& node) {
     const auto place = place_of(node);
@@ -55,6 +96,30 @@ Activity::Activity(const Tape& tape, std::span<const Tensor> outputs) : start_(t
   for (std::size_t slot = states_.size(); slot-- > 0;) {
     if (const Node* node = computed_node(slot)) {
       for (const Node* input : differentiable_inputs(*node)) activate(*input);
+    }
+  }
+}
+
+void Activity::reach_forwards() {
+  const auto is_reached = [&](const Node* node) {
+    const auto place = place_of(*node);
+    return place && states_[*place] != State::inactive;
+  };
+  std::unordered_map<const Node*, std::vector<bool>> results;
+  for (std::size_t slot = 0; slot < states_.size(); ++slot) {
+    const Node& node = NodeTape::at(start_ + slot);
+    if (states_[slot] != State::inactive || blocks_derivatives(node) ||
+        std::ranges::none_of(differentiable_inputs(node), is_reached)) {
+      continue;
+    }
+    if (has_body(node.primitive.op)) {
+      std::vector<bool> inputs;
+      for (const Node* input : node.inputs) inputs.push_back(is_reached(input));
+      results[&node] = reached_results(node.primitive, std::move(inputs));
+    }
+    if (node.primitive.op != graph::Op::result ||
+        results[node.inputs[0]][position_among_results(node)]) {
+      states_[slot] = State::reached;
     }
   }
 }

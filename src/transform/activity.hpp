@@ -27,12 +27,21 @@ class Activity {
   enum class State : std::uint8_t { inactive, reached, active, input };
 
   std::optional<std::size_t> place_of(const Node& node) const;
+  void reach_forwards();
 
   std::size_t start_;
   std::vector<State> states_;
 };
 
+inline std::size_t position_among_results(const Node& result) {
+  return static_cast<std::size_t>(result.primitive.attributes[0]);
+}
+
 /// Whether a derivative stops at this node.
 bool blocks_derivatives(const Node& node);
+
+/// For each result of a node that has a body, whether a derivative can follow a path to it from
+/// the inputs that are `reached`.
+std::vector<bool> reached_results(const graph::Primitive& primitive, std::vector<bool> reached);
 
 }  // namespace jiffy::detail

@@ -10,6 +10,7 @@
 #include "jiffy/transform/tape.hpp"
 #include "tensor/loop.hpp"
 #include "tensor/record.hpp"
+#include "transform/activity.hpp"
 #include "transform/pullback.hpp"
 #include "transform/replay.hpp"
 
@@ -54,9 +55,10 @@ class BackwardScan {
     for (Node* input : node.inputs) inputs_.push_back(handle_to(*input));
     if (loop_.guarded) carries_.push_back(inputs_[0]);
     const std::vector<bool> needed = needed_carries(body_, loop_.carries, results);
+    const std::vector<bool> reached = reached_results(node.primitive, wanted);
     for (std::size_t at = 0; at < inputs_.size(); ++at) {
       const bool is_carry = at < loop_.carries;
-      if (is_carry ? !needed[at] : !wanted[at]) continue;
+      if (is_carry ? !needed[at] || !reached[at] : !wanted[at]) continue;
       if (loop_.is_sliced(at)) {
         stacked_.push_back(at);
       } else {

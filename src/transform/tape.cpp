@@ -15,10 +15,6 @@ namespace {
 
 using graph::Op;
 
-std::size_t position_among_results(const Node& result) {
-  return static_cast<std::size_t>(result.primitive.attributes[0]);
-}
-
 class ReverseSweep {
  public:
   explicit ReverseSweep(const Activity& activity)

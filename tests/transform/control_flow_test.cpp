@@ -73,6 +73,24 @@ TEST_P(ControlFlow, AWhileLoopHasNoReverseDerivativeUnlessGivenARule) {
   EXPECT_HOLDS(grad(beside)(four), {2}, 1e-12);
 }
 
+TEST_P(ControlFlow, AGradientPassesAWhileLoopThatItsArgumentDoesNotReach) {
+  using Timed = std::pair<Tensor, Tensor>;
+  const auto next_whole = [](const Tensor& time) {
+    return while_loop([&](const Tensor& t) { return t <= time; },
+                      [](const Tensor& t) { return t + 1; }, time);
+  };
+  const auto factorial_times = [&](const Tensor& x) {
+    const auto step = [&](const Tensor&, const Timed& now) {
+      const Tensor time = next_whole(now.second);
+      return Timed(now.first * time, time);
+    };
+    const auto [product, time] = fori_loop(0, 3, checkpoint(step), Timed(x, zeros({})));
+    return product * next_whole(time);
+  };
+  EXPECT_HOLDS(grad(factorial_times)(ones({})), {24});
+  EXPECT_HOLDS(jit(grad(factorial_times))(ones({})), {24});
+}
+
 TEST_P(ControlFlow, TheFirstTestOfAConditionSeesTheCarryInItsFinalDType) {
   // As a float32, 0.1 is above the float64 0.1, so the loop never starts.
   const Tensor limit = full({}, 0.1, float64);
