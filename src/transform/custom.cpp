@@ -25,8 +25,8 @@ class Rule {
       if (!varies(at)) continue;
       fail(
           "custom_vjp: the result depends on a {}{} that is being differentiated, and that "
-          "backward "
-          "gives no cotangent to; pass it as an argument and return one, or use stop_gradient",
+          "backward gives no cotangent to; pass it as an argument and return one, or use "
+          "stop_gradient",
           node.inputs[at]->dtype, node.inputs[at]->shape);
     }
     for (std::size_t at = 0; at < counts.values; ++at) {
@@ -52,7 +52,8 @@ class Rule {
 };
 
 /// The nodes from before a place on the tape that a derivative could reach from these values,
-/// without passing any before `end`.
+/// without passing any before `end`. A trace's inputs are on no tape, but what they stand for may
+/// be.
 std::vector<Tensor> reached_before(std::size_t start, std::size_t end,
                                    std::span<const Tensor> values) {
   std::vector<Tensor> found;
@@ -62,11 +63,13 @@ std::vector<Tensor> reached_before(std::size_t start, std::size_t end,
   while (!pending.empty()) {
     Node* node = pending.back();
     pending.pop_back();
+    if (blocks_derivatives(*node) || !seen.insert(node).second) continue;
     const std::size_t position = NodeTape::position_of(*node);
-    if (position == Node::kNotTaped || blocks_derivatives(*node) || !seen.insert(node).second)
-      continue;
-    if (position < start) found.push_back(handle_to(*node));
-    if (position >= end) pending.insert(pending.end(), node->inputs.begin(), node->inputs.end());
+    if (position < start || node->primitive.op == graph::Op::parameter) {
+      found.push_back(handle_to(*node));
+    } else if (position >= end && position != Node::kNotTaped) {
+      pending.insert(pending.end(), node->inputs.begin(), node->inputs.end());
+    }
   }
   return found;
 }

@@ -199,6 +199,23 @@ TEST_P(Derivatives, ACustomRuleNeverDropsAGradientSilently) {
   EXPECT_ERROR(grad(by_itself)(two), "custom_vjp", "pass it as an argument");
   EXPECT_ERROR(jvp(by_itself, two, two), "custom_vjp", "pass it as an argument");
   EXPECT_HOLDS(grad([&](const Tensor& x) { return scaled(x, stop_gradient(x)); })(two), {2});
+
+  const auto mapped = [&](const Tensor& x) { return sum(vmap(by_itself)(x)); };
+  EXPECT_ERROR(grad(mapped)(ones({2})), "custom_vjp", "pass it as an argument");
+  const auto looped = [&](const Tensor& x) {
+    return fori_loop(0, 2, [&](const Tensor&, const Tensor& h) { return by_itself(h); }, x);
+  };
+  EXPECT_ERROR(grad(looped)(two), "custom_vjp", "pass it as an argument");
+  EXPECT_ERROR(jvp(looped, two, two), "custom_vjp", "pass it as an argument");
+
+  using Timed = std::pair<Tensor, Tensor>;
+  const auto timed = [&](const Tensor& x) {
+    const auto step = [&](const Tensor&, const Timed& now) {
+      return Timed(scaled(now.first, now.second), now.second + 1);
+    };
+    return fori_loop(0, 3, step, Timed(x, two)).first;
+  };
+  EXPECT_HOLDS(grad(timed)(two), {2 * 3 * 4});
 }
 
 TEST(Checkpoint, KeepsOnlyWhatCrossesItsBoundary) {
