@@ -218,6 +218,22 @@ TEST_P(Derivatives, ACustomRuleNeverDropsAGradientSilently) {
   EXPECT_HOLDS(grad(timed)(two), {2 * 3 * 4});
 }
 
+TEST_P(Derivatives, AJacobianGoesInReverseThroughARuleThatIterates) {
+  using Iterate = std::pair<Tensor, Tensor>;
+  const auto solve = [](const Tensor& b) {
+    const auto step = [&](const Iterate& now) {
+      return Iterate(now.first / 2 + b, now.second + 1);
+    };
+    return while_loop([](const Iterate& now) { return now.second < 40; }, step, Iterate(b, 0))
+        .first;
+  };
+  const auto implicit = custom_vjp(
+      solve, [&](const Tensor& b) { return std::pair(solve(b), std::tuple()); },
+      [&](std::tuple<> /*none*/, const Tensor& t) { return solve(t); });
+  EXPECT_HOLDS(jacobian(implicit)(ones({2})), {2, 0, 0, 2}, 1e-6);
+  EXPECT_HOLDS(jacobian(checkpoint(implicit))(ones({2})), {2, 0, 0, 2}, 1e-6);
+}
+
 TEST(Checkpoint, KeepsOnlyWhatCrossesItsBoundary) {
   const auto arena_bytes = [](bool checkpoints) {
     const auto block = [](const Tensor& x, const Tensor& w) {
