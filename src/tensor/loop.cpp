@@ -68,7 +68,7 @@ bool settle_carries(const char* operation, std::vector<Tensor>& carries,
   for (std::size_t at = 0; at < carries.size(); ++at) {
     const Type before = type_of(carries[at]);
     if (before == after[at]) continue;
-    carries[at] = cast(operation, carries[at], settle(promote(operation, before, after[at])));
+    carries[at] = cast(operation, carries[at], promote(operation, before, after[at]));
     changed = true;
   }
   return changed;

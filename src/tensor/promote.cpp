@@ -65,11 +65,17 @@ Tensor cast(const char* operation, const Tensor& x, DType dtype) {
   return convert(x, dtype);
 }
 
+Tensor cast(const char* operation, const Tensor& x, Type type) {
+  return type_of(x) == type ? x : weak_if(type.weak, cast(operation, x, type.dtype));
+}
+
 Tensor strong(const Tensor& x) { return convert(x, settle(type_of(x))); }
 
 Tensor conform(const char* what, const Tensor& next, const Tensor& last) {
   const Type type = type_of(next);
-  if (type_of(last).weak && next.ndim() == 0) return next;
+  if (type_of(last).weak && next.ndim() == 0) {
+    return type.weak ? cast(what, next, promote(what, type, type_of(last))) : next;
+  }
   const bool adapts = type.weak && kind_of(type.dtype) <= kind_of(last.dtype());
   if (next.shape() != last.shape() || (type.dtype != last.dtype() && !adapts)) {
     fail("{} changes from {}{} to {}{}; it must keep its shape and dtype", what, last.dtype(),

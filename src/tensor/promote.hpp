@@ -30,6 +30,8 @@ void check_fits(const char* operation, std::int64_t number, DType dtype);
 
 /// `x` in this dtype, and never weak.
 Tensor cast(const char* operation, const Tensor& x, DType dtype);
+/// `x` in this type, which may be weak only if `x` is.
+Tensor cast(const char* operation, const Tensor& x, Type type);
 
 /// `x`, or for a plain number, `x` in the dtype that it settles on.
 Tensor strong(const Tensor& x);

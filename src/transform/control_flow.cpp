@@ -81,8 +81,7 @@ std::vector<Tensor> settled(const char* operation, const LeafFunction& body,
   if (std::ranges::none_of(carries, [](const Tensor& x) { return node_of(x).weak; })) return result;
   const std::vector<Tensor> after = record_loop(operation, {.length = 0}, body, carries);
   for (std::size_t at = 0; at < result.size(); ++at) {
-    if (type_of(after[at]) != type_of(result[at]))
-      result[at] = cast(operation, result[at], after[at].dtype());
+    result[at] = cast(operation, result[at], type_of(after[at]));
   }
   return result;
 }

@@ -91,6 +91,16 @@ TEST_P(ControlFlow, AGradientPassesAWhileLoopThatItsArgumentDoesNotReach) {
   EXPECT_HOLDS(jit(grad(factorial_times))(ones({})), {24});
 }
 
+TEST_P(ControlFlow, ACarryThatMeetsOnlyPlainNumbersLosesNoDigits) {
+  const Tensor one = ones({}, float64);
+  const auto tick = [](const Tensor& time) { return time + 0.1; };
+  const auto step = [&](const Tensor&, const Tensor& time) { return tick(time); };
+  EXPECT_HOLDS(one * fori_loop(0, 2, step, 0), {0.2});
+  EXPECT_HOLDS(one * while_loop([](const Tensor& time) { return time < 0.15; }, tick, 0), {0.2});
+  const auto reset = [](const Tensor&, const Tensor&) { return Tensor(16777217); };
+  EXPECT_HOLDS(one * fori_loop(0, 2, reset, 0.0), {16777217});
+}
+
 TEST_P(ControlFlow, TheFirstTestOfAConditionSeesTheCarryInItsFinalDType) {
   // As a float32, 0.1 is above the float64 0.1, so the loop never starts.
   const Tensor limit = full({}, 0.1, float64);
