@@ -30,8 +30,8 @@ struct TracedBody {
 };
 
 Trace::Kind kind_of_body(const graph::Scan& loop) {
-  if (loop.length <= 1) return Trace::Kind::sealed_body;
-  return loop.guarded ? Trace::Kind::guarded_body : Trace::Kind::body;
+  if (loop.length == 1) return Trace::Kind::sealed_body;
+  return loop.guarded || loop.length == 0 ? Trace::Kind::guarded_body : Trace::Kind::body;
 }
 
 TracedBody trace_body(const char* operation, const graph::Scan& loop, const LeafFunction& body,

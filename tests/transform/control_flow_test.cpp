@@ -101,6 +101,12 @@ TEST_P(ControlFlow, ACarryThatMeetsOnlyPlainNumbersLosesNoDigits) {
   EXPECT_HOLDS(one * fori_loop(0, 2, reset, 0.0), {16777217});
 }
 
+TEST_P(ControlFlow, AWhileLoopWithAPlainCarryMayReadItsInvariants) {
+  const Tensor x = asarray<float>({1, 2, 3});
+  const auto step = [&](const Tensor& total) { return total + sum(x(x > 1)); };
+  EXPECT_HOLDS(while_loop([](const Tensor& total) { return total < 7; }, step, 0.0), {10});
+}
+
 TEST_P(ControlFlow, TheFirstTestOfAConditionSeesTheCarryInItsFinalDType) {
   // As a float32, 0.1 is above the float64 0.1, so the loop never starts.
   const Tensor limit = full({}, 0.1, float64);
