@@ -107,6 +107,22 @@ TEST_P(ControlFlow, AWhileLoopWithAPlainCarryMayReadItsInvariants) {
   EXPECT_HOLDS(while_loop([](const Tensor& total) { return total < 7; }, step, 0.0), {10});
 }
 
+TEST_P(ControlFlow, PairsAndTuplesMayHoldPlainNumbersAndReferences) {
+  const Tensor x = asarray<float>({1, 2});
+  const auto [count, power] = while_loop(
+      [](const auto& now) { return now.first < 3; },
+      [&](const auto& now) { return std::pair(now.first + 1, now.second * x); }, std::pair(0, x));
+  EXPECT_HOLDS(count, {3});
+  EXPECT_HOLDS(power, {1, 16});
+  const auto step = [](const Tensor& total, const auto& both) {
+    return std::pair(total + std::get<0>(both) * std::get<1>(both), std::tuple());
+  };
+  EXPECT_HOLDS(scan(step, 0.0, std::tie(x, power)).first, {33});
+  const auto chosen =
+      cond(count > 3, [&] { return std::tuple(x, 1); }, [&] { return std::tuple(-x, 2); });
+  EXPECT_HOLDS(std::get<1>(chosen), {2});
+}
+
 TEST_P(ControlFlow, TheFirstTestOfAConditionSeesTheCarryInItsFinalDType) {
   // As a float32, 0.1 is above the float64 0.1, so the loop never starts.
   const Tensor limit = full({}, 0.1, float64);

@@ -39,8 +39,7 @@ std::vector<Tensor> next_carry(const char* what, const Tree& first, const Tree& 
 /// other can neither fail nor put a NaN in a gradient. They return trees of one type and shape.
 template <class IfTrue, class IfFalse, class... Operands>
 auto cond(const Tensor& predicate, IfTrue if_true, IfFalse if_false, const Operands&... operands) {
-  using Result =
-      detail::AsTree<std::remove_cvref_t<std::invoke_result_t<IfTrue&, const Operands&...>>>;
+  using Result = detail::AsTree<std::invoke_result_t<IfTrue&, const Operands&...>>;
   detail::ResultTree<Result> first;
   detail::ResultTree<Result> second;
   const auto trace_first = [&](std::span<const Tensor> /*inputs*/) {

@@ -15,10 +15,24 @@
 
 namespace jiffy::detail {
 
-/// A plain number stands for a tensor in a carry or a branch's result, where a static one could
-/// never change.
 template <class T>
-using AsTree = std::conditional_t<Element<T>, Tensor, T>;
+struct TreeFor {
+  using type = std::conditional_t<Element<T>, Tensor, T>;
+};
+
+/// The type of a carry, xs or a branch's result. A plain number stands for a tensor there, since a
+/// static one could never change, and what `std::tie` refers to is copied.
+template <class T>
+using AsTree = typename TreeFor<std::remove_cvref_t<T>>::type;
+
+template <class First, class Second>
+struct TreeFor<std::pair<First, Second>> {
+  using type = std::pair<AsTree<First>, AsTree<Second>>;
+};
+template <class... Items>
+struct TreeFor<std::tuple<Items...>> {
+  using type = std::tuple<AsTree<Items>...>;
+};
 
 /// Keeps the tree that a traced function returned, without its tensors, to fill in later.
 template <class Result>

@@ -18,13 +18,15 @@ namespace jiffy {
 template <class Step, class Carry, class Xs>
 auto scan(Step step, const Carry& initial, const Xs& xs, const ScanOptions& options = {}) {
   using Tree = detail::AsTree<Carry>;
-  using Returned = std::invoke_result_t<Step&, Tree&&, Xs&&>;
+  using X = detail::AsTree<Xs>;
+  using Returned = std::invoke_result_t<Step&, Tree&&, X&&>;
   using Y = std::remove_cvref_t<std::tuple_element_t<1, Returned>>;
   const Tree& first = initial;
+  const X& sliced = xs;
   std::optional<std::pair<Tree, Y>> last;
 
   const auto body = [&](std::span<const Tensor> inputs) {
-    std::pair<Tree, Xs> arguments(first, xs);
+    std::pair<Tree, X> arguments(first, sliced);
     detail::set_leaves(arguments, inputs);
     auto [carry, y] = step(std::move(arguments.first), std::move(arguments.second));
     auto& returned = last.emplace(std::move(carry), std::move(y));
@@ -33,7 +35,7 @@ auto scan(Step step, const Carry& initial, const Xs& xs, const ScanOptions& opti
     return detail::take_leaves(returned);
   };
   const std::vector<Tensor> results =
-      detail::scan_leaves(body, tree::leaves(first), tree::leaves(xs), options);
+      detail::scan_leaves(body, tree::leaves(first), tree::leaves(sliced), options);
   std::pair<Tree, Y> result = std::move(last).value();
   detail::set_leaves(result, results);
   return result;
