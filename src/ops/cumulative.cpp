@@ -147,7 +147,7 @@ Tensor cumulative(const char* operation, Fn combine, const Tensor& x,
 Tensor prod_as(std::optional<DType> dtype, const Tensor& x, const OptionalAxes& axes,
                bool keepdims) {
   const detail::ReducedAxes over("prod", x.shape(), axes);
-  const Tensor typed = detail::cast("prod", x, detail::total_dtype("prod", x, dtype));
+  Tensor typed = detail::cast("prod", x, detail::total_dtype("prod", x, dtype));
   const Shape rest = without_axes(x.shape(), over.set());
   if (x.size() == 0) return over.kept(ones(rest, typed.dtype()), keepdims);
   if (over.set() == 0) return typed;

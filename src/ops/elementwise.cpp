@@ -95,8 +95,7 @@ Tensor pow(const Tensor& base, const Tensor& exponent) {
 
 Tensor clip(const Tensor& x, const std::optional<Tensor>& min, const std::optional<Tensor>& max) {
   // Unlike maximum and minimum, this gives `x` the whole gradient at a bound.
-  const Tensor raised =
-      min ? where(apply_binary("clip", Fn::less, x, *min) | isnan(*min), *min, x) : x;
+  Tensor raised = min ? where(apply_binary("clip", Fn::less, x, *min) | isnan(*min), *min, x) : x;
   if (!max) return raised;
   return where(compare_swapped("clip", Fn::less, raised, *max) | isnan(*max), *max, raised);
 }

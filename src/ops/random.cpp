@@ -53,7 +53,7 @@ Tensor integer_bound(const Tensor& bound, std::int64_t beyond, const Shape& shap
     fail("integers: the bounds must be integers that fit int64, not {}; convert with astype",
          bound.dtype());
   }
-  const Tensor wide = parameter("integers", bound, shape, int64);
+  Tensor wide = parameter("integers", bound, shape, int64);
   if (dtype == int64) return wide;
   if (const auto number = plain_value<std::int64_t>(bound); number && *number > INT64_MIN) {
     detail::check_fits("integers", *number - beyond, dtype);
