@@ -30,8 +30,8 @@ struct TracedBody {
 };
 
 Trace::Kind kind_of_body(const graph::Scan& loop) {
-  if (loop.length <= 1) return Trace::Kind::sealed_body;
-  return loop.guarded ? Trace::Kind::guarded_body : Trace::Kind::body;
+  if (loop.length == 1) return Trace::Kind::sealed_body;
+  return loop.guarded || loop.length == 0 ? Trace::Kind::guarded_body : Trace::Kind::body;
 }
 
 TracedBody trace_body(const char* operation, const graph::Scan& loop, const LeafFunction& body,
@@ -68,7 +68,7 @@ bool settle_carries(const char* operation, std::vector<Tensor>& carries,
   for (std::size_t at = 0; at < carries.size(); ++at) {
     const Type before = type_of(carries[at]);
     if (before == after[at]) continue;
-    carries[at] = cast(operation, carries[at], settle(promote(operation, before, after[at])));
+    carries[at] = cast(operation, carries[at], promote(operation, before, after[at]));
     changed = true;
   }
   return changed;

@@ -73,6 +73,56 @@ TEST_P(ControlFlow, AWhileLoopHasNoReverseDerivativeUnlessGivenARule) {
   EXPECT_HOLDS(grad(beside)(four), {2}, 1e-12);
 }
 
+TEST_P(ControlFlow, AGradientPassesAWhileLoopThatItsArgumentDoesNotReach) {
+  using Timed = std::pair<Tensor, Tensor>;
+  const auto next_whole = [](const Tensor& time) {
+    return while_loop([&](const Tensor& t) { return t <= time; },
+                      [](const Tensor& t) { return t + 1; }, time);
+  };
+  const auto factorial_times = [&](const Tensor& x) {
+    const auto step = [&](const Tensor&, const Timed& now) {
+      const Tensor time = next_whole(now.second);
+      return Timed(now.first * time, time);
+    };
+    const auto [product, time] = fori_loop(0, 3, checkpoint(step), Timed(x, zeros({})));
+    return product * next_whole(time);
+  };
+  EXPECT_HOLDS(grad(factorial_times)(ones({})), {24});
+  EXPECT_HOLDS(jit(grad(factorial_times))(ones({})), {24});
+}
+
+TEST_P(ControlFlow, ACarryThatMeetsOnlyPlainNumbersLosesNoDigits) {
+  const Tensor one = ones({}, float64);
+  const auto tick = [](const Tensor& time) { return time + 0.1; };
+  const auto step = [&](const Tensor&, const Tensor& time) { return tick(time); };
+  EXPECT_HOLDS(one * fori_loop(0, 2, step, 0), {0.2});
+  EXPECT_HOLDS(one * while_loop([](const Tensor& time) { return time < 0.15; }, tick, 0), {0.2});
+  const auto reset = [](const Tensor&, const Tensor&) { return Tensor(16777217); };
+  EXPECT_HOLDS(one * fori_loop(0, 2, reset, 0.0), {16777217});
+}
+
+TEST_P(ControlFlow, AWhileLoopWithAPlainCarryMayReadItsInvariants) {
+  const Tensor x = asarray<float>({1, 2, 3});
+  const auto step = [&](const Tensor& total) { return total + sum(x(x > 1)); };
+  EXPECT_HOLDS(while_loop([](const Tensor& total) { return total < 7; }, step, 0.0), {10});
+}
+
+TEST_P(ControlFlow, PairsAndTuplesMayHoldPlainNumbersAndReferences) {
+  const Tensor x = asarray<float>({1, 2});
+  const auto [count, power] = while_loop(
+      [](const auto& now) { return now.first < 3; },
+      [&](const auto& now) { return std::pair(now.first + 1, now.second * x); }, std::pair(0, x));
+  EXPECT_HOLDS(count, {3});
+  EXPECT_HOLDS(power, {1, 16});
+  const auto step = [](const Tensor& total, const auto& both) {
+    return std::pair(total + std::get<0>(both) * std::get<1>(both), std::tuple());
+  };
+  EXPECT_HOLDS(scan(step, 0.0, std::tie(x, power)).first, {33});
+  const auto chosen =
+      cond(count > 3, [&] { return std::tuple(x, 1); }, [&] { return std::tuple(-x, 2); });
+  EXPECT_HOLDS(std::get<1>(chosen), {2});
+}
+
 TEST_P(ControlFlow, TheFirstTestOfAConditionSeesTheCarryInItsFinalDType) {
   // As a float32, 0.1 is above the float64 0.1, so the loop never starts.
   const Tensor limit = full({}, 0.1, float64);

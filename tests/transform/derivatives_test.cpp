@@ -108,6 +108,30 @@ TEST_P(Derivatives, APullbackThroughALoopIsATreeToo) {
   EXPECT_HOLDS(jit(vjp(product))(point).second(1.0), {12, 8, 6});
 }
 
+TEST_P(Derivatives, APullbackThroughALoopOrARuleHoldsOnlyValues) {
+  const auto exponential = custom_vjp([](const Tensor& x) { return exp(x); },
+                                      [](const Tensor& x) {
+                                        const Tensor y = exp(x);
+                                        return std::pair(y, y);
+                                      },
+                                      [](const Tensor& y, const Tensor& t) { return y * t; });
+  const auto f = [&](const Tensor& x) {
+    return exponential(fori_loop(0, 2, [](const Tensor&, const Tensor& h) { return h * h; }, x));
+  };
+  const auto read = [&](const Tensor& x) {
+    Tensor y = f(x);
+    eval(y);
+    return y;
+  };
+  const Tensor x = full({}, 0.5, float64);
+  const std::vector<double> expected = {0.5 * std::exp(0.0625)};
+  EXPECT_HOLDS(jit(vjp(f))(x).second(1.0), expected, 1e-14);
+  const auto apply = [](const Pullback<Tensor, Tensor>& pullback) { return pullback(1.0); };
+  EXPECT_HOLDS(jit(apply)(vjp(f, x).second), expected, 1e-14);
+  EXPECT_HOLDS(vmap(apply)(vmap(vjp(f))(x(newaxis)).second), expected, 1e-14);
+  EXPECT_HOLDS(apply(vjp(read, x).second), expected, 1e-14);
+}
+
 TEST_P(Derivatives, JacobiansOfTreesHaveABlockForEachPairOfLeaves) {
   const std::vector<Point> rows = jit(hessian(cubic))(floating_point());
   ASSERT_EQ(rows.size(), 3U);
@@ -175,6 +199,39 @@ TEST_P(Derivatives, ACustomRuleNeverDropsAGradientSilently) {
   EXPECT_ERROR(grad(by_itself)(two), "custom_vjp", "pass it as an argument");
   EXPECT_ERROR(jvp(by_itself, two, two), "custom_vjp", "pass it as an argument");
   EXPECT_HOLDS(grad([&](const Tensor& x) { return scaled(x, stop_gradient(x)); })(two), {2});
+
+  const auto mapped = [&](const Tensor& x) { return sum(vmap(by_itself)(x)); };
+  EXPECT_ERROR(grad(mapped)(ones({2})), "custom_vjp", "pass it as an argument");
+  const auto looped = [&](const Tensor& x) {
+    return fori_loop(0, 2, [&](const Tensor&, const Tensor& h) { return by_itself(h); }, x);
+  };
+  EXPECT_ERROR(grad(looped)(two), "custom_vjp", "pass it as an argument");
+  EXPECT_ERROR(jvp(looped, two, two), "custom_vjp", "pass it as an argument");
+
+  using Timed = std::pair<Tensor, Tensor>;
+  const auto timed = [&](const Tensor& x) {
+    const auto step = [&](const Tensor&, const Timed& now) {
+      return Timed(scaled(now.first, now.second), now.second + 1);
+    };
+    return fori_loop(0, 3, step, Timed(x, two)).first;
+  };
+  EXPECT_HOLDS(grad(timed)(two), {2 * 3 * 4});
+}
+
+TEST_P(Derivatives, AJacobianGoesInReverseThroughARuleThatIterates) {
+  using Iterate = std::pair<Tensor, Tensor>;
+  const auto solve = [](const Tensor& b) {
+    const auto step = [&](const Iterate& now) {
+      return Iterate(now.first / 2 + b, now.second + 1);
+    };
+    return while_loop([](const Iterate& now) { return now.second < 40; }, step, Iterate(b, 0))
+        .first;
+  };
+  const auto implicit = custom_vjp(
+      solve, [&](const Tensor& b) { return std::pair(solve(b), std::tuple()); },
+      [&](std::tuple<> /*none*/, const Tensor& t) { return solve(t); });
+  EXPECT_HOLDS(jacobian(implicit)(ones({2})), {2, 0, 0, 2}, 1e-6);
+  EXPECT_HOLDS(jacobian(checkpoint(implicit))(ones({2})), {2, 0, 0, 2}, 1e-6);
 }
 
 TEST(Checkpoint, KeepsOnlyWhatCrossesItsBoundary) {
