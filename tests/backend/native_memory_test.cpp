@@ -2,12 +2,12 @@
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstring>
 #include <deque>
 #include <random>
 
+#include "backend/guard_pages.hpp"
 #include "backend/native/native.hpp"
 #include "backend/reference/reference.hpp"
 #include "graph/scalar.hpp"
@@ -17,45 +17,16 @@
 namespace jiffy::test {
 namespace {
 
-/// Bytes that end, or else start, at an inaccessible page. Untouched pages take no memory.
-class Guarded {
- public:
-  Guarded(std::size_t bytes, bool at_end) : bytes_(bytes) {
-    const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-    const std::size_t inside = (bytes + page - 1) / page * page;
-    mapped_bytes_ = inside + 2 * page;
-    mapped_ =
-        mmap(nullptr, mapped_bytes_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    std::byte* first = static_cast<std::byte*>(mapped_) + page;
-    if (mapped_ == MAP_FAILED || mprotect(first, inside, PROT_READ | PROT_WRITE) != 0) {
-      throw std::runtime_error("cannot map guarded memory");
-    }
-    data_ = at_end ? first + inside - bytes : first;
-  }
-  Guarded(const Guarded&) = delete;
-  Guarded& operator=(const Guarded&) = delete;
-  ~Guarded() { munmap(mapped_, mapped_bytes_); }
-
-  std::byte* data() const { return data_; }
-  std::vector<std::byte> contents() const { return {data_, data_ + bytes_}; }
-
- private:
-  std::size_t bytes_;
-  std::size_t mapped_bytes_;
-  void* mapped_;
-  std::byte* data_;
-};
-
 /// The outputs' bytes, for inputs of small whole numbers, whose sums are exact in any order.
 std::vector<std::vector<std::byte>> run_guarded(const runtime::Executable& executable,
-                                                const graph::Graph& graph, bool at_end) {
+                                                const graph::Graph& graph, Flush flush) {
   std::mt19937 engine(5);
-  std::deque<Guarded> memory;
+  std::deque<GuardedBuffer> memory;
   std::vector<std::byte*> arguments;
   const auto add = [&](graph::NodeId id) {
-    const auto count = static_cast<std::size_t>(element_count(graph.shape(id)));
-    arguments.push_back(memory.emplace_back(count * size_of(graph.dtype(id)), at_end).data());
-    return count;
+    const std::int64_t count = element_count(graph.shape(id));
+    arguments.push_back(memory.emplace_back(count * bytes_of(graph.dtype(id)), flush).data());
+    return static_cast<std::size_t>(count);
   };
   for (const graph::NodeId id : graph.parameters()) {
     const DType dtype = graph.dtype(id);
@@ -68,7 +39,7 @@ std::vector<std::vector<std::byte>> run_guarded(const runtime::Executable& execu
   executable.run(arguments);
   std::vector<std::vector<std::byte>> outputs;
   for (std::size_t at = graph.parameters().size(); at < memory.size(); ++at) {
-    outputs.push_back(memory[at].contents());
+    outputs.emplace_back(memory[at].bytes().begin(), memory[at].bytes().end());
   }
   return outputs;
 }
@@ -77,10 +48,10 @@ class NativeMemory : public OnEachIsa {
  protected:
   static void expect_right(const graph::Computation& computation, const schedule::Target& cpu) {
     const auto expected =
-        run_guarded(*reference::kBackend.compile(computation, {}), computation.graph, true);
+        run_guarded(*reference::kBackend.compile(computation, {}), computation.graph, Flush::end);
     const auto compiled = native::compile_for(cpu, computation);
-    for (const bool at_end : {true, false}) {
-      EXPECT_TRUE(run_guarded(*compiled, computation.graph, at_end) == expected);
+    for (const Flush flush : {Flush::end, Flush::start}) {
+      EXPECT_TRUE(run_guarded(*compiled, computation.graph, flush) == expected);
     }
   }
 };
@@ -131,8 +102,12 @@ TEST_P(NativeMemory, PackedAndBlockedProductsAreRightAndStayInsideTheirArrays) {
 TEST_P(NativeMemory, ReachesElementsMoreThanFourGigabytesApart) {
   constexpr std::int64_t kApart = (std::int64_t{1} << 30) + 16;
   constexpr std::int64_t kRows = 3;
-  const Guarded memory(((kRows - 1) * kApart + 40) * sizeof(float), true);
-  auto* values = reinterpret_cast<float*>(memory.data());
+  constexpr std::size_t kBytes = ((kRows - 1) * kApart + 40) * sizeof(float);
+  // Untouched pages take no memory.
+  void* memory = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  ASSERT_NE(memory, MAP_FAILED);
+  auto* values = static_cast<float*>(memory);
   for (std::int64_t row = 0; row < kRows; ++row) {
     std::fill_n(values + row * kApart, 40, static_cast<float>(row + 1));
   }
@@ -149,7 +124,9 @@ TEST_P(NativeMemory, ReachesElementsMoreThanFourGigabytesApart) {
     return reinterpret_cast<std::byte*>(floats.data());
   };
   native::compile_for(target(), computation)
-      ->run(std::array{memory.data(), bytes(sums), bytes(doubled), bytes(largest)});
+      ->run(
+          std::array{static_cast<std::byte*>(memory), bytes(sums), bytes(doubled), bytes(largest)});
+  munmap(memory, kBytes);
   EXPECT_EQ(sums, (std::vector<float>{40, 80, 120}));
   EXPECT_EQ(doubled, (std::vector<float>{2, 4, 6}));
   EXPECT_EQ(largest, std::vector<float>(40, 3));

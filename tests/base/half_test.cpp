@@ -78,7 +78,7 @@ TEST_P(Halves, EveryValueWidensExactly) {
   for (std::size_t at = 0; at < every.size(); ++at) every[at] = static_cast<std::uint16_t>(at);
   for (const DType half : {float16, bfloat16}) {
     std::vector<long double> values = half_values(half);
-    values.back() = kInf;
+    values.back() = std::numeric_limits<long double>::infinity();
     const Tensor x = from_bytes(std::as_bytes(std::span(every)), {65536}, half);
     const std::vector<float> computed = astype(x, float32).to_vector<float>();
     const std::vector<float> read = x.to_vector<float>();

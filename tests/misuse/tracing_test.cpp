@@ -96,7 +96,7 @@ TEST_P(Traced, ValueCannotDecideAShape) {
 TEST_P(Traced, ValueCannotBeUsedAfterItsTrace) {
   std::vector<Tensor> kept;
   under_trace([&](const Tensor& x) { kept.push_back(x * 2); });
-  const Tensor leaked = kept.back();
+  const Tensor& leaked = kept.back();
   const Body negated = negative;
   for (const auto& use : std::vector<std::function<void()>>{
            [&] { exp(leaked); },

@@ -55,7 +55,7 @@ class EachWay : public testing::TestWithParam<std::tuple<std::string, Way>> {
 
   /// The same function, run in this test's way.
   template <class Function>
-  static auto staged(Function function) {
+  static auto staged(const Function& function) {
     return stage(std::function(function));
   }
 

@@ -116,10 +116,10 @@ TEST_P(OverlappingAssignment, ReadsTheOldValues) {
   // The longer is large enough to be updated in place outside `jit` too.
   for (const std::size_t length : {67U, 5000U}) {
     std::vector<double> expected = one_to(length);
-    std::shift_right(expected.begin(), expected.end(), 1);
+    for (std::size_t at = 1; at < length; ++at) expected[at] -= 1;
     EXPECT_HOLDS(assigned(slice(1, {}), slice({}, -1), length), expected);
     expected = one_to(length);
-    std::shift_left(expected.begin(), expected.end(), 1);
+    for (std::size_t at = 0; at + 1 < length; ++at) expected[at] += 1;
     EXPECT_HOLDS(assigned(slice({}, -1), slice(1, {}), length), expected);
     expected = one_to(length);
     std::ranges::reverse(expected);

@@ -55,8 +55,10 @@ bool is_surely_within(float result, double exact, double ulps) {
   const bool same = std::bit_cast<std::uint32_t>(result) ==
                     std::bit_cast<std::uint32_t>(std::copysign(flushed, static_cast<float>(exact)));
   const bool near = std::abs(result - exact) < binade * (ulps * 0x1p-23);
+  const bool is_nan = std::isnan(result);
+  const bool should_be_nan = std::isnan(exact);
   // NOLINTNEXTLINE(readability-implicit-bool-conversion): || would branch.
-  return near | same | (std::isnan(result) & std::isnan(exact));
+  return near | same | (is_nan & should_be_nan);
 }
 
 struct Worst {
