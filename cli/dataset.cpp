@@ -9,6 +9,7 @@
 
 #include "idx_folder.hpp"
 #include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "table.hpp"
 

@@ -11,6 +11,7 @@
 
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "jiffy/optim/adam.hpp"

@@ -56,7 +56,7 @@ inline void einsum_step(Builder& b) {
   extents.push_back(b.shape(1, std::max<std::int64_t>(4 * b.room() / size, 1))[0]);
 
   Facts term = x.facts;
-  for (std::size_t more = b.random.of<std::size_t>({0, 1, 1, 1, 2}); more > 0; --more) {
+  for (auto more = b.random.of<std::size_t>({0, 1, 1, 1, 2}); more > 0; --more) {
     subscripts += ',';
     Shape shape;
     for (const std::int64_t at : some_axes(b, extents.size())) {
@@ -167,7 +167,7 @@ inline void convolution_step(Builder& b) {
   const bool is_transposed = b.random.one_in(3);
   Sliding sliding(b, extents, true);
   const std::int64_t channels = x.shape[1];
-  std::int64_t groups = b.random.of<std::int64_t>({1, 1, 2, 3, channels});
+  auto groups = b.random.of<std::int64_t>({1, 1, 2, 3, channels});
   if (channels % groups != 0) groups = 1;
   const std::int64_t made = b.random.of({1, 2, 3, 5});
   Shape shape = is_transposed ? Shape{channels, made} : Shape{made * groups, channels / groups};
