@@ -1,12 +1,11 @@
 #include "transform/activity.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <unordered_map>
 #include <utility>
 
-#include "graph/graph.hpp"
 #include "tensor/trace.hpp"
+#include "transform/paths.hpp"
 
 namespace jiffy::detail {
 namespace {
@@ -19,59 +18,10 @@ std::span<Node* const> differentiable_inputs(const Node& node) {
   return inputs.subspan(custom.values, custom.arguments + custom.sealed);
 }
 
-bool blocks_derivatives(DType dtype, graph::Fn fn) {
-  return !is_floating(dtype) || fn == graph::Fn::stop_gradient;
-}
-
-/// As `reached_results`, for a graph's outputs and its parameters.
-std::vector<bool> reached_outputs(const graph::Graph& graph, const std::vector<bool>& parameters) {
-  std::vector<bool> reached(graph.size());
-  std::unordered_map<graph::NodeId, std::vector<bool>> results;
-  std::vector<bool> inputs;
-  for (graph::NodeId id = 0; id < graph.size(); ++id) {
-    inputs.clear();
-    for (const graph::NodeId input : graph.inputs(id)) inputs.push_back(reached[input]);
-    if (graph.op(id) == graph::Op::parameter) {
-      reached[id] = parameters[graph.attribute(id)];
-    } else if (has_body(graph.op(id))) {
-      results[id] = reached_results(graph.primitive(id), inputs);
-    } else if (!blocks_derivatives(graph.dtype(id), graph.fn(id))) {
-      reached[id] = graph.op(id) == graph::Op::result
-                        ? results[graph.input(id, 0)][graph.attribute(id)]
-                        : std::ranges::any_of(inputs, std::identity());
-    }
-  }
-  std::vector<bool> outputs;
-  for (const graph::NodeId output : graph.outputs) outputs.push_back(reached[output]);
-  return outputs;
-}
-
 }  // namespace
 
 bool blocks_derivatives(const Node& node) {
   return blocks_derivatives(node.dtype, node.primitive.fn);
-}
-
-std::vector<bool> reached_results(const graph::Primitive& primitive, std::vector<bool> reached) {
-  if (primitive.op == graph::Op::custom) {
-    const auto custom = graph::Custom::decode(primitive.attributes);
-    bool is_reached = false;
-    for (std::size_t at = custom.values; at < custom.first_residual(); ++at) {
-      is_reached = is_reached || reached[at];
-    }
-    reached.assign(custom.values, is_reached);
-    return reached;
-  }
-  const auto loop = graph::Scan::decode(primitive.attributes);
-  for (;;) {
-    std::vector<bool> results = reached_outputs(*primitive.body, reached);
-    bool is_settled = true;
-    for (std::size_t at = 0; at < loop.carries; ++at) {
-      if (results[at] && !reached[at]) is_settled = false;
-      reached[at] = results[at] = reached[at] || results[at];
-    }
-    if (is_settled || loop.length <= 1) return results;
-  }
 }
 
 Activity::Activity(const Tape& tape, std::span<const Tensor> outputs) : start_(tape.start()) {

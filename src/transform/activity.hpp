@@ -40,8 +40,4 @@ inline std::size_t position_among_results(const Node& result) {
 /// Whether a derivative stops at this node.
 bool blocks_derivatives(const Node& node);
 
-/// For each result of a node that has a body, whether a derivative can follow a path to it from
-/// the inputs that are `reached`.
-std::vector<bool> reached_results(const graph::Primitive& primitive, std::vector<bool> reached);
-
 }  // namespace jiffy::detail

@@ -3,14 +3,12 @@
 // pulls back through it. Its carry holds the carries' cotangents, and the invariants' running sums.
 // A branch is a scan of one guarded step, and so is its gradient.
 
-#include <utility>
-
 #include "base/fail.hpp"
 #include "graph/graph.hpp"
 #include "jiffy/transform/tape.hpp"
 #include "tensor/loop.hpp"
 #include "tensor/record.hpp"
-#include "transform/activity.hpp"
+#include "transform/paths.hpp"
 #include "transform/pullback.hpp"
 #include "transform/replay.hpp"
 
@@ -20,45 +18,20 @@ namespace {
 using graph::Graph;
 using graph::NodeId;
 
-/// For each carry, whether a derivative can lead from it to a result that has a cotangent. The
-/// others get none, where zeros would turn an infinite derivative into NaN.
-std::vector<bool> needed_carries(const Graph& body, std::size_t carries,
-                                 std::span<const Tensor> results) {
-  std::vector<bool> reached(body.size());
-  std::vector<bool> needed(carries);
-  for (std::size_t at = 0; at < results.size(); ++at) {
-    if (!results[at].has_value()) continue;
-    reached[body.outputs[at]] = true;
-    if (at < carries) needed[at] = true;
-  }
-  for (bool changed = true; std::exchange(changed, false);) {
-    for (NodeId id = body.size(); id-- > 0;) {
-      if (!reached[id] || body.fn(id) == graph::Fn::stop_gradient) continue;
-      for (const NodeId input : body.inputs(id)) {
-        if (is_floating(body.dtype(input))) reached[input] = true;
-      }
-    }
-    for (std::size_t at = 0; at < carries; ++at) {
-      if (needed[at] || !reached[body.parameters()[at]]) continue;
-      needed[at] = true;
-      reached[body.outputs[at]] = true;
-      changed = true;
-    }
-  }
-  return needed;
-}
-
 class BackwardScan {
  public:
   BackwardScan(Node& node, const std::vector<bool>& wanted, std::span<const Tensor> results)
       : body_(*node.primitive.body), loop_(graph::Scan::decode(node.primitive.attributes)) {
     for (Node* input : node.inputs) inputs_.push_back(handle_to(*input));
     if (loop_.guarded) carries_.push_back(inputs_[0]);
-    const std::vector<bool> needed = needed_carries(body_, loop_.carries, results);
+    std::vector<bool> seeded;
+    for (const Tensor& result : results) seeded.push_back(result.has_value());
+    const std::vector<bool> needed = needed_inputs(node.primitive, seeded);
     const std::vector<bool> reached = reached_results(node.primitive, wanted);
     for (std::size_t at = 0; at < inputs_.size(); ++at) {
       const bool is_carry = at < loop_.carries;
-      if (is_carry ? !needed[at] || !reached[at] : !wanted[at]) continue;
+      // Those left out get no cotangent, where zeros would turn an infinite derivative into NaN.
+      if (!needed[at] || !(is_carry ? reached[at] : wanted[at])) continue;
       if (loop_.is_sliced(at)) {
         stacked_.push_back(at);
       } else {

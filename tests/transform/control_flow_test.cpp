@@ -1,4 +1,5 @@
 #include <cmath>
+#include <functional>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -89,6 +90,35 @@ TEST_P(ControlFlow, AGradientPassesAWhileLoopThatItsArgumentDoesNotReach) {
   };
   EXPECT_HOLDS(grad(factorial_times)(ones({})), {24});
   EXPECT_HOLDS(jit(grad(factorial_times))(ones({})), {24});
+}
+
+TEST_P(ControlFlow, WhatLeadsOnlyToAnUnusedResultPutsNoNaNInAGradient) {
+  using Pair = std::pair<Tensor, Tensor>;
+  const auto slope = [](const std::function<Tensor(Tensor, Tensor)>& f) {
+    return grad([&](const Tensor& x) { return sum(f(x, sqrt(x))); })(zeros({2}));
+  };
+  const auto scale = [](const Tensor& x, const Tensor& root) { return Pair(2 * x, 3 * root); };
+  EXPECT_HOLDS(slope([&](auto... both) { return checkpoint(scale)(both...).first; }), {2, 2});
+  EXPECT_HOLDS(slope([&](auto... both) { return cond(true, scale, scale, both...).first; }),
+               {2, 2});
+
+  const auto add_first = [](const Tensor& total, const Pair& x) {
+    return Pair(total + x.first, x.second);
+  };
+  EXPECT_HOLDS(slope([&](auto... both) { return scan(add_first, 0, Pair(both...)).first; }),
+               {1, 1});
+
+  const auto compares = [](const Tensor& x, const Tensor& root) {
+    const auto step = [&](const Tensor&, const Tensor& h) { return where(h <= root, h + x, h); };
+    return fori_loop(0, 2, step, x);
+  };
+  EXPECT_HOLDS(slope(compares), {3, 3});
+
+  const auto logs = checkpoint([](const Tensor&, const Pair& now) {
+    return Pair(2 * now.first, now.second + sqrt(now.first));
+  });
+  EXPECT_HOLDS(slope([&](auto... both) { return fori_loop(0, 3, logs, Pair(both...)).first; }),
+               {8, 8});
 }
 
 TEST_P(ControlFlow, ACarryThatMeetsOnlyPlainNumbersLosesNoDigits) {
