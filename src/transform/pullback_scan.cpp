@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "graph/graph.hpp"
+#include "jiffy/ops/creation.hpp"
 #include "jiffy/transform/tape.hpp"
 #include "tensor/loop.hpp"
 #include "tensor/record.hpp"
@@ -36,7 +37,8 @@ class BackwardScan {
         stacked_.push_back(at);
       } else {
         carried_.push_back(at);
-        carries_.push_back(or_zeros(is_carry ? results[at] : Tensor(), inputs_[at]));
+        carries_.push_back(is_carry ? or_zeros(results[at], inputs_[at])
+                                    : zeros(inputs_[at].shape(), carried_dtype(at)));
       }
     }
     // A lone step began with the carries that the loop was given.
@@ -59,13 +61,20 @@ class BackwardScan {
         xs_);
     std::vector<Tensor> cotangents(inputs_.size());
     std::size_t next = guard_count();
-    for (const std::size_t at : carried_) cotangents[at] = outputs[next++];
+    for (const std::size_t at : carried_)
+      cotangents[at] = convert(outputs[next++], inputs_[at].dtype());
     for (const std::size_t at : stacked_) cotangents[at] = outputs[next++];
     return cotangents;
   }
 
  private:
   std::size_t guard_count() const { return loop_.guarded ? 1 : 0; }
+
+  /// An invariant's cotangent is a sum over the steps, which a half type would soon stop adding to.
+  DType carried_dtype(std::size_t input) const {
+    const DType dtype = inputs_[input].dtype();
+    return input >= loop_.carries && loop_.length > 1 ? arithmetic_type(dtype) : dtype;
+  }
 
   Tensor history(Node& node, std::size_t carry) const {
     const NodeId parameter = body_.parameters()[carry];
@@ -86,7 +95,10 @@ class BackwardScan {
     }
 
     Tape tape;
-    for (const std::size_t at : carried_) arguments[at] = tape.watch(arguments[at]);
+    for (const std::size_t at : carried_) {
+      const Tensor watched = tape.watch(convert(arguments[at], carried_dtype(at)));
+      arguments[at] = convert(watched, inputs_[at].dtype());
+    }
     for (const std::size_t at : stacked_) arguments[at] = tape.watch(arguments[at]);
     std::vector<Tensor> outputs = replay(body_, arguments);
     std::vector<Tensor> seeds(outputs.size());
@@ -95,7 +107,7 @@ class BackwardScan {
         seeds[carried_[n]] = carries[n];
       } else {
         // An invariant starts from its sum so far, which the step then adds to.
-        outputs.push_back(arguments[carried_[n]]);
+        outputs.push_back(tape.inputs()[n].tensor);
         seeds.push_back(carries[n]);
       }
     }

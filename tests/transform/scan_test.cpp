@@ -85,6 +85,18 @@ TEST_P(Scan, NestsAndUsesEnclosingTracedValues) {
   EXPECT_HOLDS(starts, {0, 0, 30, 30});
 }
 
+TEST_P(Scan, SumsAHalfInvariantsGradientInFloat32) {
+  const auto embedded = [](const Tensor& table) {
+    const auto step = [&](std::tuple<> none, const Tensor& token) {
+      return std::pair(none, table(token));
+    };
+    return sum(scan(step, std::tuple(), zeros({1000}, int32)).second);
+  };
+  const Tensor gradient = grad(embedded)(ones({2}, bfloat16));
+  EXPECT_EQ(gradient.dtype(), bfloat16);
+  EXPECT_HOLDS(gradient, {1000, 0});
+}
+
 TEST_P(Scan, CarriesAnRng) {
   const auto step = [](Rng rng, std::tuple<>) {
     Tensor draw = rng.uniform({2});
