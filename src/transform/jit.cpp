@@ -16,20 +16,6 @@
 #include "transform/jit_cache.hpp"
 
 namespace jiffy::detail {
-namespace {
-
-[[noreturn]] void fail_as_repeated(const Tensor& state) {
-  fail("jit: one {}{} is passed as state twice; each non-const reference needs its own object",
-       state.dtype(), state.shape());
-}
-
-void check_distinct(std::vector<Tensor*>& state) {
-  std::ranges::sort(state);
-  const auto repeated = std::ranges::adjacent_find(state);
-  if (repeated != state.end()) fail_as_repeated(**repeated);
-}
-
-}  // namespace
 
 /// Each thread has one, whose vectors keep their capacity from call to call. A jitted function that
 /// is called while another is traced is inlined, so calls never nest.
@@ -74,7 +60,7 @@ struct JitCall::Frame {
 
   void claim(Tensor& state) {
     Node* node = &node_of(state);
-    if (node->claimed) fail_as_repeated(state);
+    if (node->claimed) fail_as_repeated("jit", state);
     const bool exclusive = node->references.load(std::memory_order_acquire) == 1 &&
                            node->value.owner.is_unique() &&
                            is_row_major(node->shape, node->value.strides);
@@ -92,7 +78,7 @@ struct JitCall::Frame {
         plain_numbers.push_back(leaf.state);
       }
     }
-    check_distinct(plain_numbers);
+    check_distinct("jit", plain_numbers);
     for (Leaf& leaf : leaves) {
       leaf.node = &node_of(*leaf.tensor);
       if (leaf.state == nullptr && leaf.node->claimed) {
@@ -155,12 +141,10 @@ struct JitCall::Frame {
 bool in_transform() { return Trace::innermost_id() != 0 || NodeTape::is_open(); }
 
 void replace_state(const std::vector<Tensor*>& state, std::vector<Tensor> values) {
-  std::vector<Tensor*> sorted = state;
-  check_distinct(sorted);
   for (std::size_t at = 0; at < state.size(); ++at) {
     values[at] = conform("jit: the state", values[at], *state[at]);
   }
-  for (std::size_t at = 0; at < state.size(); ++at) set_leaf(*state[at], values[at]);
+  assign_state("jit", state, values);
 }
 
 JitCall::JitCall(JitCache& cache) {

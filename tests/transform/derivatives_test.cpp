@@ -85,6 +85,14 @@ TEST_P(Derivatives, StateAdvancesOnceUnderEveryTransform) {
   EXPECT_HOLDS(calls, {4});
 }
 
+TEST_P(Derivatives, OneObjectCannotBeStateTwiceUnderVmapOrCheckpoint) {
+  const auto difference = [](Rng& a, Rng& b) { return a.normal({}) - b.normal({}); };
+  Rng rng(0);
+  Rng streams = rng.split(2);
+  EXPECT_ERROR(checkpoint(difference)(rng, rng), "checkpoint", "state twice");
+  EXPECT_ERROR(vmap(difference)(streams, streams), "vmap", "state twice");
+}
+
 TEST_P(Derivatives, APullbackOutlivesItsCallAndIsATree) {
   const auto f = [](const Tensor& x) { return std::pair(x * x, argmax(x)); };
   const auto [result, pullback] = jit(vjp(f))(asarray<float>({1, 2}));

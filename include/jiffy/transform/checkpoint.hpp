@@ -22,8 +22,8 @@ class Checkpointed<Function, Returned(Parameters...)> {
   explicit Checkpointed(Function function) : function_(std::move(function)) {}
 
   std::remove_cvref_t<Returned> operator()(Argument<Parameters>... arguments) const {
-    return LeafCall<Returned(Parameters...)>::run("checkpoint: the state before and after the call",
-                                                  function_, checkpoint_leaves, arguments...);
+    return LeafCall<Returned(Parameters...)>::run("checkpoint", function_, checkpoint_leaves,
+                                                  arguments...);
   }
 
  private:

@@ -14,6 +14,7 @@
 #include "jiffy/base/options.hpp"
 #include "jiffy/tensor/tree.hpp"
 #include "jiffy/transform/signature.hpp"
+#include "jiffy/transform/state.hpp"
 
 namespace jiffy {
 
@@ -156,14 +157,7 @@ class Jitted<Function, Returned(Parameters...)> {
   Result inlined(Argument<Parameters>... arguments) const {
     Copies copies(arguments...);
     const auto write_back = [&] {
-      std::vector<Tensor*> state;
-      [[maybe_unused]] const auto collect = [&]<class Tree>(Tree& tree) {
-        if constexpr (!std::is_const_v<Tree>) {
-          each_leaf(tree, [&](Tensor& leaf, bool /*frozen*/) { state.push_back(&leaf); });
-        }
-      };
-      (collect(arguments), ...);
-      replace_state(state, next_state(copies, arguments...));
+      replace_state(state_leaves(arguments...), next_state(copies, arguments...));
     };
     if constexpr (std::is_void_v<Result>) {
       std::apply(function_, copies);

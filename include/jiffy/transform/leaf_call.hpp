@@ -12,6 +12,7 @@
 #include "jiffy/tensor/loop.hpp"
 #include "jiffy/tensor/tree.hpp"
 #include "jiffy/transform/signature.hpp"
+#include "jiffy/transform/state.hpp"
 
 namespace jiffy::detail {
 
@@ -60,10 +61,11 @@ struct LeafCall<Returned(Parameters...)> {
   using Result = std::conditional_t<kIsVoid, std::tuple<>, std::remove_cvref_t<Returned>>;
 
   /// `transform(body, inputs)` gets the leaves of all the arguments. Like `body`, it returns those
-  /// of the state after the call, and then the result's. `what` names the state in an error.
+  /// of the state after the call, and then the result's.
   template <class Function, class Transform>
-  static auto run(const char* what, Function& function, const Transform& transform,
+  static auto run(const char* operation, Function& function, const Transform& transform,
                   Argument<Parameters>... arguments) {
+    const std::string what = std::string(operation) + ": the state before and after the call";
     ResultTree<Result> result;
     const LeafFunction body = [&](std::span<const Tensor> inputs) {
       std::tuple<std::remove_cvref_t<Parameters>...> copies(arguments...);
@@ -76,7 +78,7 @@ struct LeafCall<Returned(Parameters...)> {
       [[maybe_unused]] const auto collect = [&](bool changes, const auto& before,
                                                 const auto& after) {
         if (!changes) return;
-        check_same_structure(what, structure_of(before), structure_of(after));
+        check_same_structure(what.c_str(), structure_of(before), structure_of(after));
         each_leaf(after, [&](const Tensor& leaf, bool /*frozen*/) { outputs.push_back(leaf); });
       };
       std::apply(
@@ -87,14 +89,9 @@ struct LeafCall<Returned(Parameters...)> {
     };
 
     const std::vector<Tensor> outputs = transform(body, tree::leaves(std::tie(arguments...)));
-    std::size_t next = 0;
-    [[maybe_unused]] const auto write_back = [&]<class Tree>(Tree& tree) {
-      if constexpr (!std::is_const_v<Tree>) {
-        each_leaf(tree, [&](Tensor& leaf, bool /*frozen*/) { set_leaf(leaf, outputs[next++]); });
-      }
-    };
-    (write_back(arguments), ...);
-    if constexpr (!kIsVoid) return result.filled(std::span(outputs).subspan(next));
+    const std::vector<Tensor*> state = state_leaves(arguments...);
+    assign_state(operation, state, outputs);
+    if constexpr (!kIsVoid) return result.filled(std::span(outputs).subspan(state.size()));
   }
 };
 

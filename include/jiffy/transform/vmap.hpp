@@ -48,8 +48,7 @@ class Mapped<Function, Returned(Parameters...)> {
       return vmap_leaves(body, inputs, {{tree::leaves(arguments).size(), is_state<Parameters>}...},
                          options_);
     };
-    return LeafCall<Returned(Parameters...)>::run("vmap: the state before and after the call",
-                                                  function_, transform, arguments...);
+    return LeafCall<Returned(Parameters...)>::run("vmap", function_, transform, arguments...);
   }
 
  private:
