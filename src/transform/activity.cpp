@@ -65,7 +65,7 @@ void Activity::reach_forwards() {
     if (has_body(node.primitive.op)) {
       std::vector<bool> inputs;
       for (const Node* input : node.inputs) inputs.push_back(is_reached(input));
-      results[&node] = reached_results(node.primitive, std::move(inputs));
+      results[&node] = reached_results(Flow::derivative, node.primitive, std::move(inputs));
     }
     if (node.primitive.op != graph::Op::result ||
         results[node.inputs[0]][position_among_results(node)]) {

@@ -1,5 +1,7 @@
 // Batching the nodes that have bodies: each becomes a new one, whose body is the old one batched.
 
+#include <utility>
+
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "jiffy/transform/grad.hpp"
@@ -7,6 +9,7 @@
 #include "tensor/record.hpp"
 #include "transform/batch.hpp"
 #include "transform/custom.hpp"
+#include "transform/paths.hpp"
 #include "transform/replay.hpp"
 
 namespace jiffy::detail {
@@ -24,25 +27,23 @@ class BatchedScan {
   BatchedScan(const graph::Graph& graph, graph::NodeId id, std::span<const Lanes> inputs,
               std::int64_t size)
       : body_(graph.body(id)), loop_(graph::Scan::decode(graph.attributes(id))), size_(size) {
-    for (const auto& [tensor, is_batched] : inputs) inputs_.push_back({typed(tensor), is_batched});
+    std::vector<bool> given;
+    for (const auto& [tensor, is_batched] : inputs) {
+      inputs_.push_back({typed(tensor), is_batched});
+      given.push_back(is_batched);
+    }
+    // A step may give the lanes of a carry different values although they began with one.
+    differs_ = reached_results(Flow::lanes, graph.primitive(id), std::move(given));
+    for (std::size_t at = 0; at < loop_.carries; ++at) {
+      if (differs_[at]) inputs_[at] = {inputs_[at].batched(size_), true};
+    }
   }
 
-  /// A step may give the lanes of a carry different values although they began with one. Then it
-  /// all starts again.
-  std::vector<Lanes> run() {
-    for (;;) {
-      if (loop_.guarded && inputs_[0].is_batched) return run_diverging();
-      const std::vector<Tensor> results = record_loop(
-          "vmap", loop_, [&](std::span<const Tensor> given) { return step(given); }, carries(),
-          xs());
-      bool is_settled = true;
-      for (std::size_t at = 0; at < loop_.carries; ++at) {
-        if (!differs_[at] || inputs_[at].is_batched) continue;
-        inputs_[at] = {inputs_[at].batched(size_), true};
-        is_settled = false;
-      }
-      if (is_settled) return with_lanes_first(results);
-    }
+  std::vector<Lanes> run() const {
+    if (loop_.guarded && differs_[0]) return run_diverging();
+    return with_lanes_first(record_loop(
+        "vmap", loop_, [&](std::span<const Tensor> given) { return step(given); }, carries(),
+        xs()));
   }
 
  private:
@@ -66,19 +67,10 @@ class BatchedScan {
     return list;
   }
 
-  std::vector<Tensor> step(std::span<const Tensor> given) {
-    differs_.clear();
+  std::vector<Tensor> step(std::span<const Tensor> given) const {
     std::vector<Tensor> outputs;
     for (const Lanes& output : replay_batched(body_, arguments(given), size_)) {
-      const std::size_t at = outputs.size();
-      differs_.push_back(output.is_batched);
-      if (at >= loop_.carries) {
-        outputs.push_back(output.tensor);
-      } else if (inputs_[at].is_batched) {
-        outputs.push_back(output.batched(size_));
-      } else {
-        outputs.push_back(output.is_batched ? given[at] : output.tensor);
-      }
+      outputs.push_back(differs_[outputs.size()] ? output.batched(size_) : output.tensor);
     }
     return outputs;
   }
@@ -87,20 +79,15 @@ class BatchedScan {
     std::vector<Lanes> list;
     for (const Tensor& result : results) {
       const std::size_t at = list.size();
-      if (at < loop_.carries) {
-        list.push_back({result, inputs_[at].is_batched});
-      } else {
-        list.push_back({differs_[at] ? move_axes(result, 1, 0) : result, differs_[at]});
-      }
+      const bool is_stacked = at >= loop_.carries && differs_[at];
+      list.push_back({is_stacked ? move_axes(result, 1, 0) : result, differs_[at]});
     }
     return list;
   }
 
   /// The lanes disagree on the guard. The loop runs while any of them would, and the others keep
   /// their carries.
-  std::vector<Lanes> run_diverging() {
-    for (Lanes& carry : std::span(inputs_).first(loop_.carries))
-      carry = {carry.batched(size_), true};
+  std::vector<Lanes> run_diverging() const {
     std::vector<Lanes> list(inputs_.begin(), inputs_.begin() + std::ssize(carries()));
     if (size_ == 0) return list;
     const Tensor guard = any(inputs_[0].tensor);
@@ -134,7 +121,7 @@ class BatchedScan {
   graph::Scan loop_;
   std::int64_t size_;
   std::vector<Lanes> inputs_;
-  /// Which of the body's outputs were batched, when it was last traced.
+  /// Which of the body's outputs are batched.
   std::vector<bool> differs_;
 };
 

@@ -14,27 +14,47 @@ using graph::Graph;
 using graph::NodeId;
 using graph::Op;
 
-/// As `reached_results`, for a graph's outputs and its parameters.
-std::vector<bool> reached_outputs(const Graph& graph, const std::vector<bool>& parameters) {
-  std::vector<bool> reached(graph.size());
-  std::unordered_map<NodeId, std::vector<bool>> results;
-  std::vector<bool> inputs;
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    inputs.clear();
-    for (const NodeId input : graph.inputs(id)) inputs.push_back(reached[input]);
-    if (graph.op(id) == Op::parameter) {
-      reached[id] = parameters[graph.attribute(id)];
-    } else if (has_body(graph.op(id))) {
-      results[id] = reached_results(graph.primitive(id), inputs);
-    } else if (!blocks_derivatives(graph.dtype(id), graph.fn(id))) {
-      reached[id] = graph.op(id) == Op::result ? results[graph.input(id, 0)][graph.attribute(id)]
-                                               : std::ranges::any_of(inputs, std::identity());
+/// As `reached_results`, for a graph's outputs and its parameters. When asked again, it enters only
+/// the bodies whose inputs have changed.
+class Reach {
+ public:
+  Reach(Flow flow, const Graph& graph) : flow_(flow), graph_(graph) {}
+
+  std::vector<bool> outputs(const std::vector<bool>& parameters) {
+    std::vector<bool> reached(graph_.size());
+    std::vector<bool> inputs;
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      inputs.clear();
+      for (const NodeId input : graph_.inputs(id)) inputs.push_back(reached[input]);
+      reached[id] =
+          graph_.op(id) == Op::parameter ? parameters[graph_.attribute(id)] : visit(id, inputs);
     }
+    std::vector<bool> list;
+    for (const NodeId output : graph_.outputs) list.push_back(reached[output]);
+    return list;
   }
-  std::vector<bool> outputs;
-  for (const NodeId output : graph.outputs) outputs.push_back(reached[output]);
-  return outputs;
-}
+
+ private:
+  struct Entered {
+    std::vector<bool> inputs;
+    std::vector<bool> results;
+  };
+
+  bool visit(NodeId id, const std::vector<bool>& inputs) {
+    if (std::ranges::none_of(inputs, std::identity())) return false;
+    if (flow_ == Flow::derivative && blocks_derivatives(graph_.dtype(id), graph_.fn(id)))
+      return false;
+    if (has_body(graph_.op(id)) && entered_[id].inputs != inputs) {
+      entered_[id] = {inputs, reached_results(flow_, graph_.primitive(id), inputs)};
+    }
+    return graph_.op(id) != Op::result ||
+           entered_[graph_.input(id, 0)].results[graph_.attribute(id)];
+  }
+
+  Flow flow_;
+  const Graph& graph_;
+  std::unordered_map<NodeId, Entered> entered_;
+};
 
 /// As `needed_inputs`, for a graph's parameters and its outputs.
 std::vector<bool> needed_parameters(const Graph& graph, const std::vector<bool>& outputs) {
@@ -75,18 +95,31 @@ bool join_carries(const graph::Primitive& scan, std::vector<bool>& from, std::ve
 
 }  // namespace
 
-std::vector<bool> reached_results(const graph::Primitive& primitive, std::vector<bool> reached) {
+bool blocks_derivatives(DType dtype, graph::Fn fn) {
+  using enum graph::Fn;
+  return !is_floating(dtype) || fn == stop_gradient || fn == floor || fn == round ||
+         fn == floor_divide;
+}
+
+std::vector<bool> reached_results(Flow flow, const graph::Primitive& primitive,
+                                  std::vector<bool> reached) {
   if (primitive.op == Op::custom) {
     const auto custom = graph::Custom::decode(primitive.attributes);
-    bool is_reached = false;
-    for (std::size_t at = custom.values; at < custom.first_residual(); ++at) {
-      is_reached = is_reached || reached[at];
+    if (flow == Flow::derivative) {
+      reached.resize(custom.first_residual());
+      std::fill_n(reached.begin(), custom.values, false);
     }
-    reached.assign(custom.values, is_reached);
+    reached.assign(custom.values, std::ranges::any_of(reached, std::identity()));
     return reached;
   }
-  for (;;) {
-    std::vector<bool> results = reached_outputs(*primitive.body, reached);
+  const auto loop = graph::Scan::decode(primitive.attributes);
+  for (Reach reach(flow, *primitive.body);;) {
+    // Lanes that stop at different steps differ in every carry. There are no ys.
+    if (loop.guarded && reached[0]) {
+      reached.assign(loop.carries, true);
+      return reached;
+    }
+    std::vector<bool> results = reach.outputs(reached);
     if (!join_carries(primitive, reached, results)) return results;
   }
 }

@@ -1,23 +1,27 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "graph/primitive.hpp"
 
-// Where a derivative can go, from the inputs of a node that has a body to its results.
+// The paths from the inputs of a node that has a body to its results. Knowing them first, a
+// transform traces each body once, where trial and error would double the work at each depth.
 
 namespace jiffy::detail {
 
+/// What goes along a path: a derivative, or a difference between the lanes of a batch.
+enum class Flow : std::uint8_t { derivative, lanes };
+
 /// Whether a derivative stops at a node of this dtype and function.
-inline bool blocks_derivatives(DType dtype, graph::Fn fn) {
-  return !is_floating(dtype) || fn == graph::Fn::stop_gradient;
-}
+bool blocks_derivatives(DType dtype, graph::Fn fn);
 
 /// For each result, whether a path leads to it from an input that is `reached`.
-std::vector<bool> reached_results(const graph::Primitive& primitive, std::vector<bool> reached);
+std::vector<bool> reached_results(Flow flow, const graph::Primitive& primitive,
+                                  std::vector<bool> reached);
 
-/// For each input, whether a path leads from it to a result that is `needed`. Either list may stop
-/// after its last true entry, but a scan's inputs are all there.
+/// For each input, whether a derivative can go from it to a result that is `needed`. Either list
+/// may stop after its last true entry, but a scan's inputs are all there.
 std::vector<bool> needed_inputs(const graph::Primitive& primitive, std::vector<bool> needed);
 
 }  // namespace jiffy::detail

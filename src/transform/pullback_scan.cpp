@@ -28,7 +28,7 @@ class BackwardScan {
     std::vector<bool> seeded;
     for (const Tensor& result : results) seeded.push_back(result.has_value());
     const std::vector<bool> needed = needed_inputs(node.primitive, seeded);
-    const std::vector<bool> reached = reached_results(node.primitive, wanted);
+    const std::vector<bool> reached = reached_results(Flow::derivative, node.primitive, wanted);
     for (std::size_t at = 0; at < inputs_.size(); ++at) {
       const bool is_carry = at < loop_.carries;
       // Those left out get no cotangent, where zeros would turn an infinite derivative into NaN.

@@ -1,6 +1,7 @@
 #include "transform/pushforward.hpp"
 
 #include <array>
+#include <utility>
 
 #include "base/fail.hpp"
 #include "jiffy/ops/elementwise.hpp"
@@ -8,6 +9,7 @@
 #include "tensor/loop.hpp"
 #include "tensor/record.hpp"
 #include "transform/partials.hpp"
+#include "transform/paths.hpp"
 #include "transform/replay.hpp"
 
 namespace jiffy::detail {
@@ -69,22 +71,19 @@ class ForwardScan {
         loop_(graph::Scan::decode(node.primitive.attributes)),
         tangents_(tangents.begin(), tangents.end()) {
     for (const Tensor& input : inputs) inputs_.push_back(typed(input));
+    // A carry may get a tangent from a step although it began with none.
+    std::vector<bool> given;
+    for (const Tensor& tangent : tangents) given.push_back(tangent.has_value());
+    moves_ = reached_results(Flow::derivative, node.primitive, std::move(given));
+    for (std::size_t at = 0; at < loop_.carries; ++at) {
+      if (moves_[at]) tangents_[at] = or_zeros(tangents_[at], inputs_[at]);
+    }
   }
 
-  /// A carry may get a tangent from a step although it began with none. Then it all starts again.
-  std::vector<Dual> run() {
-    for (;;) {
-      const std::vector<Tensor> results = record_loop(
-          "jvp", loop_, [&](std::span<const Tensor> given) { return step(given); },
-          with_tangents(0, loop_.carries), with_tangents(loop_.carries, loop_.carries + loop_.xs));
-      bool is_settled = true;
-      for (std::size_t at = 0; at < loop_.carries; ++at) {
-        if (!moves_[at] || tangents_[at].has_value()) continue;
-        tangents_[at] = or_zeros({}, inputs_[at]);
-        is_settled = false;
-      }
-      if (is_settled) return paired(results);
-    }
+  std::vector<Dual> run() const {
+    return paired(record_loop(
+        "jvp", loop_, [&](std::span<const Tensor> given) { return step(given); },
+        with_tangents(0, loop_.carries), with_tangents(loop_.carries, loop_.carries + loop_.xs)));
   }
 
  private:
@@ -98,11 +97,7 @@ class ForwardScan {
     return list;
   }
 
-  bool has_tangent(std::size_t output) const {
-    return output < loop_.carries ? tangents_[output].has_value() : moves_[output];
-  }
-
-  std::vector<Tensor> step(std::span<const Tensor> given) {
+  std::vector<Tensor> step(std::span<const Tensor> given) const {
     std::vector<Tensor> arguments = inputs_;
     std::vector<Tensor> seeds = tangents_;
     for (std::size_t at = 0, next = 0; at < loop_.carries + loop_.xs; ++at) {
@@ -116,12 +111,10 @@ class ForwardScan {
     std::vector<Tensor> values = replay(body_, arguments);
     const std::vector<Tensor> pushed = tape.push_forward(values, seeds);
 
-    moves_.clear();
     std::vector<Tensor> outputs;
     for (std::size_t at = 0; at < values.size(); ++at) {
-      moves_.push_back(pushed[at].has_value());
       outputs.push_back(values[at]);
-      if (has_tangent(at)) outputs.push_back(or_zeros(pushed[at], values[at]));
+      if (moves_[at]) outputs.push_back(or_zeros(pushed[at], values[at]));
     }
     return outputs;
   }
@@ -130,7 +123,7 @@ class ForwardScan {
     std::vector<Dual> duals(moves_.size());
     for (std::size_t at = 0, next = 0; at < duals.size(); ++at) {
       duals[at].value = results[next++];
-      if (has_tangent(at)) duals[at].tangent = results[next++];
+      if (moves_[at]) duals[at].tangent = results[next++];
     }
     return duals;
   }
@@ -139,7 +132,7 @@ class ForwardScan {
   graph::Scan loop_;
   std::vector<Tensor> inputs_;
   std::vector<Tensor> tangents_;
-  /// Which of the body's outputs had a tangent, when it was last traced.
+  /// Which of the body's outputs have a tangent.
   std::vector<bool> moves_;
 };
 

@@ -193,6 +193,21 @@ TEST_P(ControlFlow, ATracedNumberThatDoesNotFitItsOperandIsAnError) {
   EXPECT_ERROR(scaled(128), "the number 256", "uint8");
 }
 
+/// `x * choice`, by a chain of branches.
+Tensor chain(const Tensor& x, const Tensor& choice, int first) {
+  if (first == 40) return x;
+  return cond(
+      choice == first, [&] { return x * first; }, [&] { return chain(x, choice, first + 1); });
+}
+
+TEST_P(ControlFlow, TransformsDoNotDoubleTheirWorkForEachNestedBranch) {
+  const auto f = [](const Tensor& x) { return chain(x, 37, 0); };
+  const Tensor x = full({}, 2.0);
+  EXPECT_HOLDS(grad(f)(x), {37});
+  EXPECT_HOLDS(jvp(f, x, x).second, {74});
+  EXPECT_HOLDS(vmap(f)(asarray<float>({1, 2})), {37, 74});
+}
+
 TEST_P(ControlFlow, WhatDoesNotRunCannotFail) {
   const Tensor table = arange(10, 13);
   const auto guarded = [&](const Tensor& i) {
