@@ -1,4 +1,5 @@
 #include <cmath>
+#include <functional>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -91,6 +92,35 @@ TEST_P(ControlFlow, AGradientPassesAWhileLoopThatItsArgumentDoesNotReach) {
   EXPECT_HOLDS(jit(grad(factorial_times))(ones({})), {24});
 }
 
+TEST_P(ControlFlow, WhatLeadsOnlyToAnUnusedResultPutsNoNaNInAGradient) {
+  using Pair = std::pair<Tensor, Tensor>;
+  const auto slope = [](const std::function<Tensor(Tensor, Tensor)>& f) {
+    return grad([&](const Tensor& x) { return sum(f(x, sqrt(x))); })(zeros({2}));
+  };
+  const auto scale = [](const Tensor& x, const Tensor& root) { return Pair(2 * x, 3 * root); };
+  EXPECT_HOLDS(slope([&](auto... both) { return checkpoint(scale)(both...).first; }), {2, 2});
+  EXPECT_HOLDS(slope([&](auto... both) { return cond(true, scale, scale, both...).first; }),
+               {2, 2});
+
+  const auto add_first = [](const Tensor& total, const Pair& x) {
+    return Pair(total + x.first, x.second);
+  };
+  EXPECT_HOLDS(slope([&](auto... both) { return scan(add_first, 0, Pair(both...)).first; }),
+               {1, 1});
+
+  const auto compares = [](const Tensor& x, const Tensor& root) {
+    const auto step = [&](const Tensor&, const Tensor& h) { return where(h <= root, h + x, h); };
+    return fori_loop(0, 2, step, x);
+  };
+  EXPECT_HOLDS(slope(compares), {3, 3});
+
+  const auto logs = checkpoint([](const Tensor&, const Pair& now) {
+    return Pair(2 * now.first, now.second + sqrt(now.first));
+  });
+  EXPECT_HOLDS(slope([&](auto... both) { return fori_loop(0, 3, logs, Pair(both...)).first; }),
+               {8, 8});
+}
+
 TEST_P(ControlFlow, ACarryThatMeetsOnlyPlainNumbersLosesNoDigits) {
   const Tensor one = ones({}, float64);
   const auto tick = [](const Tensor& time) { return time + 0.1; };
@@ -161,6 +191,21 @@ TEST_P(ControlFlow, ATracedNumberThatDoesNotFitItsOperandIsAnError) {
   const auto scaled = jit([](const Tensor& n) { return ones({}, uint8) * (n * 2); });
   EXPECT_HOLDS(scaled(127), {254});
   EXPECT_ERROR(scaled(128), "the number 256", "uint8");
+}
+
+/// `x * choice`, by a chain of branches.
+Tensor chain(const Tensor& x, const Tensor& choice, int first) {
+  if (first == 40) return x;
+  return cond(
+      choice == first, [&] { return x * first; }, [&] { return chain(x, choice, first + 1); });
+}
+
+TEST_P(ControlFlow, TransformsDoNotDoubleTheirWorkForEachNestedBranch) {
+  const auto f = [](const Tensor& x) { return chain(x, 37, 0); };
+  const Tensor x = full({}, 2.0);
+  EXPECT_HOLDS(grad(f)(x), {37});
+  EXPECT_HOLDS(jvp(f, x, x).second, {74});
+  EXPECT_HOLDS(vmap(f)(asarray<float>({1, 2})), {37, 74});
 }
 
 TEST_P(ControlFlow, WhatDoesNotRunCannotFail) {

@@ -1,0 +1,141 @@
+#include "transform/paths.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <unordered_map>
+
+#include "graph/graph.hpp"
+
+namespace jiffy::detail {
+namespace {
+
+using graph::Graph;
+using graph::NodeId;
+using graph::Op;
+
+/// As `reached_results`, for a graph's outputs and its parameters. When asked again, it enters only
+/// the bodies whose inputs have changed.
+class Reach {
+ public:
+  Reach(Flow flow, const Graph& graph) : flow_(flow), graph_(graph) {}
+
+  std::vector<bool> outputs(const std::vector<bool>& parameters) {
+    std::vector<bool> reached(graph_.size());
+    std::vector<bool> inputs;
+    for (NodeId id = 0; id < graph_.size(); ++id) {
+      inputs.clear();
+      for (const NodeId input : graph_.inputs(id)) inputs.push_back(reached[input]);
+      reached[id] =
+          graph_.op(id) == Op::parameter ? parameters[graph_.attribute(id)] : visit(id, inputs);
+    }
+    std::vector<bool> list;
+    for (const NodeId output : graph_.outputs) list.push_back(reached[output]);
+    return list;
+  }
+
+ private:
+  struct Entered {
+    std::vector<bool> inputs;
+    std::vector<bool> results;
+  };
+
+  bool visit(NodeId id, const std::vector<bool>& inputs) {
+    if (std::ranges::none_of(inputs, std::identity())) return false;
+    if (flow_ == Flow::derivative && blocks_derivatives(graph_.dtype(id), graph_.fn(id)))
+      return false;
+    if (has_body(graph_.op(id)) && entered_[id].inputs != inputs) {
+      entered_[id] = {inputs, reached_results(flow_, graph_.primitive(id), inputs)};
+    }
+    return graph_.op(id) != Op::result ||
+           entered_[graph_.input(id, 0)].results[graph_.attribute(id)];
+  }
+
+  Flow flow_;
+  const Graph& graph_;
+  std::unordered_map<NodeId, Entered> entered_;
+};
+
+/// As `needed_inputs`, for a graph's parameters and its outputs.
+std::vector<bool> needed_parameters(const Graph& graph, const std::vector<bool>& outputs) {
+  std::vector<bool> needed(graph.size());
+  for (std::size_t at = 0; at < outputs.size(); ++at) {
+    if (outputs[at]) needed[graph.outputs[at]] = true;
+  }
+  std::unordered_map<NodeId, std::vector<bool>> results;
+  std::vector<bool> parameters(graph.parameters().size());
+  for (NodeId id = graph.size(); id-- > 0;) {
+    if (!needed[id] || blocks_derivatives(graph.dtype(id), graph.fn(id))) continue;
+    if (graph.op(id) == Op::parameter) parameters[graph.attribute(id)] = true;
+    if (graph.op(id) == Op::result) {
+      std::vector<bool>& siblings = results[graph.input(id, 0)];
+      siblings.resize(std::max<std::size_t>(siblings.size(), graph.attribute(id) + 1));
+      siblings[graph.attribute(id)] = true;
+    }
+    const std::vector<bool> inputs = has_body(graph.op(id))
+                                         ? needed_inputs(graph.primitive(id), results[id])
+                                         : std::vector<bool>(graph.inputs(id).size(), true);
+    for (std::size_t at = 0; at < inputs.size(); ++at) {
+      if (inputs[at]) needed[graph.input(id, at)] = true;
+    }
+  }
+  return parameters;
+}
+
+/// A step's carries are the next one's, so each marked on either side becomes marked on both.
+/// Returns whether that added any to `from`.
+bool join_carries(const graph::Primitive& scan, std::vector<bool>& from, std::vector<bool>& to) {
+  bool added = false;
+  for (std::size_t at = 0; at < graph::Scan::decode(scan.attributes).carries; ++at) {
+    added = added || (to[at] && !from[at]);
+    from[at] = to[at] = from[at] || to[at];
+  }
+  return added;
+}
+
+}  // namespace
+
+bool blocks_derivatives(DType dtype, graph::Fn fn) {
+  using enum graph::Fn;
+  return !is_floating(dtype) || fn == stop_gradient || fn == floor || fn == round ||
+         fn == floor_divide;
+}
+
+std::vector<bool> reached_results(Flow flow, const graph::Primitive& primitive,
+                                  std::vector<bool> reached) {
+  if (primitive.op == Op::custom) {
+    const auto custom = graph::Custom::decode(primitive.attributes);
+    if (flow == Flow::derivative) {
+      reached.resize(custom.first_residual());
+      std::fill_n(reached.begin(), custom.values, false);
+    }
+    reached.assign(custom.values, std::ranges::any_of(reached, std::identity()));
+    return reached;
+  }
+  const auto loop = graph::Scan::decode(primitive.attributes);
+  for (Reach reach(flow, *primitive.body);;) {
+    // Lanes that stop at different steps differ in every carry. There are no ys.
+    if (loop.guarded && reached[0]) {
+      reached.assign(loop.carries, true);
+      return reached;
+    }
+    std::vector<bool> results = reach.outputs(reached);
+    if (!join_carries(primitive, reached, results)) return results;
+  }
+}
+
+std::vector<bool> needed_inputs(const graph::Primitive& primitive, std::vector<bool> needed) {
+  if (primitive.op == Op::custom) {
+    const auto custom = graph::Custom::decode(primitive.attributes);
+    needed.assign(custom.values, false);
+    needed.resize(custom.first_residual(), true);
+    return needed;
+  }
+  needed.resize(primitive.body->outputs.size());
+  for (;;) {
+    std::vector<bool> inputs = needed_parameters(*primitive.body, needed);
+    if (!join_carries(primitive, needed, inputs)) return inputs;
+  }
+}
+
+}  // namespace jiffy::detail
