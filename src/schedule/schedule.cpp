@@ -134,6 +134,13 @@ class GraphScheduler {
     const Shape slices = listed_slices(id);
     const std::int64_t count = slices[axis];
     const Location indices = reshaped(graph_.input(id, 1), {&count, 1});
+    const auto slice_of_turn = [&](const Address& counter) {
+      return slice_at(id, array, builder_.locate(indices, count, int64, counter).address);
+    };
+    // Locating a slice is what checks its index.
+    if (count > 1 && graph_.op(id) == Op::scatter && storage_.lies_in_guarded_state(id)) {
+      builder_.loop(count, false, std::nullopt, slice_of_turn);
+    }
     if (element_count(slices) == count) {
       const auto line = [](const Location& at, std::size_t along, DType of) {
         return Shuffle::Line{at.address, at.strides[along] * bytes_of(of)};
@@ -145,7 +152,7 @@ class GraphScheduler {
       return;
     }
     builder_.loop(count, false, std::nullopt, [&](const Address& counter) {
-      Location to = slice_at(id, array, builder_.locate(indices, count, int64, counter).address);
+      Location to = slice_of_turn(counter);
       Location from = builder_.locate(list, count, dtype, counter, {.axis = axis});
       if (graph_.op(id) == Op::gather) std::swap(to, from);
       copy(to, from, without_axes(slices, axis_bit(axis)), dtype, graph_.fn(id));

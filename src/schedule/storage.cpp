@@ -35,6 +35,8 @@ std::vector<std::size_t> own_outputs(Graph& graph, const Boundary& boundary) {
   std::vector<bool> taken(graph.size());
   for (std::size_t at = 0; at < outputs.size(); ++at) {
     NodeId id = outputs[at];
+    // A result is row-major in any shape, so what was reshaped can be written there.
+    if (at >= boundary.state.size() && graph.op(id) == Op::reshape) id = graph.input(id, 0);
     const bool is_unchanged =
         at < boundary.state.size() && id == graph.parameters()[boundary.state[at]];
     if (is_unchanged || element_count(graph.shape(id)) == 0) continue;
@@ -73,7 +75,8 @@ Storage::Storage(const Graph& graph, const Fusion& fusion, const Boundary& bound
   // An output that ends a chain of updates is built in its place from the start.
   for (std::size_t time = fusion.groups.size(); time-- > 0;) {
     const NodeId id = fusion.groups[time].step;
-    if (id == graph::kNoNode || (graph.op(id) != Op::update && graph.op(id) != Op::scatter)) continue;
+    if (id == graph::kNoNode || (graph.op(id) != Op::update && graph.op(id) != Op::scatter))
+      continue;
     const NodeId base = graph.input(id, 0);
     if (is_computed(base) && consumes_base(id, time)) output_of_[base] = output_of_[id];
   }
@@ -99,10 +102,8 @@ void Storage::find_last_reads() {
     if (group.step == graph::kNoNode) continue;
     for (const NodeId input : graph_.inputs(group.step)) read_until_[owners_[input]] = time + 1;
     if (boundary_.guards_state && can_fail(graph_, group.step)) {
-      // A lone index is checked before anything is written.
-      const bool checks_first =
-          graph_.op(group.step) == Op::scatter && has_one_index(graph_, group.step);
-      safe_from_ = checks_first ? time : time + 1;
+      // A scatter into state checks its indices before it writes anything.
+      safe_from_ = graph_.op(group.step) == Op::scatter ? time : time + 1;
     }
   }
   for (const NodeId output : graph_.outputs) read_until_[output] = kNone;
@@ -136,8 +137,10 @@ bool Storage::reads_only_in_place(const Member& member, std::size_t time, NodeId
 const Location& Storage::place(NodeId id, bool may_overwrite, const Strides& strides) {
   const bool must_wait = replaced_by(id) != graph::kNoNode && !may_overwrite;
   if (must_wait) waiting_.push_back(id);
-  if (output_of_[id] != kNone && !must_wait)
-    return locations_[id] = boundary_.outputs[output_of_[id]];
+  if (output_of_[id] != kNone && !must_wait) {
+    return locations_[id] = {boundary_.outputs[output_of_[id]].address,
+                             row_major(graph_.shape(id))};
+  }
   const std::int64_t bytes = element_count(graph_.shape(id)) * bytes_of(graph_.dtype(id));
   return locations_[id] = {builder_.temporary(bytes), strides};
 }
@@ -164,6 +167,11 @@ bool Storage::place_on_base(NodeId id, std::size_t time) {
   if (!consumes_base(id, time) || !(is_computed(base) || is_own_state)) return false;
   locations_[id] = locations_[base];
   return true;
+}
+
+bool Storage::lies_in_guarded_state(NodeId id) const {
+  return boundary_.guards_state && replaced_by(id) != graph::kNoNode &&
+         locations_[id].address == boundary_.outputs[output_of_[id]].address;
 }
 
 std::vector<Call> Storage::final_copies() const {

@@ -47,6 +47,9 @@ class Storage {
   /// Places an update or a scatter on its base, if that may be overwritten. Returns whether it has.
   bool place_on_base(graph::NodeId id, std::size_t time);
 
+  /// Whether a node lies in state that a failure must leave as it was.
+  bool lies_in_guarded_state(graph::NodeId id) const;
+
   /// The copies to make once every group has run.
   std::vector<Call> final_copies() const;
 

@@ -78,7 +78,7 @@ void Trace::count_operation() {
 }
 
 void Trace::check_not_leaked(const Node& node) {
-  if (node.trace == 0 || is_open(node.trace)) return;
+  if (!is_leaked(node)) return;
   fail(
       "a traced {}{} is used outside the jit, vmap, loop or branch that traced it; return it from "
       "there instead",

@@ -55,7 +55,8 @@ class Trace {
   /// Counts one more operation in the open traces, and throws if that is too many.
   static void count_operation();
 
-  /// Throws if the node depends on a trace that has ended.
+  /// Whether the node depends on a trace that has ended.
+  static bool is_leaked(const Node& node) { return node.trace != 0 && !is_open(node.trace); }
   static void check_not_leaked(const Node& node);
 
   /// The traced function has changed a tensor from outside it. A destructor cannot throw, so it

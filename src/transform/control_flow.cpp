@@ -174,7 +174,7 @@ std::vector<Tensor> checkpoint_leaves(const LeafFunction& body, std::span<const 
   for (std::size_t at = 0; at < results.size(); ++at) {
     const Tensor& traced = sealed.outputs[at];
     const Node& node = node_of(traced);
-    const bool is_from_outside = node.trace == 0 || Trace::is_open(node.trace);
+    const bool is_from_outside = !Trace::is_leaked(node);
     results[at] =
         is_from_outside ? traced : weak_if(node.weak, detail::reshape(results[at], node.shape));
   }

@@ -19,6 +19,23 @@ namespace {
 using graph::Graph;
 using graph::NodeId;
 
+/// Whether it is small, or some arithmetic goes over as many elements as it has.
+bool is_read_whole(const Graph& body, NodeId array) {
+  constexpr std::int64_t kSmall = 64;
+  const std::int64_t size = element_count(body.shape(array));
+  if (size <= kSmall) return true;
+  for (NodeId id = array; id < body.size(); ++id) {
+    const graph::Op op = body.op(id);
+    if (op != graph::Op::map && op != graph::Op::reduce && op != graph::Op::contract) continue;
+    for (NodeId operand : body.inputs(id)) {
+      if (element_count(body.shape(operand)) < size) continue;
+      while (body.op(operand) == graph::Op::view) operand = body.input(operand, 0);
+      if (operand == array) return true;
+    }
+  }
+  return false;
+}
+
 class BackwardScan {
  public:
   BackwardScan(Node& node, const std::vector<bool>& wanted, std::span<const Tensor> results)
@@ -70,10 +87,15 @@ class BackwardScan {
  private:
   std::size_t guard_count() const { return loop_.guarded ? 1 : 0; }
 
-  /// An invariant's cotangent is a sum over the steps, which a half type would soon stop adding to.
+  /// An invariant's cotangent is a sum over the steps, in a dtype that does not drift. Converting
+  /// costs each step the whole array, which float32 spares where a step reads only a part.
   DType carried_dtype(std::size_t input) const {
+    constexpr std::int64_t kMaxNarrowSteps = 1024;
     const DType dtype = inputs_[input].dtype();
-    return input >= loop_.carries && loop_.length > 1 ? arithmetic_type(dtype) : dtype;
+    if (input < loop_.carries || loop_.length <= 1) return dtype;
+    const bool drifts =
+        loop_.length > kMaxNarrowSteps && is_read_whole(body_, body_.parameters()[input]);
+    return drifts ? float64 : arithmetic_type(dtype);
   }
 
   Tensor history(Node& node, std::size_t carry) const {
@@ -96,7 +118,8 @@ class BackwardScan {
 
     Tape tape;
     for (const std::size_t at : carried_) {
-      const Tensor watched = tape.watch(convert(arguments[at], carried_dtype(at)));
+      const DType carried = carries[tape.inputs().size()].dtype();
+      const Tensor watched = tape.watch(convert(arguments[at], carried));
       arguments[at] = convert(watched, inputs_[at].dtype());
     }
     for (const std::size_t at : stacked_) arguments[at] = tape.watch(arguments[at]);

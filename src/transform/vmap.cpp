@@ -54,7 +54,9 @@ class Mapping {
             "that argument too, or return the value",
             output.tensor.dtype(), traced[outputs.size()].shape());
       } else {
-        outputs.push_back(weak_if(node_of(traced[outputs.size()]).weak, output.tensor));
+        const Tensor& own = traced[outputs.size()];
+        outputs.push_back(Trace::is_leaked(node_of(own)) ? weak_if(node_of(own).weak, output.tensor)
+                                                         : own);
       }
     }
     return outputs;

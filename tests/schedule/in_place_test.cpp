@@ -33,7 +33,25 @@ Tensor running_products(Tensor x) {
 }
 
 TEST(InPlace, ManyAssignmentsToStateCopyNothingElse) {
-  EXPECT_LT(positions_visited([](const auto& in) { return std::vector{running_products(in[0])}; }, 1), 200);
+  EXPECT_LT(
+      positions_visited([](const auto& in) { return std::vector{running_products(in[0])}; }, 1),
+      200);
+}
+
+TEST(InPlace, AssigningToStateThroughAnIndexTensorCopiesNothingElse) {
+  const auto bumped = [](const std::vector<Tensor>& in) {
+    Tensor x = in[0];
+    x.at(astype(x(slice(0, 5)), int64)) += 1;
+    return std::vector{x};
+  };
+  EXPECT_LT(positions_visited(bumped, 1), 20);
+}
+
+TEST(InPlace, AReshapedResultIsWrittenOnce) {
+  const auto squares = [](const auto& in) {
+    return std::vector{reshape(square(in[0]), {100, -1})};
+  };
+  EXPECT_EQ(positions_visited(squares), kLength);
 }
 
 TEST(InPlace, SwappingTwoElementsOfACarryCopiesNothingElse) {
@@ -51,7 +69,8 @@ TEST(InPlace, SwappingTwoElementsOfACarryCopiesNothingElse) {
 
 TEST(InPlace, TheGradientOfManyAssignmentsPassesOverTheArrayAFewTimes) {
   const auto loss = [](const Tensor& x) { return sum(square(running_products(x))); };
-  EXPECT_LT(positions_visited([&](const auto& in) { return std::vector{grad(loss)(in[0])}; }), 5 * kLength);
+  EXPECT_LT(positions_visited([&](const auto& in) { return std::vector{grad(loss)(in[0])}; }),
+            5 * kLength);
 }
 
 TEST(InPlace, JoiningPartsAndItsGradientPassOverTheArrayAFewTimes) {
@@ -60,9 +79,11 @@ TEST(InPlace, JoiningPartsAndItsGradientPassOverTheArrayAFewTimes) {
     for (int at = 100; at-- > 0;) parts.push_back(sin(x(slice(100 * at, 100 * at + 100))));
     return concat(parts);
   };
-  EXPECT_LE(positions_visited([&](const auto& in) { return std::vector{joined(in[0])}; }), 3 * kLength);
+  EXPECT_LE(positions_visited([&](const auto& in) { return std::vector{joined(in[0])}; }),
+            3 * kLength);
   const auto loss = [&](const Tensor& x) { return sum(square(joined(x))); };
-  EXPECT_LE(positions_visited([&](const auto& in) { return std::vector{grad(loss)(in[0])}; }), 9 * kLength);
+  EXPECT_LE(positions_visited([&](const auto& in) { return std::vector{grad(loss)(in[0])}; }),
+            9 * kLength);
 }
 
 }  // namespace

@@ -225,6 +225,16 @@ TEST_P(ControlFlow, WhatDoesNotRunCannotFail) {
   EXPECT_ERROR(jit(repeated)(1, 7), "index 7", "extent 3");
 }
 
+TEST_P(ControlFlow, StateIsUnchangedWhenALaterIndexOfAScatterFails) {
+  const auto bump = jit([](Tensor& state, const Tensor& at) { state.at(at) += 1; });
+  for (const Shape& shape : {Shape{3}, Shape{3, 1, 2}}) {
+    Tensor state = zeros(shape);
+    bump(state, asarray({0, 0, 2}));
+    EXPECT_ERROR(bump(state, asarray({0, 1, 3})), "index 3");
+    EXPECT_HOLDS(max(reshape(state, {3, -1}), 1), {2, 0, 1});
+  }
+}
+
 TEST_P(ControlFlow, StateIsUnchangedWhenABranchFails) {
   const auto step = jit([](Tensor& state, const Tensor& i) {
     state += 1;
@@ -271,9 +281,9 @@ TEST_P(ControlFlow, MisuseSaysWhatIsWrong) {
       cond(true, [&] { return sum(x).item<double>(); }, [] { return 0; }), "cannot read a traced");
 
   Tensor outer = x;
-  EXPECT_ERROR(cond(true, [&] { return outer += 1; }, [&] { return x; }), "captured");
+  EXPECT_ERROR(cond(true, [&] { return outer += 1; }, [&] { return -x; }), "captured");
   std::vector<Tensor> leaked;
-  cond(true, [&] { return leaked.emplace_back(x * 2); }, [&] { return x; });
+  cond(true, [&] { return leaked.emplace_back(x * 2); }, [&] { return -x; });
   EXPECT_ERROR(leaked[0] + 1, "outside", "branch");
 }
 

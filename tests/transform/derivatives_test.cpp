@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -33,14 +34,14 @@ Point floating_point() { return {asarray<float>({1, 2}), full({}, 3.0), {ones({}
 
 TEST_P(Derivatives, EveryMixOfModesGivesTheSameThirdDerivative) {
   const auto f = [](const Tensor& x) { return exp(2 * x); };
-  const auto forward = [](auto g) {
+  const auto forward = [](const auto& g) {
     return [=](const Tensor& x) { return jvp(g, x, 1.0).second; };
   };
-  const auto reverse = [](auto g) {
+  const auto reverse = [](const auto& g) {
     return [=](const Tensor& x) { return vjp(g, x).second(1.0); };
   };
   const Tensor x = full({}, 0.5, float64);
-  const std::vector<double> expected = {8 * std::exp(1.0)};
+  const std::vector<double> expected = {8 * std::numbers::e};
   EXPECT_HOLDS(forward(forward(forward(f)))(x), expected, 1e-14);
   EXPECT_HOLDS(reverse(forward(grad(f)))(x), expected, 1e-14);
   EXPECT_HOLDS(jit(forward(reverse(jit(forward(f)))))(x), expected, 1e-14);

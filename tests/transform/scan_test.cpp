@@ -97,6 +97,16 @@ TEST_P(Scan, SumsAHalfInvariantsGradientInFloat32) {
   EXPECT_HOLDS(gradient, {1000, 0});
 }
 
+TEST_P(Scan, AGradientSummedOverManyStepsDoesNotDrift) {
+  const auto drifted = [](const Tensor& rate) {
+    return fori_loop(
+        0, 50'000,
+        [&](const Tensor& /*i*/, const Tensor& x) { return x + rate * sign(x + 1) * 0.1; },
+        zeros({}));
+  };
+  EXPECT_HOLDS(grad(drifted)(ones({})), {5000}, 1e-6);
+}
+
 TEST_P(Scan, CarriesAnRng) {
   const auto step = [](Rng rng, std::tuple<>) {
     Tensor draw = rng.uniform({2});

@@ -61,6 +61,14 @@ TEST_P(Vmap, MappedStateIsWrittenBackAlongItsAxis) {
   EXPECT_HOLDS(calls, {2});
 }
 
+TEST_P(Vmap, SharedStateThatIsLeftAloneIsNoChangeToAnEnclosingLoop) {
+  Tensor shared = (arange(4.0) * 2)(slice(1, 3));
+  const auto mapped = vmap([](Tensor& state, const Tensor& x) { return x + sum(state); },
+                           {.in_axes = {std::nullopt, 0}});
+  const auto step = [&](const Tensor& /*i*/, const Tensor& x) { return mapped(shared, x); };
+  EXPECT_HOLDS(fori_loop(0, 2, step, zeros({2})), {12, 12});
+}
+
 TEST_P(Vmap, TrainsIndependentModelsAsTheyWouldTrainAlone) {
   using Model = std::pair<nn::Linear, optim::Adam>;
   const auto step = [](Model& model, const Tensor& x) {
