@@ -37,7 +37,8 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
            std::ranges::equal(attributes(id), primitive.attributes) &&
            (!primitive.body || body(id) == *primitive.body);
   };
-  // Most nodes are looked for beside their newest input, which is in the cache. A large table is not.
+  // Most nodes are looked for beside their newest input, which is in the cache. A large table is
+  // not.
   NodeId* place = nullptr;
   if (!inputs.empty()) {
     for (NodeId& user : nodes_[std::ranges::max(inputs)].users) {

@@ -16,12 +16,14 @@ using graph::Op;
 bool overwrites(Op op) { return op == Op::update || op == Op::scatter; }
 
 bool is_slice(const Graph& graph, NodeId id) {
-  return graph.op(id) == Op::view || (graph.op(id) == Op::gather && graph.rank(graph.input(id, 1)) == 0);
+  return graph.op(id) == Op::view ||
+         (graph.op(id) == Op::gather && graph.rank(graph.input(id, 1)) == 0);
 }
 
 bool has_updates(const Graph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (overwrites(graph.op(id)) || (graph.op(id) == Op::scan && has_updates(graph.body(id)))) return true;
+    if (overwrites(graph.op(id)) || (graph.op(id) == Op::scan && has_updates(graph.body(id))))
+      return true;
   }
   return false;
 }
@@ -34,7 +36,8 @@ struct Updated {
 
 class Detacher {
  public:
-  explicit Detacher(const Graph& graph) : in_(graph), out_(graph.size()), renamed_(graph.size(), kNoNode) {
+  explicit Detacher(const Graph& graph)
+      : in_(graph), out_(graph.size()), renamed_(graph.size(), kNoNode) {
     for (NodeId id = 0; id < graph.size(); ++id) {
       if (overwrites(graph.op(id))) updated_.try_emplace(graph.input(id, 0));
     }
@@ -43,7 +46,8 @@ class Detacher {
       if (array == updated_.end()) continue;
       array->second.slices.push_back(id);
       array->second.sliced_elements =
-          std::min(array->second.sliced_elements + element_count(graph.shape(id)), element_count(graph.shape(array->first)));
+          std::min(array->second.sliced_elements + element_count(graph.shape(id)),
+                   element_count(graph.shape(array->first)));
     }
     std::erase_if(updated_, [&](const auto& array) {
       return array.second.sliced_elements > element_count(graph.shape(array.first)) / 2;
@@ -78,7 +82,8 @@ class Detacher {
       return;
     }
     graph::Primitive primitive = in_.primitive(id);
-    if (primitive.body) primitive.body = std::make_shared<const Graph>(detach_slices(*primitive.body));
+    if (primitive.body)
+      primitive.body = std::make_shared<const Graph>(detach_slices(*primitive.body));
     NodeIds inputs;
     for (const NodeId input : in_.inputs(id)) inputs.push_back(renamed_[input]);
     added = out_.add(primitive, inputs, in_.shape(id), in_.dtype(id));
@@ -96,6 +101,8 @@ class Detacher {
 
 }  // namespace
 
-Graph detach_slices(Graph graph) { return has_updates(graph) ? Detacher(graph).run() : std::move(graph); }
+Graph detach_slices(Graph graph) {
+  return has_updates(graph) ? Detacher(graph).run() : std::move(graph);
+}
 
 }  // namespace jiffy::optimize

@@ -271,7 +271,8 @@ class Fuser {
     member.cost = tree.cost + reuse_cost(draft.group, producers, member.pass);
     if (tree.domain.reduced != 0) ++member.pass;
 
-    if (graph_.op(tree.root) == Op::map && graph_.fn(tree.root) == graph::Fn::copy) with_copies_.push_back(group);
+    if (graph_.op(tree.root) == Op::map && graph_.fn(tree.root) == graph::Fn::copy)
+      with_copies_.push_back(group);
     if (draft.open) draft.position = ++last_position_;
     draft.accesses += tree.accesses - producers.size();
     draft.cost += tree.cost;
