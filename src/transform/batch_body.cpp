@@ -49,6 +49,7 @@ class BatchedScan {
  private:
   std::vector<Tensor> carries() const {
     std::vector<Tensor> list;
+    list.reserve(loop_.carries);
     for (std::size_t at = 0; at < loop_.carries; ++at) list.push_back(inputs_[at].tensor);
     return list;
   }

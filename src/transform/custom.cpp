@@ -116,10 +116,12 @@ std::vector<Dual> push_forward_custom(Node& node, std::span<const Tensor> tangen
   const Rule rule(node, [&](std::size_t input) { return tangents[input].has_value(); });
   Tape tape;
   std::vector<Tensor> cotangents;
+  cotangents.reserve(rule.results.size());
   for (const Tensor& value : rule.results) cotangents.push_back(tape.watch(or_zeros({}, value)));
   const std::vector<Tensor> pushed =
       tape.pull_back(rule(cotangents), tangents.subspan(rule.counts.values, rule.counts.arguments));
   std::vector<Dual> duals;
+  duals.reserve(rule.results.size());
   for (const Tensor& value : rule.results) duals.push_back({value, pushed[duals.size()]});
   return duals;
 }

@@ -30,6 +30,7 @@ class Reach {
           graph_.op(id) == Op::parameter ? parameters[graph_.attribute(id)] : visit(id, inputs);
     }
     std::vector<bool> list;
+    list.reserve(graph_.outputs.size());
     for (const NodeId output : graph_.outputs) list.push_back(reached[output]);
     return list;
   }

@@ -86,6 +86,7 @@ class Mapping {
   Recording trace(const LeafFunction& body, std::vector<Tensor>& outputs) const {
     Trace trace(Trace::Kind::body);
     std::vector<Tensor> inputs;
+    inputs.reserve(inputs_.size());
     for (const auto& [x, is_batched] : inputs_) {
       inputs.push_back(is_batched ? trace.input(without_axes(x.shape(), axis_bit(0)), x.dtype())
                                   : x);
