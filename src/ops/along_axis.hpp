@@ -9,7 +9,7 @@
 
 namespace jiffy::detail {
 
-/// `count` of the positions along an axis, from `start`.
+/// `count` of the positions along an axis, from `start`. A step of 0 repeats one.
 Tensor range_along(const Tensor& x, std::size_t axis, std::int64_t start, std::int64_t count,
                    std::int64_t step = 1);
 

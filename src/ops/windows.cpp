@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "jiffy/ops/manipulation.hpp"
+#include "ops/along_axis.hpp"
 #include "ops/sliding.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
@@ -34,27 +35,14 @@ void set_borders(const char* operation, const PadWidth& width, std::span<Slide> 
   }
 }
 
-/// `count` slices of `x` along an axis. A step of 0 repeats one.
-Tensor slices_from(const Tensor& x, std::size_t along, std::int64_t start, std::int64_t step,
-                   std::int64_t count) {
-  Shape shape = x.shape();
-  shape[along] = count;
-  graph::View part = graph::View::origin(shape.size());
-  part.start[along] = start;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    part.add_axis(shape[axis], axis, axis == along ? step : 1);
-  }
-  return detail::view(x, part, shape);
-}
-
 /// `x` with a border of its own elements along one axis.
 Tensor extended(const Tensor& x, std::size_t axis, std::int64_t before, std::int64_t after,
                 PadMode mode) {
   if (before + after == 0) return x;
   const std::int64_t extent = x.shape()[axis];
   const auto joined = [&](std::int64_t first_start, std::int64_t last_start, std::int64_t step) {
-    return concat({slices_from(x, axis, first_start, step, before), x,
-                   slices_from(x, axis, last_start, step, after)},
+    return concat({detail::range_along(x, axis, first_start, before, step), x,
+                   detail::range_along(x, axis, last_start, after, step)},
                   static_cast<std::int64_t>(axis));
   };
   if (mode == PadMode::edge || extent == 1) return joined(0, extent - 1, 0);

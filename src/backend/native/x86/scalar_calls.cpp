@@ -35,7 +35,7 @@ void ScalarCalls::patch(const VectorInstruction& instruction) {
       registers.is_expendable(fast) ? registers.write_over(fast) : registers.write_fresh();
   if (result != source) out.vmovaps(assembler_.vector(result), assembler_.vector(source));
   out.test(eax, (1U << instruction.count) - 1);
-  out.jnz(out.getCurr() + 0x10000);  // Any distance that takes the 32-bit form, for now.
+  out.jnz(out.getCurr() + 0x10000);  // Any distance that takes the 32-bit form; patched later.
   slow_paths_.push_back({&instruction, result, held, out.getSize()});
 }
 
