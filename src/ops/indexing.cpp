@@ -4,6 +4,7 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/manipulation.hpp"
+#include "ops/along_axis.hpp"
 #include "ops/lookup.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
@@ -30,9 +31,8 @@ Tensor positions_along(const char* operation, const Tensor& x, const Tensor& ind
   for (std::size_t other = 0; other < shape.size(); ++other) {
     if (other == along || shape[other] == 1) continue;
     if (indices.shape()[other] != shape[other] && indices.shape()[other] != 1) mismatch();
-    Shape upright(Shape::filled(shape.size() - other, 1));
-    upright[0] = shape[other];
-    positions += detail::reshape(detail::iota(shape[other], int64) * strides[other], upright);
+    const Tensor offsets = detail::iota(shape[other], int64) * strides[other];
+    positions += detail::laid_along(offsets, other, shape.size());
   }
   return positions;
 }

@@ -20,8 +20,7 @@ Tensor float_bits(const Tensor& x) {
 
 /// A result that was computed in several steps, as a plain number if both operands were.
 Tensor weak_if_both(const Tensor& result, const Tensor& a, const Tensor& b) {
-  if (!detail::type_of(a).weak || !detail::type_of(b).weak) return result;
-  return detail::map(Fn::copy, {result}, float64, true);
+  return detail::weak_if(detail::type_of(a).weak && detail::type_of(b).weak, result);
 }
 
 }  // namespace

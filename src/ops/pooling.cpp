@@ -6,6 +6,7 @@
 #include "base/fail.hpp"
 #include "jiffy/ops/convolution.hpp"
 #include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/dtypes.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
@@ -47,7 +48,7 @@ std::vector<Slide> pooling_slides(const char* operation, std::size_t count, cons
 
 Tensor lowest_value(DType dtype) {
   if (is_floating(dtype)) return -std::numeric_limits<double>::infinity();
-  return is_signed_integer(dtype) ? INT64_MIN >> (64 - 8 * size_of(dtype)) : 0;
+  return iinfo(dtype).min;
 }
 
 Tensor first_greater(const Tensor& first, const Tensor& second) {

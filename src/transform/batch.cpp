@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "ops/along_axis.hpp"
 #include "ops/lookup.hpp"
 #include "tensor/record.hpp"
 #include "transform/replay.hpp"
@@ -107,10 +108,8 @@ class BatchRule {
     const std::int64_t extent = arrays.shape()[axis + 1];
     Shape joined_shape = without_axes(arrays.shape(), axis_bit(axis));
     joined_shape[axis] *= size_;
-    Shape upright(Shape::filled(indices.shape().size(), 1));
-    upright[0] = size_;
     indices = checked_indices(indices, extent, lookup) +
-              detail::reshape(iota(size_, int64) * extent, upright);
+              laid_along(iota(size_, int64) * extent, 0, indices.shape().size());
     const Tensor array = detail::reshape(arrays, joined_shape);
     if (gathers) return move_axes(gather(array, indices, lookup), axis, 0);
     const Tensor written =

@@ -5,6 +5,7 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "jiffy/transform/grad.hpp"
+#include "ops/along_axis.hpp"
 #include "tensor/loop.hpp"
 #include "tensor/record.hpp"
 #include "transform/batch.hpp"
@@ -17,9 +18,7 @@ namespace {
 
 /// `a` in the lanes where `active` holds, and `b` in the others.
 Tensor by_lane(const Tensor& active, const Tensor& a, const Tensor& b) {
-  Shape upright(Shape::filled(a.shape().size(), 1));
-  upright[0] = active.size();
-  return where(detail::reshape(active, upright), a, b);
+  return where(laid_along(active, 0, a.shape().size()), a, b);
 }
 
 class BatchedScan {

@@ -7,6 +7,7 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/transform/vmap.hpp"
+#include "ops/along_axis.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 #include "transform/activity.hpp"
@@ -54,7 +55,7 @@ bool prefers_forward(std::span<const Tensor> outputs, const Tape& tape) {
 std::vector<Tensor> over_unit_tensors(
     const Tensor& x, std::int64_t axis,
     const std::function<std::vector<Tensor>(const Tensor&)>& sweep) {
-  const Tensor positions = arange(x.size(), x.size() <= INT32_MAX ? int32 : int64);
+  const Tensor positions = narrow_iota(x.size());
   const auto body = [&](std::span<const Tensor> position) {
     return sweep(convert(detail::reshape(positions, x.shape()) == position[0], x.dtype()));
   };
