@@ -1,10 +1,10 @@
 # The library's folders under src/ and include/jiffy/. Each may include only those before it.
 set(JIFFY_FOLDERS
-  base graph optimize kernel schedule runtime backend/reference backend/native compile tensor ops
-  transform nn optim io data plot)
+  base graph optimize kernel schedule runtime backend/reference backend/native backend/source
+  backend/cc compile tensor ops transform nn optim io data plot train)
 
 # Those that a user could have written: of other folders, they include only public headers.
-set(JIFFY_USER_LEVEL_FOLDERS nn optim io data plot)
+set(JIFFY_USER_LEVEL_FOLDERS nn optim io data plot train)
 
 # Programs outside src/, under the same rule.
 set(JIFFY_FRONT_ENDS cli bench examples tools)

@@ -4,6 +4,9 @@ file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRE
 if(NOT JIFFY_BUILD_CLI)
   list(REMOVE_ITEM folders cli)
 endif()
+if(NOT JIFFY_BUILD_EXAMPLES)
+  list(REMOVE_ITEM folders examples)
+endif()
 foreach(folder IN LISTS folders)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp ${folder}/*_rows.cpp)
   if(NOT sources)
@@ -40,8 +43,7 @@ if(JIFFY_TEST_PYTHON)
   target_compile_definitions(table_test PRIVATE JIFFY_TEST_PYTHON="${JIFFY_TEST_PYTHON}")
 endif()
 
-set(pages README.md docs/tensors.md docs/transforms.md docs/jit.md docs/numerics.md)
-list(TRANSFORM pages PREPEND ${PROJECT_SOURCE_DIR}/)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set(extractor ${PROJECT_SOURCE_DIR}/scripts/extract_manual.cmake)
 set(extracted ${CMAKE_CURRENT_BINARY_DIR}/manual/manual_pages.hpp)
 # While configuring, because clang-tidy reads the result before anything is built.
@@ -54,6 +56,11 @@ target_include_directories(manual_test SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR
 if(TARGET cli_test)
   add_dependencies(cli_test jiffy_cli)
   target_compile_definitions(cli_test PRIVATE JIFFY_COMMAND="$<TARGET_FILE:jiffy_cli>")
+endif()
+
+if(TARGET examples_test)
+  add_dependencies(examples_test examples)
+  target_compile_definitions(examples_test PRIVATE JIFFY_EXAMPLES="${PROJECT_BINARY_DIR}/examples")
 endif()
 
 if(JIFFY_BUILD_BENCH)

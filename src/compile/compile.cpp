@@ -3,13 +3,13 @@
 #include <array>
 #include <atomic>
 #include <cstdio>
-#include <cstdlib>
 
 #include "backend/native/isa.hpp"
 #include "backend/native/machine.hpp"
 #include "backend/native/native.hpp"
 #include "backend/reference/reference.hpp"
 #include "base/fail.hpp"
+#include "base/options.hpp"
 #include "graph/verify.hpp"
 #include "jiffy/compile/backends.hpp"
 
@@ -40,11 +40,8 @@ Choice choose(std::span<const runtime::Backend* const> candidates, const std::st
 }
 
 const runtime::Backend& select_backend(const Options& options) {
-  if (options.threads < 0) fail("threads must be 0 or more, not {}", options.threads);
   native::select_isa(options);
-  const char* variable = std::getenv("JIFFY_BACKEND");
-  const Choice choice = choose(
-      kBackends, options.backend.empty() && variable != nullptr ? variable : options.backend);
+  const Choice choice = choose(kBackends, with_defaults(options).backend);
   static std::atomic<bool> noticed;
   if (!choice.notice.empty() && !noticed.exchange(true)) {
     std::fprintf(stderr, "%s\n", choice.notice.c_str());

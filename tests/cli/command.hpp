@@ -1,35 +1,22 @@
 #pragma once
 
 #include <gmock/gmock.h>
-#include <sys/wait.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <functional>
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "io/scratch.hpp"
+#include "support/process.hpp"
 
 namespace jiffy::test {
-
-struct Outcome {
-  int status = 0;
-  std::string output;
-  std::string errors;
-};
 
 /// Runs the built command in a folder of its own.
 class Command : public ::testing::Test {
  public:
   /// `arguments` and `environment` are shell words.
   Outcome run(const std::string& arguments, const std::string& environment = "") const {
-    const std::string line = "cd '" + scratch.folder() + "' && " + environment +
-                             " '" JIFFY_COMMAND "' >.output 2>.errors " + arguments;
-    const int status = std::system(line.c_str());
-    return {.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1,
-            .output = scratch.read(".output"),
-            .errors = scratch.read(".errors")};
+    return run_program(scratch, JIFFY_COMMAND, arguments, environment);
   }
 
   nlohmann::json train(const std::string& arguments) const {

@@ -1,19 +1,48 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace jiffy {
 
-/// How to compile and run. A field left as it is takes its value from the environment variable
-/// named beside it, or else from the build.
+/// How to compile and run. A field left as it is takes its value from the innermost
+/// `ScopedOptions`, then from the environment variable named beside it, and then from the build.
 struct Options {
-  /// "native" or "reference" (`JIFFY_BACKEND`).
+  /// "native", "cc" or "reference" (`JIFFY_BACKEND`).
   std::string backend = {};
-  /// The most threads that a program may use, or 0 for no limit. It never changes a result.
+  /// The most threads that a program may use (`JIFFY_THREADS`). By default, as many as the CPUs
+  /// that the process may use. It never changes a result.
   int threads = 0;
   /// The instruction set that `native` emits: "avx512" or "avx2" (`JIFFY_ISA`). By default, the
   /// best that the CPU has. It decides the order of a sum's terms, and so its last bits.
   std::string isa = {};
+  /// If false, nothing is rewritten or fused, so each operation is an instruction of its own
+  /// (`JIFFY_OPTIMIZE`).
+  std::optional<bool> optimize = {};
+  /// The most times that an elementwise value may be computed again where it is used, rather than
+  /// stored. 0 stores every intermediate (`JIFFY_INLINE_CUTOFF`).
+  std::optional<int> inline_cutoff = {};
+  /// If true, the first operation to make a NaN throws an error that names it. Programs are then
+  /// interpreted, which is slow (`JIFFY_CHECK_NAN`).
+  std::optional<bool> check_nan = {};
+  /// If false, no program is kept: every call and every read compiles afresh (`JIFFY_CACHE`).
+  std::optional<bool> cache = {};
+
+  bool operator==(const Options&) const = default;
+};
+
+/// Makes some options this thread's defaults for as long as it lives. They reach work outside
+/// `jit`, which takes no options, when its value is read; and a jitted function when it compiles.
+class ScopedOptions {
+ public:
+  explicit ScopedOptions(const Options& options);
+  ScopedOptions(const ScopedOptions&) = delete;
+  ScopedOptions& operator=(const ScopedOptions&) = delete;
+  ~ScopedOptions();
+
+ private:
+  Options options_;
+  const Options* outer_;
 };
 
 }  // namespace jiffy

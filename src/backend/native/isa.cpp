@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
 #include <string>
 
 #include "backend/native/machine.hpp"
 #include "base/fail.hpp"
+#include "base/options.hpp"
 
 namespace jiffy::native {
 
@@ -29,8 +29,7 @@ const Isa* choose_isa(std::span<const Isa> candidates, std::string_view name) {
 }
 
 const Isa* select_isa(const Options& options) {
-  const char* variable = options.isa.empty() ? std::getenv("JIFFY_ISA") : nullptr;
-  return choose_isa(known_isas(), variable != nullptr ? variable : std::string_view(options.isa));
+  return choose_isa(known_isas(), with_defaults(options).isa);
 }
 
 schedule::Target target_of(const Isa& isa) {

@@ -1,0 +1,85 @@
+#include "base/options.hpp"
+
+#include <unistd.h>
+
+#include <charconv>
+#include <string_view>
+#include <utility>
+
+#include "base/fail.hpp"
+
+namespace jiffy {
+namespace {
+
+constinit thread_local const Options* innermost_options = nullptr;
+
+void fill(Options& options, const Options& defaults) {
+  if (options.backend.empty()) options.backend = defaults.backend;
+  if (options.threads == 0) options.threads = defaults.threads;
+  if (options.isa.empty()) options.isa = defaults.isa;
+  if (!options.optimize) options.optimize = defaults.optimize;
+  if (!options.inline_cutoff) options.inline_cutoff = defaults.inline_cutoff;
+  if (!options.check_nan) options.check_nan = defaults.check_nan;
+  if (!options.cache) options.cache = defaults.cache;
+}
+
+int parse_count(std::string_view name, std::string_view value) {
+  int count = 0;
+  const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), count);
+  if (error != std::errc() || end != value.data() + value.size() || count < 0) {
+    fail("{} must be a whole number, 0 or more, not '{}'", name, value);
+  }
+  return count;
+}
+
+bool parse_switch(std::string_view name, std::string_view value) {
+  if (value != "0" && value != "1") fail("{} must be 0 or 1, not '{}'", name, value);
+  return value == "1";
+}
+
+/// Every read outside `jit` comes here, so it makes one pass rather than a `getenv` for each field.
+Options from_environment() {
+  Options options;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    if (**entry != 'J') continue;
+    const std::string_view line = *entry;
+    const std::string_view name = line.substr(0, line.find('='));
+    if (name.size() + 1 >= line.size()) continue;
+    const std::string_view value = line.substr(name.size() + 1);
+    if (name == "JIFFY_BACKEND") options.backend = value;
+    if (name == "JIFFY_THREADS") options.threads = parse_count(name, value);
+    if (name == "JIFFY_ISA") options.isa = value;
+    if (name == "JIFFY_OPTIMIZE") options.optimize = parse_switch(name, value);
+    if (name == "JIFFY_INLINE_CUTOFF") options.inline_cutoff = parse_count(name, value);
+    if (name == "JIFFY_CHECK_NAN") options.check_nan = parse_switch(name, value);
+    if (name == "JIFFY_CACHE") options.cache = parse_switch(name, value);
+  }
+  return options;
+}
+
+void check_ranges(const Options& options) {
+  if (options.threads < 0) fail("threads must be 0 or more, not {}", options.threads);
+  if (options.inline_cutoff.value_or(0) < 0) {
+    fail("inline_cutoff must be 0 or more, not {}", *options.inline_cutoff);
+  }
+}
+
+}  // namespace
+
+ScopedOptions::ScopedOptions(const Options& options)
+    : options_(options), outer_(innermost_options) {
+  check_ranges(options_);
+  if (outer_ != nullptr) fill(options_, *outer_);
+  innermost_options = &options_;
+}
+
+ScopedOptions::~ScopedOptions() { innermost_options = outer_; }
+
+Options with_defaults(Options options) {
+  check_ranges(options);
+  if (innermost_options != nullptr) fill(options, *innermost_options);
+  fill(options, from_environment());
+  return options;
+}
+
+}  // namespace jiffy
