@@ -20,6 +20,8 @@ foreach(folder IN LISTS folders)
   target_include_directories(${folder}_test PRIVATE
     ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
   target_compile_options(${folder}_test PRIVATE -O0)
+  target_compile_definitions(${folder}_test PRIVATE
+    JIFFY_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
   target_link_libraries(${folder}_test PRIVATE
     jiffy fmt::fmt-header-only nlohmann_json::nlohmann_json ZLIB::ZLIB
     rapidcheck GTest::gmock GTest::gtest_main)
