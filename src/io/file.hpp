@@ -56,27 +56,4 @@ class InputFile {
   std::uint64_t size_ = 0;
 };
 
-/// A file that takes the place of `path` when it is committed, and otherwise leaves no trace. A
-/// symbolic link is followed, and an old file's permissions are kept.
-class ReplacementFile {
- public:
-  explicit ReplacementFile(const std::string& path);
-  ReplacementFile(const ReplacementFile&) = delete;
-  ReplacementFile& operator=(const ReplacementFile&) = delete;
-  ~ReplacementFile();
-
-  void write(std::span<const std::byte> bytes);
-  void commit();
-
- private:
-  int create();
-
-  std::string path_;
-  /// Where `path_` leads.
-  std::string target_;
-  /// Empty once committed.
-  std::string temporary_;
-  Descriptor descriptor_;
-};
-
 }  // namespace jiffy::io

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <limits>
 #include <new>
+#include <optional>
 #include <vector>
 
 #include "io/stream.hpp"
+#include "io/tensor_reader.hpp"
 #include "jiffy/ops/creation.hpp"
 
 // An IDX file is two zero bytes, a byte for the dtype, a byte for the number of axes, each extent
@@ -38,25 +38,17 @@ DType dtype_of_code(const std::string& path, std::uint8_t code) {
   }
 }
 
-Shape read_shape(InputStream& stream, int axes) {
+Shape read_shape(InputStream& stream, std::size_t axes) {
+  if (axes > kMostAxes) {
+    refuse(stream.path(), "the array has {} axes, over the limit of {}", axes, kMostAxes);
+  }
   Shape shape;
-  for (int axis = 0; axis < axes; ++axis) {
+  for (std::size_t axis = 0; axis < axes; ++axis) {
     std::int64_t extent = 0;
     for (const std::uint8_t byte : read_word(stream)) extent = extent << 8 | byte;
     shape.push_back(extent);
   }
   return shape;
-}
-
-std::size_t data_size(const std::string& path, const Shape& shape, DType dtype) {
-  auto bytes = static_cast<std::int64_t>(size_of(dtype));
-  for (const std::int64_t extent : shape) {
-    if (extent > std::numeric_limits<std::int64_t>::max() / bytes) {
-      refuse(path, "the shape {} is impossibly large", to_string(shape));
-    }
-    bytes *= std::max<std::int64_t>(extent, 1);
-  }
-  return std::ranges::count(shape, 0) > 0 ? 0 : static_cast<std::size_t>(bytes);
 }
 
 /// A gzipped file's true size is known only at its end. So memory is taken as the data arrives,
@@ -76,13 +68,6 @@ std::vector<std::byte> read_at_most(InputStream& stream, std::size_t limit) {
   return bytes;
 }
 
-void to_native_order(std::span<std::byte> bytes, std::size_t width) {
-  if (width == 1 || std::endian::native == std::endian::big) return;
-  for (std::size_t at = 0; at < bytes.size(); at += width) {
-    std::ranges::reverse(bytes.subspan(at, width));
-  }
-}
-
 }  // namespace
 
 Tensor read_idx(const std::string& path) {
@@ -93,7 +78,9 @@ Tensor read_idx(const std::string& path) {
   }
   const DType dtype = dtype_of_code(path, magic[2]);
   const Shape shape = read_shape(stream, magic[3]);
-  const std::size_t needed = data_size(path, shape, dtype);
+  const std::optional<std::uint64_t> size = bytes_needed(shape, dtype);
+  if (!size) refuse(path, "the shape {} is impossibly large", to_string(shape));
+  const std::size_t needed = *size;
 
   // Asking for one byte more finds any excess, and makes zlib reach the checksum.
   std::vector<std::byte> bytes;
@@ -109,7 +96,7 @@ Tensor read_idx(const std::string& path) {
   if (bytes.size() > needed) {
     refuse(path, "there is more data than the header's {}{}", to_string(dtype), to_string(shape));
   }
-  to_native_order(bytes, size_of(dtype));
+  from_big_endian(bytes, dtype);
   try {
     return from_bytes(bytes, shape, dtype);
   } catch (const Error& error) {

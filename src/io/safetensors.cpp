@@ -4,27 +4,22 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <functional>
-#include <limits>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "io/replacement.hpp"
 #include "jiffy/base/allocation.hpp"
 #include "jiffy/ops/creation.hpp"
-#include "jiffy/ops/elementwise.hpp"
-#include "jiffy/tensor/tree.hpp"
 
 namespace jiffy::io {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "elements are copied as they lie");
-
 using Json = nlohmann::json;
-using Entries = std::map<std::string, SafetensorsEntry>;
 
 constexpr const char* kMetadata = "__metadata__";
 /// Followed by a tensor's name, this is a key in the metadata.
@@ -112,67 +107,61 @@ std::optional<std::vector<std::int64_t>> sizes_in(const Json& description, const
   return sizes;
 }
 
-/// Nothing if the extents overflow, even where one of them is 0.
-std::optional<std::uint64_t> bytes_needed(const Shape& shape, DType dtype) {
-  auto bytes = static_cast<std::int64_t>(size_of(dtype));
-  for (const std::int64_t extent : shape) {
-    if (extent > std::numeric_limits<std::int64_t>::max() / bytes) return std::nullopt;
-    bytes *= std::max<std::int64_t>(extent, 1);
+/// Offsets in the data that follows the header.
+struct ByteRange {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+};
+
+ByteRange parse_range(const std::string& path, const std::string& name, const Json& description) {
+  const auto offsets = sizes_in(description, "data_offsets");
+  if (!offsets || offsets->size() != 2 || offsets->front() > offsets->back()) {
+    refuse(path, "tensor {} has no valid data_offsets", quote(name));
   }
-  return std::ranges::count(shape, 0) > 0 ? 0 : bytes;
+  return {.begin = static_cast<std::uint64_t>(offsets->front()),
+          .end = static_cast<std::uint64_t>(offsets->back())};
 }
 
-SafetensorsEntry parse_entry(const std::string& path, const std::string& name,
-                             const Json& description) {
+TensorEntry parse_entry(const std::string& path, const std::string& name, const Json& description) {
   const auto dtype = description.find("dtype");
   if (dtype == description.end() || !dtype->is_string()) {
     refuse(path, "tensor {} has no dtype", quote(name));
   }
   const auto shape = sizes_in(description, "shape");
   if (!shape) refuse(path, "tensor {} has no valid shape", quote(name));
-  const auto offsets = sizes_in(description, "data_offsets");
-  if (!offsets || offsets->size() != 2 || offsets->front() > offsets->back()) {
-    refuse(path, "tensor {} has no valid data_offsets", quote(name));
+  if (shape->size() > kMostAxes) {
+    refuse(path, "tensor {} has {} axes, over the limit of {}", quote(name), shape->size(),
+           kMostAxes);
   }
-  SafetensorsEntry entry{.dtype = dtype->get<std::string>(),
-                         .shape = *shape,
-                         .begin = static_cast<std::uint64_t>(offsets->front()),
-                         .end = static_cast<std::uint64_t>(offsets->back())};
-  if (const std::optional<DType> known = dtype_named(entry.dtype)) {
-    const std::optional<std::uint64_t> needed = bytes_needed(entry.shape, *known);
-    if (!needed) refuse(path, "tensor {} has an impossibly large shape", quote(name));
-    if (*needed != entry.end - entry.begin) {
-      refuse(path, "tensor {} is {}{}, which needs {} bytes, but its offsets span {}", quote(name),
-             to_string(*known), to_string(entry.shape), *needed, entry.end - entry.begin);
-    }
+  const auto& stored = dtype->get_ref<const std::string&>();
+  TensorEntry entry{.dtype = dtype_named(stored), .shape = *shape};
+  if (!entry.dtype) {
+    entry.obstacle = fmt::format("has dtype {}, which Jiffy lacks; save it as F32", quote(stored));
   }
   return entry;
 }
 
-Entries parse_header(const std::string& path, const std::string& text) {
-  if (nests_too_deeply(text)) refuse(path, "the header nests over {} deep", kDeepestHeader);
-  const Json header = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (!header.is_object()) refuse(path, "not a safetensors file: the header is not a JSON object");
-  const auto metadata = header.find(kMetadata);
-  Entries entries;
-  for (const auto& [name, description] : header.get_ref<const Json::object_t&>()) {
-    if (name == kMetadata) continue;
-    SafetensorsEntry entry = parse_entry(path, name, description);
-    entry.weak = metadata != header.end() && metadata->contains(kWeakPrefix + name);
-    entries.emplace(name, std::move(entry));
+void check_extent(const std::string& path, const std::string& name, const TensorEntry& entry,
+                  ByteRange range) {
+  if (!entry.dtype) return;
+  const std::optional<std::uint64_t> needed = bytes_needed(entry.shape, *entry.dtype);
+  if (!needed) refuse(path, "tensor {} has an impossibly large shape", quote(name));
+  if (*needed != range.end - range.begin) {
+    refuse(path, "tensor {} is {}{}, which needs {} bytes, but its offsets span {}", quote(name),
+           to_string(*entry.dtype), to_string(entry.shape), *needed, range.end - range.begin);
   }
-  return entries;
 }
 
 /// The tensors must cover the data exactly. So, together, they are no larger than the file.
-void check_coverage(const std::string& path, const Entries& entries, std::uint64_t data_size) {
+void check_coverage(const std::string& path, const std::map<std::string, ByteRange>& ranges,
+                    std::uint64_t data_size) {
   std::vector<std::pair<std::uint64_t, std::uint64_t>> spans;
-  for (const auto& [name, entry] : entries) {
-    if (entry.end > data_size) {
+  for (const auto& [name, range] : ranges) {
+    if (range.end > data_size) {
       refuse(path, "truncated: tensor {} ends at byte {} of the data, but there are only {}",
-             quote(name), entry.end, data_size);
+             quote(name), range.end, data_size);
     }
-    if (entry.end > entry.begin) spans.emplace_back(entry.begin, entry.end);
+    if (range.end > range.begin) spans.emplace_back(range.begin, range.end);
   }
   spans.emplace_back(data_size, data_size);
   std::ranges::sort(spans);
@@ -184,10 +173,68 @@ void check_coverage(const std::string& path, const Entries& entries, std::uint64
   }
 }
 
+class SafetensorsReader : public detail::TensorReader {
+ public:
+  explicit SafetensorsReader(const std::string& path) : TensorReader(path) {
+    const std::string text = read_header(file);
+    if (nests_too_deeply(text)) refuse(path, "the header nests over {} deep", kDeepestHeader);
+    const Json header = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+    if (!header.is_object()) {
+      refuse(path, "not a safetensors file: the header is not a JSON object");
+    }
+    for (const auto& [name, description] : header.get_ref<const Json::object_t&>()) {
+      if (name == kMetadata) {
+        parse_metadata(description);
+        continue;
+      }
+      entries[name] = parse_entry(path, name, description);
+      ranges_[name] = parse_range(path, name, description);
+      check_extent(path, name, entries[name], ranges_[name]);
+    }
+    data_start_ = sizeof(std::uint64_t) + text.size();
+    check_coverage(path, ranges_, file.size() - data_start_);
+  }
+
+  Tensor read(const std::string& name) const override {
+    const TensorEntry& entry = entries.at(name);
+    const ByteRange range = ranges_.at(name);
+    std::vector<std::byte> bytes = detail::vector_of<std::byte>(range.end - range.begin);
+    file.read_at(data_start_ + range.begin, bytes);
+    const Tensor tensor = from_bytes(bytes, entry.shape, *entry.dtype);
+    return weak_keys_.contains(kWeakPrefix + name) ? as_plain_number(tensor) : tensor;
+  }
+
+  bool marks_plain_numbers() const override { return true; }
+
+ private:
+  void parse_metadata(const Json& pairs) {
+    if (pairs.is_null()) return;
+    if (!pairs.is_object()) refuse(file.path(), "the metadata is not a JSON object");
+    for (const auto& [key, value] : pairs.get_ref<const Json::object_t&>()) {
+      if (!value.is_string()) refuse(file.path(), "the metadata's {} is not text", quote(key));
+      if (key.starts_with(kWeakPrefix)) {
+        weak_keys_.insert(key);
+      } else {
+        metadata[key] = value.get<std::string>();
+      }
+    }
+  }
+
+  std::uint64_t data_start_ = 0;
+  std::map<std::string, ByteRange> ranges_;
+  std::set<std::string> weak_keys_;
+};
+
 using Named = std::pair<std::string, Tensor>;
 
-std::string format_header(const std::string& path, std::span<const Named> tensors) {
+std::string format_header(const std::string& path, std::span<const Named> tensors,
+                          const Metadata& metadata) {
   Json header = Json::object();
+  for (const auto& [key, value] : metadata) {
+    if (key.starts_with(kWeakPrefix))
+      refuse(path, "Jiffy reserves the metadata key {}", quote(key));
+    header[kMetadata][key] = value;
+  }
   std::uint64_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
     if (name == kMetadata) refuse(path, "safetensors reserves the name {}", quote(name));
@@ -203,47 +250,23 @@ std::string format_header(const std::string& path, std::span<const Named> tensor
   try {
     text = header.dump();
   } catch (const Json::type_error&) {
-    refuse(path, "a tensor's name is not UTF-8, which safetensors requires");
+    refuse(path, "a tensor's name or the metadata is not UTF-8, which safetensors requires");
   }
   text.resize((text.size() + 7) / 8 * 8, ' ');
-  if (text.size() > kLongestHeader) refuse(path, "too many tensors for one safetensors header");
+  if (text.size() > kLongestHeader) {
+    refuse(path, "the names and metadata take {} bytes, over the limit of {}", text.size(),
+           kLongestHeader);
+  }
   return text;
 }
 
 }  // namespace
 
-SafetensorsReader::SafetensorsReader(const std::string& path) : file_(path) {
-  const std::string header = read_header(file_);
-  data_start_ = sizeof(std::uint64_t) + header.size();
-  entries_ = parse_header(path, header);
-  check_coverage(path, entries_, file_.size() - data_start_);
+std::unique_ptr<detail::TensorReader> open_safetensors(const std::string& path) {
+  return std::make_unique<SafetensorsReader>(path);
 }
 
-DType SafetensorsReader::dtype(const std::string& name) const {
-  const std::string& stored = entries_.at(name).dtype;
-  if (const std::optional<DType> known = dtype_named(stored)) return *known;
-  refuse(file_.path(), "tensor {} has dtype {}, which Jiffy lacks; save it as F32", quote(name),
-         quote(stored));
-}
-
-Tensor SafetensorsReader::read(const std::string& name) const {
-  const SafetensorsEntry& entry = entries_.at(name);
-  const DType type = dtype(name);
-  std::vector<std::byte> bytes = detail::vector_of<std::byte>(entry.end - entry.begin);
-  file_.read_at(data_start_ + entry.begin, bytes);
-  Tensor tensor;
-  try {
-    tensor = from_bytes(bytes, entry.shape, type);
-  } catch (const Error& error) {
-    refuse(file_.path(), "tensor {}: {}", quote(name), error.what());
-  }
-  if (entry.weak && tensor.ndim() == 0 && type == float64) return tensor.item<double>();
-  if (entry.weak && tensor.ndim() == 0 && type == int64) return tensor.item<std::int64_t>();
-  return tensor;
-}
-
-void write_safetensors(const std::string& path, const std::map<std::string, Tensor>& tensors) {
-  eval(tensors);
+void write_safetensors(const std::string& path, const Tensors& tensors, const Metadata& metadata) {
   // The widest first, after a padded header, aligns every tensor for readers that map the file.
   std::multimap<std::size_t, Named, std::greater<>> by_width;
   for (const auto& named : tensors) by_width.emplace(size_of(named.second.dtype()), named);
@@ -251,20 +274,13 @@ void write_safetensors(const std::string& path, const std::map<std::string, Tens
   ordered.reserve(by_width.size());
   for (auto& [width, named] : by_width) ordered.push_back(std::move(named));
 
-  const std::string header = format_header(path, ordered);
+  const std::string header = format_header(path, ordered, metadata);
   const std::uint64_t length = header.size();
   ReplacementFile file(path);
   file.write(std::as_bytes(std::span(&length, 1)));
   file.write(std::as_bytes(std::span(header)));
   for (const auto& [name, tensor] : ordered) file.write(tensor.to_bytes());
   file.commit();
-}
-
-bool is_plain_number(const Tensor& x) {
-  if (x.ndim() != 0) return false;
-  // Only a weak number gives way to a narrower dtype. An integer must also fit it, as 0 does.
-  if (x.dtype() == float64) return (x + zeros({}, float32)).dtype() == float32;
-  return x.dtype() == int64 && (x * 0 + zeros({}, int32)).dtype() == int32;
 }
 
 }  // namespace jiffy::io

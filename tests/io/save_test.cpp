@@ -180,12 +180,12 @@ TEST_F(Safetensors, ExtraTensorsOfAnyDTypeCanBeIgnored) {
 TEST_F(Safetensors, TreesThatCannotBeStoredAreRefused) {
   std::map<std::string, Tensors> clash{{"a", {{"b.c", 1}}}, {"a.b", {{"c", 2}}}};
   EXPECT_THAT([&] { save(path, clash); }, refuses(path, "have the path 'a.b.c'"));
-  EXPECT_THAT([&] { load(path, clash); }, refuses(path, "have the path 'a.b.c'"));
   EXPECT_THAT([&] { save(path, nn::Linear()); }, refuses(path, "'weight' has no value"));
   EXPECT_THAT([&] { save(path, Tensors{{"__metadata__", 1}}); }, refuses(path, "reserves"));
   EXPECT_THAT([&] { save(path, Tensors{{"\xff", 1}}); }, refuses(path, "not UTF-8"));
-  EXPECT_THAT([&] { save(path + ".npy", ones({})); }, refuses(path + ".npy", "NumPy"));
   EXPECT_TRUE(fs::is_empty(scratch.folder()));
+  save(path, Tensors{{"a.b.c", 1}});
+  EXPECT_THAT([&] { load(path, clash); }, refuses(path, "have the path 'a.b.c'"));
 }
 
 TEST_F(Safetensors, ScalarsAndEmptyTensorsLoadFromAnOddOffset) {
