@@ -12,6 +12,7 @@
 #include "jiffy/plot/figure.hpp"
 #include "plot/axis.hpp"
 #include "plot/canvas.hpp"
+#include "plot/characters.hpp"
 
 namespace jiffy::plot {
 namespace {
@@ -94,27 +95,6 @@ void draw(Canvas& canvas, const Trace& trace, const Axis& x_axis, const Axis& y_
   }
 }
 
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
-
-int width_of(std::string_view text) {
-  return static_cast<int>(std::ranges::count_if(text, starts_character));
-}
-
-/// At most `room` characters, none of which the terminal would take as a command.
-std::string printable(std::string_view text, int room, const TextOptions& options) {
-  std::string result;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (starts_character(letter) && room-- <= 0) break;
-    if (byte >= 0x80 && options.unicode) {
-      result += letter;
-    } else if (starts_character(letter)) {
-      result += byte < 0x20 || byte >= 0x7F ? '?' : letter;
-    }
-  }
-  return result;
-}
-
 void add_line(std::string& page, std::string_view line) {
   page += line.substr(0, line.find_last_not_of(' ') + 1);
   page += '\n';
@@ -123,13 +103,13 @@ void add_line(std::string& page, std::string_view line) {
 /// The y axis's label, then as many of the series' as fit.
 std::string legend(const Figure& figure, const std::vector<Trace>& traces, const Canvas& canvas,
                    const TextOptions& options) {
-  std::string line = printable(figure.y_label, options.width, options);
-  int room = options.width - width_of(line);
+  std::string line = fitted(figure.y_label, options.width, options.unicode);
+  int room = options.width - display_width(line);
   for (std::size_t at = 0; at < traces.size(); ++at) {
-    const std::string label = printable(figure.series[at].label, options.width, options);
+    const std::string label = fitted(figure.series[at].label, options.width, options.unicode);
     if (label.empty()) continue;
     const std::string_view gap = line.empty() ? "" : "   ";
-    room -= width_of(gap) + 2 + width_of(label);
+    room -= display_width(gap) + 2 + display_width(label);
     if (room < 0) break;
     line += fmt::format("{}{} {}", gap, canvas.sample(traces[at].pen), label);
   }
@@ -153,9 +133,9 @@ void add_x_axis(std::string& page, const Canvas& canvas, int columns, int margin
   std::string labels;
   for (const Tick& tick : ticks) {
     const int column = canvas.column_of(tick.position);
-    const int length = width_of(tick.label);
+    const int length = display_width(tick.label);
     const int start = std::min(margin + column - (length / 2), margin + columns - length);
-    if (start <= width_of(labels)) continue;
+    if (start <= display_width(labels)) continue;
     labels.resize(start, ' ');
     labels += tick.label;
     rule[column] = frame.bottom_tick;
@@ -183,7 +163,7 @@ std::string to_text(const Figure& figure, const TextOptions& options) {
                    (figure.x_label.empty() ? 0 : 1);
   const std::vector<Tick> y_ticks = y_axis.ticks(rows * 2 / 3);
   int margin = 3;
-  for (const Tick& tick : y_ticks) margin = std::max(margin, width_of(tick.label) + 2);
+  for (const Tick& tick : y_ticks) margin = std::max(margin, display_width(tick.label) + 2);
   const int columns = options.width - margin;
 
   Canvas canvas(columns, rows, options);
@@ -192,8 +172,8 @@ std::string to_text(const Figure& figure, const TextOptions& options) {
   std::string page;
   const auto add_centred = [&](const std::string& text) {
     if (text.empty()) return;
-    add_line(page,
-             fmt::format("{:{}}{:^{}}", "", margin, printable(text, columns, options), columns));
+    add_line(page, fmt::format("{:{}}{:^{}}", "", margin, fitted(text, columns, options.unicode),
+                               columns));
   };
   add_centred(figure.title);
   if (has_legend) add_line(page, legend(figure, traces, canvas, options));

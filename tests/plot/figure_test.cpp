@@ -104,7 +104,7 @@ TEST(Plot, ColourIsOnlyOnRequest) {
 
 TEST(Plot, MisuseIsRefused) {
   EXPECT_THROW(plot::to_text({.series = {series({0, 1}, {0})}}), Error);
-  EXPECT_THROW(plot::to_text({}, {.width = 3}), Error);
+  EXPECT_THROW(plot::to_text(plot::Figure(), {.width = 3}), Error);
   EXPECT_THROW(plot::decision_boundary(arange(3), arange(2), zeros({3, 2}, int32)), Error);
   EXPECT_THROW(plot::decision_boundary(arange(3), arange(2), zeros({2, 3})), Error);
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "jiffy/plot/text.hpp"
 #include "jiffy/tensor/tensor.hpp"
 
 namespace jiffy::plot {
@@ -32,16 +33,6 @@ struct Figure {
 
 /// The line that parts different classes on a grid. `classes(i, j)` is the class at `x(j)`, `y(i)`.
 Series decision_boundary(const Tensor& x, const Tensor& y, const Tensor& classes);
-
-struct TextOptions {
-  /// The size in characters, labels included: from 24 by 8, to 1,000 by 1,000.
-  int width = 72;
-  int height = 18;
-  /// Braille dots and box lines in UTF-8, or else ASCII alone.
-  bool unicode = true;
-  /// ANSI colours.
-  bool color = false;
-};
 
 /// The figure as lines for a terminal.
 std::string to_text(const Figure& figure, const TextOptions& options = {});
