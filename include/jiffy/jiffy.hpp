@@ -34,6 +34,7 @@
 #include "jiffy/ops/windows.hpp"
 #include "jiffy/optim/adam.hpp"
 #include "jiffy/optim/sgd.hpp"
+#include "jiffy/plot/decision.hpp"
 #include "jiffy/plot/figure.hpp"
 #include "jiffy/plot/table.hpp"
 #include "jiffy/plot/text.hpp"

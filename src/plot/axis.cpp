@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <utility>
 
 namespace jiffy::plot {
 namespace {
@@ -25,6 +26,18 @@ std::vector<double> multiples_between(double low, double high, double step) {
   std::vector<double> values(static_cast<std::size_t>(count));
   for (std::size_t at = 0; at < values.size(); ++at) {
     values[at] = (first + static_cast<double>(at)) * step;
+  }
+  return values;
+}
+
+std::vector<double> ones_twos_and_fives(double low, double high) {
+  std::vector<double> values;
+  const auto last = static_cast<int>(std::ceil(std::log10(high)));
+  for (auto power = static_cast<int>(std::floor(std::log10(low))); power <= last; ++power) {
+    for (const double factor : {1.0, 2.0, 5.0}) {
+      const double value = factor * std::pow(10.0, power);
+      if (value >= low && value <= high) values.push_back(value);
+    }
   }
   return values;
 }
@@ -57,6 +70,11 @@ std::vector<Tick> Axis::ticks(int most) const {
     const double step = std::max(1.0, std::ceil((scaled(high_) - scaled(low_)) / most));
     values = multiples_between(scaled(low_), scaled(high_), step);
     for (double& value : values) value = std::pow(10.0, value);
+    if (step == 1) {
+      const std::vector<double> finer = ones_twos_and_fives(low_, high_);
+      const bool fits = std::cmp_less_equal(finer.size(), most) || values.size() < 2;
+      if (fits && finer.size() > 2) values = finer;
+    }
   }
   if (high_ == low_) {
     values = {low_};

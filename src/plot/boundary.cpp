@@ -1,58 +1,123 @@
+#include <algorithm>
 #include <cstddef>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "jiffy/ops/creation.hpp"
-#include "jiffy/plot/figure.hpp"
+#include "jiffy/plot/decision.hpp"
+#include "plot/scene.hpp"
+
+// The boundary is a graph. It has a knot between each two neighbours of the grid that differ, and
+// the knots on the sides of one square are linked. A knot may slide between its two neighbours, so
+// pulling the links tight takes out the staircase and puts no grid point on the wrong side.
 
 namespace jiffy::plot {
 namespace {
 
-/// The edges of the cells around grid positions: halfway between them, and at the two ends.
-std::vector<double> cell_edges(const Tensor& positions) {
-  const std::vector<double> centres = positions.to_vector<double>();
-  if (centres.empty()) return {};
-  std::vector<double> edges = {centres.front()};
-  for (std::size_t at = 1; at < centres.size(); ++at) {
-    edges.push_back((centres[at - 1] + centres[at]) / 2);
+struct Knot {
+  /// The ends of the segment on which it may slide.
+  Position from;
+  Position to;
+  Position at;
+  std::vector<std::size_t> links = {};
+};
+
+constexpr std::size_t kNoKnot = std::numeric_limits<std::size_t>::max();
+
+Position halfway(Position a, Position b) {
+  return {.x = std::midpoint(a.x, b.x), .y = std::midpoint(a.y, b.y)};
+}
+
+std::vector<Knot> tie_knots(const ClassGrid& grid) {
+  const std::size_t width = grid.x.size();
+  const auto position = [&](std::size_t at) {
+    return Position{.x = grid.x[at % width], .y = grid.y[at / width]};
+  };
+  std::vector<Knot> knots;
+  const auto add = [&](Position from, Position to) {
+    knots.push_back({.from = from, .to = to, .at = halfway(from, to)});
+    return knots.size() - 1;
+  };
+  const auto between = [&](std::size_t a, std::size_t b) {
+    return grid.classes[a] == grid.classes[b] ? kNoKnot : add(position(a), position(b));
+  };
+  const auto link = [&](std::size_t a, std::size_t b) {
+    knots[a].links.push_back(b);
+    knots[b].links.push_back(a);
+  };
+
+  // For each grid point, the knots towards the column and the row before it.
+  std::vector<std::size_t> left(grid.classes.size(), kNoKnot);
+  std::vector<std::size_t> below(grid.classes.size(), kNoKnot);
+  for (std::size_t at = 0; at < grid.classes.size(); ++at) {
+    if (at % width > 0) left[at] = between(at - 1, at);
+    if (at >= width) below[at] = between(at - width, at);
+    if (at % width == 0 || at < width) continue;
+    std::vector<std::size_t> sides = {left[at], left[at - width], below[at], below[at - 1]};
+    std::erase(sides, kNoKnot);
+    if (sides.size() == 2) link(sides[0], sides[1]);
+    if (sides.size() <= 2) continue;
+    const Position centre = halfway(position(at - width - 1), position(at));
+    const std::size_t junction = add(centre, centre);
+    for (const std::size_t side : sides) link(junction, side);
   }
-  edges.push_back(centres.back());
-  return edges;
+  return knots;
+}
+
+void pull_tight(std::vector<Knot>& knots) {
+  // Enough to even out the steps of a shallow slope. Many more would flatten curves.
+  constexpr int kPulls = 12;
+  const auto limited = [](double value, double a, double b) {
+    return std::max(std::min(a, b), std::min(value, std::max(a, b)));
+  };
+  for (int pull = 0; pull < kPulls; ++pull) {
+    for (Knot& knot : knots) {
+      if (knot.links.size() != 2) continue;
+      const Position wanted = halfway(knots[knot.links[0]].at, knots[knot.links[1]].at);
+      knot.at = {.x = limited(wanted.x, knot.from.x, knot.to.x),
+                 .y = limited(wanted.y, knot.from.y, knot.to.y)};
+    }
+  }
+}
+
+/// Strokes along every link, with a break after each. It uses the links up.
+Series stroke_links(std::vector<Knot>& knots) {
+  constexpr double kBreak = std::numeric_limits<double>::quiet_NaN();
+  std::vector<double> xs;
+  std::vector<double> ys;
+  const auto add = [&](Position point) {
+    xs.push_back(point.x);
+    ys.push_back(point.y);
+  };
+  const auto stroke_from = [&](std::size_t at) {
+    add(knots[at].at);
+    while (!knots[at].links.empty()) {
+      const std::size_t next = knots[at].links.back();
+      knots[at].links.pop_back();
+      std::erase(knots[next].links, at);
+      at = next;
+      add(knots[at].at);
+    }
+    add({.x = kBreak, .y = kBreak});
+  };
+  // Starting from loose ends keeps each line in one stroke. Only loops are left after that.
+  for (std::size_t at = 0; at < knots.size(); ++at) {
+    if (knots[at].links.size() % 2 == 1) stroke_from(at);
+  }
+  for (std::size_t at = 0; at < knots.size(); ++at) {
+    if (!knots[at].links.empty()) stroke_from(at);
+  }
+  return {.x = asarray(xs), .y = asarray(ys)};
 }
 
 }  // namespace
 
 Series decision_boundary(const Tensor& x, const Tensor& y, const Tensor& classes) {
-  if (x.ndim() != 1 || y.ndim() != 1 || classes.shape() != Shape(y.size(), x.size())) {
-    throw Error(
-        "decision_boundary: x, y and the classes must have shapes [m], [n] and [n, m], not " +
-        to_string(x.shape()) + ", " + to_string(y.shape()) + " and " + to_string(classes.shape()));
-  }
-  if (is_floating(classes.dtype())) {
-    throw Error("decision_boundary: the classes must be integers or bools, not " +
-                to_string(classes.dtype()) + "; take an argmax, or compare with a threshold");
-  }
-  const std::vector<double> across = cell_edges(x);
-  const std::vector<double> up = cell_edges(y);
-  const std::vector<std::int64_t> grid = classes.to_vector<std::int64_t>();
-  const auto width = static_cast<std::size_t>(x.size());
-
-  constexpr double kBreak = std::numeric_limits<double>::quiet_NaN();
-  std::vector<double> xs;
-  std::vector<double> ys;
-  for (std::size_t at = 0; at < grid.size(); ++at) {
-    const std::size_t row = at / width;
-    const std::size_t column = at % width;
-    if (column > 0 && grid[at] != grid[at - 1]) {
-      xs.insert(xs.end(), {across[column], across[column], kBreak});
-      ys.insert(ys.end(), {up[row], up[row + 1], kBreak});
-    }
-    if (row > 0 && grid[at] != grid[at - width]) {
-      xs.insert(xs.end(), {across[column], across[column + 1], kBreak});
-      ys.insert(ys.end(), {up[row], up[row], kBreak});
-    }
-  }
-  return {.x = asarray(xs), .y = asarray(ys)};
+  std::vector<Knot> knots =
+      tie_knots(read_grid("decision_boundary", {.x = x, .y = y, .classes = classes}));
+  pull_tight(knots);
+  return stroke_links(knots);
 }
 
 }  // namespace jiffy::plot

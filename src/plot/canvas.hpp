@@ -5,21 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "jiffy/plot/figure.hpp"
+#include "jiffy/plot/text.hpp"
+#include "plot/scene.hpp"
 
 namespace jiffy::plot {
-
-/// From (0, 0) at the bottom left to (1, 1) at the top right.
-struct Position {
-  double x = 0;
-  double y = 0;
-};
-
-/// How a series looks: its style, and how many series of that style came before it.
-struct Pen {
-  Style style = Style::line;
-  std::size_t number = 0;
-};
 
 /// A rectangle of characters to draw on. Each holds a marker, or 2 by 4 dots of a line.
 class Canvas {

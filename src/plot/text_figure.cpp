@@ -2,8 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cmath>
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,20 +11,10 @@
 #include "plot/axis.hpp"
 #include "plot/canvas.hpp"
 #include "plot/characters.hpp"
+#include "plot/scene.hpp"
 
 namespace jiffy::plot {
 namespace {
-
-struct Point {
-  double x;
-  double y;
-};
-
-/// A series, read from its tensors. It has nothing where a point cannot be drawn.
-struct Trace {
-  std::vector<std::optional<Point>> points;
-  Pen pen;
-};
 
 struct FrameGlyphs {
   const char* side;
@@ -43,55 +31,15 @@ FrameGlyphs frame_glyphs(const TextOptions& options) {
   return {.side = "│", .side_tick = "┤", .corner = "└", .bottom = "─", .bottom_tick = "┬"};
 }
 
-std::vector<Trace> read_traces(const Figure& figure) {
-  std::vector<Trace> traces;
-  std::size_t lines = 0;
-  std::size_t markers = 0;
-  for (const Series& series : figure.series) {
-    if (series.x.ndim() != 1 || series.x.shape() != series.y.shape()) {
-      throw Error(fmt::format("to_text: series {} needs x and y of one shape [n], not {} and {}",
-                              traces.size(), to_string(series.x.shape()),
-                              to_string(series.y.shape())));
+void draw(Canvas& canvas, const Trace& trace) {
+  std::optional<Position> previous;
+  for (const std::optional<Position>& point : trace.points) {
+    if (point && trace.pen.style == Style::points) {
+      canvas.draw_marker(*point, trace.pen);
+    } else if (point) {
+      canvas.draw_line(previous.value_or(*point), *point, trace.pen);
     }
-    const std::vector<double> xs = series.x.to_vector<double>();
-    const std::vector<double> ys = series.y.to_vector<double>();
-    Trace& trace = traces.emplace_back();
-    trace.pen = {.style = series.style,
-                 .number = series.style == Style::line ? lines++ : markers++};
-    trace.points.resize(xs.size());
-    for (std::size_t at = 0; at < xs.size(); ++at) {
-      if (std::isfinite(xs[at]) && std::isfinite(ys[at]) && (!figure.log_y || ys[at] > 0)) {
-        trace.points[at] = Point{.x = xs[at], .y = ys[at]};
-      }
-    }
-  }
-  return traces;
-}
-
-Axis fit_axis(const std::vector<Trace>& traces, double Point::* coordinate, bool logarithmic) {
-  std::vector<double> values;
-  for (const Trace& trace : traces) {
-    for (const std::optional<Point>& point : trace.points) {
-      if (point) values.push_back((*point).*coordinate);
-    }
-  }
-  return {values, logarithmic};
-}
-
-void draw(Canvas& canvas, const Trace& trace, const Axis& x_axis, const Axis& y_axis) {
-  bool joined = false;
-  Position previous;
-  for (const std::optional<Point>& point : trace.points) {
-    if (point) {
-      const Position here{.x = x_axis.position(point->x), .y = y_axis.position(point->y)};
-      if (trace.pen.style == Style::points) {
-        canvas.draw_marker(here, trace.pen);
-      } else {
-        canvas.draw_line(joined ? previous : here, here, trace.pen);
-      }
-      previous = here;
-    }
-    joined = point.has_value();
+    previous = point;
   }
 }
 
@@ -105,13 +53,13 @@ std::string legend(const Figure& figure, const std::vector<Trace>& traces, const
                    const TextOptions& options) {
   std::string line = fitted(figure.y_label, options.width, options.unicode);
   int room = options.width - display_width(line);
-  for (std::size_t at = 0; at < traces.size(); ++at) {
-    const std::string label = fitted(figure.series[at].label, options.width, options.unicode);
+  for (const Trace& trace : traces) {
+    const std::string label = fitted(trace.label, options.width, options.unicode);
     if (label.empty()) continue;
     const std::string_view gap = line.empty() ? "" : "   ";
     room -= display_width(gap) + 2 + display_width(label);
     if (room < 0) break;
-    line += fmt::format("{}{} {}", gap, canvas.sample(traces[at].pen), label);
+    line += fmt::format("{}{} {}", gap, canvas.sample(trace.pen), label);
   }
   return line;
 }
@@ -151,9 +99,7 @@ std::string to_text(const Figure& figure, const TextOptions& options) {
     throw Error(fmt::format("to_text: the size must be from 24 by 8 to 1000 by 1000, not {} by {}",
                             options.width, options.height));
   }
-  const std::vector<Trace> traces = read_traces(figure);
-  const Axis x_axis = fit_axis(traces, &Point::x, false);
-  const Axis y_axis = fit_axis(traces, &Point::y, figure.log_y);
+  const Scene scene = read_scene("to_text", figure);
 
   const bool has_legend =
       !figure.y_label.empty() || std::ranges::any_of(figure.series, [](const Series& series) {
@@ -161,24 +107,24 @@ std::string to_text(const Figure& figure, const TextOptions& options) {
       });
   const int rows = options.height - 2 - (figure.title.empty() ? 0 : 1) - (has_legend ? 1 : 0) -
                    (figure.x_label.empty() ? 0 : 1);
-  const std::vector<Tick> y_ticks = y_axis.ticks(rows * 2 / 3);
+  const std::vector<Tick> y_ticks = scene.y_axis.ticks(rows * 2 / 3);
   int margin = 3;
   for (const Tick& tick : y_ticks) margin = std::max(margin, display_width(tick.label) + 2);
   const int columns = options.width - margin;
 
   Canvas canvas(columns, rows, options);
-  for (const Trace& trace : traces) draw(canvas, trace, x_axis, y_axis);
+  for (const Trace& trace : scene.traces) draw(canvas, trace);
 
   std::string page;
   const auto add_centred = [&](const std::string& text) {
     if (text.empty()) return;
-    add_line(page, fmt::format("{:{}}{:^{}}", "", margin, fitted(text, columns, options.unicode),
-                               columns));
+    const std::string shown = fitted(text, columns, options.unicode);
+    add_line(page, std::string(margin + ((columns - display_width(shown)) / 2), ' ') + shown);
   };
   add_centred(figure.title);
-  if (has_legend) add_line(page, legend(figure, traces, canvas, options));
+  if (has_legend) add_line(page, legend(figure, scene.traces, canvas, options));
   add_rows(page, canvas, rows, margin, y_ticks, frame_glyphs(options));
-  add_x_axis(page, canvas, columns, margin, x_axis.ticks(columns / 7), frame_glyphs(options));
+  add_x_axis(page, canvas, columns, margin, scene.x_axis.ticks(columns / 7), frame_glyphs(options));
   add_centred(figure.x_label);
   return page;
 }

@@ -13,9 +13,7 @@ namespace jiffy::test {
 namespace {
 
 using ::testing::Each;
-using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::IsNan;
 using ::testing::Le;
 using ::testing::Not;
 using ::testing::SizeIs;
@@ -65,6 +63,18 @@ TEST(Plot, ALogarithmicAxisSpacesPowersOfTenEvenly) {
   EXPECT_THAT(lines[6], StartsWith("  1 +"));
 }
 
+TEST(Plot, AShortLogarithmicAxisAlsoLabelsTwosAndFives) {
+  const plot::Figure figure{.series = {series({1, 10}, {0, 1})}, .log_x = true};
+  // Over 67 columns, log10(2) and log10(5) fall in the 20th and the 46th after the first.
+  EXPECT_EQ(lines_of(figure, {}).back(),
+            "     1                   2                         5                  10");
+}
+
+TEST(Plot, WithoutXThePointsCountFromZero) {
+  const plot::Figure counted{.series = {{.y = asarray<double>({4, 9, 5})}}};
+  EXPECT_EQ(plot::to_text(counted), plot::to_text({.series = {series({0, 1, 2}, {4, 9, 5})}}));
+}
+
 TEST(Plot, AnyDataAndLabelsFitTheSize) {
   const double largest = std::numeric_limits<double>::max();
   const std::vector<std::vector<double>> cases = {{},
@@ -76,15 +86,18 @@ TEST(Plot, AnyDataAndLabelsFitTheSize) {
                                                   {-1.2345678e-200, -1.2345679e-200}};
   const std::string long_text(100, 'w');
   for (const std::vector<double>& values : cases) {
-    for (const bool log_y : {false, true}) {
+    for (const bool logarithmic : {false, true}) {
       const plot::Figure figure{.title = long_text,
                                 .x_label = long_text,
                                 .y_label = long_text,
                                 .series = {series(values, values)},
-                                .log_y = log_y};
+                                .log_x = logarithmic,
+                                .log_y = logarithmic};
       const std::vector<std::string> lines = lines_of(figure, kSmallAscii);
       EXPECT_THAT(lines, SizeIs(8));
       EXPECT_THAT(lines, Each(SizeIs(Le(24))));
+      const std::string svg = plot::to_svg(figure, {.width = 240, .height = 200});
+      EXPECT_THAT(svg, Not(::testing::ContainsRegex("nan|inf")));
     }
   }
 }
@@ -105,15 +118,7 @@ TEST(Plot, ColourIsOnlyOnRequest) {
 TEST(Plot, MisuseIsRefused) {
   EXPECT_THROW(plot::to_text({.series = {series({0, 1}, {0})}}), Error);
   EXPECT_THROW(plot::to_text(plot::Figure(), {.width = 3}), Error);
-  EXPECT_THROW(plot::decision_boundary(arange(3), arange(2), zeros({3, 2}, int32)), Error);
-  EXPECT_THROW(plot::decision_boundary(arange(3), arange(2), zeros({2, 3})), Error);
-}
-
-TEST(DecisionBoundary, RunsHalfwayBetweenDifferentClasses) {
-  const plot::Series line = plot::decision_boundary(asarray<int>({0, 2, 4}), asarray<int>({10, 20}),
-                                                    asarray<int>({0, 0, 0, 0, 0, 1}, {2, 3}));
-  EXPECT_THAT(line.x.to_vector<double>(), ElementsAre(3, 3, IsNan(), 3, 4, IsNan()));
-  EXPECT_THAT(line.y.to_vector<double>(), ElementsAre(15, 20, IsNan(), 15, 15, IsNan()));
+  EXPECT_THROW(plot::to_text({.series = {plot::Series()}}), Error);
 }
 
 }  // namespace
