@@ -7,6 +7,7 @@
 #include "base/half.hpp"
 #include "ops/common_dtype.hpp"
 #include "tensor/promote.hpp"
+#include "tensor/record.hpp"
 
 namespace jiffy {
 namespace {
@@ -68,6 +69,10 @@ DType result_type(const std::vector<std::variant<DType, Tensor>>& operands) {
                                      : detail::type_of(std::get<Tensor>(operand)));
   }
   return detail::common_dtype("result_type", types);
+}
+
+Tensor detail::as_plain_number(const Tensor& x) {
+  return weak_if(x.ndim() == 0 && (x.dtype() == float64 || x.dtype() == int64), x);
 }
 
 }  // namespace jiffy

@@ -50,4 +50,10 @@ DType result_type(const Operands&... operands) {
   return result_type(std::vector<std::variant<DType, Tensor>>{operands...});
 }
 
+namespace detail {
+
+/// A float64 or int64 scalar as a plain number. Any other tensor is returned as it is.
+Tensor as_plain_number(const Tensor& x);
+
+}  // namespace detail
 }  // namespace jiffy
