@@ -18,12 +18,13 @@ void Adam::initialize(std::span<const Tensor> parameters, const AdamOptions& opt
   beta2 = options.beta2;
   epsilon = options.epsilon;
   weight_decay = options.weight_decay;
+  decoupled_weight_decay = options.decoupled_weight_decay;
   step = zeros({}, int64);
   means = detail::zero_moments(parameters);
   squares = means;
 }
 
-std::vector<Tensor> Adam::stepped(std::vector<Tensor> parameters,
+std::vector<Tensor> Adam::stepped(std::span<const Tensor> parameters,
                                   std::span<const Tensor> gradients) {
   detail::check_rate("Adam", rate);
   detail::check_like_parameters("Adam: the gradient", parameters, gradients);
@@ -34,19 +35,19 @@ std::vector<Tensor> Adam::stepped(std::vector<Tensor> parameters,
   const Tensor time = astype(step, float64);
   const Tensor step_size = rate / (1 - pow(beta1, time));
   const Tensor spread_scale = 1 / sqrt(1 - pow(beta2, time));
-  for (std::size_t at = 0; at < parameters.size(); ++at) {
-    const Tensor stored = detail::settled(parameters[at]);
-    const DType dtype = detail::update_dtype(stored);
-    const Tensor parameter = astype(stored, dtype);
-    Tensor gradient = astype(gradients[at], dtype);
-    if (weight_decay != 0) gradient += weight_decay * parameter;
-    means[at] = beta1 * means[at] + (1 - beta1) * gradient;
-    squares[at] = beta2 * squares[at] + (1 - beta2) * square(gradient);
-    const Tensor spread = sqrt(squares[at]) * astype(spread_scale, dtype) + epsilon;
-    parameters[at] =
-        astype(parameter - astype(step_size, dtype) * means[at] / spread, stored.dtype());
-  }
-  return parameters;
+  const auto rule = [&](std::size_t at, Tensor parameter, Tensor gradient) {
+    const DType dtype = parameter.dtype();
+    if (weight_decay != 0 && decoupled_weight_decay) {
+      parameter *= astype(1 - rate * weight_decay, dtype);
+    } else if (weight_decay != 0) {
+      gradient += weight_decay * parameter;
+    }
+    const Tensor mean = detail::accumulate(means[at], beta1, (1 - beta1) * gradient);
+    const Tensor power = detail::accumulate(squares[at], beta2, (1 - beta2) * square(gradient));
+    const Tensor spread = sqrt(power) * astype(spread_scale, dtype) + epsilon;
+    return parameter - astype(step_size, dtype) * mean / spread;
+  };
+  return detail::updated(parameters, gradients, rule);
 }
 
 }  // namespace jiffy::optim

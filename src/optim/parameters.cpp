@@ -2,13 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/elementwise.hpp"
 
 namespace jiffy::detail {
 
 Tensor settled(const Tensor& parameter) { return full_like(parameter, parameter); }
 
-DType update_dtype(const Tensor& parameter) {
+DType moment_dtype(const Tensor& parameter) {
   const DType dtype = zeros_like(parameter).dtype();
   return dtype == float16 || dtype == bfloat16 ? float32 : dtype;
 }
@@ -17,9 +20,28 @@ std::vector<Tensor> zero_moments(std::span<const Tensor> parameters) {
   std::vector<Tensor> moments;
   moments.reserve(parameters.size());
   for (const Tensor& parameter : parameters) {
-    moments.push_back(zeros(parameter.shape(), update_dtype(parameter)));
+    moments.push_back(zeros(parameter.shape(), moment_dtype(parameter)));
   }
   return moments;
+}
+
+Tensor accumulate(Tensor& moment, double decay, const Tensor& addition) {
+  Tensor next = decay * astype(moment, addition.dtype()) + addition;
+  moment = astype(next, moment.dtype());
+  return next;
+}
+
+std::vector<Tensor> updated(std::span<const Tensor> parameters, std::span<const Tensor> gradients,
+                            const UpdateRule& rule) {
+  std::vector<Tensor> results;
+  results.reserve(parameters.size());
+  for (std::size_t at = 0; at < parameters.size(); ++at) {
+    const Tensor stored = settled(parameters[at]);
+    const DType dtype = std::max(moment_dtype(stored), moment_dtype(gradients[at]));
+    const Tensor next = rule(at, astype(stored, dtype), astype(gradients[at], dtype));
+    results.push_back(astype(next, stored.dtype()));
+  }
+  return results;
 }
 
 void check_like_parameters(const char* what, std::span<const Tensor> parameters,

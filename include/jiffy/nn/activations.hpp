@@ -9,6 +9,10 @@
 
 namespace jiffy::nn {
 
+/// What a layer applies to its hidden values: one of these functions, or a lambda that captures
+/// nothing. A null pointer applies none.
+using Activation = Tensor (*)(const Tensor&);
+
 using jiffy::relu;
 using jiffy::tanh;
 

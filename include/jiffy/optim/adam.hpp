@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <span>
 #include <vector>
 
@@ -14,12 +15,15 @@ struct AdamOptions {
   double epsilon = 1e-8;
   /// This times each parameter is added to its gradient.
   double weight_decay = 0;
+  /// Instead, each step shrinks the parameters by the rate times the weight decay.
+  bool decoupled_weight_decay = false;
 };
 
 /// Adam (Kingma and Ba, 2015).
 class Adam {
  public:
   template <class Model>
+    requires(!std::derived_from<Model, Adam>)
   explicit Adam(const Model& model, const AdamOptions& options = {}) {
     initialize(detail::trainable_leaves(model), options);
   }
@@ -37,16 +41,41 @@ class Adam {
   double beta2 = 0;
   double epsilon = 0;
   double weight_decay = 0;
+  bool decoupled_weight_decay = false;
   /// How many steps have been taken.
   Tensor step;
   /// The moving averages of each trainable tensor's gradient, and of its square.
   std::vector<Tensor> means;
   std::vector<Tensor> squares;
-  JIFFY_FIELDS(rate, beta1, beta2, epsilon, weight_decay, step, means, squares);
+  JIFFY_FIELDS(rate, beta1, beta2, epsilon, weight_decay, decoupled_weight_decay, step, means,
+               squares);
 
  private:
   void initialize(std::span<const Tensor> parameters, const AdamOptions& options);
-  std::vector<Tensor> stepped(std::vector<Tensor> parameters, std::span<const Tensor> gradients);
+  std::vector<Tensor> stepped(std::span<const Tensor> parameters,
+                              std::span<const Tensor> gradients);
+};
+
+struct AdamWOptions {
+  double rate = 1e-3;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double epsilon = 1e-8;
+  /// Each step shrinks the parameters by the rate times this.
+  double weight_decay = 1e-2;
+};
+
+/// Adam with decoupled weight decay (Loshchilov and Hutter, 2019).
+class AdamW : public Adam {
+ public:
+  template <class Model>
+  explicit AdamW(const Model& model, const AdamWOptions& options = {})
+      : Adam(model, {.rate = options.rate,
+                     .beta1 = options.beta1,
+                     .beta2 = options.beta2,
+                     .epsilon = options.epsilon,
+                     .weight_decay = options.weight_decay,
+                     .decoupled_weight_decay = true}) {}
 };
 
 }  // namespace jiffy::optim

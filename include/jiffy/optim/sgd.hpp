@@ -12,6 +12,8 @@ struct SGDOptions {
   double momentum = 0;
   /// This times each parameter is added to its gradient.
   double weight_decay = 0;
+  /// Steps along the gradient plus the momentum times the new velocity.
+  bool nesterov = false;
 };
 
 /// Stochastic gradient descent, with PyTorch's form of momentum.
@@ -33,13 +35,15 @@ class SGD {
   Tensor rate;
   double momentum = 0;
   double weight_decay = 0;
+  bool nesterov = false;
   /// One for each trainable tensor. Empty if there was no momentum to begin with.
   std::vector<Tensor> velocities;
-  JIFFY_FIELDS(rate, momentum, weight_decay, velocities);
+  JIFFY_FIELDS(rate, momentum, weight_decay, nesterov, velocities);
 
  private:
   void initialize(std::span<const Tensor> parameters, const SGDOptions& options);
-  std::vector<Tensor> stepped(std::vector<Tensor> parameters, std::span<const Tensor> gradients);
+  std::vector<Tensor> stepped(std::span<const Tensor> parameters,
+                              std::span<const Tensor> gradients);
 };
 
 }  // namespace jiffy::optim
