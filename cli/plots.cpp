@@ -9,6 +9,7 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
+#include "jiffy/plot/decision.hpp"
 #include "jiffy/plot/figure.hpp"
 #include "jiffy/transform/jit.hpp"
 #include "terminal.hpp"

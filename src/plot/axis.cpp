@@ -79,7 +79,9 @@ std::vector<Tick> Axis::ticks(int most) const {
   if (high_ == low_) {
     values = {low_};
   } else if (values.size() < 2) {
-    values = multiples_between(low_, high_, round_step((high_ / most) - (low_ / most)));
+    // The next round step after 1e308 is infinite.
+    const double step = std::min(round_step((high_ / most) - (low_ / most)), 1e308);
+    values = multiples_between(low_, high_, step);
   }
   std::vector<Tick> ticks;
   ticks.reserve(values.size());

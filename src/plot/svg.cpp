@@ -151,7 +151,8 @@ class Panel {
     for (const auto& [number, path] : region_paths(scene_.grid, data_)) {
       const char* colour = kPalette[static_cast<std::size_t>(number) % kPalette.size()];
       svg_ += path_element(
-          path, fmt::format(R"(fill="{}" fill-opacity="0.16" shape-rendering="crispEdges")", colour));
+          path,
+          fmt::format(R"(fill="{}" fill-opacity="0.16" shape-rendering="crispEdges")", colour));
     }
   }
 
@@ -162,7 +163,8 @@ class Panel {
 
   void add_x_axis() {
     std::string grid;
-    std::string marks = fmt::format("M{:.1f} {:.1f}H{:.1f}", frame_.left, frame_.bottom, frame_.right);
+    std::string marks =
+        fmt::format("M{:.1f} {:.1f}H{:.1f}", frame_.left, frame_.bottom, frame_.right);
     double free_from = 0;
     for (const Tick& tick : scene_.x_axis.ticks(static_cast<int>(width() / 55))) {
       const double x = data_.place({.x = tick.position}).x;
@@ -177,14 +179,15 @@ class Panel {
     }
     add_rules(grid, marks);
     if (figure_.x_label.empty()) return;
-    svg_ += text_element({.x = middle(), .y = frame_.bottom + (2 * kLineHeight)},
-                         R"(text-anchor="middle")",
-                         shortened(figure_.x_label, width() / kLetterWidth));
+    svg_ +=
+        text_element({.x = middle(), .y = frame_.bottom + (2 * kLineHeight)},
+                     R"(text-anchor="middle")", shortened(figure_.x_label, width() / kLetterWidth));
   }
 
   void add_y_axis() {
     std::string grid;
-    std::string marks = fmt::format("M{:.1f} {:.1f}V{:.1f}", frame_.left, frame_.top, frame_.bottom);
+    std::string marks =
+        fmt::format("M{:.1f} {:.1f}V{:.1f}", frame_.left, frame_.top, frame_.bottom);
     double free_to = frame_.bottom + kLineHeight;
     for (const Tick& tick : y_ticks_) {
       const double y = data_.place({.y = tick.position}).y;

@@ -107,7 +107,8 @@ std::string to_text(const Figure& figure, const TextOptions& options) {
       });
   const int rows = options.height - 2 - (figure.title.empty() ? 0 : 1) - (has_legend ? 1 : 0) -
                    (figure.x_label.empty() ? 0 : 1);
-  const std::vector<Tick> y_ticks = scene.y_axis.ticks(rows * 2 / 3);
+  const std::vector<Tick> y_ticks =
+      scene.y_axis.ticks(std::max(rows * 2 / 5, std::min(rows * 2 / 3, 6)));
   int margin = 3;
   for (const Tick& tick : y_ticks) margin = std::max(margin, display_width(tick.label) + 2);
   const int columns = options.width - margin;
