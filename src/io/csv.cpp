@@ -42,13 +42,17 @@ std::optional<double> parse_number(std::string_view cell) {
 class ColumnBuilder {
  public:
   ColumnBuilder(std::string name, std::size_t number)
-      : column_{.name = std::move(name)}, number_(number) {}
+      : column_{.name = std::move(name), .place = static_cast<std::int64_t>(number)},
+        number_(number) {}
+
+  void force(ColumnKind kind) { is_text_ = kind == ColumnKind::text; }
 
   void add(const std::string& path, const std::string& cell, std::int64_t line) {
-    if (const std::optional<double> number = parse_number(cell); number && !std::isnan(*number)) {
+    if (const std::optional<double> number = parse_number(cell);
+        number && !std::isnan(*number) && !is_text_) {
       if (number_line_ == 0) number_line_ = line;
       cells_.push_back(*number);
-    } else if (number || is_missing(cell)) {
+    } else if (is_missing(cell)) {
       cells_.push_back(kMissing);
     } else {
       if (text_line_ == 0) text_line_ = line;
@@ -68,9 +72,10 @@ class ColumnBuilder {
 
   Column finish() {
     const std::vector<double> cells = std::move(cells_);
-    if (column_.categories.empty()) {
+    if (column_.categories.empty() && !is_text_) {
       column_.values = asarray(cells);
     } else {
+      column_.kind = ColumnKind::text;
       std::vector<std::int64_t> positions(cells.size());
       std::ranges::transform(cells, positions.begin(), [](double cell) {
         return std::isnan(cell) ? -1 : static_cast<std::int64_t>(cell);
@@ -83,6 +88,7 @@ class ColumnBuilder {
  private:
   Column column_;
   std::size_t number_;
+  bool is_text_ = false;
   /// Numbers, or positions in the categories.
   std::vector<double> cells_;
   std::unordered_map<std::string, std::size_t> positions_;
@@ -153,24 +159,35 @@ void check_names(const std::string& path, const Record& header,
 
 }  // namespace
 
-Table read_csv(const std::string& path) {
+Table read_csv(const std::string& path, const CsvOptions& options) {
   RecordReader reader(path);
   Record header;
   if (!reader.next(header)) refuse(path, "the file is empty");
   std::vector<ColumnBuilder> columns = start_columns(header);
 
+  Table names;
+  for (const ColumnBuilder& column : columns) names.columns.push_back({.name = column.name()});
+  std::vector<bool> wanted(columns.size(), options.usecols.empty());
+  for (const auto& name : options.usecols) wanted[&names.at(name) - names.columns.data()] = true;
+  for (const auto& name : options.drop) wanted[&names.at(name) - names.columns.data()] = false;
+  for (const auto& [name, kind] : options.kinds) {
+    if (const auto at = names.find(name)) columns[*at].force(kind);
+  }
+
   Table table;
   for (Record row; reader.next(row);) {
     check_width(path, header, row, columns.size());
     for (std::size_t at = 0; at < columns.size(); ++at) {
-      columns[at].add(path, row.fields[at], row.line);
+      if (wanted[at]) columns[at].add(path, row.fields[at], row.line);
     }
     table.lines.push_back(row.line);
   }
   check_is_header(path, header, columns);
   check_names(path, header, columns);
   table.columns.reserve(columns.size());
-  for (ColumnBuilder& column : columns) table.columns.push_back(column.finish());
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    if (wanted[at]) table.columns.push_back(columns[at].finish());
+  }
   return table;
 }
 

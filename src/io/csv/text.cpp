@@ -1,0 +1,145 @@
+#include "io/csv/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <clocale>
+#include <cwctype>
+
+#include "jiffy/io/csv.hpp"
+
+namespace jiffy::io {
+namespace {
+
+bool is_invisible(char32_t code) {
+  // DOS ends a file with 0x1A, and files that were joined keep their byte-order marks.
+  return code == 0x1A || code == 0xAD || code == 0x200B || code == 0x200E || code == 0x200F ||
+         code == 0x2060 || code == 0xFEFF;
+}
+
+bool is_space(char32_t code) {
+  return code == ' ' || (code >= '\t' && code <= '\r') || code == 0xA0 ||
+         (code >= 0x2000 && code <= 0x200A) || code == 0x202F || code == 0x3000;
+}
+
+bool is_padding(const Letter& letter) { return is_space(letter.code) || is_invisible(letter.code); }
+
+void append_letter(std::string& text, char32_t code) {
+  const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  text += static_cast<char>((more == 0 ? 0 : 0xFF80U >> more) | code >> (6 * more));
+  for (int at = more - 1; at >= 0; --at) {
+    text += static_cast<char>(0x80 | (code >> (6 * at) & 0x3F));
+  }
+}
+
+char32_t lower_case(char32_t code) {
+  if (code < 0x80) return static_cast<char32_t>(to_lower(static_cast<char>(code)));
+  if (code == U'ς') return U'σ';
+  // Not the program's locale, which may be "C", or Turkish.
+  static auto* const unicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  return unicode == nullptr ? code : ::towlower_l(code, unicode);
+}
+
+/// Undoes what word processors and East Asian keyboards do to ASCII.
+char32_t plain_form(char32_t code) {
+  if (code >= U'！' && code <= U'～') return code - U'！' + '!';
+  if ((code >= U'‐' && code <= U'—') || code == U'−') return '-';
+  if (code == U'‘' || code == U'’') return '\'';
+  if (code == U'“' || code == U'”') return '"';
+  return code;
+}
+
+struct Accent {
+  char32_t mark;
+  std::u32string_view composed;
+  std::u32string_view bases;
+};
+
+/// Parts a Latin letter from its accent, as macOS does, so that both forms compare equal.
+void append_decomposed(std::string& text, char32_t code) {
+  static constexpr auto kAccents = std::to_array<Accent>({
+      {0x300, U"àèìòùÀÈÌÒÙ", U"aeiouAEIOU"},
+      {0x301, U"áćéíĺńóŕśúýźÁĆÉÍĹŃÓŔŚÚÝŹ", U"aceilnorsuyzACEILNORSUYZ"},
+      {0x302, U"âêîôûŵŷÂÊÎÔÛŴŶ", U"aeiouwyAEIOUWY"},
+      {0x303, U"ãñõÃÑÕ", U"anoANO"},
+      {0x304, U"āēīōūĀĒĪŌŪ", U"aeiouAEIOU"},
+      {0x306, U"ăğĂĞ", U"agAG"},
+      {0x307, U"ėżĖŻ", U"ezEZ"},
+      {0x308, U"äëïöüÿÄËÏÖÜŸ", U"aeiouyAEIOUY"},
+      {0x30A, U"åůÅŮ", U"auAU"},
+      {0x30B, U"őűŐŰ", U"ouOU"},
+      {0x30C, U"čďěľňřšťžČĎĚĽŇŘŠŤŽ", U"cdelnrstzCDELNRSTZ"},
+      {0x326, U"șțȘȚ", U"stST"},
+      {0x327, U"çģķļņşţÇĢĶĻŅŞŢ", U"cgklnstCGKLNST"},
+      {0x328, U"ąęįųĄĘĮŲ", U"aeiuAEIU"},
+  });
+  if (code >= U'À' && code <= U'ț') {
+    for (const Accent& accent : kAccents) {
+      const std::size_t at = accent.composed.find(code);
+      if (at == std::u32string_view::npos) continue;
+      append_letter(text, accent.bases[at]);
+      code = accent.mark;
+      break;
+    }
+  }
+  append_letter(text, code);
+}
+
+}  // namespace
+
+Letter first_letter(std::string_view text) {
+  if (text.empty()) return {};
+  const auto first = static_cast<unsigned char>(text.front());
+  if (first < 0x80) return {.code = first, .size = 1};
+  const auto size = static_cast<std::size_t>(std::countl_one(first));
+  if (size < 2 || size > 4 || size > text.size()) return {};
+  char32_t code = first & (0x7FU >> size);
+  for (const char next : text.substr(1, size - 1)) {
+    if ((next & 0xC0) != 0x80) return {};
+    code = code << 6 | (next & 0x3F);
+  }
+  const char32_t least = size == 2 ? 0x80 : size == 3 ? 0x800 : 0x10000;
+  if (code < least || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) return {};
+  return {.code = code, .size = size};
+}
+
+bool spells(std::string_view text, std::string_view lower) {
+  return std::ranges::equal(text, lower, {}, to_lower);
+}
+
+std::string_view trim_start(std::string_view text) {
+  for (Letter letter; is_padding(letter = first_letter(text));) text.remove_prefix(letter.size);
+  return text;
+}
+
+std::string_view trim(std::string_view text) {
+  text = trim_start(text);
+  while (!text.empty()) {
+    std::size_t last = text.size() - 1;
+    while (last > 0 && (text[last] & 0xC0) == 0x80) --last;
+    if (!is_padding(first_letter(text.substr(last)))) break;
+    text = text.substr(0, last);
+  }
+  return text;
+}
+
+std::string fold_text(std::string_view text, bool match_case) {
+  std::string folded;
+  folded.reserve(text.size());
+  for (text = trim(text); !text.empty();) {
+    const char byte = text.front();
+    const Letter letter = byte > ' ' && byte < 0x7F ? Letter() : first_letter(text);
+    text.remove_prefix(std::max<std::size_t>(letter.size, 1));
+    if (letter.size == 0) {
+      folded += match_case ? byte : to_lower(byte);
+    } else if (is_space(letter.code)) {
+      if (!folded.ends_with(' ')) folded += ' ';
+    } else if (!is_invisible(letter.code)) {
+      const char32_t code = plain_form(letter.code);
+      append_decomposed(folded, match_case ? code : lower_case(code));
+    }
+  }
+  return folded;
+}
+
+}  // namespace jiffy::io

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace jiffy::io {
+
+/// One code point, and the bytes that it takes in UTF-8.
+struct Letter {
+  char32_t code = 0;
+  /// 0 if the bytes are not UTF-8.
+  std::size_t size = 0;
+};
+
+Letter first_letter(std::string_view text);
+
+inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+inline char to_lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+/// Compares ASCII letters in either case. `lower` is in lower case.
+bool spells(std::string_view text, std::string_view lower);
+
+/// Without the spaces at its start, or at both ends. No-break and zero-width spaces count.
+std::string_view trim_start(std::string_view text);
+std::string_view trim(std::string_view text);
+
+}  // namespace jiffy::io
