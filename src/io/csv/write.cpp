@@ -10,6 +10,7 @@
 
 #include "io/csv/text.hpp"
 #include "io/file.hpp"
+#include "io/replacement.hpp"
 #include "jiffy/io/csv.hpp"
 
 namespace jiffy::io {
