@@ -6,7 +6,7 @@
 
 #include "io/file.hpp"
 
-namespace jiffy::io {
+namespace jiffy::io::csv {
 namespace {
 
 /// "Body Mass" and "body_mass" are one name.
@@ -46,17 +46,21 @@ std::string ColumnNames::describe_absence(std::string_view name) const {
                      find(name).empty() ? "no" : "more than one", quote(name), list);
 }
 
+}  // namespace jiffy::io::csv
+
+namespace jiffy::io {
+
 std::optional<std::size_t> Table::find(std::string_view name) const {
   const auto exact = std::ranges::find(columns, name, &Column::name);
   if (exact != columns.end()) return exact - columns.begin();
-  const ColumnNames names(columns);
+  const csv::ColumnNames names(columns);
   const std::span<const std::size_t> found = names.find(name);
   return found.size() == 1 ? std::optional(found.front()) : std::nullopt;
 }
 
 const Column& Table::at(std::string_view name) const {
   if (const std::optional<std::size_t> position = find(name)) return columns[*position];
-  throw Error(ColumnNames(columns).describe_absence(name));
+  throw Error(csv::ColumnNames(columns).describe_absence(name));
 }
 
 std::string to_string(ColumnKind kind) {

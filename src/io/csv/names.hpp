@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,7 +9,7 @@
 
 #include "jiffy/io/csv.hpp"
 
-namespace jiffy::io {
+namespace jiffy::io::csv {
 
 /// Finds columns by name: exactly if it can, and otherwise as `fold_text` compares.
 class ColumnNames {
@@ -28,4 +27,4 @@ class ColumnNames {
   std::unordered_map<std::string, std::vector<std::size_t>> folded_;
 };
 
-}  // namespace jiffy::io
+}  // namespace jiffy::io::csv

@@ -4,11 +4,13 @@
 #include <array>
 #include <bit>
 #include <clocale>
+#include <cstdint>
+#include <cstring>
 #include <cwctype>
 
 #include "jiffy/io/csv.hpp"
 
-namespace jiffy::io {
+namespace jiffy::io::csv {
 namespace {
 
 bool is_invisible(char32_t code) {
@@ -103,6 +105,16 @@ Letter first_letter(std::string_view text) {
   return {.code = code, .size = size};
 }
 
+std::size_t ascii_prefix(std::string_view text) {
+  std::size_t size = 0;
+  for (std::uint64_t eight = 0; size + sizeof eight <= text.size(); size += sizeof eight) {
+    std::memcpy(&eight, &text[size], sizeof eight);
+    if ((eight & 0x8080'8080'8080'8080) != 0) break;
+  }
+  while (size < text.size() && static_cast<unsigned char>(text[size]) < 0x80) ++size;
+  return size;
+}
+
 bool spells(std::string_view text, std::string_view lower) {
   return std::ranges::equal(text, lower, {}, to_lower);
 }
@@ -123,20 +135,24 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
+}  // namespace jiffy::io::csv
+
+namespace jiffy::io {
+
 std::string fold_text(std::string_view text, bool match_case) {
   std::string folded;
   folded.reserve(text.size());
-  for (text = trim(text); !text.empty();) {
+  for (text = csv::trim(text); !text.empty();) {
     const char byte = text.front();
-    const Letter letter = byte > ' ' && byte < 0x7F ? Letter() : first_letter(text);
+    const csv::Letter letter = byte > ' ' && byte < 0x7F ? csv::Letter() : csv::first_letter(text);
     text.remove_prefix(std::max<std::size_t>(letter.size, 1));
     if (letter.size == 0) {
-      folded += match_case ? byte : to_lower(byte);
-    } else if (is_space(letter.code)) {
+      folded += match_case ? byte : csv::to_lower(byte);
+    } else if (csv::is_space(letter.code)) {
       if (!folded.ends_with(' ')) folded += ' ';
-    } else if (!is_invisible(letter.code)) {
-      const char32_t code = plain_form(letter.code);
-      append_decomposed(folded, match_case ? code : lower_case(code));
+    } else if (!csv::is_invisible(letter.code)) {
+      const char32_t code = csv::plain_form(letter.code);
+      csv::append_decomposed(folded, match_case ? code : csv::lower_case(code));
     }
   }
   return folded;

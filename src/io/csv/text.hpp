@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace jiffy::io {
+namespace jiffy::io::csv {
 
 /// One code point, and the bytes that it takes in UTF-8.
 struct Letter {
@@ -14,6 +14,10 @@ struct Letter {
 };
 
 Letter first_letter(std::string_view text);
+
+/// How many bytes at the start are ASCII.
+std::size_t ascii_prefix(std::string_view text);
+inline bool is_ascii(std::string_view text) { return ascii_prefix(text) == text.size(); }
 
 inline bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 inline char to_lower(char letter) {
@@ -27,4 +31,4 @@ bool spells(std::string_view text, std::string_view lower);
 std::string_view trim_start(std::string_view text);
 std::string_view trim(std::string_view text);
 
-}  // namespace jiffy::io
+}  // namespace jiffy::io::csv

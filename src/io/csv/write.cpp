@@ -13,7 +13,7 @@
 #include "io/replacement.hpp"
 #include "jiffy/io/csv.hpp"
 
-namespace jiffy::io {
+namespace jiffy::io::csv {
 namespace {
 
 /// Appends one row's cell, which is nothing if the value is missing.
@@ -119,21 +119,24 @@ CellWriter cell_writer(const Column& column, const Column& first) {
 }
 
 }  // namespace
+}  // namespace jiffy::io::csv
+
+namespace jiffy::io {
 
 std::string to_csv(const Table& table) {
   if (table.columns.empty()) throw Error("to_csv: the table has no columns");
   std::string text;
-  std::vector<CellWriter> writers;
+  std::vector<csv::CellWriter> writers;
   writers.reserve(table.columns.size());
   for (const Column& column : table.columns) {
-    writers.push_back(cell_writer(column, table.columns.front()));
-    text += to_cell(column.name) + ',';
+    writers.push_back(csv::cell_writer(column, table.columns.front()));
+    text += csv::to_cell(column.name) + ',';
   }
   text.back() = '\n';
   const auto rows = static_cast<std::size_t>(table.columns.front().values.size());
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t start = text.size();
-    for (const CellWriter& write : writers) {
+    for (const csv::CellWriter& write : writers) {
       write(text, row);
       text += ',';
     }

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string_view>
+
+#include "jiffy/io/csv.hpp"
+
+namespace jiffy::io::csv {
+
+inline constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
+
+/// What a cell means under each of two conventions, or `kNoValue` under one that it rules out. So
+/// 1,234 is {1234, 1.234}, 1,5 is {none, 1.5}, and 15 is {15, 15}.
+struct Reading {
+  /// With a decimal point, or with the month first.
+  double first = kNoValue;
+  /// With a decimal comma, or with the day first.
+  double second = kNoValue;
+  /// Lasts as long as the program.
+  std::string_view unit = {};
+  bool guesses_century = false;
+};
+
+std::optional<Reading> read_number(std::string_view cell);
+/// In days since 1970.
+std::optional<Reading> read_date(std::string_view cell);
+
+/// Whether the cell is missing in a column of this kind. "None" is missing only if it is not text.
+bool is_missing(std::string_view cell, ColumnKind kind);
+
+/// The kind that the cell suggests for its column, if it is not missing from some kind.
+std::optional<ColumnKind> kind_of(std::string_view cell);
+
+}  // namespace jiffy::io::csv
