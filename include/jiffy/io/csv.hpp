@@ -110,7 +110,7 @@ class CsvError : public Error {
 Table read_csv(const std::string& path, const CsvOptions& options = {});
 
 /// What names and categories are compared by: two texts are the same if this gives the same for
-/// both. It evens out spaces and, unless `match_case`, letter case.
+/// both. It evens out spaces, typography, a final full stop and, unless `match_case`, letter case.
 std::string fold_text(std::string_view text, bool match_case = false);
 
 /// The columns as UTF-8, with commas and a header. Numbers, of any dtype, take the fewest digits

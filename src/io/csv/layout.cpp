@@ -15,7 +15,6 @@ namespace jiffy::io::csv {
 namespace {
 
 using Records = std::span<const Record>;
-using Kinds = std::vector<std::optional<ColumnKind>>;
 
 /// In order of preference: a file that splits as well by commas has them as decimal marks.
 constexpr std::array kDelimiters{'\t', ';', ',', '|'};
@@ -132,11 +131,12 @@ std::size_t find_header(Records records) {
   }
   const auto is_title = [&](const Record& record, const Record& next) {
     const std::size_t filled = record.filled();
+    const bool is_above_names = labels_of(next, kinds).are_names() && next.fields.size() >= width;
     if (record.fields[0].starts_with('#') &&
-        (record.fields.size() != width || next.fields[0].starts_with('#'))) {
+        (record.fields.size() != width || next.fields[0].starts_with('#') || is_above_names)) {
       return true;
     }
-    if (labels_of(next, kinds).are_names() && next.fields.size() >= width &&
+    if (is_above_names &&
         (filled < next.filled() || (filled == next.filled() && next.line > record.line + 1))) {
       return true;
     }

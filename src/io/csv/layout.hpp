@@ -9,6 +9,9 @@
 
 namespace jiffy::io::csv {
 
+/// For each column, what most of its first cells are, unless they are all missing.
+using Kinds = std::vector<std::optional<ColumnKind>>;
+
 /// What a file's first records show of the table in it.
 struct Layout {
   /// None for a file of one column.
@@ -16,8 +19,7 @@ struct Layout {
   /// The first line with anything on it. Those from there to the header are a title.
   std::int64_t first_line = 1;
   std::int64_t header_line = 1;
-  /// For each column, what most of its first cells are, unless they are all missing.
-  std::vector<std::optional<ColumnKind>> kinds = {};
+  Kinds kinds = {};
 };
 
 /// Leaves the reader with its delimiter set, and the header as its next record that is not empty.

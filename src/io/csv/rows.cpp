@@ -64,7 +64,7 @@ std::string_view first_filled(const Record& record) {
 }
 
 /// A label such as "Total", then numbers, and nothing in the other columns of text.
-bool is_total(const Record& record, std::span<const std::optional<ColumnKind>> kinds) {
+bool is_total(const Record& record, const Kinds& kinds) {
   static constexpr auto kLabels = std::to_array<std::string_view>(
       {"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale"});
   std::string_view label = first_filled(record);
@@ -88,59 +88,110 @@ bool is_remark(const Record& record, std::size_t width, bool is_set_apart) {
          record.filled() == 1 && kind_of(record.fields[0]) == ColumnKind::text;
 }
 
+/// Such as "mm" and "[g]" over the numbers, and nothing else.
+bool is_units(const Record& record, const Kinds& kinds) {
+  bool has_unit = false;
+  for (std::size_t at = 0; at < std::min(kinds.size(), record.fields.size()); ++at) {
+    const std::string_view cell = record.fields[at];
+    const std::optional<ColumnKind> kind = kind_of(cell);
+    if (!kind) continue;
+    const bool is_unit = cell.find_first_of("([") == 0 || read_number(fmt::format("1 {}", cell));
+    if (kinds[at] != ColumnKind::number || kind != ColumnKind::text || !is_unit) return false;
+    has_unit = true;
+  }
+  return has_unit;
+}
+
+/// Takes every record below the header, and passes on those that are rows.
+class RowFilter {
+ public:
+  RowFilter(const std::string& path, const Record& header, const Kinds& kinds,
+            const std::function<void(const Record&)>& add)
+      : widths_(path, header), width_(header.fields.size()), kinds_(kinds), add_(&add) {}
+
+  void take(Record& record) {
+    if (record.is_empty() && !(width_ == 1 && record.has_quotes)) {
+      // A blank line among wider rows is plainly no row, and needs no note.
+      if (gap_line_ == 0 && (width_ == 1 || record.fields.size() > 1)) gap_line_ = record.line;
+      ++gap_;
+      return;
+    }
+    if (rows_ == 0 && units_line_ == 0 && is_units(record, kinds_)) {
+      units_line_ = record.line;
+    } else if (could_be_footer(record)) {
+      record.keep();
+      footer_.push_back(std::exchange(record, {}));
+    } else {
+      release_footer();
+      close_gap(record.line);
+      pass_on(record);
+    }
+    gap_ = gap_line_ = 0;
+  }
+
+  void add_notes(std::vector<std::string>& notes) const {
+    if (units_line_ != 0)
+      notes.push_back(fmt::format("line {} is left out, as units", units_line_));
+    if (first_gap_line_ != 0) {
+      notes.push_back(fmt::format("empty rows are {}, the first on line {}",
+                                  width_ == 1 ? "read as missing values" : "left out",
+                                  first_gap_line_));
+    }
+    for (const Record& held : footer_) {
+      notes.push_back(fmt::format("line {} ({}) is left out, as a total or a remark", held.line,
+                                  quote(first_filled(held))));
+    }
+  }
+
+ private:
+  bool could_be_footer(const Record& record) const {
+    if (rows_ == 0 || footer_.size() == kLongestFooter) return false;
+    return (rows_ > 1 && !has_totals_as_rows_ && is_total(record, kinds_)) ||
+           is_remark(record, width_, gap_ > 0 || !footer_.empty());
+  }
+
+  void release_footer() {
+    for (Record& held : footer_) {
+      has_totals_as_rows_ = has_totals_as_rows_ || is_total(held, kinds_);
+      pass_on(held);
+    }
+    footer_.clear();
+  }
+
+  void close_gap(std::int64_t line) {
+    if (first_gap_line_ == 0) first_gap_line_ = gap_line_;
+    for (; width_ == 1 && gap_ > 0; --gap_) (*add_)({.fields = {""}, .line = line - gap_});
+  }
+
+  void pass_on(Record& row) {
+    widths_.fit(row);
+    (*add_)(row);
+    ++rows_;
+  }
+
+  Widths widths_;
+  std::size_t width_;
+  Kinds kinds_;
+  const std::function<void(const Record&)>* add_;
+  std::int64_t rows_ = 0;
+  /// Records that are rows only if another row follows them.
+  std::vector<Record> footer_;
+  bool has_totals_as_rows_ = false;
+  /// How many empty records there are since the last that was not.
+  std::int64_t gap_ = 0;
+  /// Lines for the notes, or 0: in this gap, in any gap between rows, and of the units.
+  std::int64_t gap_line_ = 0;
+  std::int64_t first_gap_line_ = 0;
+  std::int64_t units_line_ = 0;
+};
+
 }  // namespace
 
-void read_rows(RecordReader& reader, const Record& header,
-               std::span<const std::optional<ColumnKind>> kinds, std::vector<std::string>& notes,
-               const std::function<void(const Record&)>& add) {
-  const std::size_t width = header.fields.size();
-  Widths widths(reader.path(), header);
-  std::int64_t rows = 0;
-  bool has_totals_as_rows = false;
-  const auto add_row = [&](Record& row) {
-    widths.fit(row);
-    add(row);
-    ++rows;
-  };
-  // Records that are not rows if the file ends with them.
-  std::vector<Record> footer;
-  // The empty records since the last that was not, and the first of those with delimiters in it.
-  std::int64_t gap = 0;
-  std::int64_t gap_line = 0;
-  std::int64_t skipped_line = 0;
-
-  for (Record record; reader.next(record);) {
-    if (record.is_empty() && !(width == 1 && record.has_quotes)) {
-      if (gap_line == 0 && record.fields.size() > 1) gap_line = record.line;
-      ++gap;
-      continue;
-    }
-    if (width > 1 && footer.size() < kLongestFooter &&
-        ((rows > 1 && !has_totals_as_rows && is_total(record, kinds)) ||
-         (rows > 0 && is_remark(record, width, gap > 0 || !footer.empty())))) {
-      record.keep();
-      footer.push_back(std::exchange(record, {}));
-    } else {
-      for (Record& held : footer) {
-        has_totals_as_rows = has_totals_as_rows || is_total(held, kinds);
-        add_row(held);
-      }
-      footer.clear();
-      for (; width == 1 && gap > 0; --gap) add({.fields = {""}, .line = record.line - gap});
-      if (width > 1 && skipped_line == 0) skipped_line = gap_line;
-      add_row(record);
-    }
-    gap = gap_line = 0;
-  }
-
-  if (skipped_line != 0) {
-    notes.push_back(
-        fmt::format("rows of empty cells are left out, the first on line {}", skipped_line));
-  }
-  for (const Record& held : footer) {
-    notes.push_back(fmt::format("line {} ({}) is left out, as a total or a remark below the table",
-                                held.line, quote(first_filled(held))));
-  }
+void read_rows(RecordReader& reader, const Record& header, const Kinds& kinds,
+               std::vector<std::string>& notes, const std::function<void(const Record&)>& add) {
+  RowFilter filter(reader.path(), header, kinds, add);
+  for (Record record; reader.next(record);) filter.take(record);
+  filter.add_notes(notes);
 }
 
 }  // namespace jiffy::io::csv

@@ -155,6 +155,11 @@ std::string fold_text(std::string_view text, bool match_case) {
       csv::append_decomposed(folded, match_case ? code : csv::lower_case(code));
     }
   }
+  // "Inc." is "Inc", but "1." and "wait..." are not "1" and "wait..".
+  if (folded.size() > 1 && folded.back() == '.') {
+    const char before = folded[folded.size() - 2];
+    if (before != '.' && !csv::is_digit(before)) folded.pop_back();
+  }
   return folded;
 }
 
