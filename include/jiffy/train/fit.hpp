@@ -1,8 +1,23 @@
 #pragma once
 
+#include <type_traits>
+#include <functional>
+#include <optional>
+
+#include "jiffy/train/learner.hpp"
 #include "jiffy/train/options.hpp"
 #include "jiffy/train/ranks.hpp"
 #include "jiffy/train/result.hpp"
+
+namespace jiffy::detail {
+
+train::FitResult fit_learner(const Learner& learner, const train::FitOptions& options);
+
+/// `forward`, compiled, between casts to and from the precision of the values.
+std::function<Tensor(const Tensor&)> predictor(std::function<Tensor(const Tensor&)> forward,
+                                               const train::FitOptions& options);
+
+}  // namespace jiffy::detail
 
 namespace jiffy::train {
 
@@ -12,8 +27,19 @@ namespace jiffy::train {
 /// `loss` returns the mean over a batch. It takes the model (by non-const reference, if it changes
 /// it), then an `Rng&` if it needs one, and then the batch: as a tree like `examples`, or as one
 /// `Tensor` for each of its leaves.
+///
+/// Under `mpirun`, every rank makes this call with the same examples, and takes a share of each
+/// batch. All start from rank 0's model, and end with the same one.
 template <class Model, class Optimizer, class Loss, class Examples>
 FitResult fit(Model& model, Optimizer& optimizer, Loss loss, const Examples& examples,
-              const FitOptions& options = {});
+              const FitOptions& options = {}) {
+  FitResult result =
+      detail::fit_learner(detail::learner_of(model, optimizer, loss, examples), options);
+  if constexpr (std::is_invocable_r_v<Tensor, const Model&, const Tensor&>) {
+    const std::optional<DType> dtype = options.precision.values;
+    result.predict = detail::predictor(dtype ? cast(model, *dtype) : model, options);
+  }
+  return result;
+}
 
 }  // namespace jiffy::train

@@ -45,6 +45,8 @@ struct FitOptions {
   /// Each rank splits its share of a batch among this many streams, as `data_parallel` does.
   int streams = 1;
   Precision precision = {};
+  /// Used when either precision is a half type.
+  LossScaleOptions loss_scale = {};
   /// How the step and the inference function are compiled.
   Options compile = {};
 

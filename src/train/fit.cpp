@@ -1,0 +1,300 @@
+#include "jiffy/train/fit.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <exception>
+#include <limits>
+#include <string>
+#include <utility>
+
+#include "jiffy/ops/elementwise.hpp"
+#include "train/batches.hpp"
+#include "train/leaf.hpp"
+#include "train/resume.hpp"
+
+namespace jiffy::train {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// A run has diverged if its last epoch's loss is this many times its first batch's, or 1.
+constexpr double kDivergedGrowth = 100;
+/// The histories get room for this many steps at the start, and then grow as any vector does.
+constexpr std::int64_t kReservedSteps = 1 << 20;
+
+double seconds_since(Clock::time_point start) {
+  return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+const FitOptions& checked(const FitOptions& options) {
+  const auto require = [](bool holds, const char* name, const char* rule, const auto& value) {
+    if (!holds) throw Error(fmt::format("fit: `{}` must be {}, not {}", name, rule, value));
+  };
+  require(options.epochs >= 0, "epochs", "0 or more", options.epochs);
+  require(options.batch >= 1, "batch", "1 or more", options.batch);
+  require(options.streams >= 1, "streams", "1 or more", options.streams);
+  const double norm = options.clip_norm.value_or(1);
+  require(norm > 0, "clip_norm", "above 0", norm);
+  const std::int64_t patience = options.patience.value_or(1);
+  require(patience >= 1, "patience", "1 or more", patience);
+  const double interval = options.checkpoint.every_seconds;
+  require(interval >= 0, "checkpoint.every_seconds", "0 or more", interval);
+  for (const std::optional<DType> dtype : {options.precision.values, options.precision.gradients}) {
+    if (!dtype) continue;
+    require(is_floating(*dtype), "precision", "float16, bfloat16, float32 or float64", to_string(*dtype));
+  }
+  if (options.patience && !options.validate) {
+    throw Error("fit: `patience` needs a `validate` function, to tell which epoch is best");
+  }
+  return options;
+}
+
+class Run {
+ public:
+  Run(const detail::Learner& learner, const FitOptions& options)
+      : learner_(learner),
+        options_(checked(options)),
+        layout_(learner),
+        batches_(learner.examples, options),
+        steps_(count_steps()),
+        record_(starting_record(learner, layout_, options, batches_.per_epoch())),
+        step_(learner, layout_, options) {
+    if (options.schedule && !layout_.rate) {
+      throw Error("fit: a `schedule` needs an optimiser with a tensor named `rate`");
+    }
+    history_.batch_losses.reserve(static_cast<std::size_t>(std::min(steps_, kReservedSteps)));
+    history_.rates.reserve(history_.batch_losses.capacity());
+    // The caller's trees get the starting state, and drop their own.
+    give_back(state_, learner_);
+    take_over(state_, learner_);
+  }
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+
+  /// However the run ends, the caller has its model back: the best one, if there is one.
+  ~Run() {
+    if (is_lent_) return;
+    if (!record_.best.empty()) state_.model = std::move(record_.best);
+    give_back(state_, learner_);
+  }
+
+  FitResult operator()() {
+    bool stop = job_.any(is_interrupted());
+    while (!stop && !is_finished()) {
+      take_step();
+      stop = report(options_.on_batch, history_.batch_losses.back());
+      if (steps_taken() % batches_.per_epoch() == 0) stop = end_epoch() || stop;
+      stop = job_.any(stop || is_interrupted());
+      if (!stop && !is_finished() && is_checkpoint_due()) save_checkpoint();
+    }
+    if (keeps_checkpoints(options_.checkpoint) && job_.rank() == 0) {
+      save_checkpoint();
+    } else {
+      check_weights();
+    }
+    // Had saving failed, the other ranks would hear of it here.
+    job_.any(false);
+
+    result_.stopped = !is_finished();
+    static_cast<History&>(result_) = std::move(history_);
+    if (state_.loss_scale) result_.skipped_steps = state_.loss_scale->skipped_steps.item<std::int64_t>();
+    result_.train_seconds = seconds_since(start_) - result_.compile_seconds;
+    return std::move(result_);
+  }
+
+ private:
+  std::int64_t count_steps() const {
+    if (options_.epochs > std::numeric_limits<std::int64_t>::max() / batches_.per_epoch()) {
+      throw Error(fmt::format("fit: {} epochs of {} steps are too many to count; give fewer",
+                              options_.epochs, batches_.per_epoch()));
+    }
+    return options_.epochs * batches_.per_epoch();
+  }
+
+  std::int64_t steps_taken() const { return std::ssize(history_.batch_losses); }
+  /// That of the last step, from 1.
+  std::int64_t epoch() const { return ((steps_taken() - 1) / batches_.per_epoch()) + 1; }
+
+  bool is_interrupted() const { return options_.stop != nullptr && options_.stop->load(); }
+
+  bool is_finished() const {
+    const std::int64_t idle = std::ssize(history_.scores) - history_.best_epoch.value_or(0);
+    return steps_taken() == steps_ || (options_.patience && idle >= *options_.patience);
+  }
+
+  /// Sets the next step's rate if there is a schedule, and returns it.
+  double next_rate() {
+    if (!layout_.rate) return std::numeric_limits<double>::quiet_NaN();
+    Tensor& rate = state_.optimizer[*layout_.rate];
+    if (!options_.schedule) return rate.item<double>();
+    const double scheduled = options_.schedule(steps_taken());
+    if (!(scheduled >= 0 && std::isfinite(scheduled))) {
+      throw Error(fmt::format("fit: `schedule({})` is {}, but a rate must be finite and 0 or more",
+                              steps_taken(), scheduled));
+    }
+    rate = scheduled;
+    return scheduled;
+  }
+
+  void take_step() {
+    const double rate = next_rate();
+    const Batch& batch = batches_.at(steps_taken());
+    const std::size_t programs = step_.compile_count();
+    const Clock::time_point step_start = Clock::now();
+    const double loss = step_(state_, batch);
+    if (step_.compile_count() != programs) result_.compile_seconds += seconds_since(step_start);
+    if (programs == 0) result_.first_step_seconds = seconds_since(start_);
+    history_.batch_losses.push_back(loss);
+    history_.rates.push_back(rate);
+    if (!std::isfinite(loss)) diverge(fmt::format("the loss is {}", loss), loss);
+  }
+
+  /// Calls a function of the caller's, whose model and optimiser hold the state meanwhile.
+  template <class Function>
+  void lend_to(const Function& function) {
+    give_back(state_, learner_);
+    is_lent_ = true;
+    function();
+    take_over(state_, learner_);
+    is_lent_ = false;
+  }
+
+  /// Returns whether the callback asks to stop.
+  bool report(const std::function<void(Progress&)>& callback, double loss,
+              std::optional<double> score = {}) {
+    if (!callback) return false;
+    Progress progress{.epoch = epoch(), .epochs = options_.epochs, .step = steps_taken(), .steps = steps_,
+                      .loss = loss, .rate = history_.rates.back(), .score = score};
+    lend_to([&] { callback(progress); });
+    return progress.stop;
+  }
+
+  bool end_epoch() {
+    const auto count = static_cast<std::size_t>(batches_.per_epoch());
+    const double loss = batches_.mean(std::span(history_.batch_losses).last(count));
+    history_.epoch_losses.push_back(loss);
+    // Until the end, a finite loss may yet come down, as the rate falls.
+    const double first = history_.batch_losses.front();
+    if (steps_taken() == steps_ && loss > kDivergedGrowth * std::max(std::abs(first), 1.0)) {
+      diverge(fmt::format("the loss has grown from {:.3g} to {:.3g}", first, loss), loss);
+    }
+    if (const auto& scale = state_.loss_scale; scale && scale->value.item<double>() <= LossScale::kLeast &&
+                                               scale->finite_steps.item<std::int64_t>() == 0) {
+      diverge("the gradients are not finite at any loss scale", loss);
+    }
+    return report(options_.on_epoch, loss, options_.validate ? std::optional(validate()) : std::nullopt);
+  }
+
+  double validate() {
+    double score = 0;
+    lend_to([&] { score = options_.validate(); });
+    score = job_.broadcast(Tensor(score)).item<double>();
+    history_.scores.push_back(score);
+    const std::optional<std::int64_t> best = history_.best_epoch;
+    if (best ? score < history_.scores[static_cast<std::size_t>(*best - 1)] : !std::isnan(score)) {
+      check_weights();
+      history_.best_epoch = epoch();
+      record_.best = state_.model;
+    }
+    return score;
+  }
+
+  bool is_checkpoint_due() const {
+    return keeps_checkpoints(options_.checkpoint) && job_.rank() == 0 &&
+           seconds_since(last_checkpoint_) >= options_.checkpoint.every_seconds;
+  }
+
+  void save_checkpoint() {
+    check_weights();
+    const Checkpoint checkpoint = to_checkpoint(record_, layout_);
+    const CheckpointOptions& keeping = options_.checkpoint;
+    if (!keeping.path.empty()) save(keeping.path, checkpoint);
+    if (keeping.save) lend_to([&] { keeping.save(checkpoint); });
+    last_checkpoint_ = Clock::now();
+  }
+
+  /// A step's loss comes from the weights before it, so it does not vouch for those after.
+  void check_weights() const {
+    if (steps_taken() == 0) return;
+    for (std::size_t at = 0; at < state_.model.size(); ++at) {
+      if (layout_.roles[at] != detail::Role::differentiated) continue;
+      const std::vector<double> weights = state_.model[at].to_vector<double>();
+      if (std::ranges::all_of(weights, [](double weight) { return std::isfinite(weight); })) continue;
+      diverge(fmt::format("`model.{}` is not finite", layout_.model[at]), history_.batch_losses.back());
+    }
+  }
+
+  [[noreturn]] void diverge(const std::string& symptom, double loss) const {
+    const double rate = *std::ranges::max_element(history_.rates);
+    std::string advice = fmt::format("try {}, a `clip_norm`, or standardised inputs",
+                                     layout_.rate ? fmt::format("a rate below {:.3g}", rate) : "smaller steps");
+    if (steps_taken() == 1 && !std::isfinite(loss)) {
+      advice = "nothing has been learned yet, so look for a NaN or an infinity in the examples, the weights or the loss";
+    }
+    if (options_.precision.values == float16) advice += "; float16 ends at 65504, so try bfloat16 too";
+    throw Diverged(fmt::format("training diverged at step {}, in epoch {}: {}; {}", steps_taken(),
+                               epoch(), symptom, advice), epoch(), loss);
+  }
+
+  Job& job_ = Job::get();
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point last_checkpoint_ = start_;
+  const detail::Learner& learner_;
+  const FitOptions& options_;
+  Layout layout_;
+  Batches batches_;
+  std::int64_t steps_;
+  Record record_;
+  State& state_ = record_.state;
+  History& history_ = record_.history;
+  Step step_;
+  FitResult result_;
+  /// Whether the caller's trees hold the model and the optimiser.
+  bool is_lent_ = false;
+};
+
+}  // namespace
+}  // namespace jiffy::train
+
+namespace jiffy::detail {
+
+void check_loss_arity(std::size_t parameters, std::size_t leaves) {
+  if (parameters == leaves) return;
+  throw Error(fmt::format("fit: the loss takes {} tensors after the model, but the examples hold {}",
+                          parameters, leaves));
+}
+
+train::FitResult fit_learner(const Learner& learner, const train::FitOptions& options) {
+  if (in_transform()) throw Error("fit: it reads each loss, so it cannot run inside jit or another transform");
+  train::Job& job = train::Job::get();
+  try {
+    train::FitResult result = train::Run(learner, options)();
+    result.predict = [](const Tensor&) -> Tensor {
+      throw Error("predict: the model has no const call operator from one Tensor to another; "
+                  "jit a function that applies it");
+    };
+    return result;
+  } catch (const train::RankLost&) {
+    throw;
+  } catch (const std::exception& error) {
+    job.announce_failure(error.what());
+    throw;
+  } catch (...) {
+    job.announce_failure("an exception of an unknown type");
+    throw;
+  }
+}
+
+std::function<Tensor(const Tensor&)> predictor(std::function<Tensor(const Tensor&)> forward,
+                                               const train::FitOptions& options) {
+  const auto predict = [forward = std::move(forward), dtype = options.precision.values](const Tensor& x) {
+    const Tensor y = forward(dtype ? train::cast(x, *dtype) : x);
+    return dtype && train::is_half(y.dtype()) ? astype(y, float32) : y;
+  };
+  return jit(predict, options.compile);
+}
+
+}  // namespace jiffy::detail

@@ -1,0 +1,147 @@
+#include "train/settings.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <map>
+#include <sstream>
+#include <string_view>
+
+#include "jiffy/compile/backends.hpp"
+#include "train/job.hpp"
+#include "train/scramble.hpp"
+
+namespace jiffy::train {
+namespace {
+
+using Settings = std::map<std::string, std::string>;
+
+constexpr std::array<std::string_view, 6> kInexactSettings{"streams", "ranks",    "backend",
+                                                           "isa",     "optimize", "inline_cutoff"};
+
+/// Up to eight bytes, as a number.
+std::uint64_t word_at(std::span<const std::byte> bytes) {
+  std::uint64_t word = 0;
+  if (!bytes.empty()) std::memcpy(&word, bytes.data(), std::min(bytes.size(), sizeof word));
+  return word;
+}
+
+std::uint64_t checksum(std::uint64_t sum, std::span<const std::byte> bytes) {
+  for (std::size_t done = 0; done < bytes.size(); done += sizeof sum) {
+    sum = scramble(sum + kGoldenGamma) ^ word_at(bytes.subspan(done));
+  }
+  return scramble(sum);
+}
+
+std::string describe_examples(std::span<const Tensor> examples) {
+  constexpr std::int64_t kPieceElements = 1 << 18;
+  std::string text;
+  std::uint64_t sum = 0;
+  for (const Tensor& leaf : examples) {
+    text += to_string(leaf.dtype()) + to_string(leaf.shape()) + ", ";
+    const std::int64_t rows = leaf.shape(0);
+    const std::int64_t piece = 1 + (kPieceElements / std::max<std::int64_t>(leaf.size() / rows, 1));
+    for (std::int64_t first = 0; first < rows && leaf.size() > 0; first += piece) {
+      sum = checksum(sum, leaf(slice(first, first + piece)).to_bytes());
+    }
+  }
+  return text + fmt::format("checksum {:016x}", sum);
+}
+
+/// A tree shows only a field's bytes. No two values get the same text, and numbers look as usual.
+std::string describe_field(std::span<const std::byte> bytes) {
+  if (bytes.size() > sizeof(double)) return fmt::format("{:016x}", checksum(0, bytes));
+  const std::uint64_t word = word_at(bytes);
+  Dl_info place{};
+  if (bytes.size() == sizeof(void*) && dladdr(std::bit_cast<void*>(word), &place) != 0) {
+    return "a function";
+  }
+  const auto number = std::bit_cast<double>(word);
+  return std::isnormal(number) ? fmt::format("{:#}", number)
+                               : std::to_string(static_cast<std::int64_t>(word));
+}
+
+void add_fields(Settings& settings, const std::string& name, const detail::AnyTree& tree) {
+  detail::PathVisitor path;
+  path.enter(name);
+  tree({.leaf = [](Tensor&, bool) {},
+        .fixed =
+            [&](const void* bytes, std::size_t size) {
+              std::string& text = settings[path.path()];
+              if (!text.empty()) text += ' ';
+              text += describe_field({static_cast<const std::byte*>(bytes), size});
+            },
+        .path = &path});
+}
+
+template <class T>
+std::string describe_optional(const std::optional<T>& value) {
+  if (!value) return "unset";
+  if constexpr (std::same_as<T, DType>) {
+    return to_string(*value);
+  } else {
+    return fmt::to_string(*value);
+  }
+}
+
+Settings parse_settings(const std::string& text) {
+  Settings settings;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t split = line.rfind('=');
+    if (split != std::string::npos) settings[line.substr(0, split)] = line.substr(split + 1);
+  }
+  return settings;
+}
+
+}  // namespace
+
+std::string describe_settings(const detail::Learner& learner, const Layout& layout,
+                              const FitOptions& options) {
+  const Precision& precision = options.precision;
+  Settings settings{
+      {"batch", std::to_string(std::min(options.batch, learner.examples[0].shape(0)))},
+      {"shuffle", fmt::to_string(options.shuffle)},
+      {"seed", std::to_string(options.seed)},
+      {"schedule", options.schedule ? "set" : "unset"},
+      {"clip_norm", describe_optional(options.clip_norm)},
+      {"precision.values", describe_optional(precision.values)},
+      {"precision.gradients", describe_optional(precision.gradients ? precision.gradients : precision.values)},
+      {"loss_scale.initial", fmt::to_string(options.loss_scale.initial)},
+      {"loss_scale.growth_interval", std::to_string(options.loss_scale.growth_interval)},
+      {"validate", options.validate ? "set" : "unset"},
+      {"patience", describe_optional(options.patience)},
+      {"examples", describe_examples(learner.examples)},
+      {"streams", std::to_string(options.streams)},
+      {"ranks", std::to_string(Job::get().size())},
+      {"backend", selected_backend(options.compile)},
+      {"optimize", describe_optional(options.compile.optimize)},
+      {"inline_cutoff", describe_optional(options.compile.inline_cutoff)}};
+  if (settings["backend"] == "native") settings["isa"] = selected_isa(options.compile);
+  if (layout.rate && !options.schedule) {
+    settings["optimizer.rate"] = fmt::to_string(tensors_of(learner.optimizer)[*layout.rate].item<double>());
+  }
+  add_fields(settings, "model", learner.model);
+  add_fields(settings, "optimizer", learner.optimizer);
+
+  std::string text;
+  for (const auto& [name, value] : settings) text += fmt::format("{}={}\n", name, value);
+  return text;
+}
+
+void check_settings(const std::string& own, const std::string& stored, bool exact) {
+  const Settings theirs = parse_settings(stored);
+  for (const auto& [name, value] : parse_settings(own)) {
+    const auto found = theirs.find(name);
+    if (found == theirs.end() || found->second == value) continue;
+    if (!exact && std::ranges::count(kInexactSettings, name) > 0) continue;
+    throw Error(fmt::format("`{}` is {} here, but {} there", name, value, found->second));
+  }
+}
+
+}  // namespace jiffy::train
