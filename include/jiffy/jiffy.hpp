@@ -38,6 +38,7 @@
 #include "jiffy/optim/rmsprop.hpp"
 #include "jiffy/optim/schedule.hpp"
 #include "jiffy/optim/sgd.hpp"
+#include "jiffy/plot/decision.hpp"
 #include "jiffy/plot/figure.hpp"
 #include "jiffy/plot/table.hpp"
 #include "jiffy/plot/text.hpp"
