@@ -29,6 +29,12 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
+/// On the host, which compiles nothing.
+template <class Number>
+bool is_finite(const Tensor& x) {
+  return std::ranges::all_of(x.to_vector<Number>(), [](Number n) { return std::isfinite(n); });
+}
+
 const FitOptions& checked(const FitOptions& options) {
   const auto require = [](bool holds, const char* name, const char* rule, const auto& value) {
     if (!holds) throw Error(fmt::format("fit: `{}` must be {}, not {}", name, rule, value));
@@ -221,8 +227,8 @@ class Run {
     if (steps_taken() == 0) return;
     for (std::size_t at = 0; at < state_.model.size(); ++at) {
       if (layout_.roles[at] != detail::Role::differentiated) continue;
-      const std::vector<double> weights = state_.model[at].to_vector<double>();
-      if (std::ranges::all_of(weights, [](double weight) { return std::isfinite(weight); })) continue;
+      const Tensor& weights = state_.model[at];
+      if (weights.dtype() == float64 ? is_finite<double>(weights) : is_finite<float>(weights)) continue;
       diverge(fmt::format("`model.{}` is not finite", layout_.model[at]), history_.batch_losses.back());
     }
   }

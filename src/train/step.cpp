@@ -7,7 +7,7 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/manipulation.hpp"
-#include "jiffy/optim/clip.hpp"
+#include "jiffy/optim/clipping.hpp"
 #include "jiffy/transform/data_parallel.hpp"
 #include "train/leaf.hpp"
 

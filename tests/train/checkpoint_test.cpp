@@ -1,0 +1,192 @@
+#include "jiffy/train/checkpoint.hpp"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "io/scratch.hpp"
+#include "jiffy/ops/manipulation.hpp"
+#include "train/problem.hpp"
+
+namespace jiffy::test {
+namespace {
+
+using train::Checkpoint;
+
+/// A run with every kind of state: random numbers, a loss scale that moves, and a best epoch.
+struct Eventful : Regression {
+  Eventful() {
+    model.noise = 0.3;
+    options.schedule = [this](std::int64_t step) {
+      return 0.3 / static_cast<double>(options.epochs + step);
+    };
+    options.precision.values = float16;
+    options.loss_scale = {.initial = 0x1p17, .growth_interval = 2};
+    options.validate = [this] { return std::abs(model.batches->item<double>() - 4); };
+  }
+};
+
+/// The checkpoint after each step.
+std::vector<Checkpoint> checkpoints_of(Regression& run) {
+  std::vector<Checkpoint> checkpoints;
+  run.options.checkpoint = {.save = [&](const Checkpoint& made) { checkpoints.push_back(made); },
+                            .every_seconds = 0};
+  run.fit();
+  run.options.checkpoint = {};
+  return checkpoints;
+}
+
+void expect_same_history(const train::History& actual, const train::History& expected) {
+  EXPECT_EQ(actual.batch_losses, expected.batch_losses);
+  EXPECT_EQ(actual.rates, expected.rates);
+  EXPECT_EQ(actual.epoch_losses, expected.epoch_losses);
+  EXPECT_EQ(actual.scores, expected.scores);
+  EXPECT_EQ(actual.best_epoch, expected.best_epoch);
+  EXPECT_EQ(actual.skipped_steps, expected.skipped_steps);
+}
+
+TEST(Resume, FromAnyStepEndsWithTheBitsOfAnUnbrokenRun) {
+  Eventful unbroken;
+  const train::FitResult expected = unbroken.fit();
+  ASSERT_GT(expected.skipped_steps, 0);
+  ASSERT_LT(expected.best_epoch.value(), 4);
+
+  Eventful watched;
+  const std::vector<Checkpoint> checkpoints = checkpoints_of(watched);
+  ASSERT_EQ(checkpoints.size(), 12);
+  for (const Checkpoint& checkpoint : checkpoints) {
+    Eventful resumed;
+    resumed.options.checkpoint.resume = checkpoint;
+    resumed.options.checkpoint.resume["owner.note"] = ones({1});
+    expect_same_history(resumed.fit(), expected);
+    EXPECT_EQ(resumed.numbers(), unbroken.numbers());
+  }
+
+  Watchful deployed = Regression().model;
+  train::load_best(checkpoints.back(), deployed);
+  EXPECT_EQ(deployed.mlp.layers[0].weight.to_bytes(), unbroken.model.mlp.layers[0].weight.to_bytes());
+  train::load_best(checkpoints[1], deployed);
+  EXPECT_EQ(deployed.average->to_bytes(), checkpoints[1].at("model.average").to_bytes());
+  deployed.mlp.layers[1].weight = ones({2, 2});
+  EXPECT_ERROR(train::load_best(checkpoints[1], deployed), "mlp.layers.1.weight", "[2, 2]");
+}
+
+TEST(Resume, GoesOnFromAFileAfterAStopAndForMoreEpochs) {
+  Regression unbroken;
+  const train::FitResult expected = unbroken.fit();
+
+  const Scratch scratch;
+  const auto leg = [&](std::int64_t epochs, std::int64_t last_step) {
+    Regression run;
+    run.options.epochs = epochs;
+    run.options.checkpoint.path = scratch.path("run.safetensors");
+    run.options.on_batch = [&](train::Progress& at) { at.stop = at.step == last_step; };
+    return run.fit();
+  };
+  EXPECT_TRUE(leg(2, 4).stopped);
+  EXPECT_EQ(leg(2, 4).batch_losses.size(), 6);
+  expect_same_history(leg(4, 4), expected);
+  expect_same_history(leg(4, 4), expected);
+  EXPECT_ERROR(leg(3, 0), "cannot resume from", "run.safetensors", "`epochs` is 3 here, but 4");
+}
+
+TEST(Resume, RefusesSettingsThatWouldGiveOtherBitsByName) {
+  Eventful first;
+  const Checkpoint checkpoint = checkpoints_of(first)[4];
+  const auto resume = [&](const std::function<void(Regression&)>& change) {
+    Eventful run;
+    run.options.checkpoint.resume = checkpoint;
+    change(run);
+    run.fit();
+  };
+  using Run = Regression;
+  EXPECT_ERROR(resume([](Run& run) { run.options.batch = 5; }), "`batch` is 5 here, but 11 there");
+  EXPECT_ERROR(resume([](Run& run) { run.options.epochs = 5; }), "`epochs` is 5", "`schedule`");
+  EXPECT_ERROR(resume([](Run& run) { run.options.seed = 1; }), "`seed`");
+  EXPECT_ERROR(resume([](Run& run) { run.options.shuffle = false; }), "`shuffle`");
+  EXPECT_ERROR(resume([](Run& run) { run.options.schedule = {}; }), "`schedule`");
+  EXPECT_ERROR(resume([](Run& run) { run.options.clip_norm = 1; }), "`clip_norm`");
+  EXPECT_ERROR(resume([](Run& run) { run.options.streams = 2; }), "`streams`");
+  EXPECT_ERROR(resume([](Run& run) { run.options.precision.gradients = float32; }), "`precision.gradients` is float32");
+  EXPECT_ERROR(resume([](Run& run) { run.options.validate = {}; }), "`validate`");
+  EXPECT_ERROR(resume([](Run& run) { run.rows.y.at(22) = 0; }), "`examples`");
+  EXPECT_ERROR(resume([](Run& run) { run.model.noise = 0.2; }), "`model.noise` is 0.2 here, but 0.3");
+  EXPECT_ERROR(resume([](Run& run) { run.adam.beta1 = 0.5; }), "`optimizer.beta1`");
+  EXPECT_ERROR(resume([](Run& run) { *run.model.average = zeros({2}); }), "`model.average` is float32[2]");
+  EXPECT_NO_THROW(resume([](Run& run) {
+    run.options.streams = 2;
+    run.options.checkpoint.exact = false;
+  }));
+
+  Regression constant;
+  Regression faster;
+  faster.options.checkpoint.resume = checkpoints_of(constant)[0];
+  faster.adam.rate = 0.5;
+  EXPECT_ERROR(faster.fit(), "`optimizer.rate` is 0.5 here, but 0.05");
+}
+
+TEST(Resume, RefusesADamagedOrNewerCheckpointAndChangesNothing) {
+  Eventful first;
+  const Checkpoint whole = checkpoints_of(first)[7];
+  Eventful run;
+  const std::vector<double> before = run.numbers();
+  const auto resume_with = [&](const std::string& name, const Tensor& value) {
+    Checkpoint& checkpoint = run.options.checkpoint.resume = whole;
+    checkpoint[name] = value;
+    if (!value.has_value()) checkpoint.erase(name);
+    run.fit();
+  };
+  for (const auto& entry : whole) {
+    EXPECT_ERROR(resume_with(entry.first, Tensor()), "cannot resume");
+    EXPECT_ERROR(resume_with(entry.first, zeros({1, 1, 1})), entry.first);
+  }
+  EXPECT_ERROR(resume_with("run.version", full({}, 2, int64)), "format version 2", "newer");
+  EXPECT_ERROR(resume_with("history.best_epoch", full({}, 3, int64)), "damaged");
+  EXPECT_ERROR(resume_with("history.scores", ones({9}, float64)), "damaged");
+  EXPECT_ERROR(resume_with("model.extra", ones({})), "tensors here");
+  EXPECT_EQ(run.numbers(), before);
+}
+
+TEST(Resume, NeverOverwritesAFileThatIsNoCheckpoint) {
+  const Scratch scratch;
+  Regression run;
+  run.options.checkpoint.path = scratch.path("weights.safetensors");
+  save(run.options.checkpoint.path, run.model);
+  const std::string before = scratch.read("weights.safetensors");
+  EXPECT_ERROR(run.fit(), "weights.safetensors", "not a checkpoint");
+  EXPECT_EQ(scratch.read("weights.safetensors"), before);
+}
+
+TEST(Resume, NeverSavesWeightsThatAreNotFinite) {
+  Scalar run;
+  std::vector<double> saved;
+  const auto keep = [&](const Checkpoint& made) { saved.push_back(made.at("model.").item<double>()); };
+  EXPECT_ERROR(run.fit(squared_distance, full({1}, -3, float64),
+                       {.epochs = 5,
+                        .schedule = [](std::int64_t step) { return step == 0 ? 0.25 : 1e308; },
+                        .checkpoint = {.save = keep, .every_seconds = 0}}),
+               "diverged");
+  EXPECT_THAT(saved, testing::ElementsAre(-1));
+}
+
+// The file was written after step 5 of this run. Its tensors must be understood for ever, and
+// the examples must still come in the same order.
+TEST(Resume, OpensFormatVersion1) {
+  Eventful unbroken;
+  unbroken.rows = {.x = reshape(arange(46, float32), {23, 2}) / 32, .y = ones({23, 1})};
+  const Checkpoint stored = load(std::string(JIFFY_FIXTURES) + "/checkpoint-1.safetensors");
+  Eventful resumed;
+  resumed.rows = unbroken.rows;
+  resumed.options.checkpoint = {.resume = stored, .exact = false};
+  const train::FitResult result = resumed.fit();
+  const std::vector<double> begun = stored.at("history.batch_losses").to_vector<double>();
+  EXPECT_EQ(std::vector(result.batch_losses.begin(), result.batch_losses.begin() + 5), begun);
+  EXPECT_HOLDS(asarray(result.batch_losses), unbroken.fit().batch_losses, 0.02);
+}
+
+}  // namespace
+}  // namespace jiffy::test
