@@ -44,6 +44,7 @@
 #include "jiffy/plot/text.hpp"
 #include "jiffy/tensor/tensor.hpp"
 #include "jiffy/tensor/tree.hpp"
+#include "jiffy/train/fit.hpp"
 #include "jiffy/transform/checkpoint.hpp"
 #include "jiffy/transform/control_flow.hpp"
 #include "jiffy/transform/custom_vjp.hpp"

@@ -17,12 +17,15 @@ std::int64_t count_rows(std::span<const Tensor> examples) {
   if (examples.empty()) throw Error("fit: the examples hold no tensor");
   for (const Tensor& leaf : examples) {
     if (leaf.ndim() == 0) {
-      throw Error("fit: one of the examples' tensors is a scalar, but each needs a first axis with "
-                  "one example at each position; let the loss capture a constant");
+      throw Error(
+          "fit: one of the examples' tensors is a scalar, but each needs a first axis with "
+          "one example at each position; let the loss capture a constant");
     }
     if (leaf.shape(0) == examples[0].shape(0)) continue;
-    throw Error(fmt::format("fit: the examples' shapes {} and {} disagree on the first axis, which "
-                            "counts the examples", to_string(examples[0].shape()), to_string(leaf.shape())));
+    throw Error(
+        fmt::format("fit: the examples' shapes {} and {} disagree on the first axis, which "
+                    "counts the examples",
+                    to_string(examples[0].shape()), to_string(leaf.shape())));
   }
   if (examples[0].shape(0) == 0) {
     throw Error("fit: there are no examples: their shape is " + to_string(examples[0].shape()));

@@ -50,7 +50,8 @@ const FitOptions& checked(const FitOptions& options) {
   require(interval >= 0, "checkpoint.every_seconds", "0 or more", interval);
   for (const std::optional<DType> dtype : {options.precision.values, options.precision.gradients}) {
     if (!dtype) continue;
-    require(is_floating(*dtype), "precision", "float16, bfloat16, float32 or float64", to_string(*dtype));
+    require(is_floating(*dtype), "precision", "float16, bfloat16, float32 or float64",
+            to_string(*dtype));
   }
   if (options.patience && !options.validate) {
     throw Error("fit: `patience` needs a `validate` function, to tell which epoch is best");
@@ -106,7 +107,8 @@ class Run {
 
     result_.stopped = !is_finished();
     static_cast<History&>(result_) = std::move(history_);
-    if (state_.loss_scale) result_.skipped_steps = state_.loss_scale->skipped_steps.item<std::int64_t>();
+    if (state_.loss_scale)
+      result_.skipped_steps = state_.loss_scale->skipped_steps.item<std::int64_t>();
     result_.train_seconds = seconds_since(start_) - result_.compile_seconds;
     return std::move(result_);
   }
@@ -172,8 +174,13 @@ class Run {
   bool report(const std::function<void(Progress&)>& callback, double loss,
               std::optional<double> score = {}) {
     if (!callback) return false;
-    Progress progress{.epoch = epoch(), .epochs = options_.epochs, .step = steps_taken(), .steps = steps_,
-                      .loss = loss, .rate = history_.rates.back(), .score = score};
+    Progress progress{.epoch = epoch(),
+                      .epochs = options_.epochs,
+                      .step = steps_taken(),
+                      .steps = steps_,
+                      .loss = loss,
+                      .rate = history_.rates.back(),
+                      .score = score};
     lend_to([&] { callback(progress); });
     return progress.stop;
   }
@@ -187,11 +194,13 @@ class Run {
     if (steps_taken() == steps_ && loss > kDivergedGrowth * std::max(std::abs(first), 1.0)) {
       diverge(fmt::format("the loss has grown from {:.3g} to {:.3g}", first, loss), loss);
     }
-    if (const auto& scale = state_.loss_scale; scale && scale->value.item<double>() <= LossScale::kLeast &&
+    if (const auto& scale = state_.loss_scale; scale &&
+                                               scale->value.item<double>() <= LossScale::kLeast &&
                                                scale->finite_steps.item<std::int64_t>() == 0) {
       diverge("the gradients are not finite at any loss scale", loss);
     }
-    return report(options_.on_epoch, loss, options_.validate ? std::optional(validate()) : std::nullopt);
+    return report(options_.on_epoch, loss,
+                  options_.validate ? std::optional(validate()) : std::nullopt);
   }
 
   double validate() {
@@ -228,21 +237,28 @@ class Run {
     for (std::size_t at = 0; at < state_.model.size(); ++at) {
       if (layout_.roles[at] != detail::Role::differentiated) continue;
       const Tensor& weights = state_.model[at];
-      if (weights.dtype() == float64 ? is_finite<double>(weights) : is_finite<float>(weights)) continue;
-      diverge(fmt::format("`model.{}` is not finite", layout_.model[at]), history_.batch_losses.back());
+      if (weights.dtype() == float64 ? is_finite<double>(weights) : is_finite<float>(weights))
+        continue;
+      diverge(fmt::format("`model.{}` is not finite", layout_.model[at]),
+              history_.batch_losses.back());
     }
   }
 
   [[noreturn]] void diverge(const std::string& symptom, double loss) const {
     const double rate = *std::ranges::max_element(history_.rates);
-    std::string advice = fmt::format("try {}, a `clip_norm`, or standardised inputs",
-                                     layout_.rate ? fmt::format("a rate below {:.3g}", rate) : "smaller steps");
+    std::string advice =
+        fmt::format("try {}, a `clip_norm`, or standardised inputs",
+                    layout_.rate ? fmt::format("a rate below {:.3g}", rate) : "smaller steps");
     if (steps_taken() == 1 && !std::isfinite(loss)) {
-      advice = "nothing has been learned yet, so look for a NaN or an infinity in the examples, the weights or the loss";
+      advice =
+          "nothing has been learned yet, so look for a NaN or an infinity in the examples, the "
+          "weights or the loss";
     }
-    if (options_.precision.values == float16) advice += "; float16 ends at 65504, so try bfloat16 too";
+    if (options_.precision.values == float16)
+      advice += "; float16 ends at 65504, so try bfloat16 too";
     throw Diverged(fmt::format("training diverged at step {}, in epoch {}: {}; {}", steps_taken(),
-                               epoch(), symptom, advice), epoch(), loss);
+                               epoch(), symptom, advice),
+                   epoch(), loss);
   }
 
   Job& job_ = Job::get();
@@ -269,18 +285,21 @@ namespace jiffy::detail {
 
 void check_loss_arity(std::size_t parameters, std::size_t leaves) {
   if (parameters == leaves) return;
-  throw Error(fmt::format("fit: the loss takes {} tensors after the model, but the examples hold {}",
-                          parameters, leaves));
+  throw Error(
+      fmt::format("fit: the loss takes {} tensors after the model, but the examples hold {}",
+                  parameters, leaves));
 }
 
 train::FitResult fit_learner(const Learner& learner, const train::FitOptions& options) {
-  if (in_transform()) throw Error("fit: it reads each loss, so it cannot run inside jit or another transform");
+  if (in_transform())
+    throw Error("fit: it reads each loss, so it cannot run inside jit or another transform");
   train::Job& job = train::Job::get();
   try {
     train::FitResult result = train::Run(learner, options)();
     result.predict = [](const Tensor&) -> Tensor {
-      throw Error("predict: the model has no const call operator from one Tensor to another; "
-                  "jit a function that applies it");
+      throw Error(
+          "predict: the model has no const call operator from one Tensor to another; "
+          "jit a function that applies it");
     };
     return result;
   } catch (const train::RankLost&) {
@@ -296,7 +315,8 @@ train::FitResult fit_learner(const Learner& learner, const train::FitOptions& op
 
 std::function<Tensor(const Tensor&)> predictor(std::function<Tensor(const Tensor&)> forward,
                                                const train::FitOptions& options) {
-  const auto predict = [forward = std::move(forward), dtype = options.precision.values](const Tensor& x) {
+  const auto predict = [forward = std::move(forward),
+                        dtype = options.precision.values](const Tensor& x) {
     const Tensor y = forward(dtype ? train::cast(x, *dtype) : x);
     return dtype && train::is_half(y.dtype()) ? astype(y, float32) : y;
   };

@@ -66,7 +66,8 @@ bool Job::call_roll(bool flag) {
   const Roll roll = exited_ ? Roll{.exited = exited_} : exchange({.flag = flag});
   if (roll.exited) throw RankLost(fmt::format("rank {} has exited, which ends the job", *exited_));
   if (roll.failed) {
-    throw RankLost(fmt::format("rank {} failed: {}", *roll.failed, broadcast_from(*mpi_, *roll.failed, std::string())));
+    throw RankLost(fmt::format("rank {} failed: {}", *roll.failed,
+                               broadcast_from(*mpi_, *roll.failed, std::string())));
   }
   return roll.flag;
 }

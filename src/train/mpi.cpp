@@ -41,12 +41,14 @@ void load_library() {
 template <class T = void>
 T* symbol(const char* name) {
   void* address = dlsym(RTLD_DEFAULT, name);
-  if (address == nullptr) fail_to_join(fmt::format("the library is not Open MPI: it lacks {}", name));
+  if (address == nullptr)
+    fail_to_join(fmt::format("the library is not Open MPI: it lacks {}", name));
   return reinterpret_cast<T*>(address);
 }
 
 void check_status(const char* call, int status) {
-  if (status != open_mpi::kSuccess) throw Error(fmt::format("{} failed with code {}", call, status));
+  if (status != open_mpi::kSuccess)
+    throw Error(fmt::format("{} failed with code {}", call, status));
 }
 
 bool ask(const char* call, open_mpi::AskProcess* function) {
@@ -89,7 +91,8 @@ Mpi::Mpi() {
   if (started_here_) {
     int provided = 0;
     const auto start = symbol<open_mpi::InitThread>("MPI_Init_thread");
-    check_status("MPI_Init_thread", start(nullptr, nullptr, open_mpi::kThreadSerialized, &provided));
+    check_status("MPI_Init_thread",
+                 start(nullptr, nullptr, open_mpi::kThreadSerialized, &provided));
   }
   check_status("MPI_Comm_rank", symbol<AskCommunicator>("MPI_Comm_rank")(world_, &rank_));
   check_status("MPI_Comm_size", symbol<AskCommunicator>("MPI_Comm_size")(world_, &size_));

@@ -4,11 +4,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <span>
 
+#include "jiffy/ops/dtypes.hpp"
 #include "train/job.hpp"
 #include "train/leaf.hpp"
 #include "train/settings.hpp"
@@ -70,7 +69,7 @@ Tensor stored_like(const Checkpoint& checkpoint, const std::string& name, const 
                             to_string(leaf.shape()), to_string(stored.dtype()),
                             to_string(stored.shape())));
   }
-  return is_plain && stored.dtype() == float64 ? Tensor(stored.item<double>()) : stored;
+  return is_plain ? detail::as_plain_number(stored) : stored;
 }
 
 void check_version(const Checkpoint& checkpoint) {
@@ -115,7 +114,8 @@ Record from_checkpoint(const Checkpoint& checkpoint, const Record& fresh, const 
   });
   if (const std::int64_t best = stored_integer(checkpoint, "history.best_epoch"); best != 0) {
     if (best < 0 || best > std::ssize(history.scores)) {
-      throw Error(fmt::format("it is damaged: its best epoch is {} of {}", best, history.scores.size()));
+      throw Error(
+          fmt::format("it is damaged: its best epoch is {} of {}", best, history.scores.size()));
     }
     history.best_epoch = best;
     record.best = record.state.model;
@@ -128,7 +128,8 @@ Record from_checkpoint(const Checkpoint& checkpoint, const Record& fresh, const 
     if (name.starts_with("model.") || name.starts_with("optimizer.")) ++weights;
   }
   if (const std::size_t own = layout.model.size() + layout.optimizer.size(); own != weights) {
-    throw Error(fmt::format("the model and the optimiser have {} tensors here, but {} there", own, weights));
+    throw Error(fmt::format("the model and the optimiser have {} tensors here, but {} there", own,
+                            weights));
   }
   return record;
 }
@@ -154,13 +155,16 @@ std::vector<Tensor> best_leaves(const train::Checkpoint& checkpoint,
                                 std::span<const NamedTensor> model) {
   try {
     train::check_version(checkpoint);
-    const char* prefix = train::stored_integer(checkpoint, "history.best_epoch") > 0 ? "best." : "model.";
+    const char* prefix =
+        train::stored_integer(checkpoint, "history.best_epoch") > 0 ? "best." : "model.";
     std::vector<Tensor> leaves;
     leaves.reserve(model.size());
     for (const auto& [name, leaf] : model) {
       // Master weights may be wider than the model's were.
       const Tensor& stored = train::stored_tensor(checkpoint, prefix + name);
-      const bool adapts = !leaf.has_value() || (is_floating(leaf.dtype()) && is_floating(stored.dtype()) && leaf.shape() == stored.shape());
+      const bool adapts =
+          !leaf.has_value() || (is_floating(leaf.dtype()) && is_floating(stored.dtype()) &&
+                                leaf.shape() == stored.shape());
       leaves.push_back(adapts ? stored : train::stored_like(checkpoint, prefix + name, leaf));
     }
     return leaves;

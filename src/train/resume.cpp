@@ -30,8 +30,8 @@ void check_history(const Record& record, const FitOptions& options, std::int64_t
   for (std::int64_t step = 0; const double taken : history.rates) {
     const double rate = options.schedule(step++);
     if (rate == taken) continue;
-    const std::string cause =
-        fmt::format("the `schedule` gives step {} a rate of {} here, but {} there", step, rate, taken);
+    const std::string cause = fmt::format(
+        "the `schedule` gives step {} a rate of {} here, but {} there", step, rate, taken);
     throw Error(options.epochs == record.epochs ? cause : other_epochs() + ", and " + cause);
   }
 }
@@ -43,7 +43,8 @@ Checkpoint stored_checkpoint(const CheckpointOptions& options) {
   std::error_code error;
   if (!std::filesystem::exists(options.path, error) && !error) return {};
   Checkpoint checkpoint = load(options.path);
-  if (checkpoint.empty()) throw Error(options.path + ": it holds no tensors, so it is no checkpoint");
+  if (checkpoint.empty())
+    throw Error(options.path + ": it holds no tensors, so it is no checkpoint");
   return checkpoint;
 }
 
@@ -71,8 +72,9 @@ Record starting_record(const detail::Learner& learner, const Layout& layout,
     try {
       adopt(stored);
     } catch (const Error& error) {
-      throw Error(fmt::format("cannot resume from {}: {}; use the run's own settings, or start afresh",
-                              keeping.resume.empty() ? keeping.path : "the checkpoint", error.what()));
+      throw Error(
+          fmt::format("cannot resume from {}: {}; use the run's own settings, or start afresh",
+                      keeping.resume.empty() ? keeping.path : "the checkpoint", error.what()));
     }
     record.epochs = options.epochs;
   }
@@ -87,7 +89,9 @@ Record starting_record(const detail::Learner& learner, const Layout& layout,
       throw Error(fmt::format("`epochs` is {} here, but {} there", options.epochs, record.epochs));
     }
   } catch (const Error& error) {
-    throw Error(fmt::format("fit: cannot work with rank 0: {}; give every rank the same examples and settings", error.what()));
+    throw Error(fmt::format(
+        "fit: cannot work with rank 0: {}; give every rank the same examples and settings",
+        error.what()));
   }
   return record;
 }

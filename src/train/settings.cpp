@@ -111,7 +111,8 @@ std::string describe_settings(const detail::Learner& learner, const Layout& layo
       {"schedule", options.schedule ? "set" : "unset"},
       {"clip_norm", describe_optional(options.clip_norm)},
       {"precision.values", describe_optional(precision.values)},
-      {"precision.gradients", describe_optional(precision.gradients ? precision.gradients : precision.values)},
+      {"precision.gradients",
+       describe_optional(precision.gradients ? precision.gradients : precision.values)},
       {"loss_scale.initial", fmt::to_string(options.loss_scale.initial)},
       {"loss_scale.growth_interval", std::to_string(options.loss_scale.growth_interval)},
       {"validate", options.validate ? "set" : "unset"},
@@ -124,7 +125,8 @@ std::string describe_settings(const detail::Learner& learner, const Layout& layo
       {"inline_cutoff", describe_optional(options.compile.inline_cutoff)}};
   if (settings["backend"] == "native") settings["isa"] = selected_isa(options.compile);
   if (layout.rate && !options.schedule) {
-    settings["optimizer.rate"] = fmt::to_string(tensors_of(learner.optimizer)[*layout.rate].item<double>());
+    settings["optimizer.rate"] =
+        fmt::to_string(tensors_of(learner.optimizer)[*layout.rate].item<double>());
   }
   add_fields(settings, "model", learner.model);
   add_fields(settings, "optimizer", learner.optimizer);

@@ -12,8 +12,8 @@ namespace jiffy::train {
 std::string describe_settings(const detail::Learner& learner, const Layout& layout,
                               const FitOptions& options);
 
-/// Throws if a setting that both descriptions have differs, and names it. Unless `exact`, those that
-/// only share out or compile the work may differ.
+/// Throws if a setting that both descriptions have differs, and names it. Unless `exact`, those
+/// that only share out or compile the work may differ.
 void check_settings(const std::string& own, const std::string& stored, bool exact);
 
 }  // namespace jiffy::train

@@ -30,12 +30,15 @@ std::vector<std::string> paths_of(const AnyTree& tree) {
 void survey(const char* what, const AnyTree& tree, std::size_t count, std::string& structure) {
   std::size_t found = 0;
   tree({.leaf = [&](Tensor&, bool) { ++found; },
-        .fixed = [&](const void* bytes, std::size_t size) {
-          structure.append(static_cast<const char*>(bytes), size);
-        }});
+        .fixed =
+            [&](const void* bytes, std::size_t size) {
+              structure.append(static_cast<const char*>(bytes), size);
+            }});
   if (found == count) return;
-  throw Error(fmt::format("fit: a callback gave the {} {} tensors in place of {}; end this run, and "
-                          "start another with the new one", what, found, count));
+  throw Error(
+      fmt::format("fit: a callback gave the {} {} tensors in place of {}; end this run, and "
+                  "start another with the new one",
+                  what, found, count));
 }
 
 void exchange_tensors(const AnyTree& tree, std::vector<Tensor>& tensors) {
@@ -57,8 +60,9 @@ Layout::Layout(const detail::Learner& learner)
     roles.push_back(detail::role_of(leaf, frozen, true));
   });
   if (std::ranges::count(roles, Role::differentiated) == 0) {
-    throw Error("fit: the model has nothing to train: none of the tensors in its JIFFY_FIELDS is "
-                "floating-point and outside a Frozen");
+    throw Error(
+        "fit: the model has nothing to train: none of the tensors in its JIFFY_FIELDS is "
+        "floating-point and outside a Frozen");
   }
   const auto found = std::ranges::find(optimizer, "rate");
   if (found != optimizer.end()) rate = static_cast<std::size_t>(found - optimizer.begin());

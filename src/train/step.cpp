@@ -1,6 +1,5 @@
 #include "train/step.hpp"
 
-#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -8,7 +7,6 @@
 #include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/optim/clipping.hpp"
-#include "jiffy/transform/data_parallel.hpp"
 #include "train/leaf.hpp"
 
 namespace jiffy::train {
@@ -19,9 +17,11 @@ Step::Step(const detail::Learner& learner, const Layout& layout, const FitOption
       options_(options),
       whole_([this](State& state, const Batch& batch) { return apply(state, find(state, batch)); },
              options.compile),
-      first_half_([this](State& state, const Batch& batch) { return pack(find(state, batch), batch); },
-                  options.compile),
-      second_half_([this](State& state, const Parcel& parcel) { return apply(state, unpack(parcel, state)); },
+      first_half_(
+          [this](State& state, const Batch& batch) { return pack(find(state, batch), batch); },
+          options.compile),
+      second_half_([this](State& state,
+                          const Parcel& parcel) { return apply(state, unpack(parcel, state)); },
                    options.compile) {}
 
 double Step::operator()(State& state, const Batch& batch) {
@@ -53,26 +53,30 @@ Findings Step::find(State& state, const Batch& batch) const {
   const std::size_t count = state.model.size();
   std::vector<detail::Role> roles = layout_.roles;
   roles.insert(roles.end(), learner_.example_roles.begin(), learner_.example_roles.end());
-  const auto on_one_stream = [&](const Tensors& share, const std::optional<Rng>& own_rngs) {
+  const auto on_one_stream = [&](Tensors& model, const Tensors& share,
+                                 const std::optional<Rng>& own_rngs) {
     const detail::LeafLoss loss = [&](std::span<Tensor> leaves) {
       std::optional<Rng> rng = tree::map([](const Tensor& x) { return x(0); }, own_rngs);
       return learner_.loss(leaves.first(count), rng ? &*rng : nullptr, leaves.subspan(count));
     };
-    Tensors leaves = state.model;
+    Tensors leaves = model;
     leaves.insert(leaves.end(), share.begin(), share.end());
     const Tensor scale = state.loss_scale ? state.loss_scale->value : Tensor();
-    Findings findings;
-    findings.values = detail::mixed_gradients(loss, leaves, roles, options_.precision, scale);
-    for (std::size_t at = 0; at < count; ++at) {
-      if (is_same_tensor(leaves[at], state.model[at])) continue;
-      findings.assigned.push_back(at);
-      findings.values.push_back(leaves[at]);
-    }
-    return findings;
+    Tensors results = detail::mixed_gradients(loss, leaves, roles, options_.precision, scale);
+    detail::set_leaves(model, leaves);
+    return results;
   };
-  const auto streams = static_cast<int>(std::min<std::int64_t>(options_.streams, rows));
-  if (streams == 1) return on_one_stream(examples, rngs);
-  return data_parallel(on_one_stream, {.streams = streams, .in_axes = {0, 0}})(examples, rngs);
+
+  Tensors model = state.model;
+  Findings findings;
+  if (options_.streams > 1) throw Error("fit: this build has no streams; use 1");
+  findings.values = on_one_stream(model, examples, rngs);
+  for (std::size_t at = 0; at < count; ++at) {
+    if (is_same_tensor(model[at], state.model[at])) continue;
+    findings.assigned.push_back(at);
+    findings.values.push_back(model[at]);
+  }
+  return findings;
 }
 
 Tensor Step::apply(State& state, const Findings& findings) const {
@@ -87,7 +91,9 @@ Tensor Step::apply(State& state, const Findings& findings) const {
   learner_.update(model, optimizer, detail::with_zeros(gradients, model, layout_.roles));
   // An optimiser may have let wider gradients promote what it keeps.
   const auto narrow = [](const Tensor& next, const Tensor& before) {
-    return next.dtype() == before.dtype() || is_plain_fraction(before) ? next : astype(next, before.dtype());
+    return next.dtype() == before.dtype() || is_plain_fraction(before)
+               ? next
+               : astype(next, before.dtype());
   };
   model = tree::map(narrow, model, state.model);
   optimizer = tree::map(narrow, optimizer, state.optimizer);
@@ -102,7 +108,8 @@ Tensor Step::apply(State& state, const Findings& findings) const {
 }
 
 Step::Parcel Step::pack(const Findings& findings, const Batch& batch) {
-  const double share = static_cast<double>(batch.end - batch.begin) / static_cast<double>(batch.size);
+  const double share =
+      static_cast<double>(batch.end - batch.begin) / static_cast<double>(batch.size);
   Parcel parcel;
   parcel.assigned = findings.assigned;
   std::vector<Tensor> pieces;

@@ -68,7 +68,8 @@ TEST(Resume, FromAnyStepEndsWithTheBitsOfAnUnbrokenRun) {
 
   Watchful deployed = Regression().model;
   train::load_best(checkpoints.back(), deployed);
-  EXPECT_EQ(deployed.mlp.layers[0].weight.to_bytes(), unbroken.model.mlp.layers[0].weight.to_bytes());
+  EXPECT_EQ(deployed.mlp.layers[0].weight.to_bytes(),
+            unbroken.model.mlp.layers[0].weight.to_bytes());
   train::load_best(checkpoints[1], deployed);
   EXPECT_EQ(deployed.average->to_bytes(), checkpoints[1].at("model.average").to_bytes());
   deployed.mlp.layers[1].weight = ones({2, 2});
@@ -111,12 +112,15 @@ TEST(Resume, RefusesSettingsThatWouldGiveOtherBitsByName) {
   EXPECT_ERROR(resume([](Run& run) { run.options.schedule = {}; }), "`schedule`");
   EXPECT_ERROR(resume([](Run& run) { run.options.clip_norm = 1; }), "`clip_norm`");
   EXPECT_ERROR(resume([](Run& run) { run.options.streams = 2; }), "`streams`");
-  EXPECT_ERROR(resume([](Run& run) { run.options.precision.gradients = float32; }), "`precision.gradients` is float32");
+  EXPECT_ERROR(resume([](Run& run) { run.options.precision.gradients = float32; }),
+               "`precision.gradients` is float32");
   EXPECT_ERROR(resume([](Run& run) { run.options.validate = {}; }), "`validate`");
   EXPECT_ERROR(resume([](Run& run) { run.rows.y.at(22) = 0; }), "`examples`");
-  EXPECT_ERROR(resume([](Run& run) { run.model.noise = 0.2; }), "`model.noise` is 0.2 here, but 0.3");
+  EXPECT_ERROR(resume([](Run& run) { run.model.noise = 0.2; }),
+               "`model.noise` is 0.2 here, but 0.3");
   EXPECT_ERROR(resume([](Run& run) { run.adam.beta1 = 0.5; }), "`optimizer.beta1`");
-  EXPECT_ERROR(resume([](Run& run) { *run.model.average = zeros({2}); }), "`model.average` is float32[2]");
+  EXPECT_ERROR(resume([](Run& run) { *run.model.average = zeros({2}); }),
+               "`model.average` is float32[2]");
   EXPECT_NO_THROW(resume([](Run& run) {
     run.options.streams = 2;
     run.options.checkpoint.exact = false;
@@ -164,7 +168,9 @@ TEST(Resume, NeverOverwritesAFileThatIsNoCheckpoint) {
 TEST(Resume, NeverSavesWeightsThatAreNotFinite) {
   Scalar run;
   std::vector<double> saved;
-  const auto keep = [&](const Checkpoint& made) { saved.push_back(made.at("model.").item<double>()); };
+  const auto keep = [&](const Checkpoint& made) {
+    saved.push_back(made.at("model.").item<double>());
+  };
   EXPECT_ERROR(run.fit(squared_distance, full({1}, -3, float64),
                        {.epochs = 5,
                         .schedule = [](std::int64_t step) { return step == 0 ? 0.25 : 1e308; },

@@ -45,12 +45,15 @@ TEST(Fit, WeighsAShortLastBatchByItsSize) {
     EXPECT_THAT(Scalar().fit(mean_example, losses, {.batch = 2, .shuffle = shuffle}).epoch_losses,
                 ElementsAre(2));
   }
-  EXPECT_THAT(Scalar().fit(mean_example, losses, {.batch = INT64_MAX}).epoch_losses, ElementsAre(2));
+  EXPECT_THAT(Scalar().fit(mean_example, losses, {.batch = INT64_MAX}).epoch_losses,
+              ElementsAre(2));
 }
 
 TEST(Fit, ShufflesEachEpochEvenlyAndAsTheSeedSays) {
   const auto visits = [](std::uint64_t seed) {
-    return Scalar().fit(mean_example, arange(3, float64), {.epochs = 600, .batch = 1, .seed = seed}).batch_losses;
+    return Scalar()
+        .fit(mean_example, arange(3, float64), {.epochs = 600, .batch = 1, .seed = seed})
+        .batch_losses;
   };
   const std::vector<double> seen = visits(0);
   std::multiset<std::vector<double>> orders;
@@ -76,11 +79,11 @@ TEST(Fit, FollowsAScheduleWithoutTracingAgain) {
   const std::vector<double> rates{0.25, 0.125, 0.5};
   Scalar run;
   std::vector<double> weights;
-  const FitResult result =
-      run.fit(loss, zeros({3}, float64),
-              {.batch = 1,
-               .schedule = [&](std::int64_t step) { return rates.at(static_cast<std::size_t>(step)); },
-               .on_batch = [&](Progress&) { weights.push_back(run.weight.item<double>()); }});
+  const FitResult result = run.fit(
+      loss, zeros({3}, float64),
+      {.batch = 1,
+       .schedule = [&](std::int64_t step) { return rates.at(static_cast<std::size_t>(step)); },
+       .on_batch = [&](Progress&) { weights.push_back(run.weight.item<double>()); }});
   EXPECT_THAT(weights, ElementsAre(0.5, 0.375, 0));
   EXPECT_EQ(result.rates, rates);
   EXPECT_EQ(std::exchange(traces, 0), 1);
@@ -100,11 +103,16 @@ TEST(Fit, TellsCallbacksWhereItIsAndStopsWhenAsked) {
     EXPECT_EQ(at.epochs, 5);
     EXPECT_EQ(at.steps, 10);
   };
-  const FitResult result = Scalar().fit(
-      mean_example, asarray<double>({2, 4}),
-      {.epochs = 5, .batch = 1, .shuffle = false,
-       .on_batch = [&](Progress& at) { note('b', at); at.stop = at.step == 3; },
-       .on_epoch = [&](Progress& at) { note('e', at); }});
+  const FitResult result = Scalar().fit(mean_example, asarray<double>({2, 4}),
+                                        {.epochs = 5,
+                                         .batch = 1,
+                                         .shuffle = false,
+                                         .on_batch =
+                                             [&](Progress& at) {
+                                               note('b', at);
+                                               at.stop = at.step == 3;
+                                             },
+                                         .on_epoch = [&](Progress& at) { note('e', at); }});
   EXPECT_EQ(log, "b1:1=2 b1:2=4 e1:2=3 b2:3=2 ");
   EXPECT_TRUE(result.stopped);
   EXPECT_THAT(result.epoch_losses, ElementsAre(3));
@@ -112,7 +120,8 @@ TEST(Fit, TellsCallbacksWhereItIsAndStopsWhenAsked) {
 
 TEST(Fit, StopsAtTheFlag) {
   std::atomic<bool> flag = false;
-  const FitOptions options{.epochs = 9, .on_epoch = [&](Progress& at) { flag = at.epoch == 2; }, .stop = &flag};
+  const FitOptions options{
+      .epochs = 9, .on_epoch = [&](Progress& at) { flag = at.epoch == 2; }, .stop = &flag};
   EXPECT_EQ(Scalar().fit(mean_example, ones({1}), options).batch_losses.size(), 2);
   const FitResult never_begun = Scalar().fit(mean_example, ones({1}), options);
   EXPECT_TRUE(never_begun.stopped);
@@ -134,7 +143,8 @@ TEST(Fit, SeesWhatACallbackChanges) {
 TEST(Fit, LeavesTheModelWholeWhenSomethingThrows) {
   Scalar run;
   const auto give_up = [](Progress&) { throw std::logic_error("enough"); };
-  EXPECT_THROW(run.fit(squared_distance, zeros({1}), {.epochs = 3, .on_batch = give_up}), std::logic_error);
+  EXPECT_THROW(run.fit(squared_distance, zeros({1}), {.epochs = 3, .on_batch = give_up}),
+               std::logic_error);
   EXPECT_HOLDS(run.weight, {0.5});
   const auto no_scalar = [](const Tensor& weight, const Tensor& x) { return weight * x; };
   EXPECT_ERROR(run.fit(no_scalar, zeros({2}), {}), "scalar, not float64[2]");
@@ -146,13 +156,16 @@ TEST(Fit, EndsWithTheBestEpochAndRunsOutOfPatience) {
   Scalar run;
   const FitResult result =
       run.fit(squared_distance, zeros({1}),
-              {.epochs = 20, .validate = [&] { return std::abs(run.weight.item<double>() - 0.13); }, .patience = 2});
+              {.epochs = 20,
+               .validate = [&] { return std::abs(run.weight.item<double>() - 0.13); },
+               .patience = 2});
   EXPECT_EQ(result.best_epoch, 3);
   EXPECT_EQ(result.scores.size(), 5);
   EXPECT_FALSE(result.stopped);
   EXPECT_HOLDS(run.weight, {0.125});
 
-  const FitResult unscored = run.fit(squared_distance, zeros({1}), {.validate = [] { return kNan; }});
+  const FitResult unscored =
+      run.fit(squared_distance, zeros({1}), {.validate = [] { return kNan; }});
   EXPECT_FALSE(unscored.best_epoch);
 }
 
@@ -177,7 +190,8 @@ TEST(Fit, GivesEachStepAndStreamItsOwnRandomNumbers) {
   };
   Scalar run;
   const std::vector<double> losses =
-      train::fit(run.weight, run.sgd, loss, asarray<float>({1, -1}), {.epochs = 5, .streams = 2}).batch_losses;
+      train::fit(run.weight, run.sgd, loss, asarray<float>({1, -1}), {.epochs = 5, .streams = 2})
+          .batch_losses;
   const std::set<double> distinct(losses.begin(), losses.end());
   EXPECT_EQ(distinct.size(), 5);
   EXPECT_FALSE(distinct.contains(0));
@@ -189,7 +203,8 @@ TEST(Fit, ReturnsTheFinalModelCompiled) {
   const Tensor expected = run.model(run.rows.x);
   run.model = Regression().model;
   EXPECT_HOLDS(result.predict(run.rows.x), expected.to_vector<double>(), 1e-5);
-  EXPECT_ERROR(Scalar().fit(mean_example, ones({1}), {}).predict(ones({1})), "no const call operator");
+  EXPECT_ERROR(Scalar().fit(mean_example, ones({1}), {}).predict(ones({1})),
+               "no const call operator");
 }
 
 TEST(Fit, StopsARunThatDivergesAndSaysWhatToTry) {
@@ -207,7 +222,9 @@ TEST(Fit, StopsARunThatDivergesAndSaysWhatToTry) {
 
 TEST(Fit, RefusesBadInputAndLeavesTheModelAlone) {
   Scalar run;
-  const auto fit = [&](const FitOptions& options) { run.fit(squared_distance, ones({3}), options); };
+  const auto fit = [&](const FitOptions& options) {
+    run.fit(squared_distance, ones({3}), options);
+  };
   EXPECT_ERROR(fit({.epochs = -1}), "`epochs`", "-1");
   EXPECT_ERROR(fit({.epochs = INT64_MAX, .batch = 1}), "too many");
   EXPECT_ERROR(fit({.batch = 0}), "`batch`");

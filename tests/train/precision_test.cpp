@@ -37,7 +37,8 @@ TEST(Precision, ValuesAreRoundedToTheirPrecision) {
   const std::vector<std::pair<DType, double>> cases{
       {float16, 1 + 0x1p-10}, {bfloat16, 1}, {float32, 1.001F}, {float64, 1.001}};
   for (const auto& [dtype, rounded] : cases) {
-    const auto [loss, gradient] = in_precision(weighted_sum, {dtype, float64}, 1, weight, ones({1}));
+    const auto [loss, gradient] =
+        in_precision(weighted_sum, {dtype, float64}, 1, weight, ones({1}));
     EXPECT_HOLDS(loss, {rounded});
     EXPECT_EQ(type_text(gradient), "float64[1]");
   }

@@ -34,8 +34,10 @@ Outcome run_two_ranks(const Scratch& scratch, const std::string& test) {
       "-n 2 --host localhost:2 --oversubscribe --bind-to none --allow-run-as-root --timeout 120 "
       "--mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none "
       "--mca osc sm --mca oob_tcp_if_include lo --mca plm isolated --mca mpi_yield_when_idle 1 "
-      "--mca odls_base_sigkill_timeout 0 '" + own_program() + "' " + only(test) + " </dev/null",
-      "PMIX_MCA_ptl_tcp_if_include=lo HWLOC_COMPONENTS=-gl,-opencl ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 TMPDIR=.");
+      "--mca odls_base_sigkill_timeout 0 '" +
+          own_program() + "' " + only(test) + " </dev/null",
+      "PMIX_MCA_ptl_tcp_if_include=lo HWLOC_COMPONENTS=-gl,-opencl "
+      "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 TMPDIR=.");
 }
 
 /// Its batches of 11, 11 and 1 split unevenly, and the last leaves rank 1 without an example.
@@ -87,7 +89,9 @@ TEST(DISABLED_OnEachRank, AgreeToSkip) {
   // Only rank 1's gradient overflows, until the scale is 4096.
   const auto loss = [](const Tensor& weight, const Tensor& x) { return mean(weight * x); };
   Scalar run;
-  EXPECT_EQ(run.fit(loss, asarray<float>({1, 10}), {.epochs = 4, .precision = {.values = float16}}).skipped_steps, 3);
+  EXPECT_EQ(run.fit(loss, asarray<float>({1, 10}), {.epochs = 4, .precision = {.values = float16}})
+                .skipped_steps,
+            3);
   EXPECT_HOLDS(run.weight, {1 - (0.25 * 5.5)});
 }
 
@@ -132,7 +136,8 @@ TEST(Ranks, TwoMatchOneAndAJobThatLosesOneResumes) {
   for (const auto& [name, expected] : load(scratch.path("alone.safetensors"))) {
     if (name == "run.settings") continue;
     EXPECT_THAT(together.at(name).to_vector<double>(),
-                testing::Pointwise(testing::DoubleNear(1e-5), expected.to_vector<double>())) << name;
+                testing::Pointwise(testing::DoubleNear(1e-5), expected.to_vector<double>()))
+        << name;
   }
   EXPECT_HOLDS(together.at("model.gain"), {0.7F});
   EXPECT_ERROR(Shared(scratch.path("unbroken.safetensors")).fit(), "`ranks` is 1 here, but 2");
@@ -154,8 +159,10 @@ TEST(Ranks, ALauncherWithoutUsableMpiIsAnError) {
     EXPECT_EQ(outcome.status, 1);
     return outcome.output;
   };
-  EXPECT_THAT(output_with("OMPI_COMM_WORLD_SIZE=2 JIFFY_MPI_LIBRARY=./absent.so"), HasSubstr("MPI cannot be loaded (./absent.so"));
-  EXPECT_THAT(output_with("OMPI_COMM_WORLD_SIZE=2 JIFFY_MPI_LIBRARY=libm.so.6"), HasSubstr("the library is not Open MPI"));
+  EXPECT_THAT(output_with("OMPI_COMM_WORLD_SIZE=2 JIFFY_MPI_LIBRARY=./absent.so"),
+              HasSubstr("MPI cannot be loaded (./absent.so"));
+  EXPECT_THAT(output_with("OMPI_COMM_WORLD_SIZE=2 JIFFY_MPI_LIBRARY=libm.so.6"),
+              HasSubstr("the library is not Open MPI"));
   EXPECT_THAT(output_with("PMI_SIZE=4"), HasSubstr("it is not Open MPI's"));
 }
 

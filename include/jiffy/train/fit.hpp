@@ -1,8 +1,8 @@
 #pragma once
 
-#include <type_traits>
 #include <functional>
 #include <optional>
+#include <type_traits>
 
 #include "jiffy/train/learner.hpp"
 #include "jiffy/train/options.hpp"
@@ -35,7 +35,9 @@ FitResult fit(Model& model, Optimizer& optimizer, Loss loss, const Examples& exa
               const FitOptions& options = {}) {
   FitResult result =
       detail::fit_learner(detail::learner_of(model, optimizer, loss, examples), options);
-  if constexpr (std::is_invocable_r_v<Tensor, const Model&, const Tensor&>) {
+  // A bare tensor can be called too, but that indexes it.
+  if constexpr (std::is_invocable_r_v<Tensor, const Model&, const Tensor&> &&
+                !std::is_same_v<Model, Tensor>) {
     const std::optional<DType> dtype = options.precision.values;
     result.predict = detail::predictor(dtype ? cast(model, *dtype) : model, options);
   }
