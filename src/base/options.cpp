@@ -7,11 +7,18 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/hash.hpp"
 
 namespace jiffy {
 namespace {
 
 constinit thread_local const Options* innermost_options = nullptr;
+constinit thread_local std::uint64_t innermost_hash = 0;
+
+void set_innermost(const Options* options) {
+  innermost_options = options;
+  innermost_hash = options == nullptr ? 0 : hash_of(*options);
+}
 
 void fill(Options& options, const Options& defaults) {
   if (options.backend.empty()) options.backend = defaults.backend;
@@ -70,10 +77,10 @@ ScopedOptions::ScopedOptions(const Options& options)
     : options_(options), outer_(innermost_options) {
   check_ranges(options_);
   if (outer_ != nullptr) fill(options_, *outer_);
-  innermost_options = &options_;
+  set_innermost(&options_);
 }
 
-ScopedOptions::~ScopedOptions() { innermost_options = outer_; }
+ScopedOptions::~ScopedOptions() { set_innermost(outer_); }
 
 Options with_defaults(Options options) {
   check_ranges(options);
@@ -81,5 +88,15 @@ Options with_defaults(Options options) {
   fill(options, from_environment());
   return options;
 }
+
+std::uint64_t hash_of(const Options& options) {
+  std::uint64_t hash = mix_all(mix(mix_all(0, options.backend), options.threads), options.isa);
+  for (const std::optional<bool> flag : {options.optimize, options.check_nan, options.cache}) {
+    hash = mix(hash, flag ? (*flag ? 2 : 1) : 0);
+  }
+  return mix(hash, options.inline_cutoff.value_or(-1));
+}
+
+std::uint64_t scope_hash() { return innermost_hash; }
 
 }  // namespace jiffy

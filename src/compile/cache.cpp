@@ -8,27 +8,26 @@
 
 namespace jiffy::compile {
 
-const runtime::Executable& ProgramCache::get(graph::Computation computation) {
-  const runtime::Backend* backend = &select_backend({});
-  const native::Isa* isa = native::select_isa({});
-  std::uint64_t hash = mix(computation.graph.hash(), reinterpret_cast<std::uintptr_t>(backend));
-  hash = mix(hash, reinterpret_cast<std::uintptr_t>(isa));
+const runtime::Executable& ProgramCache::get(graph::Computation computation,
+                                             const Options& options) {
+  std::uint64_t hash = mix(computation.graph.hash(), hash_of(options));
   for (const Strides& strides : computation.strides) hash = mix_all(hash, strides);
   hash = mix_all(hash, computation.state);
 
   if (const auto found = by_hash_.find(hash); found != by_hash_.end()) {
     const auto entry = found->second;
-    if (entry->backend == backend && entry->isa == isa && entry->computation == computation) {
+    if (entry->options == options && entry->computation == computation) {
       entries_.splice(entries_.begin(), entries_, entry);
       return *entry->executable;
     }
     erase(entry);
   }
 
-  auto executable = compile(computation, {});
+  runtime::Journal journal;
+  auto executable = compile(computation, options, journal);
   ++compile_count_;
   nodes_ += computation.graph.size();
-  entries_.push_front({hash, backend, isa, std::move(computation), std::move(executable)});
+  entries_.push_front({hash, options, std::move(computation), std::move(executable)});
   by_hash_[hash] = entries_.begin();
   while (size() > kMaxPrograms || (size() > 1 && nodes_ > kMaxNodes)) {
     erase(std::prev(entries_.end()));

@@ -6,7 +6,7 @@
 #include <memory>
 #include <unordered_map>
 
-#include "backend/native/isa.hpp"
+#include "base/options.hpp"
 #include "runtime/executable.hpp"
 
 namespace jiffy::compile {
@@ -17,8 +17,10 @@ class ProgramCache {
   static constexpr std::size_t kMaxPrograms = 256;
   static constexpr std::size_t kMaxNodes = std::size_t{1} << 20;
 
-  /// Compiles with the default options, unless it has before. Valid until the next call.
-  const runtime::Executable& get(graph::Computation computation);
+  /// Compiles, unless it has before. The options must have had their defaults filled in. Valid
+  /// until the next call.
+  const runtime::Executable& get(graph::Computation computation,
+                                 const Options& options = with_defaults({}));
 
   std::size_t size() const { return entries_.size(); }
   std::size_t compile_count() const { return compile_count_; }
@@ -28,8 +30,7 @@ class ProgramCache {
  private:
   struct Entry {
     std::uint64_t hash;
-    const runtime::Backend* backend;
-    const native::Isa* isa;
+    Options options;
     graph::Computation computation;
     std::unique_ptr<runtime::Executable> executable;
   };

@@ -1,15 +1,17 @@
 #include "compile/compile.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstdio>
 
 #include "backend/native/isa.hpp"
 #include "backend/native/machine.hpp"
 #include "backend/native/native.hpp"
 #include "backend/reference/reference.hpp"
 #include "base/fail.hpp"
+#include "base/log.hpp"
 #include "base/options.hpp"
+#include "graph/print.hpp"
 #include "graph/verify.hpp"
 #include "jiffy/compile/backends.hpp"
 
@@ -17,6 +19,15 @@ namespace jiffy::compile {
 namespace {
 
 constexpr std::array kBackends = {&native::kBackend, &reference::kBackend};
+
+const runtime::Backend& backend_for(const Options& filled) {
+  native::choose_isa(native::known_isas(), filled.isa);
+  const Choice choice = choose(kBackends, filled.backend);
+  static std::atomic<bool> noticed;
+  if (!choice.notice.empty() && !noticed.exchange(true))
+    write_log(LogLevel::warning, choice.notice);
+  return *choice.backend;
+}
 
 }  // namespace
 
@@ -27,7 +38,7 @@ Choice choose(std::span<const runtime::Backend* const> candidates, const std::st
     const runtime::Availability availability = backend->availability();
     if (availability.usable) {
       if (passed_over.empty()) return {backend, {}};
-      return {backend, text("jiffy: {}; using the slower '{}'", passed_over, backend->name)};
+      return {backend, text("{}; using the slower '{}'", passed_over, backend->name)};
     }
     passed_over = text("back end '{}' cannot run here: {}", backend->name, availability.reason);
   }
@@ -40,21 +51,28 @@ Choice choose(std::span<const runtime::Backend* const> candidates, const std::st
 }
 
 const runtime::Backend& select_backend(const Options& options) {
-  native::select_isa(options);
-  const Choice choice = choose(kBackends, with_defaults(options).backend);
-  static std::atomic<bool> noticed;
-  if (!choice.notice.empty() && !noticed.exchange(true)) {
-    std::fprintf(stderr, "%s\n", choice.notice.c_str());
-  }
-  return *choice.backend;
+  return backend_for(with_defaults(options));
+}
+
+std::atomic<std::int64_t>& program_count(const runtime::Backend& backend) {
+  static std::array<std::atomic<std::int64_t>, kBackends.size()> counts;
+  return counts.at(
+      static_cast<std::size_t>(std::ranges::find(kBackends, &backend) - kBackends.begin()));
 }
 
 std::unique_ptr<runtime::Executable> compile(const graph::Computation& computation,
-                                             const Options& options) {
+                                             const Options& options, runtime::Journal& journal) {
 #ifndef NDEBUG
   graph::verify(computation.graph);
 #endif
-  return select_backend(options).compile(computation, options);
+  const runtime::Backend& chosen = backend_for(options);
+  const runtime::Backend& backend =
+      options.check_nan.value_or(false) ? reference::kBackend : chosen;
+  journal.add_listing(Listing::traced, [&] { return graph::to_text(computation.graph); });
+  std::unique_ptr<runtime::Executable> executable = backend.compile(computation, options, journal);
+  executable->count_in(program_count(backend));
+  journal.close(backend.name, computation.graph);
+  return executable;
 }
 
 }  // namespace jiffy::compile

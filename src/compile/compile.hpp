@@ -1,10 +1,13 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 
 #include "runtime/executable.hpp"
+#include "runtime/journal.hpp"
 
 namespace jiffy::compile {
 
@@ -21,7 +24,11 @@ Choice choose(std::span<const runtime::Backend* const> candidates, const std::st
 /// The back end that the options, the environment or the build select. Prints any notice once.
 const runtime::Backend& select_backend(const Options& options);
 
+/// How many of a back end's programs are alive.
+std::atomic<std::int64_t>& program_count(const runtime::Backend& backend);
+
+/// The options must have had their defaults filled in. It closes the journal.
 std::unique_ptr<runtime::Executable> compile(const graph::Computation& computation,
-                                             const Options& options);
+                                             const Options& options, runtime::Journal& journal);
 
 }  // namespace jiffy::compile

@@ -7,7 +7,8 @@
 
 namespace jiffy::graph {
 
-Graph::Graph(std::size_t expected_size) : table_(64, kNoNode) {
+Graph::Graph(std::size_t expected_size, bool shares_arithmetic)
+    : table_(64, kNoNode), shares_arithmetic_(shares_arithmetic) {
   nodes_.reserve(expected_size);
   words_.reserve(4 * expected_size);
   edges_.reserve(2 * expected_size);
@@ -18,10 +19,15 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
   std::uint64_t hash = mix(mix(mix(0, primitive.op), primitive.fn), dtype);
   hash = mix_all(mix_all(mix_all(hash, inputs), shape), primitive.attributes);
   if (primitive.body) hash = mix(hash, primitive.body->hash());
+  const bool is_arithmetic =
+      primitive.op == Op::map || primitive.op == Op::reduce || primitive.op == Op::contract;
+  const bool may_share = shares_arithmetic_ || !is_arithmetic;
+  if (!may_share) hash = mix(hash, size());
   const Node node{.op = primitive.op,
                   .fn = primitive.fn,
                   .dtype = dtype,
                   .rank = static_cast<std::uint8_t>(shape.size()),
+                  .stage = primitive.stage,
                   .attribute_count = static_cast<std::uint32_t>(primitive.attributes.size()),
                   .input_count = static_cast<std::uint32_t>(inputs.size()),
                   .first_word = static_cast<std::uint32_t>(words_.size()),
@@ -31,11 +37,15 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
 
   const auto is_same = [&](NodeId id) {
     const Node& other = nodes_[id];
-    return other.hash == node.hash && other.op == node.op && other.fn == node.fn &&
+    return other.hash == node.hash && may_share && other.op == node.op && other.fn == node.fn &&
            other.dtype == dtype && std::ranges::equal(this->inputs(id), inputs) &&
            std::ranges::equal(this->shape(id), shape) &&
            std::ranges::equal(attributes(id), primitive.attributes) &&
            (!primitive.body || body(id) == *primitive.body);
+  };
+  const auto shared = [&](NodeId id) {
+    if (is_arithmetic) ++shared_count_;
+    return id;
   };
   // Most nodes are looked for beside their newest input, which is in the cache. A large table is
   // not.
@@ -46,14 +56,14 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
         place = &user;
         break;
       }
-      if (is_same(user)) return user;
+      if (is_same(user)) return shared(user);
     }
   }
   if (place == nullptr) {
     const std::size_t mask = table_.size() - 1;
     std::size_t slot = node.hash & mask;
     for (; table_[slot] != kNoNode; slot = (slot + 1) & mask) {
-      if (is_same(table_[slot])) return table_[slot];
+      if (is_same(table_[slot])) return shared(table_[slot]);
     }
     place = &table_[slot];
     ++table_count_;
@@ -65,6 +75,7 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
   for (const std::int64_t attribute : primitive.attributes) words_.push_back(attribute);
   for (const NodeId input : inputs) edges_.push_back(input);
   if (primitive.body) bodies_.push_back(primitive.body);
+  if (primitive.has_effects()) effects_.push_back(id);
   hash_ = mix(hash_, hash);
   if (2 * table_count_ > table_.size()) grow_table();
   return id;
@@ -101,7 +112,25 @@ std::pair<Shape, DType> Graph::result_type(NodeId id, std::size_t position) cons
 
 Primitive Graph::primitive(NodeId id) const {
   return {op(id), fn(id), Attributes(attributes(id)),
-          has_body(op(id)) ? bodies_[nodes_[id].body] : nullptr};
+          has_body(op(id)) ? bodies_[nodes_[id].body] : nullptr, stage(id)};
+}
+
+void Graph::inherit_labels(const Graph& source, std::span<const NodeId> renamed) {
+  for (const auto& [node, text] : source.labels) {
+    if (renamed[node] != kNoNode) labels.push_back({renamed[node], text});
+  }
+}
+
+std::size_t Graph::total_size() const {
+  std::size_t count = size();
+  for (const auto& inner : bodies_) count += inner->total_size();
+  return count;
+}
+
+std::size_t Graph::shared_count() const {
+  std::size_t count = shared_count_;
+  for (const auto& inner : bodies_) count += inner->shared_count();
+  return count;
 }
 
 std::uint64_t Graph::hash() const { return mix_all(hash_, outputs); }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -18,11 +19,14 @@ using NodeIds = SmallVector<NodeId, 4>;
 inline constexpr NodeId kNoNode = ~NodeId{0};
 
 /// A computation as a flat list of nodes, each after its inputs. Adding a node that is already
-/// there returns the earlier one, so common subexpressions are always shared.
+/// there returns the earlier one, so common subexpressions are shared.
 class Graph {
  public:
-  /// `expected_size` only saves reallocation.
-  explicit Graph(std::size_t expected_size = 0);
+  /// `expected_size` only saves reallocation. Without `shares_arithmetic`, a map, a reduction or a
+  /// contraction is added as often as it is given.
+  explicit Graph(std::size_t expected_size = 0, bool shares_arithmetic = true);
+  /// An empty graph, for a pass to rebuild this one in.
+  Graph successor() const { return Graph(size(), shares_arithmetic_); }
 
   /// `shape` and `inputs` must not point into this graph.
   NodeId add(const Primitive& primitive, std::span<const NodeId> inputs, Dims shape, DType dtype);
@@ -34,6 +38,7 @@ class Graph {
   NodeId size() const { return static_cast<NodeId>(nodes_.size()); }
   Op op(NodeId id) const { return nodes_[id].op; }
   Fn fn(NodeId id) const { return nodes_[id].fn; }
+  Stage stage(NodeId id) const { return nodes_[id].stage; }
   DType dtype(NodeId id) const { return nodes_[id].dtype; }
   std::size_t rank(NodeId id) const { return nodes_[id].rank; }
   Dims shape(NodeId id) const { return {words_.data() + nodes_[id].first_word, rank(id)}; }
@@ -61,6 +66,23 @@ class Graph {
 
   const std::vector<NodeId>& parameters() const { return parameters_; }
   std::vector<NodeId> outputs;
+  /// The nodes that must run even if nothing uses them.
+  const std::vector<NodeId>& effects() const { return effects_; }
+  bool has_effects() const { return !effects_.empty(); }
+
+  /// What users called some nodes, once `simplify` has dropped the copies that held the names.
+  struct Label {
+    NodeId node;
+    std::string text;
+  };
+  std::vector<Label> labels;
+  /// Takes those of a graph whose nodes have these ids here, or `kNoNode`.
+  void inherit_labels(const Graph& source, std::span<const NodeId> renamed);
+
+  /// With the nodes of its bodies.
+  std::size_t total_size() const;
+  /// How often `add` has returned an earlier node that computes something, in its bodies too.
+  std::size_t shared_count() const;
 
   /// By structure, bodies included.
   std::uint64_t hash() const;
@@ -72,6 +94,7 @@ class Graph {
     Fn fn;
     DType dtype;
     std::uint8_t rank;
+    Stage stage;
     std::uint32_t attribute_count;
     std::uint32_t input_count;
     /// Where its shape, and then its attributes, lie in `words_`.
@@ -96,6 +119,9 @@ class Graph {
   std::vector<NodeId> table_;
   std::size_t table_count_ = 0;
   std::uint64_t hash_ = 0;
+  std::vector<NodeId> effects_;
+  std::size_t shared_count_ = 0;
+  bool shares_arithmetic_;
 };
 
 /// A graph, with what a back end must know of the memory that it will be run on.

@@ -1,5 +1,9 @@
 #include "graph/primitive.hpp"
 
+#include <bit>
+
+#include "graph/graph.hpp"
+
 namespace jiffy::graph {
 
 const char* name_of(Op op) {
@@ -18,9 +22,38 @@ const char* name_of(Op op) {
     case Op::contract: return "contract";
     case Op::scan: return "scan";
     case Op::custom: return "custom";
+    case Op::observe: return "observe";
     case Op::result: break;
   }
   return "result";
+}
+
+bool Primitive::has_effects() const {
+  return op == Op::observe || (op == Op::scan && body->has_effects());
+}
+
+Attributes encode_text(std::string_view text) {
+  const std::size_t words = (text.size() + sizeof(std::int64_t) - 1) / sizeof(std::int64_t);
+  Attributes attributes = Attributes::filled(1 + words, 0);
+  attributes[0] = std::ssize(text);
+  text.copy(reinterpret_cast<char*>(attributes.begin() + 1), text.size());
+  return attributes;
+}
+
+std::string decode_text(Dims attributes) {
+  return {reinterpret_cast<const char*>(attributes.data() + 1),
+          static_cast<std::size_t>(attributes[0])};
+}
+
+Attributes Observation::encode() const {
+  Attributes attributes{std::bit_cast<std::int64_t>(observer), static_cast<std::int64_t>(serial)};
+  attributes.append(encode_text(text));
+  return attributes;
+}
+
+Observation Observation::decode(Dims attributes) {
+  return {std::bit_cast<Observer>(attributes[0]), static_cast<std::size_t>(attributes[1]),
+          decode_text(attributes.subspan(2))};
 }
 
 Attributes Lookup::encode() const {

@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
+#include <string_view>
 
 #include "graph/fn.hpp"
 #include "graph/view.hpp"
@@ -20,7 +23,8 @@ enum class Op : std::uint8_t {
   constant,
   /// (); none. The integers from 0, along one axis.
   iota,
-  /// (operands of the result's shape); none. Applies a `Fn` to each element.
+  /// (operands of the result's shape); none. Applies a `Fn` to each element. In a traced graph, a
+  /// copy may have a label for its attributes.
   map,
   /// (source); a `View`.
   view,
@@ -48,9 +52,12 @@ enum class Op : std::uint8_t {
   scan,
   /// (values, arguments, sealed, residuals); a `Custom`. Its `result` nodes are the values, but a
   /// derivative goes from them to the arguments, by the body. That takes the results, their
-  /// cotangents
-  /// and the residuals, and gives the arguments' cotangents. None may reach a sealed input.
+  /// cotangents and the residuals, and gives the arguments' cotangents. None may reach a sealed
+  /// input.
   custom,
+  /// (values); an `Observation`. Shows the values to the host. It has no value of its own, and is
+  /// never dropped or moved past another.
+  observe,
   /// (scan or custom); which result. A scan's are its last carries, and then its stacks of ys.
   result,
 };
@@ -60,12 +67,42 @@ const char* name_of(Op op);
 /// Whether it owns a graph, and has `result` nodes in place of a value.
 constexpr bool has_body(Op op) { return op == Op::scan || op == Op::custom; }
 
+/// Which part of a derivative recorded a node. It is only ever reported.
+enum class Stage : std::uint8_t { none, forward, backward };
+
 /// An operation, apart from its inputs and the type of its result.
 struct Primitive {
   Op op = Op::constant;
   Fn fn = Fn::copy;
   Attributes attributes = {};
   std::shared_ptr<const Graph> body = {};
+  Stage stage = Stage::none;
+
+  /// Whether it must run even if nothing uses it.
+  bool has_effects() const;
+};
+
+/// Text as attributes.
+Attributes encode_text(std::string_view text);
+std::string decode_text(Dims attributes);
+
+/// The attributes of an observe node.
+struct Observation {
+  struct Array {
+    const std::byte* first;
+    Shape shape;
+    Strides strides;
+    DType dtype;
+  };
+  using Observer = void (*)(const std::string& text, std::span<const Array> arrays);
+
+  Observer observer = nullptr;
+  /// Keeps two that are alike from being shared.
+  std::size_t serial = 0;
+  std::string text = {};
+
+  Attributes encode() const;
+  static Observation decode(Dims attributes);
 };
 
 /// The attributes of a gather or a scatter.
@@ -97,14 +134,24 @@ struct Scan {
   /// The first carry is a bool, and a step runs only while that holds. There are no xs or ys. With
   /// length 1 that makes a branch, and otherwise the length is unbounded.
   bool guarded = false;
+  /// There are no carries, and the steps are worth sharing among threads.
+  bool parallel = false;
 
   Attributes encode() const {
-    return {length, reverse ? 1 : 0, static_cast<std::int64_t>(carries),
-            static_cast<std::int64_t>(xs), guarded ? 1 : 0};
+    return {length,
+            reverse ? 1 : 0,
+            static_cast<std::int64_t>(carries),
+            static_cast<std::int64_t>(xs),
+            guarded ? 1 : 0,
+            parallel ? 1 : 0};
   }
   static Scan decode(Dims attributes) {
-    return {attributes[0], attributes[1] != 0, static_cast<std::size_t>(attributes[2]),
-            static_cast<std::size_t>(attributes[3]), attributes[4] != 0};
+    return {attributes[0],
+            attributes[1] != 0,
+            static_cast<std::size_t>(attributes[2]),
+            static_cast<std::size_t>(attributes[3]),
+            attributes[4] != 0,
+            attributes[5] != 0};
   }
 
   bool is_sliced(std::size_t input) const { return input >= carries && input < carries + xs; }

@@ -59,6 +59,7 @@ bool is_valid_scan(const Graph& graph, NodeId id) {
     if (graph.dtype(graph.input(id, at)) != body.dtype(parameter)) return false;
     if (at < scan.carries && !same(given, body.shape(body.outputs[at]))) return false;
   }
+  if (scan.parallel && scan.carries > 0) return false;
   return !scan.guarded || (scan.xs == 0 && body.outputs.size() == scan.carries &&
                            body.dtype(body.outputs[0]) == bool_ && body.rank(body.outputs[0]) == 0);
 }
@@ -100,6 +101,7 @@ bool is_valid(const Graph& graph, NodeId id) {
              same(Dims(graph.contraction(id).extents).first(shape.size()), shape);
     case Op::scan: return is_valid_scan(graph, id);
     case Op::custom: return is_valid_custom(graph, id);
+    case Op::observe: return true;
     case Op::result: break;
   }
   return graph.result_type(inputs[0], graph.attribute(id)) ==

@@ -46,6 +46,23 @@ std::uint64_t Kernel::rewritten_accesses() const {
   return loaded & stored;
 }
 
+std::int64_t Kernel::bytes_of_access(std::size_t access) const {
+  std::int64_t bytes = bytes_of(accesses[access].dtype);
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (accesses[access].strides[axis] != 0) bytes *= axes[axis].extent;
+  }
+  return bytes;
+}
+
+std::int64_t Kernel::copied_bytes() const {
+  std::int64_t bytes = 0;
+  for (const Instruction& instruction : body) {
+    if (instruction.kind != Kind::store || body[instruction.inputs[0]].kind != Kind::load) continue;
+    bytes += bytes_of_access(instruction.literal);
+  }
+  return bytes;
+}
+
 std::vector<AxisSet> Kernel::variation() const {
   const AxisSet parallel = all_axes(axes.size()) & ~reduced_axes();
   std::vector<AxisSet> varies(body.size());

@@ -104,6 +104,10 @@ struct Kernel {
   AxisSet axes_of(std::size_t access) const;
   /// The accesses that it both loads and stores, one bit each.
   std::uint64_t rewritten_accesses() const;
+  /// The bytes that an access covers.
+  std::int64_t bytes_of_access(std::size_t access) const;
+  /// The bytes that it stores just as it loaded them.
+  std::int64_t copied_bytes() const;
   /// For each value, the axes along which it varies.
   std::vector<AxisSet> variation() const;
   /// The size of the widest dtype, and at least 4: narrower ones are computed in 32 bits.

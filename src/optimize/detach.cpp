@@ -37,7 +37,7 @@ struct Updated {
 class Detacher {
  public:
   explicit Detacher(const Graph& graph)
-      : in_(graph), out_(graph.size()), renamed_(graph.size(), kNoNode) {
+      : in_(graph), out_(graph.successor()), renamed_(graph.size(), kNoNode) {
     for (NodeId id = 0; id < graph.size(); ++id) {
       if (overwrites(graph.op(id))) updated_.try_emplace(graph.input(id, 0));
     }
@@ -65,6 +65,7 @@ class Detacher {
       add(id);
     }
     for (const NodeId output : in_.outputs) out_.outputs.push_back(renamed_[output]);
+    out_.inherit_labels(in_, renamed_);
     return std::move(out_);
   }
 
@@ -88,7 +89,8 @@ class Detacher {
     for (const NodeId input : in_.inputs(id)) inputs.push_back(renamed_[input]);
     added = out_.add(primitive, inputs, in_.shape(id), in_.dtype(id));
     if (is_slice(in_, id) && updated_.contains(in_.input(id, 0))) {
-      added = out_.add({.op = Op::map}, NodeIds{added}, in_.shape(id), in_.dtype(id));
+      added = out_.add({.op = Op::map, .stage = in_.stage(id)}, NodeIds{added}, in_.shape(id),
+                       in_.dtype(id));
     }
   }
 

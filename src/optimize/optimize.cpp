@@ -8,13 +8,30 @@
 
 namespace jiffy::optimize {
 
-graph::Graph optimize(const graph::Graph& graph) {
+graph::Graph optimize(const graph::Graph& graph, Rewrites& rewrites, const PassObserver& observer) {
   const FloatMode mode;  // Constants fold as they would run.
-  graph::Graph result = detach_slices(prune(simplify(graph)));
+  graph::Graph result = simplify(graph, rewrites);
+  rewrites.shared += graph.shared_count() + result.shared_count();
+  observer("simplify", result);
+
+  const std::size_t simplified = result.total_size();
+  result = prune(result);
+  const std::size_t pruned = result.total_size();
+  rewrites.pruned += simplified - pruned;
+  observer("prune", result);
+
+  result = detach_slices(std::move(result));
+  rewrites.detached_slices += result.total_size() - pruned;
+  observer("detach", result);
 #ifndef NDEBUG
   graph::verify(result);
 #endif
   return result;
+}
+
+graph::Graph optimize(const graph::Graph& graph) {
+  Rewrites ignored;
+  return optimize(graph, ignored, [](const char* /*pass*/, const graph::Graph& /*result*/) {});
 }
 
 }  // namespace jiffy::optimize

@@ -28,7 +28,7 @@ struct Loop {
 
 Pruned prune_to(const Graph& graph, std::span<const NodeId> outputs, std::span<const NodeId> kept);
 
-/// A carry is needed if it is used, is the guard, or feeds one that is needed or a y that is used.
+/// A carry is needed if it is used, is the guard, or feeds a needed carry, a used y or an effect.
 void add_needed_carries(const Graph& body, const graph::Scan& scan,
                         std::vector<std::size_t>& outputs) {
   std::vector<bool> listed(body.outputs.size());
@@ -37,8 +37,7 @@ void add_needed_carries(const Graph& body, const graph::Scan& scan,
   if (scan.guarded) listed[0] = true;
 
   std::vector<bool> live(body.size());
-  std::vector<NodeId> pending;
-  pending.reserve(outputs.size());
+  std::vector<NodeId> pending = body.effects();
   for (const std::size_t at : outputs) pending.push_back(body.outputs[at]);
   while (!pending.empty()) {
     const NodeId id = pending.back();
@@ -74,7 +73,8 @@ void prune_scan(const Graph& graph, NodeId id, Loop& loop) {
   scan.xs = static_cast<std::size_t>(invariants - body.parameters.begin()) - scan.carries;
   loop.primitive = {.op = Op::scan,
                     .attributes = scan.encode(),
-                    .body = std::make_shared<const Graph>(std::move(body.graph))};
+                    .body = std::make_shared<const Graph>(std::move(body.graph)),
+                    .stage = graph.stage(id)};
 }
 
 /// The parameters in `kept` stay even if they are unused.
@@ -82,6 +82,7 @@ Pruned prune_to(const Graph& graph, std::span<const NodeId> outputs, std::span<c
   std::vector<bool> live(graph.size());
   std::unordered_map<NodeId, Loop> loops;
   for (const NodeId output : outputs) live[output] = true;
+  for (const NodeId effect : graph.effects()) live[effect] = true;
   for (const NodeId parameter : kept) live[parameter] = true;
   for (NodeId id = graph.size(); id-- > 0;) {
     if (!live[id]) continue;
@@ -94,8 +95,8 @@ Pruned prune_to(const Graph& graph, std::span<const NodeId> outputs, std::span<c
     for (const NodeId input : inputs) live[input] = true;
   }
 
-  Pruned pruned{Graph(graph.size()), {}};
-  std::vector<NodeId> renamed(graph.size());
+  Pruned pruned{graph.successor(), {}};
+  std::vector<NodeId> renamed(graph.size(), graph::kNoNode);
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (!live[id]) continue;
     if (graph.op(id) == Op::parameter) {
@@ -114,6 +115,7 @@ Pruned prune_to(const Graph& graph, std::span<const NodeId> outputs, std::span<c
     renamed[id] = pruned.graph.add(primitive, inputs, graph.shape(id), graph.dtype(id));
   }
   for (const NodeId output : outputs) pruned.graph.outputs.push_back(renamed[output]);
+  pruned.graph.inherit_labels(graph, renamed);
   return pruned;
 }
 

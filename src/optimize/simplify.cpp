@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "graph/print.hpp"
 #include "graph/scalar.hpp"
 
 namespace jiffy::optimize {
@@ -17,14 +18,18 @@ using graph::View;
 
 class Simplifier {
  public:
-  explicit Simplifier(const Graph& source)
-      : in_(source), out_(source.size()), renamed_(source.size()) {}
+  Simplifier(const Graph& source, Rewrites& rewrites)
+      : in_(source), out_(source.successor()), renamed_(source.size()), rewrites_(rewrites) {}
 
   Graph run() && {
     for (NodeId id = 0; id < in_.size(); ++id) {
       NodeIds inputs;
       for (const NodeId input : in_.inputs(id)) inputs.push_back(renamed_[input]);
+      stage_ = in_.stage(id);
       renamed_[id] = rewrite(id, inputs);
+      if (in_.op(id) == Op::map && !in_.attributes(id).empty()) {
+        out_.labels.push_back({renamed_[id], graph::label_held_by(in_, id)});
+      }
     }
     for (const NodeId output : in_.outputs) out_.outputs.push_back(renamed_[output]);
     return std::move(out_);
@@ -35,7 +40,9 @@ class Simplifier {
 
   NodeId keep(NodeId id, const NodeIds& inputs) {
     graph::Primitive primitive = in_.primitive(id);
-    if (primitive.body) primitive.body = std::make_shared<const Graph>(simplify(*primitive.body));
+    if (primitive.body) {
+      primitive.body = std::make_shared<const Graph>(simplify(*primitive.body, rewrites_));
+    }
     return out_.add(primitive, inputs, in_.shape(id), in_.dtype(id));
   }
 
@@ -55,7 +62,8 @@ class Simplifier {
       case Op::gather:
       case Op::scatter:
       case Op::argsort:
-      case Op::scan: break;
+      case Op::scan:
+      case Op::observe: break;
     }
     return keep(id, inputs);
   }
@@ -70,38 +78,46 @@ class Simplifier {
   NodeId map(Fn fn, const NodeIds& inputs, Dims shape, DType dtype) {
     const DType operand = out_.dtype(inputs.back());
     if (fn == Fn::copy || fn == Fn::stop_gradient || (fn == Fn::convert && operand == dtype)) {
+      ++rewrites_.dropped_copies;
       return inputs[0];
     }
     if (fn == Fn::select && is_constant(inputs[0])) {
+      ++rewrites_.folded_constants;
       return inputs[out_.attribute(inputs[0]) != 0 ? 1 : 2];
     }
     if (std::ranges::all_of(inputs, [&](NodeId input) { return is_constant(input); })) {
+      ++rewrites_.folded_constants;
       std::array<Bits, 3> values{};
       for (std::size_t at = 0; at < inputs.size(); ++at) values[at] = out_.attribute(inputs[at]);
       const graph::ScalarFunction function = graph::scalar_function(fn, operand, dtype);
       return out_.add_constant(function(values[0], values[1], values[2]), shape, dtype);
     }
-    return out_.add({.op = Op::map, .fn = fn}, inputs, shape, dtype);
+    return out_.add({.op = Op::map, .fn = fn, .stage = stage_}, inputs, shape, dtype);
   }
 
   NodeId view(NodeId source, View part, Dims shape) {
     const DType dtype = out_.dtype(source);
     if (is_constant(source)) return out_.add_constant(out_.attribute(source), shape, dtype);
     if (out_.op(source) == Op::view) {
+      ++rewrites_.merged_views;
       part = compose(part, out_.view(source));
       source = out_.input(source, 0);
     }
     if (std::ranges::equal(shape, out_.shape(source)) && part == View::identity(shape)) {
       return source;
     }
-    return out_.add({.op = Op::view, .attributes = part.encode()}, {&source, 1}, shape, dtype);
+    return out_.add({.op = Op::view, .attributes = part.encode(), .stage = stage_}, {&source, 1},
+                    shape, dtype);
   }
 
   NodeId reshape(NodeId id, NodeId source) {
     if (is_constant(source)) {
       return out_.add_constant(out_.attribute(source), in_.shape(id), in_.dtype(id));
     }
-    if (out_.op(source) == Op::reshape) source = out_.input(source, 0);
+    if (out_.op(source) == Op::reshape) {
+      ++rewrites_.merged_views;
+      source = out_.input(source, 0);
+    }
     return std::ranges::equal(in_.shape(id), out_.shape(source)) ? source : keep(id, {source});
   }
 
@@ -114,6 +130,7 @@ class Simplifier {
   NodeId reduce(NodeId id, const NodeIds& inputs) {
     const Dims operand = in_.shape(in_.input(id, 0));
     if (element_count(operand) != element_count(in_.shape(id))) return keep(id, inputs);
+    ++rewrites_.sums_of_one;
     View kept = View::origin(operand.size());
     for (std::size_t axis = 0; axis < operand.size(); ++axis) {
       if (!has_axis(in_.attribute(id), axis)) kept.add_axis(operand[axis], axis);
@@ -126,6 +143,7 @@ class Simplifier {
     graph::Contraction loops = in_.contraction(id);
     const Dims shape = in_.shape(id);
     if (element_count(loops.extents) != element_count(shape)) return keep(id, inputs);
+    ++rewrites_.sums_of_one;
     loops.a.walks.resize(shape.size());
     loops.b.walks.resize(shape.size());
     const NodeIds factors{view(inputs[0], loops.a, shape), view(inputs[1], loops.b, shape)};
@@ -135,10 +153,13 @@ class Simplifier {
   const Graph& in_;
   Graph out_;
   std::vector<NodeId> renamed_;
+  Rewrites& rewrites_;
+  /// Of the node being rewritten.
+  graph::Stage stage_ = graph::Stage::none;
 };
 
 }  // namespace
 
-Graph simplify(const Graph& graph) { return Simplifier(graph).run(); }
+Graph simplify(const Graph& graph, Rewrites& rewrites) { return Simplifier(graph, rewrites).run(); }
 
 }  // namespace jiffy::optimize

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,18 +12,31 @@
 
 namespace jiffy::runtime {
 
+class Journal;
+class Stopwatch;
+
 /// A compiled computation. It may be run from many threads at once.
 class Executable {
  public:
   Executable() = default;
   Executable(const Executable&) = delete;
   Executable& operator=(const Executable&) = delete;
-  virtual ~Executable() = default;
+  virtual ~Executable() {
+    if (total_ != nullptr) --*total_;
+  }
 
   /// `arguments` holds the first element of each parameter, and then of each output. A state output
   /// is given its parameter's address, and nothing else may overlap an output. If this throws, no
   /// state has been written.
   virtual void run(std::span<std::byte* const> arguments) const = 0;
+  /// As `run`, on this thread alone, timing each instruction.
+  virtual void run_timed(std::span<std::byte* const> arguments, Stopwatch& stopwatch) const = 0;
+
+  /// Counts it in a total, for as long as it lives.
+  void count_in(std::atomic<std::int64_t>& total) { ++*(total_ = &total); }
+
+ private:
+  std::atomic<std::int64_t>* total_ = nullptr;
 };
 
 /// Whether a back end can run on this machine, and why.
@@ -34,7 +48,8 @@ struct Availability {
 struct Backend {
   const char* name;
   Availability (*availability)();
-  std::unique_ptr<Executable> (*compile)(const graph::Computation&, const Options&);
+  /// The options have had their defaults filled in.
+  std::unique_ptr<Executable> (*compile)(const graph::Computation&, const Options&, Journal&);
 };
 
 [[noreturn]] void fail_index(std::int64_t index, std::int64_t extent, const graph::Lookup& lookup);

@@ -57,6 +57,17 @@ struct Cache {
 };
 constinit thread_local Cache cache{};
 
+constinit std::atomic<std::int64_t> held_total = 0;
+constinit std::atomic<std::int64_t> held_peak = 0;
+constinit std::atomic<std::int64_t> copied_total = 0;
+
+void count_held(std::int64_t bytes) {
+  const std::int64_t now = held_total.fetch_add(bytes, std::memory_order_relaxed) + bytes;
+  std::int64_t peak = held_peak.load(std::memory_order_relaxed);
+  while (now > peak && !held_peak.compare_exchange_weak(peak, now, std::memory_order_relaxed)) {
+  }
+}
+
 /// Streaming through a large array otherwise misses the TLB every 4 KiB. A refusal does no harm.
 void ask_for_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
@@ -110,6 +121,15 @@ void free_block(void* block, std::size_t bytes) noexcept {
   cache.bytes += size.bytes;
 }
 
+std::int64_t bytes_in_use() { return held_total.load(std::memory_order_relaxed); }
+std::int64_t peak_bytes() { return held_peak.load(std::memory_order_relaxed); }
+void reset_peak_bytes() { held_peak.store(bytes_in_use(), std::memory_order_relaxed); }
+
+void count_copied(std::int64_t bytes) {
+  if (bytes != 0) copied_total.fetch_add(bytes, std::memory_order_relaxed);
+}
+std::int64_t copied_bytes() { return copied_total.load(std::memory_order_relaxed); }
+
 Buffer::Buffer(std::int64_t bytes) {
   const auto wanted = static_cast<std::size_t>(bytes);
   std::size_t room = wanted + kCacheLine;
@@ -117,10 +137,12 @@ Buffer::Buffer(std::int64_t bytes) {
   header_ = new (allocate_block(block_bytes)) Header{1, block_bytes, nullptr};
   void* data = header_ + 1;
   header_->data = static_cast<std::byte*>(std::align(kCacheLine, wanted, data, room));
+  count_held(size());
 }
 
 void Buffer::release() noexcept {
   if (is_unique() || header_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    held_total.fetch_sub(size(), std::memory_order_relaxed);
     free_block(header_, header_->block_bytes);
   }
 }

@@ -13,6 +13,15 @@ void* allocate_block(std::size_t bytes);
 /// `bytes` is what was asked for. Any thread may free a block.
 void free_block(void* block, std::size_t bytes) noexcept;
 
+/// Over all threads, the bytes that buffers hold, and the most that they have held since a reset.
+std::int64_t bytes_in_use();
+std::int64_t peak_bytes();
+void reset_peak_bytes();
+
+/// A running total of the bytes moved from one array to another, as they were.
+void count_copied(std::int64_t bytes);
+std::int64_t copied_bytes();
+
 /// A counted reference to bytes that start on a cache line.
 class Buffer {
  public:

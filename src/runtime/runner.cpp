@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
+#include <vector>
 
 #include "base/float_mode.hpp"
 #include "graph/scalar.hpp"
 #include "runtime/executable.hpp"
 #include "runtime/memory.hpp"
+#include "runtime/pool.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace jiffy::runtime {
 namespace {
@@ -15,41 +19,109 @@ using schedule::Address;
 using schedule::Program;
 using schedule::Step;
 
+/// What every thread of a run shares.
+struct Run {
+  const Program& program;
+  const KernelFunction* kernels;
+  int threads;
+  Stopwatch* stopwatch;
+};
+
+/// One thread's slots, after the memory that one of them points at. Without `Timed`, nothing of the
+/// stopwatch is left in the code.
+template <bool Timed>
 class Runner {
  public:
-  Runner(const Program& program, std::span<const KernelFunction> kernels, std::byte** slots)
-      : arguments_(program.arguments.data()), kernels_(kernels.data()), slots_(slots) {}
+  Runner(const Run& run, std::int64_t bytes)
+      : run_(run),
+        memory_(bytes + static_cast<std::int64_t>(run.program.slot_count * sizeof(std::byte*))),
+        slots_(reinterpret_cast<std::byte**>(memory_.data() + bytes)) {}
 
-  void run(std::span<const Step> steps) const {
+  void run_whole(std::span<std::byte* const> arguments) {
+    slots_[Program::kNullSlot] = nullptr;
+    slots_[Program::kArenaSlot] = memory_.data();
+    // Nothing writes there, but slots are all of one type.
+    slots_[Program::kConstantsSlot] =
+        reinterpret_cast<std::byte*>(const_cast<Bits*>(run_.program.constants.data()));
+    std::ranges::copy(arguments, slots_ + Program::kFirstArgumentSlot);
+    const FloatMode mode;
+    run(run_.program.steps);
+    count_copied(copied_bytes_);
+  }
+
+ private:
+  void run(std::span<const Step> steps) {
+    const Address* arguments = run_.program.arguments.data();
+    const KernelFunction* kernels = run_.kernels;
     for (std::size_t at = 0; at < steps.size(); ++at) {
-      if (const auto* launch = std::get_if<schedule::Launch>(&steps[at])) {
-        kernels_[launch->kernel](slots_, arguments_ + launch->first_argument);
-      } else if (const auto* locate = std::get_if<schedule::Locate>(&steps[at])) {
+      const Step& step = steps[at];
+      if (const auto* launch = std::get_if<schedule::Launch>(&step)) {
+        timed(step, [&] { kernels[launch->kernel](slots_, arguments + launch->first_argument); });
+        copied_bytes_ += launch->copied_bytes;
+      } else if (const auto* locate = std::get_if<schedule::Locate>(&step)) {
         std::int64_t index = 0;
         std::memcpy(&index, pointer(locate->index), sizeof index);
         slots_[locate->slot] =
             pointer(locate->base) +
             checked_index(index, locate->extent, locate->lookup) * locate->stride;
-      } else if (const auto* loop = std::get_if<schedule::Loop>(&steps[at])) {
-        repeat(*loop, steps.subspan(at + 1, loop->length));
+      } else if (const auto* loop = std::get_if<schedule::Loop>(&step)) {
+        const std::span<const Step> body = steps.subspan(at + 1, loop->length);
+        loop->parallel ? spread(*loop, body) : repeat(*loop, body);
         at += loop->length;
-      } else if (const auto* sort = std::get_if<schedule::Sort>(&steps[at])) {
-        order_rows(*sort);
-      } else if (const auto* shuffle = std::get_if<schedule::Shuffle>(&steps[at])) {
-        with_type(shuffle->dtype, [&]<class T>(T /*zero*/) { move_elements<T>(*shuffle); });
+      } else {
+        timed(step, [&] { run_without_kernel(step); });
       }
     }
   }
 
- private:
+  template <class Work>
+  void timed([[maybe_unused]] const Step& step, Work work) {
+    if constexpr (Timed) run_.stopwatch->start();
+    work();
+    if constexpr (Timed) {
+      run_.stopwatch->stop(static_cast<std::size_t>(&step - run_.program.steps.data()));
+    }
+  }
+
   std::byte* pointer(const Address& address) const { return slots_[address.slot] + address.offset; }
 
-  void repeat(const schedule::Loop& loop, std::span<const Step> body) const {
+  void take_turn(const schedule::Loop& loop, std::int64_t done, std::span<const Step> body) {
+    const std::int64_t position = loop.reverse ? loop.count - 1 - done : done;
+    std::memcpy(pointer(loop.counter), &position, sizeof position);
+    run(body);
+  }
+
+  void repeat(const schedule::Loop& loop, std::span<const Step> body) {
     for (std::int64_t done = 0; done < loop.count; ++done) {
       if (loop.guard && *pointer(*loop.guard) == std::byte{0}) return;
-      const std::int64_t position = loop.reverse ? loop.count - 1 - done : done;
-      std::memcpy(pointer(loop.counter), &position, sizeof position);
-      run(body);
+      take_turn(loop, done, body);
+    }
+  }
+
+  void spread(const schedule::Loop& loop, std::span<const Step> body) const {
+    const auto work = [&](std::int64_t done) {
+      Runner own(run_, run_.program.private_bytes);
+      std::memcpy(own.slots_, slots_, run_.program.slot_count * sizeof(std::byte*));
+      own.slots_[Program::kPrivateSlot] = own.memory_.data();
+      const FloatMode mode;
+      own.take_turn(loop, done, body);
+      count_copied(own.copied_bytes_);
+    };
+    // By reference, or `std::function` would allocate.
+    parallel_for(run_.threads, loop.count, std::cref(work));
+  }
+
+  void run_without_kernel(const Step& step) {
+    if (const auto* sort = std::get_if<schedule::Sort>(&step)) {
+      order_rows(*sort);
+    } else if (const auto* shuffle = std::get_if<schedule::Shuffle>(&step)) {
+      with_type(shuffle->dtype, [&]<class T>(T /*zero*/) { move_elements<T>(*shuffle); });
+      copied_bytes_ += shuffle->count * bytes_of(shuffle->dtype);
+    } else {
+      const auto& [observation, addresses, shapes] = std::get<schedule::Observe>(step);
+      std::vector<graph::Observation::Array> arrays = shapes;
+      for (std::size_t at = 0; at < arrays.size(); ++at) arrays[at].first = pointer(addresses[at]);
+      observation.observer(observation.text, arrays);
     }
   }
 
@@ -91,26 +163,24 @@ class Runner {
     }
   }
 
-  const Address* arguments_;
-  const KernelFunction* kernels_;
+  const Run& run_;
+  Buffer memory_;
   std::byte** slots_;
+  std::int64_t copied_bytes_ = 0;
 };
 
 }  // namespace
 
 void run_program(const Program& program, std::span<const KernelFunction> kernels,
-                 std::span<std::byte* const> arguments) {
-  const Buffer memory(program.arena_bytes +
-                      static_cast<std::int64_t>(program.slot_count * sizeof(std::byte*)));
-  auto** slots = reinterpret_cast<std::byte**>(memory.data() + program.arena_bytes);
-  slots[Program::kNullSlot] = nullptr;
-  slots[Program::kArenaSlot] = memory.data();
-  // Nothing writes there, but slots are all of one type.
-  slots[Program::kConstantsSlot] =
-      reinterpret_cast<std::byte*>(const_cast<Bits*>(program.constants.data()));
-  std::ranges::copy(arguments, slots + Program::kFirstArgumentSlot);
-  const FloatMode mode;
-  Runner(program, kernels, slots).run(program.steps);
+                 std::span<std::byte* const> arguments, int threads) {
+  const Run run{program, kernels.data(), threads, nullptr};
+  Runner<false>(run, program.arena_bytes).run_whole(arguments);
+}
+
+void run_program(const Program& program, std::span<const KernelFunction> kernels,
+                 std::span<std::byte* const> arguments, Stopwatch& stopwatch) {
+  const Run run{program, kernels.data(), 1, &stopwatch};
+  Runner<true>(run, program.arena_bytes).run_whole(arguments);
 }
 
 }  // namespace jiffy::runtime

@@ -2,18 +2,27 @@
 
 #include <algorithm>
 
-#include "schedule/arena.hpp"
-
 namespace jiffy::schedule {
 
-Builder::Builder(std::size_t argument_count, const Target& target) : target_(target) {
+Builder::Builder(std::size_t argument_count, const Target& target, const Policy& policy)
+    : target_(target), policy_(policy) {
   for (std::size_t slot = 0; slot < Program::kFirstArgumentSlot + argument_count; ++slot) {
     slots_.push_back({-1, slot});
   }
 }
 
+void Builder::explain(Origin origin) {
+  origin.first_step = program_.steps.size();
+  program_.origins.push_back(std::move(origin));
+}
+
+void Builder::count_fusion(std::size_t inlined, std::size_t fused) {
+  program_.inlined += inlined;
+  program_.fused += fused;
+}
+
 Address Builder::temporary(std::int64_t bytes) {
-  slots_.push_back({bytes, slots_.size()});
+  slots_.push_back({bytes, slots_.size(), is_private_});
   return {slots_.size() - 1};
 }
 
@@ -34,7 +43,8 @@ void Builder::launch(Call call) {
     known = kernels_by_hash_.emplace(hash, program_.kernels.size());
     program_.kernels.push_back(std::move(call.kernel));
   }
-  program_.steps.emplace_back(Launch{known->second, program_.arguments.size()});
+  program_.steps.emplace_back(Launch{known->second, program_.arguments.size(),
+                                     program_.kernels[known->second].copied_bytes()});
   program_.arguments.insert(program_.arguments.end(), call.arguments.begin(), call.arguments.end());
 }
 
@@ -65,6 +75,8 @@ void Builder::for_each_address(Step& step, Function function) {
     for (auto* line : {&shuffle->array, &shuffle->list, &shuffle->indices}) function(line->first);
   } else if (auto* sort = std::get_if<Sort>(&step)) {
     for (Address* address : {&sort->keys, &sort->order, &sort->scratch}) function(*address);
+  } else if (auto* observe = std::get_if<Observe>(&step)) {
+    for (Address& address : observe->addresses) function(address);
   } else if (auto* locate = std::get_if<Locate>(&step)) {
     function(locate->base);
     function(locate->index);
@@ -77,22 +89,31 @@ void Builder::for_each_address(Step& step, Function function) {
   }
 }
 
-Program Builder::finish() && {
+ArenaPlan Builder::plan_memory(bool is_private) {
   Lifetimes lifetimes(slots_.size());
   for (Step& step : program_.steps) {
     const auto* loop = std::get_if<Loop>(&step);
     lifetimes.next_step(loop == nullptr ? 0 : loop->length);
     for_each_address(step, [&](const Address& address) {
       const std::size_t owner = slots_[address.slot].owner;
-      if (slots_[owner].bytes >= 0) lifetimes.use(owner, slots_[owner].bytes);
+      const Slot& slot = slots_[owner];
+      if (slot.bytes >= 0 && slot.is_private == is_private) lifetimes.use(owner, slot.bytes);
     });
   }
-  const ArenaPlan plan = plan_arena(lifetimes.buffers());
+  return plan_arena(lifetimes.buffers());
+}
+
+Program Builder::finish() && {
+  const ArenaPlan plan = plan_memory(false);
+  const ArenaPlan private_plan =
+      std::ranges::any_of(slots_, &Slot::is_private) ? plan_memory(true) : ArenaPlan{};
 
   std::vector<Address> placed(slots_.size());
   for (std::size_t at = 0; at < slots_.size(); ++at) {
-    const auto [bytes, owner] = slots_[at];
-    if (bytes >= 0 && target_.temporary_bytes == nullptr) {
+    const auto [bytes, owner, is_private] = slots_[at];
+    if (is_private) {
+      placed[at] = {Program::kPrivateSlot, private_plan.offsets[at]};
+    } else if (bytes >= 0 && target_.temporary_bytes == nullptr) {
       placed[at] = {Program::kArenaSlot, plan.offsets[at]};
     } else if (owner == at) {
       placed[at] = {program_.slot_count++};
@@ -103,11 +124,15 @@ Program Builder::finish() && {
     if (slots_[at].owner != at) placed[at] = {program_.slot_count++};
   }
   for (Step& step : program_.steps) {
-    for_each_address(step,
-                     [&](Address& address) { address = placed[address.slot] + address.offset; });
+    if (policy_.explains) program_.buffers.emplace_back();
+    for_each_address(step, [&](Address& address) {
+      if (policy_.explains) program_.buffers.back().push_back(slots_[address.slot].owner);
+      address = placed[address.slot] + address.offset;
+    });
     if (auto* locate = std::get_if<Locate>(&step)) locate->slot = placed[locate->slot].slot;
   }
   program_.arena_bytes = plan.bytes;
+  program_.private_bytes = private_plan.bytes;
   return std::move(program_);
 }
 

@@ -2,10 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
+#include "schedule/arena.hpp"
 #include "schedule/call.hpp"
 
 namespace jiffy::schedule {
@@ -13,9 +14,14 @@ namespace jiffy::schedule {
 /// Collects a program's steps. Until `finish`, each temporary has a slot of its own.
 class Builder {
  public:
-  Builder(std::size_t argument_count, const Target& target);
+  Builder(std::size_t argument_count, const Target& target, const Policy& policy = {});
 
   const Target& target() const { return target_; }
+  const Policy& policy() const { return policy_; }
+
+  /// Says where the steps from here on come from.
+  void explain(Origin origin);
+  void count_fusion(std::size_t inlined, std::size_t fused);
 
   /// Memory that lasts from the first step that uses it to the last.
   Address temporary(std::int64_t bytes);
@@ -28,17 +34,22 @@ class Builder {
   Location locate(const Location& array, std::int64_t extent, DType dtype, const Address& index,
                   const graph::Lookup& lookup = {});
   void shuffle(const Shuffle& step) { program_.steps.emplace_back(step); }
+  void observe(Observe step) { program_.steps.emplace_back(std::move(step)); }
   void sort(const Address& keys, const Address& order, std::int64_t rows, std::int64_t length);
 
-  /// Repeats the steps that `body(counter)` appends.
+  /// Repeats the steps that `body(counter)` appends. It fills in the loop's counter and length.
   template <class Body>
-  void loop(std::int64_t count, bool reverse, std::optional<Address> guard, Body body) {
-    if (count == 0) return;
+  void loop(Loop step, Body body) {
+    if (step.count == 0) return;
+    // Temporaries that are arguments cannot be private.
+    step.parallel = step.parallel && !is_private_ && target_.temporary_bytes == nullptr;
+    if (step.parallel) is_private_ = true;
     const std::size_t at = program_.steps.size();
-    const Address counter = temporary(sizeof(std::int64_t));
-    program_.steps.emplace_back(Loop{count, reverse, counter, 0, guard});
-    body(counter);
+    step.counter = temporary(sizeof(std::int64_t));
+    program_.steps.emplace_back(step);
+    body(step.counter);
     std::get<Loop>(program_.steps[at]).length = program_.steps.size() - at - 1;
+    if (step.parallel) is_private_ = false;
   }
 
   /// Plans the arena.
@@ -50,12 +61,17 @@ class Builder {
     std::int64_t bytes;
     /// The slot whose memory it points into: itself, unless it is set by `Locate`.
     std::size_t owner;
+    bool is_private = false;
   };
 
   template <class Function>
   void for_each_address(Step& step, Function function);
+  ArenaPlan plan_memory(bool is_private);
 
   Target target_;
+  Policy policy_;
+  /// Whether a parallel loop is open.
+  bool is_private_ = false;
   Program program_;
   std::vector<Slot> slots_;
   std::unordered_multimap<std::uint64_t, std::size_t> kernels_by_hash_;

@@ -79,10 +79,11 @@ struct Draft {
 
 class Fuser {
  public:
-  Fuser(const Graph& graph, std::span<const std::uint8_t> innermost_axes)
+  Fuser(const Graph& graph, std::span<const std::uint8_t> innermost_axes, const Policy& policy)
       : graph_(graph),
         innermost_axes_(innermost_axes),
-        roles_(assign_roles(graph)),
+        policy_(policy),
+        roles_(assign_roles(graph, policy)),
         homes_(graph.size()) {}
 
   Fusion run() && {
@@ -164,6 +165,8 @@ class Fuser {
     Draft& draft = drafts_.emplace_back();
     draft.group.extents = std::move(extents);
     draft.group.reduced = reduced;
+    // Inlining may have used up a cutoff that the user has set.
+    draft.group.recomputes = !policy_.inline_cutoff;
     draft.contracts = op == Op::contract;
     join(tree, drafts_.size() - 1, loops);
   }
@@ -220,6 +223,7 @@ class Fuser {
 
   bool can_join(const Tree& tree, std::size_t group, const View& loops) {
     const Draft& draft = drafts_[group];
+    if (!policy_.fuses) return false;
     if (draft.cost + tree.cost > (draft.contracts ? kMaxEpilogueCost : kMaxGroupCost)) return false;
     if (draft.contracts && tree.wide && !draft.wide) return false;
     std::size_t accesses = draft.accesses + tree.accesses;
@@ -268,6 +272,7 @@ class Fuser {
         member.leaves.push_back({leaf.node, compose(loops, leaf.at)});
       }
     }
+    member.stored = policy_.inline_cutoff == 0;
     member.cost = tree.cost + reuse_cost(draft.group, producers, member.pass);
     if (tree.domain.reduced != 0) ++member.pass;
 
@@ -283,6 +288,7 @@ class Fuser {
 
   const Graph& graph_;
   std::span<const std::uint8_t> innermost_axes_;
+  const Policy& policy_;
   std::vector<Role> roles_;
   std::vector<Home> homes_;
   std::vector<Draft> drafts_;
@@ -301,11 +307,12 @@ bool Group::is_row(const Member& member) const {
 }
 
 bool Group::reloads(const Member& member, int pass) const {
-  return is_row(member) && member.pass < pass && member.cost > kMaxRecomputedCost;
+  return is_row(member) && member.pass < pass && (!recomputes || member.cost > kMaxRecomputedCost);
 }
 
-Fusion fuse(const Graph& graph, std::span<const std::uint8_t> innermost_axes) {
-  return Fuser(graph, innermost_axes).run();
+Fusion fuse(const Graph& graph, std::span<const std::uint8_t> innermost_axes,
+            const Policy& policy) {
+  return Fuser(graph, innermost_axes, policy).run();
 }
 
 }  // namespace jiffy::schedule

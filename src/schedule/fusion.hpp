@@ -50,6 +50,8 @@ struct Group {
   Shape extents;
   AxisSet reduced = 0;
   std::vector<Member> members;
+  /// Whether a cheap row value may be computed again in a later pass.
+  bool recomputes = true;
 
   /// Whether the member varies along the reduced axes.
   bool is_row(const Member& member) const;
@@ -65,6 +67,7 @@ struct Fusion {
 };
 
 /// The graph must be optimised, and none of its outputs a view or a constant.
-Fusion fuse(const graph::Graph& graph, std::span<const std::uint8_t> innermost_axes);
+Fusion fuse(const graph::Graph& graph, std::span<const std::uint8_t> innermost_axes,
+            const Policy& policy);
 
 }  // namespace jiffy::schedule

@@ -135,7 +135,8 @@ std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
       case Op::map:
       case Op::view:
       case Op::scan:
-      case Op::custom: break;
+      case Op::custom:
+      case Op::observe: break;
     }
   }
   for (const NodeId output : graph.outputs) election.vote_row_major(output);

@@ -9,6 +9,7 @@ namespace {
 std::string to_text(const Address& address) {
   if (address.slot == Program::kNullSlot) return text("{}", address.offset);
   if (address.slot == Program::kArenaSlot) return text("arena+{}", address.offset);
+  if (address.slot == Program::kPrivateSlot) return text("private+{}", address.offset);
   if (address.slot == Program::kConstantsSlot) return text("constants+{}", address.offset);
   return text("@{}+{}", address.slot - Program::kFirstArgumentSlot, address.offset);
 }
@@ -19,8 +20,9 @@ std::string to_text(const Program& program, const Step& step) {
       return text("{} the next {} steps {} {}", loop->count == 1 ? "run" : "repeat", loop->length,
                   loop->count == 1 ? "if" : "while", to_text(*loop->guard));
     }
-    return text("repeat the next {} steps {} times, counting {} in {}", loop->length, loop->count,
-                loop->reverse ? "down" : "up", to_text(loop->counter));
+    return text("repeat the next {} steps {} times{}, counting {} in {}", loop->length, loop->count,
+                loop->parallel ? " in parallel" : "", loop->reverse ? "down" : "up",
+                to_text(loop->counter));
   }
   if (const auto* locate = std::get_if<Locate>(&step)) {
     return text("@{} = {} + {} * [{}], below {}", locate->slot - Program::kFirstArgumentSlot,
@@ -35,6 +37,11 @@ std::string to_text(const Program& program, const Step& step) {
   if (const auto* sort = std::get_if<Sort>(&step)) {
     return text("order {} rows of {} from {} to {}", sort->rows, sort->length, to_text(sort->keys),
                 to_text(sort->order));
+  }
+  if (const auto* observe = std::get_if<Observe>(&step)) {
+    std::string out = "observe";
+    for (const Address& address : observe->addresses) out += " " + to_text(address);
+    return out;
   }
   const auto& launch = std::get<Launch>(step);
   std::string out = text("kernel {}", launch.kernel);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -27,6 +28,8 @@ struct Address {
 struct Launch {
   std::size_t kernel;
   std::size_t first_argument;
+  /// What it stores just as it loaded it.
+  std::int64_t copied_bytes;
 };
 
 /// Points a slot at `base[index]`, where the index is an int64 in memory. It fails if the index is
@@ -43,12 +46,15 @@ struct Locate {
 
 /// Repeats the next `length` steps, with the int64 at `counter` going up from 0, or down to it.
 struct Loop {
-  std::int64_t count;
-  bool reverse;
-  Address counter;
-  std::size_t length;
+  std::int64_t count = 0;
+  bool reverse = false;
+  Address counter = {};
+  std::size_t length = 0;
   /// A bool that ends the loop, if it is false before a turn.
-  std::optional<Address> guard;
+  std::optional<Address> guard = {};
+  /// The turns may run at once, each with its own copy of the slots and its own private memory,
+  /// which holds the counter. They may as well run in order, and share both.
+  bool parallel = false;
 };
 
 /// Writes the positions that put each row of int64 keys in order. Both arrays are row-major.
@@ -83,7 +89,27 @@ struct Shuffle {
   std::optional<graph::Fn> combine;
 };
 
-using Step = std::variant<Launch, Locate, Loop, Sort, Shuffle>;
+/// Shows some arrays to the host, for `debug_print` or a label that is kept.
+struct Observe {
+  graph::Observation observation;
+  std::vector<Address> addresses;
+  /// Each without its address.
+  std::vector<graph::Observation::Array> arrays;
+};
+
+using Step = std::variant<Launch, Locate, Loop, Sort, Shuffle, Observe>;
+
+/// Where a run of steps came from, for people to read.
+struct Origin {
+  std::size_t first_step = 0;
+  bool forward = false;
+  bool backward = false;
+  /// Of the values that the steps store.
+  std::vector<Shape> shapes = {};
+  /// Of the values that they compute.
+  std::vector<std::string> stored_labels = {};
+  std::vector<std::string> inlined_labels = {};
+};
 
 /// A flat list of steps over one arena.
 struct Program {
@@ -91,7 +117,9 @@ struct Program {
   static constexpr std::size_t kNullSlot = 0;
   static constexpr std::size_t kArenaSlot = 1;
   static constexpr std::size_t kConstantsSlot = 2;
-  static constexpr std::size_t kFirstArgumentSlot = 3;
+  /// Points at `private_bytes` of memory, for the temporaries inside a parallel loop.
+  static constexpr std::size_t kPrivateSlot = 3;
+  static constexpr std::size_t kFirstArgumentSlot = 4;
 
   /// No two are alike.
   std::vector<kernel::Kernel> kernels;
@@ -100,6 +128,24 @@ struct Program {
   std::vector<Bits> constants;
   std::size_t slot_count = 0;
   std::int64_t arena_bytes = 0;
+  std::int64_t private_bytes = 0;
+
+  /// How many elementwise values were inlined, and how many trees joined another's kernel.
+  std::size_t inlined = 0;
+  std::size_t fused = 0;
+  // These two are empty unless `Policy::explains`.
+  std::vector<Origin> origins;
+  /// For each step, the buffer that each of its addresses is in: an argument's slot, or a higher
+  /// number for each temporary.
+  std::vector<std::vector<std::size_t>> buffers;
+};
+
+/// What the user has asked of the scheduler.
+struct Policy {
+  bool fuses = true;
+  /// As in `Options`.
+  std::optional<int> inline_cutoff = {};
+  bool explains = false;
 };
 
 /// What the scheduler must know of a CPU.

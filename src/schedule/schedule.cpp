@@ -1,10 +1,12 @@
 #include "schedule/schedule.hpp"
 
+#include <optional>
 #include <unordered_map>
 
 #include "base/fail.hpp"
 #include "schedule/group_call.hpp"
 #include "schedule/layout.hpp"
+#include "schedule/origin.hpp"
 #include "schedule/storage.hpp"
 #include "schedule/tiling.hpp"
 
@@ -24,27 +26,34 @@ class GraphScheduler {
         builder_(builder),
         positions_(own_outputs(graph_, boundary)),
         innermost_axes_(choose_innermost_axes(graph_, boundary.parameters, builder.target())),
-        fusion_(fuse(graph_, innermost_axes_)),
+        fusion_(fuse(graph_, innermost_axes_, builder.policy())),
         storage_(graph_, fusion_, boundary, positions_, builder) {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (graph_.op(id) == Op::result) results_[graph_.input(id, 0)].push_back(id);
+      if (graph_.op(id) == Op::map && fusion_.roles[id] == Role::inlined)
+        builder.count_fusion(1, 0);
     }
   }
 
   void run() {
+    std::optional<Origins> origins;
+    if (builder_.policy().explains) origins.emplace(graph_, fusion_);
     for (; time_ < fusion_.groups.size(); ++time_) {
       const Group& group = fusion_.groups[time_];
+      if (origins) builder_.explain(origins->of(group));
       if (group.step == graph::kNoNode) {
         add_kernel(group);
       } else {
         add_step(group.step);
       }
     }
+    if (origins) builder_.explain({});
     for (Call& call : storage_.final_copies()) tile_and_launch(std::move(call), builder_);
   }
 
  private:
   void add_kernel(const Group& group) {
+    builder_.count_fusion(0, group.members.size() - 1);
     for (const Member& member : group.members) {
       if (!member.stored) continue;
       const NodeId id = member.node;
@@ -62,6 +71,7 @@ class GraphScheduler {
       case Op::scatter: add_scatter(id); return;
       case Op::argsort: add_argsort(id); return;
       case Op::scan: add_scan(id); return;
+      case Op::observe: add_observe(id); return;
       case Op::parameter:
       case Op::constant:
       case Op::iota:
@@ -139,7 +149,7 @@ class GraphScheduler {
     };
     // Locating a slice is what checks its index.
     if (count > 1 && graph_.op(id) == Op::scatter && storage_.lies_in_guarded_state(id)) {
-      builder_.loop(count, false, std::nullopt, slice_of_turn);
+      builder_.loop({count}, slice_of_turn);
     }
     if (element_count(slices) == count) {
       const auto line = [](const Location& at, std::size_t along, DType of) {
@@ -151,7 +161,7 @@ class GraphScheduler {
                         gathers ? std::nullopt : std::optional(graph_.fn(id))});
       return;
     }
-    builder_.loop(count, false, std::nullopt, [&](const Address& counter) {
+    builder_.loop({count}, [&](const Address& counter) {
       Location to = slice_of_turn(counter);
       Location from = builder_.locate(list, count, dtype, counter, {.axis = axis});
       if (graph_.op(id) == Op::gather) std::swap(to, from);
@@ -182,6 +192,16 @@ class GraphScheduler {
                   element_count(shape) / shape.back(), shape.back());
   }
 
+  void add_observe(NodeId id) {
+    Observe step{graph::Observation::decode(graph_.attributes(id)), {}, {}};
+    for (const NodeId input : graph_.inputs(id)) {
+      const Location at = storage_.of(input);
+      step.addresses.push_back(at.address);
+      step.arrays.push_back({nullptr, Shape(graph_.shape(input)), at.strides, graph_.dtype(input)});
+    }
+    builder_.observe(std::move(step));
+  }
+
   void add_scan(NodeId id) {
     const Graph& body = graph_.body(id);
     const graph::Scan scan = graph::Scan::decode(graph_.attributes(id));
@@ -200,8 +220,11 @@ class GraphScheduler {
       inner.outputs.push_back(results[at]);
       inner.state.push_back(at);
     }
-    const auto guard = scan.guarded ? std::optional(results[0].address) : std::nullopt;
-    builder_.loop(scan.length, scan.reverse, guard, [&](const Address& counter) {
+    const Loop loop{.count = scan.length,
+                    .reverse = scan.reverse,
+                    .guard = scan.guarded ? std::optional(results[0].address) : std::nullopt,
+                    .parallel = scan.parallel && !body.has_effects()};
+    builder_.loop(loop, [&](const Address& counter) {
       for (std::size_t at = scan.carries; at < body.parameters().size(); ++at) {
         const NodeId input = graph_.input(id, at);
         const Location whole = storage_.of(input);
@@ -230,7 +253,7 @@ class GraphScheduler {
 
 }  // namespace
 
-Program schedule(graph::Computation computation, const Target& target) {
+Program schedule(graph::Computation computation, const Target& target, const Policy& policy) {
   const Graph& graph = computation.graph;
   Boundary boundary{.state = std::move(computation.state), .guards_state = true};
   std::size_t slot = Program::kFirstArgumentSlot;
@@ -243,7 +266,7 @@ Program schedule(graph::Computation computation, const Target& target) {
                                    ? boundary.parameters[boundary.state[at]]
                                    : Location{{slot}, row_major(graph.shape(graph.outputs[at]))});
   }
-  Builder builder(slot - Program::kFirstArgumentSlot, target);
+  Builder builder(slot - Program::kFirstArgumentSlot, target, policy);
   GraphScheduler(std::move(computation.graph), boundary, builder).run();
   return std::move(builder).finish();
 }

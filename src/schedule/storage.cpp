@@ -19,7 +19,8 @@ bool is_alias(const Graph& graph, NodeId id) {
 }
 
 bool can_fail(const Graph& graph, NodeId id) {
-  if (graph.op(id) != Op::scan) return graph.op(id) == Op::gather || graph.op(id) == Op::scatter;
+  const Op op = graph.op(id);
+  if (op != Op::scan) return op == Op::gather || op == Op::scatter || op == Op::observe;
   const Graph& body = graph.body(id);
   for (NodeId inner = 0; inner < body.size(); ++inner) {
     if (can_fail(body, inner)) return true;

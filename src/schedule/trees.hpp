@@ -4,23 +4,24 @@
 #include <vector>
 
 #include "graph/graph.hpp"
+#include "schedule/program.hpp"
 
 namespace jiffy::schedule {
 
 /// How a node's value comes to be.
 enum class Role : std::uint8_t {
   /// It is in memory without a kernel of its own making: a parameter, or the result of a step that
-  /// is not fused (a reshape, update, gather, scatter, argsort or scan).
+  /// is not fused (a reshape, update, gather, scatter, argsort or scan). So is an observe node.
   given,
-  /// It is computed where it is used: a view, a constant, an iota, or elementwise work that has one
-  /// use, which does not repeat it.
+  /// It is computed where it is used: a view, a constant, an iota, or elementwise work whose uses
+  /// do not repeat it. That has one use, or is cheap and within the inlining cutoff.
   inlined,
   /// It is computed once, along with the tree of inlined nodes under it.
   root,
 };
 
 /// Cuts a graph into trees of bounded size, so recursion over one is safe.
-std::vector<Role> assign_roles(const graph::Graph& graph);
+std::vector<Role> assign_roles(const graph::Graph& graph, const Policy& policy);
 
 /// The loops that compute a root.
 struct Domain {

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "base/fail.hpp"
+#include "base/options.hpp"
 #include "compile/cache.hpp"
+#include "compile/compile.hpp"
 #include "jiffy/tensor/tree.hpp"
 #include "tensor/retention.hpp"
 
@@ -29,11 +31,11 @@ Value alias_value(const Node& node) {
 class Job {
  public:
   /// Gives nothing if another thread is overwriting an input, and is about to finish those nodes.
-  static std::optional<Job> plan(std::span<const Tensor> wanted) {
+  static std::optional<Job> plan(std::span<const Tensor> wanted, const Options& options) {
     const auto lock = lock_edges();
     Linearizer linearizer(wanted, [](const Node& node) { return !node.is_ready(); });
     Retention retention(linearizer, wanted);
-    Job job(linearizer.build({}, false));
+    Job job(linearizer.build({}, false, options));
     const auto is_claimed = [](const Tensor& input) { return node_of(input).claimed; };
     if (std::ranges::any_of(job.inputs_, is_claimed)) return std::nullopt;
 
@@ -60,10 +62,10 @@ class Job {
     return job;
   }
 
-  void finish() && {
+  void finish(const Options& options) && {
     std::vector<Value> outputs;
     try {
-      outputs = run();
+      outputs = run(options);
     } catch (...) {
       const auto lock = lock_edges();
       set_claims(false);
@@ -94,15 +96,15 @@ class Job {
     kept.first = outputs.size();
     if (has_body(graph().op(id))) {
       for (const graph::NodeId result : graph().add_results(id)) outputs.push_back(result);
-    } else {
+    } else if (graph().op(id) != Op::observe) {
       outputs.push_back(id);
     }
     kept.count = outputs.size() - kept.first;
   }
 
-  std::vector<Value> run() {
+  std::vector<Value> run(const Options& options) {
     std::vector<Value> outputs;
-    if (graph().outputs.empty()) return outputs;
+    if (graph().outputs.empty() && !graph().has_effects()) return outputs;
     std::vector<std::byte*> arguments;
     arguments.reserve(inputs_.size() + graph().outputs.size());
     computation_.strides.reserve(inputs_.size());
@@ -119,7 +121,12 @@ class Job {
                             : Value::allocate(graph().shape(id), graph().dtype(id)));
       arguments.push_back(outputs.back().data);
     }
-    compile::ProgramCache::of_this_thread().get(std::move(computation_)).run(arguments);
+    if (options.cache.value_or(true)) {
+      compile::ProgramCache::of_this_thread().get(std::move(computation_), options).run(arguments);
+    } else {
+      runtime::Journal journal;
+      compile::compile(computation_, options, journal)->run(arguments);
+    }
     return outputs;
   }
 
@@ -130,7 +137,7 @@ class Job {
       const std::span<Value> values = outputs.subspan(kept.first, kept.count);
       Node& node = node_of(kept.tensor);
       if (node.is_ready()) continue;
-      if (has_body(node.primitive.op)) {
+      if (has_body(node.primitive.op) || node.primitive.op == Op::observe) {
         node.results.assign(values.begin(), values.end());
         node.make_ready({});
       } else {
@@ -164,9 +171,10 @@ void evaluate(std::span<const Tensor> tensors) {
     wanted.push_back(tensor);
   }
   if (wanted.empty()) return;
+  const Options options = with_defaults({});
   for (;; std::this_thread::yield()) {
-    if (std::optional<Job> job = Job::plan(wanted)) {
-      std::move(*job).finish();
+    if (std::optional<Job> job = Job::plan(wanted, options)) {
+      std::move(*job).finish(options);
       return;
     }
   }

@@ -43,9 +43,11 @@ Linearizer::Linearizer(std::span<const Tensor> roots,
   for (Node* node : boundary_) node->mark = mark++;
 }
 
-Recording Linearizer::build(std::span<const Tensor> inputs, bool compile_literals_in) {
+Recording Linearizer::build(std::span<const Tensor> inputs, bool compile_literals_in,
+                            const Options& options) {
   ids_.assign(met_count(), graph::kNoNode);
-  Recording recording{graph::Graph(ids_.size() + inputs.size()), {}};
+  Recording recording{graph::Graph(ids_.size() + inputs.size(), options.optimize.value_or(true)),
+                      {}};
   graph::Graph& graph = recording.graph;
   for (const Tensor& input : inputs) {
     const Node& node = node_of(input);

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "jiffy/base/options.hpp"
 #include "tensor/trace.hpp"
 
 namespace jiffy::detail {
@@ -25,7 +26,7 @@ class Linearizer {
   static std::size_t index_of(const Node& node) { return node.mark; }
 
   /// A graph without outputs. Its parameters are `inputs`, and then the other nodes that were met.
-  Recording build(std::span<const Tensor> inputs, bool compile_literals_in);
+  Recording build(std::span<const Tensor> inputs, bool compile_literals_in, const Options& options);
   /// Where a node that was met is in that graph.
   graph::NodeId id_of(const Node& node) const { return ids_[node.mark]; }
 

@@ -147,6 +147,8 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
   node->weak = weak;
   node->constant = tracing && is_free_to_repeat(primitive, shape);
   node->primitive = std::move(primitive);
+  // Forward work that is done again for a gradient is part of the backward pass.
+  node->primitive.stage = std::max(node->primitive.stage, NodeTape::stage());
   node->inputs.append(inputs);
   for (Node* input : inputs) {
     input->references.fetch_add(1, std::memory_order_relaxed);
@@ -162,7 +164,11 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
   update_depth(*node);
   node->sequence = ++last_sequence;
   if (NodeTape::is_open()) NodeTape::append(tensor);
-  if (!tracing && !indivisible) bound_pending_work(*node);
+  if (node->primitive.has_effects()) {
+    tracing ? Trace::add_effect(tensor) : eval(tensor);
+  } else if (!tracing && !indivisible) {
+    bound_pending_work(*node);
+  }
   return tensor;
 }
 
@@ -319,6 +325,11 @@ Tensor contract(const Tensor& a, const Tensor& b, Dims labels, std::size_t rank)
   shape.resize(rank);
   return record({.op = Op::contract, .fn = Fn::add, .attributes = graph::Attributes(labels)},
                 nodes(a, b), shape, a.dtype());
+}
+
+void observe(graph::Observation observation, std::span<const Tensor> values) {
+  observation.serial = Trace::next_serial();
+  record({.op = Op::observe, .attributes = observation.encode()}, values, {}, bool_);
 }
 
 Tensor record_with_body(graph::Primitive primitive, std::span<const Tensor> inputs) {

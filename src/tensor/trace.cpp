@@ -1,6 +1,7 @@
 #include "tensor/trace.hpp"
 
 #include "base/fail.hpp"
+#include "base/options.hpp"
 #include "tensor/linearize.hpp"
 
 namespace jiffy::detail {
@@ -45,14 +46,17 @@ Tensor Trace::input(const Shape& shape, DType dtype, bool weak) {
 Recording Trace::finish(std::span<const Tensor> outputs) const {
   if (changed_captured_) fail_captured_change();
   for (const Tensor& output : outputs) check_not_leaked(node_of(output));
+  std::vector<Tensor> roots = effects_;
+  roots.insert(roots.end(), outputs.begin(), outputs.end());
+  const Options options = with_defaults({});
   const auto lock = lock_edges();
-  Linearizer linearizer(outputs, [&](const Node& node) {
+  Linearizer linearizer(roots, [&](const Node& node) {
     if (node.is_ready()) return false;
     if (node.trace == id_) return node.primitive.op != graph::Op::parameter;
     // A view costs nothing inside, and outside it could make a small capture look large.
     return node.constant || node.primitive.op == graph::Op::view;
   });
-  Recording recording = linearizer.build(inputs_, compiles_literals_in_);
+  Recording recording = linearizer.build(inputs_, compiles_literals_in_, options);
   for (const Tensor& output : outputs) {
     recording.graph.outputs.push_back(linearizer.id_of(node_of(output)));
   }
@@ -71,6 +75,15 @@ std::uint64_t Trace::innermost_to_keep(graph::Op op) {
   const bool is_risky =
       op == graph::Op::gather || op == graph::Op::scatter || op == graph::Op::scan;
   return is_risky ? innermost->guarded_id_ : innermost->sealed_id_;
+}
+
+void Trace::add_effect(const Tensor& tensor) {
+  node_of(tensor).trace = innermost->id_;
+  innermost->effects_.push_back(tensor);
+}
+
+std::size_t Trace::next_serial() {
+  return innermost == nullptr ? 0 : ++innermost->outermost_->operations_;
 }
 
 void Trace::count_operation() {

@@ -52,6 +52,11 @@ class Trace {
   /// The innermost trace that keeps such a node whatever its inputs, or 0. One must be open.
   static std::uint64_t innermost_to_keep(graph::Op op);
 
+  /// Makes a node with effects part of the innermost trace, whether or not an output needs it.
+  static void add_effect(const Tensor& tensor);
+  /// A number that no earlier call has given within the open traces, or 0 without any.
+  static std::size_t next_serial();
+
   /// Counts one more operation in the open traces, and throws if that is too many.
   static void count_operation();
 
@@ -78,6 +83,7 @@ class Trace {
   bool compiles_literals_in_;
   bool changed_captured_ = false;
   std::vector<Tensor> inputs_;
+  std::vector<Tensor> effects_;
 };
 
 /// Throws unless `x` can be read now. For an operation whose result's shape depends on its values.
@@ -94,6 +100,19 @@ class NodeTape {
   static std::size_t open(bool may_reverse);
   static void close(bool may_reverse) noexcept;
 
+  /// What this thread is recording.
+  static graph::Stage stage() {
+    if (!is_open()) return graph::Stage::none;
+    return current->sweeps_ > 0 ? graph::Stage::backward : graph::Stage::forward;
+  }
+  /// Marks what is recorded while it lives as the backward pass.
+  struct BackwardStage {
+    BackwardStage() { ++current->sweeps_; }
+    BackwardStage(const BackwardStage&) = delete;
+    BackwardStage& operator=(const BackwardStage&) = delete;
+    ~BackwardStage() { --current->sweeps_; }
+  };
+
   static void append(const Tensor& tensor);
   static std::size_t size() { return current->nodes_.size(); }
   static Node& at(std::size_t position) { return node_of(current->nodes_[position]); }
@@ -106,6 +125,7 @@ class NodeTape {
   std::vector<Tensor> nodes_;
   std::size_t depth_ = 0;
   std::size_t reverse_depth_ = 0;
+  std::size_t sweeps_ = 0;
 };
 
 }  // namespace jiffy::detail

@@ -52,6 +52,7 @@ class BatchRule {
       case Op::iota:
       case Op::scan:
       case Op::custom:
+      case Op::observe:
       case Op::result: break;
     }
     fail_internally("the node has a rule for its value", __FILE__, __LINE__);
@@ -147,6 +148,11 @@ std::vector<Lanes> replay_batched(const Graph& graph, std::span<const Lanes> inp
       if (!values[input].is_batched) shared.push_back(values[input].tensor);
     }
     if (shared.size() == operands.size()) return {replay_node(graph, id, shared)};
+    if (op == Op::observe) {
+      shared.clear();
+      for (const Lanes& operand : operands) shared.push_back(operand.tensor);
+      return {replay_node(graph, id, shared)};
+    }
     if (op == Op::result) return results[graph.input(id, 0)][graph.attribute(id)];
     if (!has_body(op)) return {BatchRule(graph, id, operands, size).apply(), true};
     results[id] = (op == Op::scan ? batch_scan : batch_custom)(graph, id, operands, size);

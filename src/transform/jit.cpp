@@ -9,11 +9,14 @@
 #include <cstring>
 
 #include "base/fail.hpp"
+#include "base/log.hpp"
+#include "base/options.hpp"
 #include "base/per_thread.hpp"
 #include "compile/compile.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
 #include "transform/jit_cache.hpp"
+#include "transform/lowered.hpp"
 
 namespace jiffy::detail {
 
@@ -55,6 +58,7 @@ struct JitCall::Frame {
     Node& node = node_of(tensor);
     Value copy = Value::allocate(node.shape, node.dtype);
     copy_to_row_major(copy.data, node.value.address(), node.shape, node.value.strides, node.dtype);
+    runtime::count_copied(element_count(node.shape) * bytes_of(node.dtype));
     return make_ready(std::move(copy), node.shape, node.dtype);
   }
 
@@ -104,8 +108,7 @@ struct JitCall::Frame {
   }
 
   /// Traces the function, and fills in all of `compiled` but its executable.
-  graph::Computation trace(const std::function<Traced(std::span<const Tensor>)>& function,
-                           JitProgram& compiled) const {
+  graph::Computation trace(const Tracer& function, JitProgram& compiled) const {
     Trace trace(Trace::Kind::jit);
     std::vector<Tensor> inputs;
     inputs.reserve(leaves.size());
@@ -136,9 +139,37 @@ struct JitCall::Frame {
     compiled.captured = std::move(recording.captured);
     return {std::move(recording.graph), {}, std::move(state)};
   }
+
+  /// Fills in all of `compiled`, and returns what it was compiled from.
+  graph::Computation compile(const Tracer& function, const Options& options,
+                             runtime::Journal& journal, JitProgram& compiled) const {
+    // What the function reads or captures is computed under its options too.
+    const ScopedOptions scope(options);
+    if (is_logged(LogLevel::debug))
+      write_log(LogLevel::debug, "Tracing a function of" + signature());
+    graph::Computation computation = trace(function, compiled);
+    evaluate(compiled.captured);
+    for (const Leaf& leaf : leaves) computation.strides.push_back(leaf.node->value.strides);
+    for (const Tensor& captured : compiled.captured) {
+      computation.strides.push_back(node_of(captured).value.strides);
+    }
+    journal.end_phase("trace", computation.graph.total_size());
+    compiled.executable = compile::compile(computation, options, journal);
+    return computation;
+  }
+
+  std::string signature() const {
+    std::string words;
+    for (const Leaf& leaf : leaves) words += text(" {}{}", leaf.node->dtype, leaf.node->shape);
+    return words.empty() ? " no tensors" : words;
+  }
 };
 
 bool in_transform() { return Trace::innermost_id() != 0 || NodeTape::is_open(); }
+
+void check_not_in_transform(const char* operation) {
+  if (in_transform()) fail("{}: this cannot be called inside jit, grad, vmap or a loop", operation);
+}
 
 void replace_state(const std::vector<Tensor*>& state, std::vector<Tensor> values) {
   for (std::size_t at = 0; at < state.size(); ++at) {
@@ -185,26 +216,37 @@ bool JitCall::find() {
   Frame& frame = *frame_;
   frame.prepare_arguments();
   for (const Frame::Leaf& leaf : frame.leaves) frame.add_to_key(*leaf.node);
+  frame.key.push_back(scope_hash());
   return frame.cache->find(frame.key, frame.program);
 }
 
-void JitCall::compile(const std::function<Traced(std::span<const Tensor>)>& trace) {
+void JitCall::compile(const Tracer& trace) {
   Frame& frame = *frame_;
+  const Options options = with_defaults(frame.cache->options());
   auto compiled = std::make_unique<JitProgram>();
   compiled->key = frame.key;
-  graph::Computation computation = frame.trace(trace, *compiled);
-
-  evaluate(compiled->captured);
-  for (const Frame::Leaf& leaf : frame.leaves) {
-    computation.strides.push_back(leaf.node->value.strides);
-  }
-  for (const Tensor& captured : compiled->captured) {
-    computation.strides.push_back(node_of(captured).value.strides);
-  }
-  compiled->executable = compile::compile(computation, frame.cache->options());
-  frame.cache->add(std::move(compiled), frame.program);
+  runtime::Journal journal;
+  frame.compile(trace, options, journal, *compiled);
+  frame.cache->add(std::move(compiled), options.cache.value_or(true), frame.program);
   // The function may also have captured its own state, which is about to be overwritten.
   frame.prepare_arguments();
+}
+
+Program JitCall::lower(const Tracer& trace, std::vector<std::string> argument_paths,
+                       const std::vector<std::string>& result_paths) {
+  Frame& frame = *frame_;
+  frame.prepare_arguments();
+  auto lowered = std::make_shared<Lowered>();
+  lowered->options = with_defaults(frame.cache->options());
+  JitProgram compiled;
+  lowered->computation = frame.compile(trace, lowered->options, lowered->journal, compiled);
+  lowered->executable = std::move(compiled.executable);
+  for (const Frame::Leaf& leaf : frame.leaves) lowered->parameters.push_back(handle_to(*leaf.node));
+  for (const Tensor& captured : compiled.captured) lowered->parameters.push_back(captured);
+  for (const auto& [leaf, result] : compiled.assigned) lowered->assigned.push_back(leaf);
+  lowered->argument_paths = std::move(argument_paths);
+  lowered->result_paths = result_paths;
+  return Program(std::move(lowered));
 }
 
 void JitCall::run() {

@@ -36,9 +36,9 @@ bool JitCache::find(const std::vector<std::uint64_t>& key, Lease& lease) {
   return false;
 }
 
-void JitCache::add(std::unique_ptr<const JitProgram> program, Lease& lease) {
+void JitCache::add(std::unique_ptr<const JitProgram> program, bool keeps, Lease& lease) {
   const std::size_t first = added_.fetch_add(1, std::memory_order_relaxed);
-  for (std::size_t tried = 0; tried < kMaxPrograms; ++tried) {
+  for (std::size_t tried = 0; keeps && tried < kMaxPrograms; ++tried) {
     const std::size_t at = (first + tried) % kMaxPrograms;
     Slot& slot = slots_[at];
     std::int32_t idle = 0;

@@ -16,7 +16,7 @@ namespace jiffy::detail {
 
 /// A function, compiled for one kind of call.
 struct JitProgram {
-  /// The arguments' static values, dtypes, shapes and strides.
+  /// The arguments' static values, dtypes, shapes and strides, and the options in scope.
   std::vector<std::uint64_t> key;
   std::unique_ptr<runtime::Executable> executable;
   std::vector<Tensor> captured;
@@ -52,7 +52,7 @@ class JitCache {
    private:
     friend class JitCache;
     Slot* slot_ = nullptr;
-    /// Holds a program for which the cache had no free slot.
+    /// Holds a program that the cache does not.
     Slot own_;
   };
 
@@ -63,8 +63,8 @@ class JitCache {
 
   /// Leases the program with this key, if there is one.
   bool find(const std::vector<std::uint64_t>& key, Lease& lease);
-  /// Adds and leases a program, in the place of the oldest one that is not in use.
-  void add(std::unique_ptr<const JitProgram> program, Lease& lease);
+  /// Leases a new program. If it `keeps` it, that is in the place of the oldest one not in use.
+  void add(std::unique_ptr<const JitProgram> program, bool keeps, Lease& lease);
 
  private:
   Options options_;

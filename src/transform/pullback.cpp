@@ -89,6 +89,7 @@ Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t, const Ten
     case Op::argsort:
     case Op::scan:
     case Op::custom:
+    case Op::observe:
     case Op::result: break;
   }
   fail_internally("the node has a rule for one input", __FILE__, __LINE__);

@@ -123,7 +123,7 @@ class BackwardScan {
       arguments[at] = convert(watched, inputs_[at].dtype());
     }
     for (const std::size_t at : stacked_) arguments[at] = tape.watch(arguments[at]);
-    std::vector<Tensor> outputs = replay(body_, arguments);
+    std::vector<Tensor> outputs = replay_quietly(body_, arguments);
     std::vector<Tensor> seeds(outputs.size());
     for (std::size_t n = 0; n < carried_.size(); ++n) {
       if (carried_[n] < loop_.carries) {

@@ -108,7 +108,7 @@ class ForwardScan {
     for (std::size_t at = 0; at < seeds.size(); ++at) {
       arguments[at] = tape.watch(arguments[at], !seeds[at].has_value());
     }
-    std::vector<Tensor> values = replay(body_, arguments);
+    std::vector<Tensor> values = replay_quietly(body_, arguments);
     const std::vector<Tensor> pushed = tape.push_forward(values, seeds);
 
     std::vector<Tensor> outputs;
@@ -156,6 +156,7 @@ Tensor push_forward_node(Node& node, std::span<const Tensor> tangents) {
     case Op::argsort:
     case Op::scan:
     case Op::custom:
+    case Op::observe:
     case Op::result: break;
   }
   fail_internally("the node has a rule for its value", __FILE__, __LINE__);

@@ -3,6 +3,28 @@
 #include "tensor/record.hpp"
 
 namespace jiffy::detail {
+namespace {
+
+graph::Graph without_effects(const graph::Graph& graph) {
+  graph::Graph quiet = graph.successor();
+  std::vector<graph::NodeId> renamed(graph.size());
+  for (graph::NodeId id = 0; id < graph.size(); ++id) {
+    graph::Primitive primitive = graph.primitive(id);
+    if (primitive.op == graph::Op::observe) continue;
+    if (primitive.has_effects()) {
+      primitive.body = std::make_shared<const graph::Graph>(without_effects(*primitive.body));
+    }
+    graph::NodeIds inputs;
+    for (const graph::NodeId input : graph.inputs(id)) inputs.push_back(renamed[input]);
+    renamed[id] = primitive.op == graph::Op::parameter
+                      ? quiet.add_parameter(graph.shape(id), graph.dtype(id))
+                      : quiet.add(primitive, inputs, graph.shape(id), graph.dtype(id));
+  }
+  for (const graph::NodeId output : graph.outputs) quiet.outputs.push_back(renamed[output]);
+  return quiet;
+}
+
+}  // namespace
 
 std::vector<Tensor> replay(const graph::Graph& graph, std::span<const Tensor> inputs) {
   std::vector<Tensor> values;
@@ -18,6 +40,10 @@ std::vector<Tensor> replay(const graph::Graph& graph, std::span<const Tensor> in
   outputs.reserve(graph.outputs.size());
   for (const graph::NodeId output : graph.outputs) outputs.push_back(values[output]);
   return outputs;
+}
+
+std::vector<Tensor> replay_quietly(const graph::Graph& graph, std::span<const Tensor> inputs) {
+  return graph.has_effects() ? replay(without_effects(graph), inputs) : replay(graph, inputs);
 }
 
 Tensor replay_node(const graph::Graph& graph, graph::NodeId id, std::span<const Tensor> operands) {

@@ -13,6 +13,9 @@ namespace jiffy::detail {
 /// them.
 std::vector<Tensor> replay(const graph::Graph& graph, std::span<const Tensor> inputs);
 
+/// The same, without effects. A derivative runs a loop's body again, which must not print again.
+std::vector<Tensor> replay_quietly(const graph::Graph& graph, std::span<const Tensor> inputs);
+
 /// Records one node, which is not a parameter.
 Tensor replay_node(const graph::Graph& graph, graph::NodeId id, std::span<const Tensor> operands);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <iosfwd>
 #include <string>
 #include <vector>
 
@@ -19,6 +21,38 @@ std::vector<BackendInfo> backends();
 
 /// The name of the back end that these options select. Throws if it is unknown or unusable.
 std::string selected_backend(const Options& options = {});
+
+/// The memory that a back end computes in. Those for the CPU all use the host's, where a tensor
+/// goes from one to another without a copy, so they report the same figures.
+struct MemoryStats {
+  /// By tensors and running programs, over all threads.
+  std::int64_t bytes_in_use = 0;
+  /// The most since `reset_peak_memory`.
+  std::int64_t peak_bytes = 0;
+  /// A running total of the bytes moved from one array to another with no arithmetic on the way.
+  std::int64_t copied_bytes = 0;
+};
+
+/// An empty name stands for the default back end, here and below.
+MemoryStats memory_stats(const std::string& backend = {});
+/// Lowers the peak to what is in use.
+void reset_peak_memory(const std::string& backend = {});
+
+struct BackendState {
+  std::string name = {};
+  std::string device = {};
+  /// How many streams it can run at once, and how many threads it has started to do so.
+  int streams = 1;
+  int threads_started = 0;
+  /// Those that jitted functions and the threads' caches hold.
+  std::int64_t cached_programs = 0;
+  MemoryStats memory = {};
+};
+
+BackendState describe_backend(const std::string& backend = {});
+
+std::string to_string(const BackendState& state);
+std::ostream& operator<<(std::ostream& out, const BackendState& state);
 
 /// The values of `Options::isa` that this CPU can run, the preferred one first.
 std::vector<std::string> usable_isas();

@@ -13,6 +13,7 @@
 
 #include "jiffy/base/options.hpp"
 #include "jiffy/tensor/tree.hpp"
+#include "jiffy/transform/program.hpp"
 #include "jiffy/transform/signature.hpp"
 #include "jiffy/transform/state.hpp"
 
@@ -27,6 +28,7 @@ std::size_t compile_count(const JitCache& cache);
 
 /// Whether this thread is inside a transform, where a jitted function is inlined.
 bool in_transform();
+void check_not_in_transform(const char* operation);
 
 /// Checks an inlined call's new state, and assigns it.
 void replace_state(const std::vector<Tensor*>& state, std::vector<Tensor> values);
@@ -38,6 +40,18 @@ struct Traced {
   /// The returned tree without its tensors, for each call to copy and fill in.
   std::shared_ptr<const void> skeleton;
 };
+
+/// It is given a stand-in for each of the arguments' tensors.
+using Tracer = std::function<Traced(std::span<const Tensor>)>;
+
+/// The dotted path of each tensor in a tree.
+template <class Tree>
+std::vector<std::string> paths_of(const Tree& source) {
+  std::vector<std::string> paths;
+  tree::for_each(source,
+                 [&](const std::string& path, const Tensor& /*leaf*/) { paths.push_back(path); });
+  return paths;
+}
 
 /// One call of a jitted function. It is told the arguments, finds or compiles their program, runs
 /// it and hands out the results.
@@ -54,9 +68,12 @@ class JitCall {
 
   /// Whether the program is already compiled.
   bool find();
-  /// Compiles it. `trace` is given a stand-in for each tensor that was added.
-  void compile(const std::function<Traced(std::span<const Tensor>)>& trace);
+  void compile(const Tracer& trace);
   void run();
+
+  /// In place of those three: compiles a program to look at. `trace` fills in `result_paths`.
+  Program lower(const Tracer& trace, std::vector<std::string> argument_paths,
+                const std::vector<std::string>& result_paths);
 
   const void* skeleton() const;
   void take_result(Tensor& leaf);
@@ -113,6 +130,13 @@ class Jitted<Function, Returned(Parameters...)> {
     }
   }
 
+  /// Compiles the function afresh for these arguments, for its report, listings and profile. It
+  /// does not run, and state is left as it is.
+  Program lower(const std::remove_cvref_t<Parameters>&... arguments) const {
+    Copies copies(arguments...);
+    return std::apply([&](auto&... copy) { return lower_copies(copy...); }, copies);
+  }
+
   /// How many times the function has been traced and compiled.
   std::size_t compile_count() const { return detail::compile_count(*cache_); }
 
@@ -151,6 +175,21 @@ class Jitted<Function, Returned(Parameters...)> {
     }
     traced.state = next_state(copies, arguments...);
     return traced;
+  }
+
+  Program lower_copies(Argument<Parameters>... arguments) const {
+    check_not_in_transform("lower");
+    JitCall call(*cache_);
+    (add<Parameters>(call, arguments), ...);
+    std::vector<std::string> result_paths;
+    const auto tracer = [&](std::span<const Tensor> inputs) {
+      Traced traced = trace(inputs, arguments...);
+      if constexpr (!std::is_void_v<Result>) {
+        result_paths = paths_of(*static_cast<const Result*>(traced.skeleton.get()));
+      }
+      return traced;
+    };
+    return call.lower(tracer, paths_of(std::tie(arguments...)), result_paths);
   }
 
   /// It runs on copies here too, so that arguments that overlap mean what they do when compiled.

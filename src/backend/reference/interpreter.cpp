@@ -6,9 +6,11 @@
 #include <numeric>
 #include <type_traits>
 
+#include "backend/reference/nan_source.hpp"
 #include "graph/scalar.hpp"
 #include "jiffy/base/allocation.hpp"
 #include "runtime/executable.hpp"
+#include "runtime/stopwatch.hpp"
 
 namespace jiffy::reference {
 namespace {
@@ -69,8 +71,12 @@ class Sum {
 
 class Interpreter {
  public:
-  Interpreter(const Graph& graph, std::span<const Array> parameters)
-      : graph_(graph), parameters_(parameters), values_(graph.size()), tuples_(graph.size()) {}
+  Interpreter(const Graph& graph, std::span<const Array> parameters, const Watch& watch)
+      : graph_(graph),
+        parameters_(parameters),
+        watch_(watch),
+        values_(graph.size()),
+        tuples_(graph.size()) {}
 
   std::vector<Array> run() {
     std::vector<NodeId> last_use(graph_.size());
@@ -79,7 +85,10 @@ class Interpreter {
     }
     for (const NodeId output : graph_.outputs) last_use[output] = graph::kNoNode;
     for (NodeId id = 0; id < graph_.size(); ++id) {
+      if (watch_.stopwatch != nullptr) watch_.stopwatch->start();
       values_[id] = evaluate(id);
+      if (watch_.stopwatch != nullptr) watch_.stopwatch->stop(id);
+      if (watch_.tracks_nan) find_nan_source(graph_, id, values_);
       for (const NodeId input : graph_.inputs(id)) {
         if (last_use[input] == id) values_[input] = {};
       }
@@ -120,6 +129,7 @@ class Interpreter {
       case Op::custom:
         for (const NodeId value : graph_.inputs(id)) tuples_[id].push_back(values_[value]);
         return {};
+      case Op::observe: observe(id); return {};
       case Op::result: break;
     }
     return std::move(tuples_[graph_.input(id, 0)][graph_.attribute(id)]);
@@ -140,6 +150,7 @@ class Interpreter {
     std::int64_t next = 0;
     for_each_viewed(graph_.view(id), input_shape(id, 0), graph_.shape(id),
                     [&](std::int64_t at) { out.set(next++, source.get(at)); });
+    runtime::count_copied(static_cast<std::int64_t>(out.bytes()));
     return out;
   }
 
@@ -262,6 +273,17 @@ class Interpreter {
     });
   }
 
+  void observe(NodeId id) const {
+    std::vector<graph::Observation::Array> arrays;
+    for (const NodeId given : graph_.inputs(id)) {
+      const Dims shape = graph_.shape(given);
+      arrays.push_back(
+          {values_[given].data(), Shape(shape), row_major(shape), graph_.dtype(given)});
+    }
+    const auto observation = graph::Observation::decode(graph_.attributes(id));
+    observation.observer(observation.text, arrays);
+  }
+
   std::vector<Array> scan(NodeId id) const {
     const Graph& body = graph_.body(id);
     const graph::Scan loop = graph::Scan::decode(graph_.attributes(id));
@@ -279,12 +301,14 @@ class Interpreter {
         const Array& xs = input(id, at);
         const std::int64_t size = xs.size() / loop.length;
         arguments[at] = Array(size, xs.dtype());
+        arguments[at].nan_source = xs.nan_source;
         copy_elements(arguments[at], 0, xs, step * size, size);
       }
-      const std::vector<Array> outputs = interpret(body, arguments);
+      const std::vector<Array> outputs = interpret(body, arguments, {watch_.tracks_nan});
       std::copy_n(outputs.begin(), loop.carries, arguments.begin());
       for (std::size_t at = loop.carries; at < results.size(); ++at) {
         copy_elements(results[at], step * outputs[at].size(), outputs[at], 0, outputs[at].size());
+        if (!results[at].nan_source) results[at].nan_source = outputs[at].nan_source;
       }
     }
     std::copy_n(arguments.begin(), loop.carries, results.begin());
@@ -293,14 +317,16 @@ class Interpreter {
 
   const Graph& graph_;
   std::span<const Array> parameters_;
+  const Watch& watch_;
   std::vector<Array> values_;
   std::vector<std::vector<Array>> tuples_;
 };
 
 }  // namespace
 
-std::vector<Array> interpret(const Graph& graph, std::span<const Array> parameters) {
-  return Interpreter(graph, parameters).run();
+std::vector<Array> interpret(const Graph& graph, std::span<const Array> parameters,
+                             const Watch& watch) {
+  return Interpreter(graph, parameters, watch).run();
 }
 
 }  // namespace jiffy::reference

@@ -2,11 +2,17 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "graph/graph.hpp"
 #include "runtime/memory.hpp"
+
+namespace jiffy::runtime {
+class Stopwatch;
+}
 
 namespace jiffy::reference {
 
@@ -25,13 +31,23 @@ class Array {
   Bits get(std::int64_t at) const { return load_bits(data(at), dtype_); }
   void set(std::int64_t at, Bits value) const { store_bits(data(at), value, dtype_); }
 
+  /// Under `check_nan`, what made a NaN that it holds. Null if it has none, or was given them.
+  std::shared_ptr<const std::string> nan_source;
+
  private:
   runtime::Buffer buffer_;
   std::int64_t size_ = 0;
   DType dtype_ = float32;
 };
 
+struct Watch {
+  bool tracks_nan = false;
+  /// A node's site is its id. A loop is timed as a whole.
+  runtime::Stopwatch* stopwatch = nullptr;
+};
+
 /// The graph's outputs, given its parameters.
-std::vector<Array> interpret(const graph::Graph& graph, std::span<const Array> parameters);
+std::vector<Array> interpret(const graph::Graph& graph, std::span<const Array> parameters,
+                             const Watch& watch = {});
 
 }  // namespace jiffy::reference

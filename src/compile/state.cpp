@@ -1,0 +1,56 @@
+// What a back end is holding.
+
+#include <algorithm>
+#include <ostream>
+
+#include "backend/reference/reference.hpp"
+#include "base/fail.hpp"
+#include "base/options.hpp"
+#include "base/units.hpp"
+#include "compile/compile.hpp"
+#include "jiffy/compile/backends.hpp"
+#include "runtime/cpus.hpp"
+#include "runtime/memory.hpp"
+#include "runtime/pool.hpp"
+
+namespace jiffy {
+
+MemoryStats memory_stats(const std::string& backend) {
+  if (!backend.empty()) compile::select_backend({.backend = backend});
+  return {runtime::bytes_in_use(), runtime::peak_bytes(), runtime::copied_bytes()};
+}
+
+void reset_peak_memory(const std::string& backend) {
+  if (!backend.empty()) compile::select_backend({.backend = backend});
+  runtime::reset_peak_bytes();
+}
+
+BackendState describe_backend(const std::string& backend) {
+  const Options options = with_defaults({.backend = backend});
+  const runtime::Backend& chosen = compile::select_backend(options);
+  BackendState state{.name = chosen.name,
+                     .device = runtime::cpu_name(),
+                     .cached_programs = compile::program_count(chosen),
+                     .memory = memory_stats(backend)};
+  if (&chosen == &reference::kBackend) return state;
+  state.streams = runtime::available_cpus();
+  if (options.threads > 0) state.streams = std::min(state.streams, options.threads);
+  state.threads_started = runtime::pool_size();
+  return state;
+}
+
+std::string to_string(const BackendState& state) {
+  return text(
+      "Back end {} on {}\n"
+      "  streams   {} at once; threads started: {}\n"
+      "  programs  {} cached\n"
+      "  memory    {} in use, {} at peak\n",
+      state.name, state.device, state.streams, state.threads_started, state.cached_programs,
+      bytes_text(state.memory.bytes_in_use), bytes_text(state.memory.peak_bytes));
+}
+
+std::ostream& operator<<(std::ostream& out, const BackendState& state) {
+  return out << to_string(state);
+}
+
+}  // namespace jiffy

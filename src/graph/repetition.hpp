@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+
+#include "graph/graph.hpp"
+
+namespace jiffy::graph {
+
+/// A run of `length` operations that comes `count` times in a row.
+struct Repetition {
+  std::size_t length = 0;
+  std::size_t count = 0;
+};
+
+/// Finds an unrolled loop that makes up at least the middle half of a graph, or of a body. The
+/// operations need agree only in kind, dtype and shape. Without one, the count is 0.
+Repetition find_repetition(const Graph& graph);
+
+}  // namespace jiffy::graph

@@ -1,0 +1,99 @@
+#include "jiffy/ops/debug.hpp"
+
+#include <iostream>
+#include <map>
+#include <vector>
+
+#include "base/fail.hpp"
+#include "base/per_thread.hpp"
+#include "jiffy/ops/print.hpp"
+#include "tensor/record.hpp"
+
+namespace jiffy {
+namespace {
+
+using detail::node_of;
+using detail::Value;
+using Observed = graph::Observation::Array;
+
+/// Not a tensor, which a trace would take for captured state when it is replaced.
+struct Snapshot {
+  explicit Snapshot(const Observed& array)
+      : value(Value::allocate(array.shape, array.dtype)), shape(array.shape), dtype(array.dtype) {
+    copy_to_row_major(value.data, array.first, shape, array.strides, dtype);
+  }
+
+  Tensor tensor() const { return detail::make_ready(value, shape, dtype); }
+
+  Value value;
+  Shape shape;
+  DType dtype;
+};
+
+std::map<std::string, Snapshot>& kept_values() {
+  return per_thread<std::map<std::string, Snapshot>>();
+}
+
+void keep_value(const std::string& name, std::span<const Observed> arrays) {
+  kept_values().insert_or_assign(name, Snapshot(arrays[0]));
+}
+
+/// The text before each field of a format, and after the last.
+std::vector<std::string> between_fields(const std::string& format) {
+  std::vector<std::string> pieces(1);
+  for (std::size_t at = 0; at < format.size(); ++at) {
+    const char c = format[at];
+    if (c != '{' && c != '}') {
+      pieces.back() += c;
+    } else if (format[++at] == c) {
+      pieces.back() += c;
+    } else if (c == '{' && format[at] == '}') {
+      pieces.emplace_back();
+    } else {
+      fail("debug_print: \"{}\" has a brace that is not in an empty field; double it", format);
+    }
+  }
+  return pieces;
+}
+
+void print_values(const std::string& format, std::span<const Observed> arrays) {
+  const std::vector<std::string> pieces = between_fields(format);
+  std::string line = pieces[0];
+  for (std::size_t at = 0; at < arrays.size(); ++at) {
+    line += to_string(Snapshot(arrays[at]).tensor()) + pieces[at + 1];
+  }
+  std::cout << line + '\n' << std::flush;
+}
+
+}  // namespace
+
+Tensor label(const Tensor& x, const std::string& name, const LabelOptions& options) {
+  if (name.empty()) fail("label: the name of a {}{} is empty", x.dtype(), x.shape());
+  Tensor named = detail::record({.op = graph::Op::map, .attributes = graph::encode_text(name)},
+                                {&x, 1}, x.shape(), x.dtype(), node_of(x).weak);
+  if (options.keep) detail::observe({.observer = keep_value, .text = name}, {&named, 1});
+  return named;
+}
+
+Tensor kept(const std::string& name) {
+  const auto found = kept_values().find(name);
+  if (found != kept_values().end()) return found->second.tensor();
+  std::string others;
+  for (const auto& entry : kept_values()) others += text(", '{}'", entry.first);
+  fail(
+      "kept: nothing is kept as '{}'{}; label it with {{.keep = true}}, and run the function first",
+      name, others.empty() ? "" : ", only as" + others.substr(1));
+}
+
+void clear_kept() { kept_values().clear(); }
+
+void debug_print(const std::string& format, std::span<const Tensor> values) {
+  const std::size_t fields = between_fields(format).size() - 1;
+  if (fields != values.size()) {
+    fail("debug_print: \"{}\" has {} fields, but there are {} values", format, fields,
+         values.size());
+  }
+  detail::observe({.observer = print_values, .text = format}, values);
+}
+
+}  // namespace jiffy

@@ -1,0 +1,71 @@
+#include "runtime/cpus.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <fstream>
+#include <sstream>
+#include <thread>
+
+namespace jiffy::runtime {
+namespace {
+
+std::string contents_of(const std::string& path) {
+  std::ostringstream contents;
+  contents << std::ifstream(path).rdbuf();
+  return contents.str();
+}
+
+/// Version 2 keeps the quota and its period in one file, and version 1 in two. No limit is "max" in
+/// the first, and -1 in the second.
+std::optional<int> quota_in(const std::string& folder) {
+  std::istringstream words(contents_of(folder + "/cpu.max") +
+                           contents_of(folder + "/cpu.cfs_quota_us") +
+                           contents_of(folder + "/cpu.cfs_period_us"));
+  std::int64_t quota = 0;
+  std::int64_t period = 0;
+  if (!(words >> quota >> period) || quota <= 0 || period <= 0) return std::nullopt;
+  return static_cast<int>(std::min<std::int64_t>((quota - 1) / period + 1, CPU_SETSIZE));
+}
+
+}  // namespace
+
+std::optional<int> cpu_quota(const std::string& membership, const std::string& root) {
+  std::optional<int> least;
+  std::istringstream lines(membership);
+  for (std::string id, controllers, path; std::getline(lines, id, ':') &&
+                                          std::getline(lines, controllers, ':') &&
+                                          std::getline(lines, path);) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+      continue;
+    const std::string mount = controllers.empty() ? root : root + "/cpu";
+    for (;; path.erase(path.rfind('/'))) {
+      const std::optional<int> quota = quota_in(mount + path);
+      if (quota && (!least || quota < least)) least = quota;
+      if (path.find('/') == std::string::npos) break;
+    }
+  }
+  return least;
+}
+
+int available_cpus() {
+  static const std::optional<int> quota =
+      cpu_quota(contents_of("/proc/self/cgroup"), "/sys/fs/cgroup");
+  cpu_set_t mask;
+  const int count = sched_getaffinity(0, sizeof mask, &mask) == 0
+                        ? CPU_COUNT(&mask)
+                        : static_cast<int>(std::thread::hardware_concurrency());
+  return std::max(1, std::min(count, quota.value_or(count)));
+}
+
+std::string cpu_name() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "CPU";
+}
+
+}  // namespace jiffy::runtime

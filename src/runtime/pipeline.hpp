@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/executable.hpp"
+#include "runtime/journal.hpp"
+#include "runtime/runner.hpp"
+
+// What the back ends that generate code for a CPU share.
+
+namespace jiffy::runtime {
+
+/// Optimises and schedules a computation.
+schedule::Program plan(const graph::Computation& computation, const schedule::Target& target,
+                       const Options& options, Journal& journal);
+
+/// A function for each kernel, and what keeps their code in memory.
+struct KernelCode {
+  std::vector<KernelFunction> functions;
+  std::shared_ptr<const void> owner;
+};
+
+/// It adds `Listing::code` to the journal.
+using CodeGenerator = std::function<KernelCode(std::span<const kernel::Kernel>)>;
+
+/// Plans a computation, generates its kernels, and binds them to its steps.
+std::unique_ptr<Executable> compile_kernels(const graph::Computation& computation,
+                                            const schedule::Target& target, const Options& options,
+                                            Journal& journal, const CodeGenerator& generate);
+
+}  // namespace jiffy::runtime
