@@ -45,7 +45,7 @@ struct Shares {
   std::int64_t streams = 0;
   std::int64_t rows = 0;
   /// Its parameters are the cut inputs. Its outputs are those that differ between any streams.
-  Recording recording = {};
+  Recording recording = {graph::Graph(), {}};
   /// All of the function's outputs. One that depends on its share has only a shape and a type here.
   std::vector<Tensor> outputs = {};
 };
