@@ -111,6 +111,8 @@ TEST(Csv, OneColumnMayHoldCommas) {
 
 TEST(Csv, ListsInCellsDoNotPassForTheDelimiter) {
   EXPECT_THAT(x_of("x,tags\n1,a;b\n2,c;d\n"), ElementsAre(1, 2));
+  expect_csv_refused("name;city, state\nAnn;Austin, TX\n", "separated by ',' or by ';'",
+                     CsvOption::delimiter);
   EXPECT_THAT(x_of("x;size, cm\n1;2,5\n2;3,5\n"), ElementsAre(1, 2));
   expect_csv_refused("x,tags\n1,a;b\n2,c;d,\n3,e;f\n4,g;h\n", "line 3, column 3",
                      CsvOption::delimiter);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <limits>
 #include <optional>
 #include <string_view>
@@ -20,11 +21,14 @@ struct Reading {
   /// Lasts as long as the program.
   std::string_view unit = {};
   bool guesses_century = false;
+
+  /// Whether either convention makes sense of the cell.
+  explicit operator bool() const { return !std::isnan(first) || !std::isnan(second); }
 };
 
-std::optional<Reading> read_number(std::string_view cell);
+Reading read_number(std::string_view cell);
 /// In days since 1970.
-std::optional<Reading> read_date(std::string_view cell);
+Reading read_date(std::string_view cell);
 
 /// Whether the cell is missing in a column of this kind. "None" is missing only if it is not text.
 bool is_missing(std::string_view cell, ColumnKind kind);

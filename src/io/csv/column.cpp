@@ -54,10 +54,9 @@ void ColumnBuilder::add(std::string_view cell, std::int64_t line) {
     return;
   }
   if (!cell.empty()) {
-    const std::optional<Reading> reading =
-        kind_ == ColumnKind::number ? read_number(cell) : read_date(cell);
+    const Reading reading = kind_ == ColumnKind::number ? read_number(cell) : read_date(cell);
     if (reading) {
-      add_value(*reading, cell, line);
+      add_value(reading, cell, line);
       return;
     }
     if (!is_missing(cell, *kind_)) refuse_kind(cell, line);
@@ -223,7 +222,7 @@ void ColumnBuilder::refuse_doubt() const {
   if (kind_ == ColumnKind::date) {
     refuse_until_set(Option::dayfirst, *path_, place + " could have the day or the month first");
   }
-  const Reading reading = *read_number(doubt_.cell);
+  const Reading reading = read_number(doubt_.cell);
   refuse_until_set(Option::decimal, *path_,
                    fmt::format("{} could be {} or {}", place, reading.first, reading.second));
 }

@@ -181,11 +181,9 @@ Reading read_any_date(std::string_view cell) {
 
 }  // namespace
 
-std::optional<Reading> read_date(std::string_view cell) {
+Reading read_date(std::string_view cell) {
   // Folding is for spaces, such as the narrow one that phones put before "PM".
-  const Reading reading = is_ascii(cell) ? read_any_date(cell) : read_any_date(fold_text(cell));
-  if (std::isnan(reading.first) && std::isnan(reading.second)) return std::nullopt;
-  return reading;
+  return is_ascii(cell) ? read_any_date(cell) : read_any_date(fold_text(cell));
 }
 
 }  // namespace jiffy::io::csv

@@ -7,7 +7,7 @@ namespace {
 
 std::string remedy(Option option) {
   switch (option) {
-    case Option::delimiter: return "correct the row, or set the option delimiter";
+    case Option::delimiter: return "correct the line, or set the option delimiter";
     case Option::decimal: return "set the option decimal to the file's decimal mark, '.' or ','";
     case Option::dayfirst: return "set the option dayfirst to say whether the day comes first";
     case Option::encoding: return "save the file as UTF-8, or set the option encoding";

@@ -16,8 +16,7 @@ namespace {
 
 using Records = std::span<const Record>;
 
-/// In order of preference: a file that splits as well by commas has them as decimal marks.
-constexpr std::array kDelimiters{'\t', ';', ',', '|'};
+constexpr std::array kDelimiters{',', ';', '\t', '|'};
 /// A delimiter for a file of one column: ASCII's unit separator.
 constexpr char kUnusedDelimiter = '\x1F';
 
@@ -57,8 +56,10 @@ struct Fit {
   /// The records that have the usual width, if that is more than one field, and the first of them.
   std::size_t rows = 0;
   std::int64_t first_line = 0;
-  /// The numbers and dates in the last of them.
-  std::ptrdiff_t values = 0;
+  /// The records that have another width.
+  std::int64_t misfits = 0;
+  /// The share of numbers and dates in the last record that fits.
+  double values = 0;
   /// The fields of the sample's first record.
   std::size_t first_width = 0;
 };
@@ -74,7 +75,11 @@ Fit fit_of(RecordReader& reader, char delimiter) {
     if (fit.rows++ == 0) fit.first_line = record.line;
     last = &record;
   }
-  if (last != nullptr) fit.values = std::ranges::count_if(last->fields, is_value, kind_of);
+  if (last != nullptr) {
+    fit.misfits = static_cast<std::int64_t>(records.size() - fit.rows);
+    fit.values = static_cast<double>(std::ranges::count_if(last->fields, is_value, kind_of)) /
+                 static_cast<double>(width);
+  }
   return fit;
 }
 
@@ -94,9 +99,18 @@ std::optional<char> find_delimiter(RecordReader& reader) {
                          [&](char each) { return fit_of(reader, each); });
   const std::size_t most = std::ranges::max(fits, {}, &Fit::rows).rows;
   // The true delimiter splits the header too, so it starts earliest, even if later rows are broken.
-  const Fit best = std::ranges::max(fits, {}, [&](const Fit& fit) {
-    return std::tuple(2 * fit.rows > most, -fit.first_line, fit.rows, fit.values, fit.first_width);
-  });
+  const auto merit = [&](const Fit& fit) {
+    return std::tuple(2 * fit.rows > most, -fit.first_line, -fit.misfits, fit.values, fit.rows,
+                      fit.rows == 0 ? fit.first_width : 0);
+  };
+  const Fit best = std::ranges::max(fits, {}, merit);
+  for (const Fit& fit : fits) {
+    if (fit.rows == 0 || fit.delimiter == best.delimiter || merit(fit) != merit(best)) continue;
+    refuse_until_set(
+        Option::delimiter, reader.path(),
+        fmt::format("line {}: the cells could be separated by {} or by {}", fit.first_line,
+                    quote({&best.delimiter, 1}), quote({&fit.delimiter, 1})));
+  }
   if (best.first_width > 1) return best.delimiter;
   if (best.rows == 0) return std::nullopt;
   if (best.delimiter == ',' && has_one_column_of_values(reader)) return std::nullopt;
@@ -160,7 +174,7 @@ std::size_t find_header(Records records) {
 bool counts_up(const Record& header) {
   std::vector<double> numbers;
   for (const std::string_view field : header.fields) {
-    if (const std::optional<Reading> number = read_number(field)) numbers.push_back(number->first);
+    if (const Reading number = read_number(field)) numbers.push_back(number.first);
   }
   const bool are_years = numbers.size() > 1 && numbers.front() >= 1900 && numbers.back() <= 2100;
   const auto jumps = [](double number, double next) { return next != number + 1; };

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string>
 
 #include "io/csv/cells.hpp"
@@ -19,9 +20,9 @@ constexpr auto kSigns = std::to_array<std::string_view>(
      "INR", "CAD", "AUD", "SEK", "NOK", "DKK", "PLN", "kr.", "kr",  "zł"});
 /// These stand only after it, and those of one letter after a space: 3A and 5g are names.
 constexpr auto kUnits = std::to_array<std::string_view>(
-    {"mm", "cm", "m",   "km", "in",  "ft", "mi", "m2",  "m²",   "mg",  "g", "kg",
-     "t",  "lb", "lbs", "oz", "ml",  "l",  "L",  "ms",  "s",    "min", "h", "°",
-     "°C", "°F", "W",   "kW", "kWh", "V",  "Hz", "mph", "km/h", "m/s"});
+    {"mm", "cm", "m",   "km", "in", "ft",  "mi", "m²", "mg",  "g",    "kg",
+     "t",  "lb", "lbs", "oz", "ml", "l",   "L",  "ms", "s",   "min",  "h",
+     "°",  "°C", "°F",  "W",  "kW", "kWh", "V",  "Hz", "mph", "km/h", "m/s"});
 
 /// The digits and marks of a number, and what stands around them.
 struct Amount {
@@ -39,12 +40,12 @@ bool could_be_thousands(std::string_view whole, std::size_t decimals) {
 
 /// The usual cell: a minus, digits and one mark. With up to 15 digits, they and the power of ten
 /// are both exact, so that one division rounds correctly.
-std::optional<Reading> read_short_number(std::string_view cell) {
+Reading read_short_number(std::string_view cell) {
   static constexpr std::array kPowers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
   const bool is_negative = cell.starts_with('-');
   cell.remove_prefix(is_negative ? 1 : 0);
-  if (cell.empty() || cell.size() >= kPowers.size()) return std::nullopt;
+  if (cell.empty() || cell.size() >= kPowers.size()) return {};
   std::int64_t digits = 0;
   std::size_t at = 0;
   const auto read_digits = [&] {
@@ -54,14 +55,49 @@ std::optional<Reading> read_short_number(std::string_view cell) {
   read_digits();
   if (at == cell.size()) return Reading{.first = with_sign(), .second = with_sign()};
   const std::size_t mark = at++;
-  if (mark == 0 || !is_mark(cell[mark])) return std::nullopt;
+  if (mark == 0 || !is_mark(cell[mark])) return {};
   read_digits();
   const std::size_t decimals = at - mark - 1;
-  if (at != cell.size() || decimals == 0) return std::nullopt;
+  if (at != cell.size() || decimals == 0) return {};
   const double value = with_sign() / kPowers[decimals];
   const double other = could_be_thousands(cell.substr(0, mark), decimals) ? with_sign() : kNoValue;
   return cell[mark] == '.' ? Reading{.first = value, .second = other}
                            : Reading{.first = other, .second = value};
+}
+
+/// The other cells that programs write: those with more digits, or an exponent.
+Reading read_long_number(std::string_view cell) {
+  if (cell.empty() || !is_digit(cell.back())) return {};
+  const char* const first = cell.data();
+  double value = 0;
+  const auto [end, error] = std::from_chars(first, first + cell.size(), value);
+  if (error != std::errc() || end != first + cell.size()) return {};
+  return {.first = value, .second = std::ranges::find(cell, '.') == cell.end() ? value : kNoValue};
+}
+
+/// Takes a unit off either end, and returns it. Returns nothing if there is none.
+std::string_view take_unit(std::string_view& rest) {
+  std::size_t start = rest.size();
+  while (start > 0 && rest[start - 1] != ' ' && !is_digit(rest[start - 1])) --start;
+  const std::string_view after = rest.substr(start);
+  const auto ends_it = [&](std::string_view unit) {
+    return after.size() == unit.size() && after[0] == unit[0] && after == unit;
+  };
+  for (const std::string_view sign : kSigns) {
+    if (ends_it(sign)) {
+      rest.remove_suffix(sign.size());
+      return sign;
+    }
+    if (rest[0] == sign[0] && rest.starts_with(sign)) {
+      rest.remove_prefix(sign.size());
+      return sign;
+    }
+  }
+  const auto* const unit = std::ranges::find_if(kUnits, ends_it);
+  if (unit == kUnits.end() || start == 0 || (unit->size() == 1 && rest[start - 1] != ' '))
+    return {};
+  rest.remove_suffix(unit->size());
+  return *unit;
 }
 
 /// Takes off signs, accountants' brackets and a unit, in any order but each only once.
@@ -85,19 +121,7 @@ std::optional<Amount> take_apart(std::string_view rest) {
     } else if (is_digit(rest.front()) && is_digit(rest.back())) {
       break;
     } else if (amount.unit.empty()) {
-      const std::string_view after = rest.substr(rest.find_last_of(" 0123456789") + 1);
-      for (const std::string_view sign : kSigns) {
-        if (!rest.starts_with(sign) && after != sign) continue;
-        rest = after == sign ? rest.substr(0, rest.size() - sign.size()) : rest.substr(sign.size());
-        amount.unit = sign;
-        break;
-      }
-      const auto* const unit = std::ranges::find(kUnits, after);
-      if (amount.unit.empty() && unit != kUnits.end() && rest.size() > after.size() &&
-          (after.size() > 1 || rest[rest.size() - 2] == ' ')) {
-        rest.remove_suffix(after.size());
-        amount.unit = *unit;
-      }
+      amount.unit = take_unit(rest);
     }
     rest = trim(rest);
   }
@@ -160,19 +184,18 @@ double magnitude(std::string_view digits, char decimal) {
   return to_double(plain);
 }
 
-std::optional<Reading> read_amount(std::string_view cell) {
+Reading read_amount(std::string_view cell) {
   const std::optional<Amount> amount = take_apart(cell);
-  if (!amount || amount->digits.empty()) return std::nullopt;
+  if (!amount || amount->digits.empty()) return {};
   const std::string_view digits = amount->digits;
   Reading reading;
-  if (const std::optional<Reading> plain = read_short_number(digits); plain && digits[0] != '-') {
-    reading = *plain;
+  if (const Reading plain = read_short_number(digits); plain && digits[0] != '-') {
+    reading = plain;
   } else if (spells(digits, "inf") || spells(digits, "infinity") || digits == "∞") {
     reading.first = reading.second = std::numeric_limits<double>::infinity();
   } else if (is_digit(digits[0]) || is_mark(digits[0])) {
     reading = {.first = magnitude(digits, '.'), .second = magnitude(digits, ',')};
   }
-  if (std::isnan(reading.first) && std::isnan(reading.second)) return std::nullopt;
   const double sign = amount->is_negative ? -1 : 1;
   return Reading{
       .first = sign * reading.first, .second = sign * reading.second, .unit = amount->unit};
@@ -180,11 +203,13 @@ std::optional<Reading> read_amount(std::string_view cell) {
 
 }  // namespace
 
-std::optional<Reading> read_number(std::string_view cell) {
-  if (const std::optional<Reading> reading = read_short_number(cell)) return reading;
-  if (const std::optional<Reading> reading = read_amount(cell)) return reading;
-  if (is_ascii(cell)) return std::nullopt;
-  return read_amount(fold_text(cell, true));
+Reading read_number(std::string_view cell) {
+  // One variable, which the caller holds: a copy of a reading costs as much as making it.
+  Reading reading = read_short_number(cell);
+  if (!reading) reading = read_long_number(cell);
+  if (!reading) reading = read_amount(cell);
+  if (!reading && !is_ascii(cell)) reading = read_amount(fold_text(cell, true));
+  return reading;
 }
 
 }  // namespace jiffy::io::csv
