@@ -85,11 +85,14 @@ std::vector<Tensor> nonzero(const Tensor& x) {
   return positions;
 }
 
+Tensor detail::checked_labels(const char* operation, const Tensor& labels, std::int64_t count) {
+  return checked_indices(as_indices(operation, labels), count, {.wraps = false});
+}
+
 Tensor one_hot(const Tensor& labels, std::int64_t classes, DType dtype) {
   if (classes < 1) fail("one_hot: there must be at least one class, not {}", classes);
   const Tensor all = arange(classes, classes <= INT32_MAX ? int32 : int64);
-  const Tensor checked =
-      detail::checked_indices(detail::as_indices("one_hot", labels), classes, {.wraps = false});
+  const Tensor checked = detail::checked_labels("one_hot", labels, classes);
   return astype(expand_dims(astype(checked, all.dtype()), -1) == all, dtype);
 }
 

@@ -33,4 +33,10 @@ std::vector<Tensor> nonzero(const Tensor& x);
 /// negative.
 Tensor one_hot(const Tensor& labels, std::int64_t classes, DType dtype = float32);
 
+namespace detail {
+
+/// Integers as int64. One that is negative, or not below `count`, is an error when the work runs.
+Tensor checked_labels(const char* operation, const Tensor& labels, std::int64_t count);
+
+}  // namespace detail
 }  // namespace jiffy

@@ -105,6 +105,9 @@ void walk(Tree& tree, V& visitor, bool frozen) {
       (walk_child(FieldName{T::jiffy_field_names(), position++}, fields, visitor, frozen), ...);
     };
     std::apply(visit, tree.jiffy_fields());
+  } else if constexpr (requires { T::jiffy_walk(tree, visitor, frozen); }) {
+    // For a type whose children are not a fixed list of fields.
+    T::jiffy_walk(tree, visitor, frozen);
   } else if constexpr (is_instance<T, Frozen>) {
     walk(tree.value, visitor, true);
   } else if constexpr (is_instance<T, Static>) {
