@@ -53,6 +53,25 @@ Tensor gelu(const Tensor& input) {
   return rounded_to(input.dtype(), 0.5 * x * (1 + erf(x * (1 / std::numbers::sqrt2))));
 }
 
+Tensor gelu_tanh(const Tensor& input) {
+  const Tensor x = precise(input);
+  // The gate has long been 0 or 1 out there, and the cube could overflow.
+  const Tensor near = clip(x, -30, 30);
+  const double slope = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  return rounded_to(input.dtype(), x * sigmoid(slope * near * (1 + 0.044715 * square(near))));
+}
+
+Tensor relu6(const Tensor& input) { return where(input >= 6, 6, relu(input)); }
+
+Tensor selu(const Tensor& input) {
+  return rounded_to(input.dtype(), 1.0507009873554805 * elu(precise(input), 1.6732632423543772));
+}
+
+Tensor mish(const Tensor& input) {
+  const Tensor x = precise(input);
+  return rounded_to(input.dtype(), x * tanh(softplus(x)));
+}
+
 Tensor silu(const Tensor& input) {
   const Tensor x = precise(input);
   return rounded_to(input.dtype(), x * sigmoid(x));

@@ -9,6 +9,11 @@ namespace jiffy::nn {
 /// `x`, in float32 unless it is float64.
 inline Tensor precise(const Tensor& x) { return x.dtype() == float64 ? x : astype(x, float32); }
 
+/// `x`, in the dtype in which a result of `dtype` is computed.
+inline Tensor precise_for(DType dtype, const Tensor& x) {
+  return astype(x, dtype == float64 ? float64 : float32);
+}
+
 inline bool is_half_precision(DType dtype) { return dtype == float16 || dtype == bfloat16; }
 
 /// A result in the dtype of its input, if that is a half type and nothing else made it float64.

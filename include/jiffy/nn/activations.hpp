@@ -20,6 +20,11 @@ Tensor leaky_relu(const Tensor& input, const Tensor& negative_slope = 0.01);
 Tensor elu(const Tensor& input, const Tensor& alpha = 1.0);
 /// The exact form, with `erf`.
 Tensor gelu(const Tensor& input);
+/// The approximation with `tanh`, as in GPT-2.
+Tensor gelu_tanh(const Tensor& input);
+Tensor relu6(const Tensor& input);
+Tensor selu(const Tensor& input);
+Tensor mish(const Tensor& input);
 Tensor silu(const Tensor& input);
 Tensor sigmoid(const Tensor& input);
 Tensor log_sigmoid(const Tensor& input);

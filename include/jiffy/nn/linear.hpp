@@ -28,4 +28,12 @@ struct Linear {
   Tensor operator()(const Tensor& x) const;
 };
 
+/// For `Sequential`, which finds the number of inputs.
+struct LazyLinear {
+  std::int64_t outputs = 0;
+  LinearOptions options = {};
+
+  Linear build(const Tensor& example, Rng& rng) const;
+};
+
 }  // namespace jiffy::nn

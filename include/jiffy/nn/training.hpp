@@ -1,0 +1,38 @@
+#pragma once
+
+#include <type_traits>
+
+#include "jiffy/tensor/tree.hpp"
+
+namespace jiffy::nn {
+
+/// The field by which a layer knows whether it is being trained or evaluated. It is static, so
+/// `jit` compiles once for each mode.
+struct Training {
+  bool value = true;
+
+  explicit operator bool() const { return value; }
+
+  template <class Self, class V>
+  static void jiffy_walk(Self& self, V& visitor, bool /*frozen*/) {
+    if constexpr (requires { visitor.mode(self); }) {
+      visitor.mode(self);
+    } else {
+      detail::walk(self.value, visitor);
+    }
+  }
+};
+
+/// Sets every `Training` field in a tree, as PyTorch's `model.train()` and `model.eval()` do.
+template <class Model>
+void set_training(Model& model, bool training) {
+  static_assert(!std::is_const_v<Model>, "set_training changes the model, so it cannot be const");
+  struct : detail::Visitor {
+    bool value;
+    void leaf(const Tensor& /*tensor*/, bool /*frozen*/) const {}
+    void mode(Training& field) const { field.value = value; }
+  } visitor{{}, training};
+  detail::walk(model, visitor);
+}
+
+}  // namespace jiffy::nn

@@ -1,0 +1,255 @@
+#include "support/pytorch.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "jiffy/jiffy.hpp"
+#include "support/expect.hpp"
+
+namespace jiffy::test {
+namespace {
+
+using Tensors = std::vector<Tensor>;
+using Stored = std::map<std::string, Tensor>;
+
+/// A model as a flat list, so that the checks are compiled once.
+struct FlatModel {
+  std::vector<std::string> names;
+  Tensors leaves;
+  /// It leaves the model's next tensors in its first argument.
+  std::function<Tensors(Tensors& leaves, const Tensors& inputs)> call;
+};
+
+Tensors numbered(const Stored& stored, const std::string& prefix) {
+  Tensors list;
+  while (stored.contains(prefix + std::to_string(list.size()))) {
+    list.push_back(stored.at(prefix + std::to_string(list.size())));
+  }
+  return list;
+}
+
+Tensors with_floats_as(DType dtype, Tensors tensors) {
+  for (Tensor& x : tensors) x = is_floating(x.dtype()) ? astype(x, dtype) : x;
+  return tensors;
+}
+
+/// Everything that the script stores about a call, by the same names.
+Stored outcome_of(const FlatModel& model, const Tensors& leaves, const Tensors& inputs) {
+  const auto weighted_total = [&](const std::pair<Tensors, Tensors>& arguments) {
+    Tensors after = arguments.first;
+    const Tensors outputs = model.call(after, arguments.second);
+    const Tensor flat = concat(outputs, std::nullopt);
+    return std::pair(sum(flat * cos(arange(flat.size(), float64))), std::pair(outputs, after));
+  };
+  const auto [results, gradients] = value_and_grad_aux(weighted_total)({leaves, inputs});
+  const auto& [outputs, after] = results.second;
+  Stored outcome;
+  for (std::size_t at = 0; at < outputs.size(); ++at) {
+    outcome["case.output." + std::to_string(at)] = outputs[at];
+  }
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    outcome["case.input_gradient." + std::to_string(at)] = gradients.second[at];
+  }
+  for (std::size_t at = 0; at < leaves.size(); ++at) {
+    outcome["case.gradient." + model.names[at]] = gradients.first[at];
+    outcome["case.after." + model.names[at]] = after[at];
+  }
+  return outcome;
+}
+
+void expect_outcome(const Stored& actual, const Stored& stored, DType dtype, const char* way) {
+  // Every layer rounds its weights, its inputs and its outputs.
+  const double tolerance = dtype == float64 ? 1e-12 : 40 * finfo(dtype).eps;
+  eval(actual);
+  for (const auto& [name, expected] : stored) {
+    if (!name.starts_with("case.") || name.starts_with("case.input.")) continue;
+    EXPECT_TRUE(agrees(actual.at(name), expected, tolerance))
+        << name << ' ' << way << ' ' << to_string(dtype);
+    EXPECT_EQ(actual.at(name).dtype(), is_floating(expected.dtype()) ? dtype : expected.dtype())
+        << name;
+  }
+}
+
+void expect_case(const std::string& name, const FlatModel& model) {
+  SCOPED_TRACE(name);
+  const Stored stored = load(pytorch_case(name));
+  const auto is_state = [](const auto& entry) { return !entry.first.starts_with("case."); };
+  EXPECT_EQ(std::ssize(model.names), std::ranges::count_if(stored, is_state));
+  const Tensors inputs = numbered(stored, "case.input.");
+  const auto run = [&](const Tensors& leaves, const Tensors& x) {
+    return outcome_of(model, leaves, x);
+  };
+  expect_outcome(run(model.leaves, inputs), stored, float64, "lazily");
+  for (const DType dtype : {float64, float32, float16, bfloat16}) {
+    expect_outcome(jit(run)(with_floats_as(dtype, model.leaves), with_floats_as(dtype, inputs)),
+                   stored, dtype, "under jit");
+  }
+  const auto beside_zeros = [](const Tensor& x) { return stack({zeros_like(x), x}); };
+  const Stored lanes =
+      vmap(run, {.in_axes = {std::nullopt, 0}})(model.leaves, tree::map(beside_zeros, inputs));
+  expect_outcome(tree::map([](const Tensor& x) { return x(1); }, lanes), stored, float64,
+                 "under vmap");
+}
+
+/// Loads PyTorch's state dict into a model by name. `call` returns a tree of outputs.
+template <class Model, class Call>
+void expect_as_pytorch(const std::string& name, Model model, Call call) {
+  load(pytorch_case(name), model, {.ignore_extra = true});
+  FlatModel flat{{}, tree::leaves(model), [&](Tensors& leaves, const Tensors& inputs) {
+                   Model copy = detail::with_leaves(model, leaves);
+                   Tensors outputs = tree::leaves(call(copy, inputs));
+                   leaves = tree::leaves(copy);
+                   return outputs;
+                 }};
+  for (const auto& leaf : detail::named_leaves(model)) flat.names.push_back(leaf.name);
+  expect_case(name, flat);
+}
+
+void expect_layer_as_pytorch(const std::string& name, const nn::Layer& layer) {
+  expect_as_pytorch(name, layer, [](nn::Layer& model, const Tensors& x) { return model(x[0]); });
+}
+
+void expect_function_as_pytorch(const std::string& name, Tensors (*function)(const Tensors&)) {
+  expect_case(name, {{}, {}, [=](Tensors& /*leaves*/, const Tensors& x) { return function(x); }});
+}
+
+class AsPyTorch : public testing::Test {
+ protected:
+  Rng rng{0};
+};
+
+TEST_F(AsPyTorch, ADenseLayersStateDictLoadsByName) {
+  nn::Linear layer(3, 2, rng);
+  load(pytorch_case("dense_state"), layer);
+  EXPECT_TRUE(agrees(layer(asarray<float>({1, -2, 0.5})),
+                     load(pytorch_case("dense_output")).at("y"), 1e-6));
+}
+
+TEST_F(AsPyTorch, ActivationsAndLosses) {
+  expect_function_as_pytorch("activations", [](const Tensors& inputs) -> Tensors {
+    const Tensor x = 5 * inputs[0];
+    return {stack({nn::gelu_tanh(x), nn::relu6(x), nn::selu(x), nn::mish(x)})};
+  });
+  expect_function_as_pytorch("losses", [](const Tensors& x) -> Tensors {
+    return {nn::mse_loss(x[0], x[1]),
+            nn::l1_loss(x[0], x[1]),
+            nn::huber_loss(x[0], x[1], {.delta = 0.5}),
+            nn::binary_cross_entropy_with_logits(x[0], nn::sigmoid(x[1])),
+            nn::cross_entropy(x[0], nn::softmax(x[1])),
+            nn::cross_entropy(x[0], x[2])};
+  });
+}
+
+TEST_F(AsPyTorch, DenseLayersAndEmbedding) {
+  expect_layer_as_pytorch("linear", nn::Linear(3, 2, rng, {.dtype = float64}));
+  expect_layer_as_pytorch("mlp", nn::MLP({3, 4, 2}, rng, {.activation = tanh, .dtype = float64}));
+  expect_layer_as_pytorch("embedding",
+                          nn::Embedding(4, 3, rng, {.padding_idx = -2, .dtype = float64}));
+}
+
+TEST_F(AsPyTorch, ConvolutionAndPooling) {
+  expect_layer_as_pytorch(
+      "conv1d",
+      nn::Conv1d(2, 3, 3, rng, {.stride = 2, .padding = 1, .dilation = 2, .dtype = float64}));
+  expect_layer_as_pytorch(
+      "conv2d",
+      nn::Conv2d(
+          2, 4, {2, 3}, rng,
+          {.stride = {1, 2}, .padding = {1, 0}, .groups = 2, .bias = false, .dtype = float64}));
+  expect_layer_as_pytorch(
+      "conv_transpose1d",
+      nn::ConvTranspose1d(
+          2, 3, 3, rng,
+          {.stride = 2, .padding = 1, .output_padding = 1, .dilation = 2, .dtype = float64}));
+  expect_layer_as_pytorch(
+      "conv_transpose2d",
+      nn::LazyConvTranspose2d{4, 2, {.stride = 2, .groups = 2, .dtype = float64}}.build(
+          zeros({1, 2, 2, 3}), rng));
+  expect_layer_as_pytorch(
+      "pool1d",
+      nn::Sequential({nn::MaxPool1d{3, {.stride = 2, .padding = 1, .ceil_mode = true}},
+                      nn::AvgPool1d{2, {.stride = 1, .padding = 1, .count_include_pad = false}}}));
+}
+
+TEST_F(AsPyTorch, Normalization) {
+  expect_layer_as_pytorch("layer_norm", nn::LayerNorm({2, 3}, {.epsilon = 0.01, .dtype = float64}));
+  expect_layer_as_pytorch("rms_norm", nn::LazyRMSNorm{{.dtype = float64}}.build(zeros({4}), rng));
+  expect_layer_as_pytorch("batch_norm1d",
+                          nn::BatchNorm1d(3, {.epsilon = 0.01, .momentum = 0.3, .dtype = float64}));
+  expect_layer_as_pytorch("batch_norm2d", nn::BatchNorm2d(2, {.dtype = float64}));
+  nn::BatchNorm1d evaluated(2, {.dtype = float64});
+  nn::set_training(evaluated, false);
+  expect_layer_as_pytorch("batch_norm_eval", evaluated);
+}
+
+TEST_F(AsPyTorch, SequentialWithInferredSizes) {
+  expect_layer_as_pytorch(
+      "sequential",
+      nn::Sequential(zeros({1, 1, 4, 4}), rng,
+                     {nn::LazyConv2d{2, 3, {.padding = 1, .dtype = float64}},
+                      nn::LazyBatchNorm2d{{.dtype = float64}}, nn::tanh, nn::AvgPool2d{2},
+                      nn::MaxPool2d{{1, 2}}, nn::Flatten{}, nn::LazyLinear{3, {.dtype = float64}},
+                      nn::LazyLayerNorm{{.dtype = float64}}}));
+}
+
+TEST_F(AsPyTorch, RecurrentCells) {
+  expect_as_pytorch("gru_cell", nn::GRUCell(2, 3, rng, {.dtype = float64}),
+                    [](const nn::GRUCell& cell, const Tensors& x) { return cell(x[0], x[1]); });
+  expect_as_pytorch("lstm_cell", nn::LSTMCell(2, 3, rng, {.dtype = float64}),
+                    [](const nn::LSTMCell& cell, const Tensors& x) {
+                      return cell(x[0], nn::LSTMState{x[1], x[2]});
+                    });
+}
+
+TEST_F(AsPyTorch, RecurrentLayers) {
+  const auto run_gru = [](const nn::GRU& gru, const Tensors& x) {
+    return x.size() == 1 ? gru(x[0]) : gru(x[0], x[1]);
+  };
+  expect_as_pytorch("gru",
+                    nn::GRU(3, 2, rng, {.num_layers = 2, .bidirectional = true, .dtype = float64}),
+                    run_gru);
+  expect_as_pytorch("gru_unbatched",
+                    nn::GRU(2, 3, rng, {.bias = false, .batch_first = true, .dtype = float64}),
+                    run_gru);
+  expect_as_pytorch(
+      "lstm",
+      nn::LSTM(3, 2, rng,
+               {.num_layers = 2, .batch_first = true, .bidirectional = true, .dtype = float64}),
+      [](const nn::LSTM& lstm, const Tensors& x) { return lstm(x[0], nn::LSTMState{x[1], x[2]}); });
+}
+
+TEST_F(AsPyTorch, Attention) {
+  expect_function_as_pytorch("dot_product", [](const Tensors& x) -> Tensors {
+    return {nn::scaled_dot_product_attention(x[0], x[1], x[2], {.mask = x[3], .scale = 0.3}),
+            nn::scaled_dot_product_attention(x[0], x[1], x[2], {.is_causal = true})};
+  });
+  expect_as_pytorch("attention", nn::MultiheadAttention(4, 2, rng, {.dtype = float64}),
+                    [](const nn::MultiheadAttention& layer, const Tensors& x) {
+                      return layer(x[0], x[1], x[2], {.mask = x[3], .key_padding_mask = x[4]});
+                    });
+}
+
+TEST_F(AsPyTorch, TransformerBlocks) {
+  using Block = nn::TransformerEncoderLayer;
+  const Block causal(4, 2, rng,
+                     {.dim_feedforward = 5,
+                      .dropout = 0,
+                      .activation = nn::gelu,
+                      .batch_first = true,
+                      .norm_first = true,
+                      .dtype = float64});
+  expect_as_pytorch("transformer", causal, [](const Block& block, const Tensors& x) {
+    return block(x[0], {.is_causal = true});
+  });
+  nn::Layer evaluated = Block(4, 2, rng, {.dim_feedforward = 5, .bias = false, .dtype = float64});
+  nn::set_training(evaluated, false);
+  expect_layer_as_pytorch("transformer_unbatched", evaluated);
+}
+
+}  // namespace
+}  // namespace jiffy::test
