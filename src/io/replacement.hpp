@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "io/file.hpp"
 
@@ -30,6 +31,7 @@ class ReplacementFile {
   std::uint64_t size() const { return size_; }
 
   void write(std::span<const std::byte> bytes);
+  void write(std::string_view text) { write(std::as_bytes(std::span(text))); }
   void commit();
 
  private:

@@ -12,7 +12,9 @@
 #include <utility>
 #include <vector>
 
+#include "io/little_endian.hpp"
 #include "io/replacement.hpp"
+#include "io/zip.hpp"
 #include "jiffy/base/allocation.hpp"
 #include "jiffy/ops/creation.hpp"
 
@@ -79,6 +81,11 @@ std::string read_header(const InputFile& file) {
     refuse(file.path(), "too short to be a safetensors file ({} bytes)", file.size());
   }
   file.read_at(0, std::as_writable_bytes(std::span(&length, 1)));
+  if (to_little_endian(length, 4) == zip::kLocalHeader && length > file.size()) {
+    refuse(file.path(),
+           "is a zip archive, not a safetensors file; name it .npz if NumPy saved it, or save it "
+           "from PyTorch with safetensors.torch.save_file");
+  }
   if (length > kLongestHeader) {
     refuse(file.path(),
            "not a safetensors file: its header would take {} bytes, over the limit of {}", length,
@@ -275,10 +282,8 @@ void write_safetensors(const std::string& path, const Tensors& tensors, const Me
   for (auto& [width, named] : by_width) ordered.push_back(std::move(named));
 
   const std::string header = format_header(path, ordered, metadata);
-  const std::uint64_t length = header.size();
   ReplacementFile file(path);
-  file.write(std::as_bytes(std::span(&length, 1)));
-  file.write(std::as_bytes(std::span(header)));
+  file.write(to_little_endian(header.size(), sizeof(std::uint64_t)) + header);
   for (const auto& [name, tensor] : ordered) file.write(tensor.to_bytes());
   file.commit();
 }

@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <string_view>
 
 #include "io/file.hpp"
+#include "io/npy.hpp"
+#include "io/npz.hpp"
 #include "io/safetensors.hpp"
 #include "io/tensor_reader.hpp"
 
@@ -89,24 +91,20 @@ void detail::save_leaves(const std::string& path, std::span<const NamedTensor> l
   }
   for (const auto& [name, tensor] : leaves) {
     if (!tensor.has_value()) refuse(path, "{} has no value to save", tensor_called(name));
-    if (tensor.shape().size() > io::kMostAxes) {
-      refuse(path, "{} has {} axes, over the limit of {}", tensor_called(name), tensor.ndim(),
-             io::kMostAxes);
-    }
   }
   const io::Tensors tensors = by_name(path, leaves);
   eval(tensors);
   switch (format) {
-    case TensorFormat::npy:
-    case TensorFormat::npz: refuse(path, "NumPy's formats are not supported");
+    case TensorFormat::npy: io::write_npy(path, leaves.front().tensor); break;
+    case TensorFormat::npz: io::write_npz(path, tensors, options.compress); break;
     case TensorFormat::safetensors: io::write_safetensors(path, tensors, options.metadata); break;
   }
 }
 
 TensorFile::TensorFile(const std::string& path) {
   switch (format_of(path)) {
-    case TensorFormat::npy:
-    case TensorFormat::npz: refuse(path, "NumPy's formats are not supported");
+    case TensorFormat::npy: reader_ = io::open_npy(path); break;
+    case TensorFormat::npz: reader_ = io::open_npz(path); break;
     case TensorFormat::safetensors: reader_ = io::open_safetensors(path); break;
   }
 }

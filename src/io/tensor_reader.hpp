@@ -22,8 +22,8 @@ struct TensorEntry {
   Shape shape = {};
 };
 
-/// NumPy's limit, which bounds the work that a header can ask for.
-inline constexpr std::size_t kMostAxes = 64;
+/// A tensor's own limit. Checking it first keeps a shape short enough for a message.
+inline constexpr std::size_t kMostAxes = 32;
 
 /// The size of the elements. Nothing if the extents overflow, even where one of them is 0.
 std::optional<std::uint64_t> bytes_needed(const Shape& shape, DType dtype);

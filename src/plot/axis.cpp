@@ -82,6 +82,8 @@ std::vector<Tick> Axis::ticks(int most) const {
     // The next round step after 1e308 is infinite.
     const double step = std::min(round_step((high_ / most) - (low_ / most)), 1e308);
     values = multiples_between(low_, high_, step);
+    // One label alone gives no scale.
+    if (values.size() < 2) values = multiples_between(low_, high_, round_step(step / 3));
   }
   std::vector<Tick> ticks;
   ticks.reserve(values.size());

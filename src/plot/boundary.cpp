@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <limits>
 #include <numeric>
@@ -65,18 +66,27 @@ std::vector<Knot> tie_knots(const ClassGrid& grid) {
   return knots;
 }
 
+/// Slides a knot as near as it may go to the line through `a` and `b`.
+void straighten(Knot& knot, Position a, Position b) {
+  const auto side_of = [&](Position point) {
+    return ((b.x - a.x) * (point.y - a.y)) - ((b.y - a.y) * (point.x - a.x));
+  };
+  const double crossing = side_of(knot.from) / (side_of(knot.from) - side_of(knot.to));
+  if (!std::isfinite(crossing)) return;
+  // Short of the ends, or a loop around one grid point would close up.
+  const double along = std::clamp(crossing, 0.1, 0.9);
+  knot.at = {.x = std::lerp(knot.from.x, knot.to.x, along),
+             .y = std::lerp(knot.from.y, knot.to.y, along)};
+}
+
 void pull_tight(std::vector<Knot>& knots) {
   // Enough to even out the steps of a shallow slope. Many more would flatten curves.
-  constexpr int kPulls = 12;
-  const auto limited = [](double value, double a, double b) {
-    return std::max(std::min(a, b), std::min(value, std::max(a, b)));
-  };
+  constexpr int kPulls = 6;
   for (int pull = 0; pull < kPulls; ++pull) {
     for (Knot& knot : knots) {
-      if (knot.links.size() != 2) continue;
-      const Position wanted = halfway(knots[knot.links[0]].at, knots[knot.links[1]].at);
-      knot.at = {.x = limited(wanted.x, knot.from.x, knot.to.x),
-                 .y = limited(wanted.y, knot.from.y, knot.to.y)};
+      if (knot.links.size() == 2) {
+        straighten(knot, knots[knot.links[0]].at, knots[knot.links[1]].at);
+      }
     }
   }
 }

@@ -66,11 +66,13 @@ Position Box::place(Position position) const {
 std::string line_path(const Trace& trace, const Box& box) {
   std::string path;
   std::vector<Position> stroke;
-  Occupancy dots(2);
+  Occupancy dots(3);
   const auto end_stroke = [&] {
     if (stroke.size() > 1) path += stroke_path(stroke);
-    // A line of no length is drawn as its round cap.
-    if (stroke.size() == 1 && dots.take(stroke.front())) path += stroke_path(stroke) + "h0";
+    // A line of no length would be too small to see, so it is drawn as a ring.
+    if (stroke.size() == 1 && dots.take(stroke.front())) {
+      path += stroke_path(stroke) + "m-1 0a1 1 0 1 0 2 0a1 1 0 1 0-2 0";
+    }
     stroke.clear();
   };
   for (const std::optional<Position>& point : trace.points) {

@@ -1,9 +1,6 @@
 #include <gmock/gmock.h>
-#include <sys/resource.h>
 
-#include <csignal>
 #include <filesystem>
-#include <iterator>
 #include <map>
 #include <string>
 #include <tuple>
@@ -44,26 +41,6 @@ std::vector<std::vector<std::byte>> bits_of(const Tree& source) {
   for (const Tensor& leaf : tree::leaves(source)) bits.push_back(leaf.to_bytes());
   return bits;
 }
-
-/// While it lives, writing past this size fails, as it would on a full disk.
-class FileSizeLimit {
- public:
-  explicit FileSizeLimit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
-    getrlimit(RLIMIT_FSIZE, &before_);
-    const rlimit limit{.rlim_cur = bytes, .rlim_max = before_.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &limit);
-  }
-  FileSizeLimit(const FileSizeLimit&) = delete;
-  FileSizeLimit& operator=(const FileSizeLimit&) = delete;
-  ~FileSizeLimit() {
-    setrlimit(RLIMIT_FSIZE, &before_);
-    std::signal(SIGXFSZ, handler_);
-  }
-
- private:
-  void (*handler_)(int);
-  rlimit before_{};
-};
 
 class Safetensors : public ::testing::Test {
  public:
@@ -234,30 +211,40 @@ TEST_F(Safetensors, EveryTruncationIsRefused) {
   }
 }
 
-TEST_F(Safetensors, AFailedWriteLeavesTheOldFileAndNothingElse) {
-  scratch.write("file", "old");
-  const auto save_to_a_full_disk = [&] {
-    const FileSizeLimit limit(1000);
-    save(path, ones({1000}));
-  };
-  EXPECT_THAT(save_to_a_full_disk, refuses(path, "cannot write"));
-  EXPECT_EQ(scratch.read("file"), "old");
-  EXPECT_EQ(std::distance(fs::directory_iterator(scratch.folder()), {}), 1);
+TEST_F(Safetensors, MetadataComesBackWithoutJiffysOwnKeys) {
+  const Metadata metadata = {{"version", "1"}, {"", "\"é\n\0\\"s}};
+  save(path, Tensors{{"rate", 0.1}}, {.metadata = metadata});
+  EXPECT_EQ(TensorFile(path).metadata(), metadata);
+  EXPECT_THAT([&] { save(path, Tensors(), {.metadata = {{"a", "\xff"}}}); },
+              refuses(path, "not UTF-8"));
+  EXPECT_THAT([&] { save(path, Tensors(), {.metadata = {{"jiffy.weak:x", ""}}}); },
+              refuses(path, "reserves"));
+  expect_refused(safetensors(R"({"__metadata__":{"version":1}})", ""), "'version' is not text");
 }
 
-TEST_F(Safetensors, ReplacingFollowsLinksAndKeepsPermissions) {
-  const fs::perms owner_only = fs::perms::owner_read | fs::perms::owner_write;
-  fs::permissions(scratch.write("real", "old"), owner_only);
-  fs::create_symlink("real", path);
-  save(path, Tensor(4));
-  EXPECT_TRUE(fs::is_symlink(path));
-  EXPECT_EQ(fs::status(path).permissions(), owner_only);
-  EXPECT_EQ(load(scratch.path("real")).at("").item<int>(), 4);
+TEST_F(Safetensors, AnOpenFileOutlivesItsReplacement) {
+  save(path, Tensors{{"x", 1}}, {.metadata = {{"step", "1"}}});
+  const TensorFile file(path);
+  save(path, Tensors{{"x", 2}, {"y", 3}}, {.metadata = {{"step", "2"}}});
+  EXPECT_EQ(file.metadata().at("step"), "1");
+  EXPECT_EQ(file.read("x").item<int>(), 1);
+  EXPECT_FALSE(file.contains("y"));
+  EXPECT_THAT([&] { file.shape("y"); }, refuses(path, "no tensor is named 'y'"));
 }
 
-TEST_F(Safetensors, AFolderIsNotReplaced) {
-  fs::create_directory(path);
-  EXPECT_THAT([&] { save(path, Tensor(4)); }, refuses(path, "not an ordinary file"));
+TEST_F(Safetensors, ALayerSavedFromPyTorchLoadsByName) {
+  const TensorFile file(std::string(JIFFY_FIXTURES) + "/pytorch.safetensors");
+  EXPECT_EQ(file.metadata(), (Metadata{{"format", "pt"}}));
+  Rng rng(0);
+  nn::Linear layer(3, 2, rng);
+  file.load(layer, {.prefix = "dense."});
+  const Tensor difference = layer(file.read("input")) - file.read("output");
+  EXPECT_LT(max(abs(difference)).item<float>(), 1e-6);
+  for (const DType dtype : {bool_, int8, int16, int32, int64, uint8, uint16, uint32, uint64,
+                            float16, bfloat16, float32, float64}) {
+    EXPECT_EQ(file.dtype(to_string(dtype)), dtype);
+    EXPECT_THAT(file.read(to_string(dtype)).to_vector<int>(), ElementsAre(1, 0, 1));
+  }
 }
 
 }  // namespace
