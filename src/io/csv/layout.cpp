@@ -78,7 +78,7 @@ Fit fit_of(RecordReader& reader, char delimiter) {
   if (last != nullptr) {
     fit.misfits = static_cast<std::int64_t>(records.size() - fit.rows);
     fit.values = static_cast<double>(std::ranges::count_if(last->fields, is_value, kind_of)) /
-                 static_cast<double>(width);
+                 static_cast<double>(last->filled());
   }
   return fit;
 }
@@ -99,13 +99,17 @@ std::optional<char> find_delimiter(RecordReader& reader) {
                          [&](char each) { return fit_of(reader, each); });
   const std::size_t most = std::ranges::max(fits, {}, &Fit::rows).rows;
   // The true delimiter splits the header too, so it starts earliest, even if later rows are broken.
-  const auto merit = [&](const Fit& fit) {
-    return std::tuple(2 * fit.rows > most, -fit.first_line, -fit.misfits, fit.values, fit.rows,
-                      fit.rows == 0 ? fit.first_width : 0);
+  const auto evenness = [&](const Fit& fit) {
+    return std::tuple(2 * fit.rows > most, -fit.first_line, -fit.misfits);
   };
-  const Fit best = std::ranges::max(fits, {}, merit);
+  const Fit best = std::ranges::max(fits, {}, [&](const Fit& fit) {
+    return std::tuple(evenness(fit), fit.values, fit.first_width);
+  });
   for (const Fit& fit : fits) {
-    if (fit.rows == 0 || fit.delimiter == best.delimiter || merit(fit) != merit(best)) continue;
+    const bool is_rival = fit.rows > 0 && fit.delimiter != best.delimiter;
+    if (!is_rival || evenness(fit) != evenness(best)) continue;
+    // That commas give more numbers proves nothing: they split decimal commas into numbers too.
+    if (fit.values < best.values && best.delimiter != ',') continue;
     refuse_until_set(
         Option::delimiter, reader.path(),
         fmt::format("line {}: the cells could be separated by {} or by {}", fit.first_line,
