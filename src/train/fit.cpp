@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/runtime/compile_report.hpp"
 #include "train/batches.hpp"
 #include "train/leaf.hpp"
 #include "train/resume.hpp"
@@ -48,6 +49,8 @@ const FitOptions& checked(const FitOptions& options) {
   require(patience >= 1, "patience", "1 or more", patience);
   const double interval = options.checkpoint.every_seconds;
   require(interval >= 0, "checkpoint.every_seconds", "0 or more", interval);
+  const std::int64_t samples = options.profile.value_or(ProfileOptions()).samples;
+  require(samples >= 1, "profile.samples", "1 or more", samples);
   for (const std::optional<DType> dtype : {options.precision.values, options.precision.gradients}) {
     if (!dtype) continue;
     require(is_floating(*dtype), "precision", "float16, bfloat16, float32 or float64",
@@ -81,7 +84,8 @@ class Run {
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
-  /// However the run ends, the caller has its model back: the best one, if there is one.
+  /// However the run ends, the caller has its model back. Unless a callback threw, that is the best
+  /// one, if there is one.
   ~Run() {
     if (is_lent_) return;
     if (!record_.best.empty()) state_.model = std::move(record_.best);
@@ -105,12 +109,7 @@ class Run {
     // Had saving failed, the other ranks would hear of it here.
     job_.any(false);
 
-    result_.stopped = !is_finished();
-    static_cast<History&>(result_) = std::move(history_);
-    if (state_.loss_scale)
-      result_.skipped_steps = state_.loss_scale->skipped_steps.item<std::int64_t>();
-    result_.train_seconds = seconds_since(start_) - result_.compile_seconds;
-    return std::move(result_);
+    return conclude();
   }
 
  private:
@@ -150,11 +149,13 @@ class Run {
   void take_step() {
     const double rate = next_rate();
     const Batch& batch = batches_.at(steps_taken());
-    const std::size_t programs = step_.compile_count();
-    const Clock::time_point step_start = Clock::now();
+    const CompileRecorder recorder;
     const double loss = step_(state_, batch);
-    if (step_.compile_count() != programs) result_.compile_seconds += seconds_since(step_start);
-    if (programs == 0) result_.first_step_seconds = seconds_since(start_);
+    for (const CompileReport& compiled : recorder.reports()) {
+      result_.compile_seconds += compiled.seconds();
+      planned_bytes_ = std::max(planned_bytes_, compiled.planned_bytes);
+    }
+    if (result_.first_step_seconds == 0) result_.first_step_seconds = seconds_since(start_);
     history_.batch_losses.push_back(loss);
     history_.rates.push_back(rate);
     if (!std::isfinite(loss)) diverge(fmt::format("the loss is {}", loss), loss);
@@ -205,7 +206,7 @@ class Run {
 
   double validate() {
     double score = 0;
-    lend_to([&] { score = options_.validate(); });
+    lend_to([&] { in_evaluation_mode(learner_.model, [&] { score = options_.validate(); }); });
     score = job_.broadcast(Tensor(score)).item<double>();
     history_.scores.push_back(score);
     const std::optional<std::int64_t> best = history_.best_epoch;
@@ -261,6 +262,21 @@ class Run {
                    epoch(), loss);
   }
 
+  FitResult conclude() {
+    result_.stopped = !is_finished();
+    result_.train_seconds = seconds_since(start_) - result_.compile_seconds;
+    if (state_.loss_scale)
+      history_.skipped_steps = state_.loss_scale->skipped_steps.item<std::int64_t>();
+    result_.memory_bytes = planned_bytes_;
+    for (const Tensor& leaf : tree::leaves(state_)) {
+      result_.memory_bytes += leaf.size() * static_cast<std::int64_t>(size_of(leaf.dtype()));
+    }
+    if (options_.profile)
+      result_.profile = step_.lower(state_, batches_.at(0)).profile(*options_.profile);
+    static_cast<History&>(result_) = std::move(history_);
+    return std::move(result_);
+  }
+
   Job& job_ = Job::get();
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_checkpoint_ = start_;
@@ -274,6 +290,7 @@ class Run {
   History& history_ = record_.history;
   Step step_;
   FitResult result_;
+  std::int64_t planned_bytes_ = 0;
   /// Whether the caller's trees hold the model and the optimiser.
   bool is_lent_ = false;
 };

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "jiffy/io/save.hpp"
+#include "jiffy/io/write_file.hpp"
 #include "train/job.hpp"
 #include "train/settings.hpp"
 
@@ -67,6 +68,7 @@ Record starting_record(const detail::Learner& learner, const Layout& layout,
     check_history(record, options, steps_per_epoch);
   };
 
+  if (job.rank() == 0 && !keeping.path.empty()) io::check_writable(keeping.path);
   if (const Checkpoint stored = job.rank() == 0 ? stored_checkpoint(keeping) : Checkpoint();
       !stored.empty()) {
     try {

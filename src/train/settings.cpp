@@ -53,13 +53,14 @@ std::string describe_examples(std::span<const Tensor> examples) {
   return text + fmt::format("checksum {:016x}", sum);
 }
 
-/// A tree shows only a field's bytes. No two values get the same text, and numbers look as usual.
+/// A tree shows only a field's bytes. Numbers get their usual text, but a function's address or a
+/// type's changes from one process to the next.
 std::string describe_field(std::span<const std::byte> bytes) {
   if (bytes.size() > sizeof(double)) return fmt::format("{:016x}", checksum(0, bytes));
   const std::uint64_t word = word_at(bytes);
   Dl_info place{};
   if (bytes.size() == sizeof(void*) && dladdr(std::bit_cast<void*>(word), &place) != 0) {
-    return "a function";
+    return "an address";
   }
   const auto number = std::bit_cast<double>(word);
   return std::isnormal(number) ? fmt::format("{:#}", number)

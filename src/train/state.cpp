@@ -91,6 +91,18 @@ State initial_state(const detail::Learner& learner, const Layout& layout,
   return state;
 }
 
+void in_evaluation_mode(const AnyTree& model, const std::function<void()>& function) {
+  const auto each_mode = [&](const std::function<void(bool&)>& visit) {
+    model(
+        {.leaf = [](Tensor&, bool) {}, .fixed = [](const void*, std::size_t) {}, .on_mode = visit});
+  };
+  std::vector<bool> modes;
+  each_mode([&](bool& mode) { modes.push_back(std::exchange(mode, false)); });
+  function();
+  std::size_t next = 0;
+  each_mode([&](bool& mode) { mode = next < modes.size() ? modes[next++] : mode; });
+}
+
 void give_back(State& state, const detail::Learner& learner) {
   exchange_tensors(learner.model, state.model);
   exchange_tensors(learner.optimizer, state.optimizer);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,6 +39,9 @@ struct Layout {
 /// A run's first state, which holds the master weights. The caller's trees are left as they are.
 State initial_state(const detail::Learner& learner, const Layout& layout,
                     const FitOptions& options);
+
+/// Calls a function with every layer of the model in evaluation mode, and then restores the modes.
+void in_evaluation_mode(const detail::AnyTree& model, const std::function<void()>& function);
 
 // A step works in place only on tensors that nothing else holds, so they are moved to and fro.
 

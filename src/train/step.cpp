@@ -7,6 +7,7 @@
 #include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/optim/clipping.hpp"
+#include "jiffy/transform/data_parallel.hpp"
 #include "train/leaf.hpp"
 
 namespace jiffy::train {
@@ -32,8 +33,8 @@ double Step::operator()(State& state, const Batch& batch) {
   return second_half_(state, parcel).item<double>();
 }
 
-std::size_t Step::compile_count() const {
-  return whole_.compile_count() + first_half_.compile_count() + second_half_.compile_count();
+Program Step::lower(const State& state, const Batch& batch) const {
+  return job_.size() == 1 ? whole_.lower(state, batch) : first_half_.lower(state, batch);
 }
 
 Findings Step::find(State& state, const Batch& batch) const {
@@ -69,8 +70,8 @@ Findings Step::find(State& state, const Batch& batch) const {
 
   Tensors model = state.model;
   Findings findings;
-  if (options_.streams > 1) throw Error("fit: this build has no streams; use 1");
-  findings.values = on_one_stream(model, examples, rngs);
+  findings.values =
+      data_parallel(on_one_stream, {.streams = options_.streams})(model, examples, rngs);
   for (std::size_t at = 0; at < count; ++at) {
     if (is_same_tensor(model[at], state.model[at])) continue;
     findings.assigned.push_back(at);

@@ -46,7 +46,8 @@ class Step {
   /// Returns the whole batch's mean loss.
   double operator()(State& state, const Batch& batch);
 
-  std::size_t compile_count() const;
+  /// The program that finds the gradients, to look at.
+  Program lower(const State& state, const Batch& batch) const;
 
  private:
   /// One rank's findings, to be merged with the others'.

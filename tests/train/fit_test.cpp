@@ -13,6 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "jiffy/nn/dropout.hpp"
+#include "jiffy/nn/normalization.hpp"
 #include "jiffy/transform/jit.hpp"
 #include "train/problem.hpp"
 
@@ -205,6 +207,52 @@ TEST(Fit, ReturnsTheFinalModelCompiled) {
   EXPECT_HOLDS(result.predict(run.rows.x), expected.to_vector<double>(), 1e-5);
   EXPECT_ERROR(Scalar().fit(mean_example, ones({1}), {}).predict(ones({1})),
                "no const call operator");
+}
+
+struct Guarded {
+  nn::BatchNorm1d norm = nn::BatchNorm1d(1);
+  nn::Dropout dropout = {};
+  Tensor weight;
+  JIFFY_FIELDS(norm, dropout, weight);
+
+  Tensor operator()(const Tensor& x) const { return dropout(norm(x)) * weight; }
+};
+
+TEST(Fit, ValidatesAndPredictsInEvaluationMode) {
+  Guarded model{.weight = ones({1})};
+  optim::SGD sgd(model, {.rate = 0});
+  const auto loss = [](Guarded& net, Rng& rng, const Tensor& x) {
+    return mean(net.dropout(net.norm(x), rng) * net.weight);
+  };
+  const Tensor x = asarray<float>({1, 3}, {2, 1});
+  const FitResult result = train::fit(
+      model, sgd, loss, x,
+      {.epochs = 2, .validate = [&] { return std::as_const(model)(x)(0).item<double>(); }});
+  // The running mean goes from 0 towards 2, and the running variance from 1 towards 2.
+  const double first = (1 - 0.2) / std::sqrt(1.1);
+  const double second = (1 - 0.38) / std::sqrt(1.19);
+  EXPECT_THAT(result.scores, Pointwise(DoubleNear(1e-4), {first, second}));
+  EXPECT_HOLDS(result.predict(x)(0), {second}, 1e-4);
+  EXPECT_TRUE(model.norm.training && model.dropout.training);
+}
+
+TEST(Fit, CountsItsMemoryAndProfilesWithoutChangingTheRun) {
+  Regression plain;
+  plain.fit();
+  Regression run;
+  run.options.profile = {.samples = 2};
+  const FitResult result = run.fit();
+  EXPECT_EQ(result.profile.value().samples, 2);
+  EXPECT_FALSE(result.profile->instructions.empty());
+  EXPECT_EQ(run.numbers(), plain.numbers());
+
+  // The weights and their velocities, but not the examples.
+  Scalar wide{.weight = ones({1000}, float64)};
+  wide.sgd = optim::SGD(wide.weight, {.momentum = 0.5});
+  const auto loss = [](const Tensor& weight, const Tensor& x) { return mean(weight) * mean(x); };
+  const std::int64_t bytes = wide.fit(loss, ones({50'000}), {.batch = 25'000}).memory_bytes;
+  EXPECT_GE(bytes, 16'000);
+  EXPECT_LT(bytes, 50'000);
 }
 
 TEST(Fit, StopsARunThatDivergesAndSaysWhatToTry) {

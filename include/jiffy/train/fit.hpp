@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <type_traits>
+#include <utility>
 
 #include "jiffy/train/learner.hpp"
 #include "jiffy/train/options.hpp"
@@ -39,7 +40,10 @@ FitResult fit(Model& model, Optimizer& optimizer, Loss loss, const Examples& exa
   if constexpr (std::is_invocable_r_v<Tensor, const Model&, const Tensor&> &&
                 !std::is_same_v<Model, Tensor>) {
     const std::optional<DType> dtype = options.precision.values;
-    result.predict = detail::predictor(dtype ? cast(model, *dtype) : model, options);
+    Model trained = dtype ? cast(model, *dtype) : model;
+    nn::set_training(trained, false);
+    result.predict = detail::predictor(
+        [trained = std::move(trained)](const Tensor& x) { return trained(x); }, options);
   }
   return result;
 }

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "jiffy/nn/training.hpp"
 #include "jiffy/ops/random.hpp"
 #include "jiffy/train/precision.hpp"
 #include "jiffy/transform/leaf_call.hpp"
@@ -24,7 +25,12 @@ struct TreeWalker {
   std::function<void(const void* bytes, std::size_t size)> fixed;
   /// If there is one, it is kept at the child being visited.
   PathVisitor* path = nullptr;
+  /// If there is one, it is given the layers' modes in place of `fixed`.
+  std::function<void(bool& is_training)> on_mode = {};
 
+  void mode(nn::Training& field) const {
+    on_mode ? on_mode(field.value) : walk(field.value, *this);
+  }
   template <class Name>
   void enter(const Name& name) const {
     if (path != nullptr) path->enter(name);

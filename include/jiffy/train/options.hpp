@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "jiffy/base/options.hpp"
+#include "jiffy/runtime/profile.hpp"
 #include "jiffy/train/checkpoint.hpp"
 #include "jiffy/train/precision.hpp"
 
@@ -53,6 +54,7 @@ struct FitOptions {
   std::function<void(Progress&)> on_batch = {};
   std::function<void(Progress&)> on_epoch = {};
   /// Scores the model after each epoch; lower is better. The run ends with the best epoch's model.
+  /// Its layers are in evaluation mode meanwhile.
   std::function<double()> validate = {};
   /// Ends the run once this many epochs in a row have not bettered the best score.
   std::optional<std::int64_t> patience = {};
@@ -60,6 +62,8 @@ struct FitOptions {
   CheckpointOptions checkpoint = {};
   /// Once this is true, as a handler of SIGINT may make it, the run stops after the current step.
   const std::atomic<bool>* stop = nullptr;
+  /// Profiles the step when the run is over, which changes nothing.
+  std::optional<ProfileOptions> profile = {};
 };
 
 }  // namespace jiffy::train

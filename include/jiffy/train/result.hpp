@@ -1,12 +1,12 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "jiffy/runtime/profile.hpp"
 #include "jiffy/tensor/tensor.hpp"
 
 namespace jiffy::train {
@@ -28,17 +28,19 @@ struct History {
 struct FitResult : History {
   /// Whether it was stopped before its end, by a callback or by `FitOptions::stop`.
   bool stopped = false;
-  /// Of this call alone: the time in steps that compiled, the rest of its time, and the time until
+  /// Of this call alone: the time spent compiling steps, the rest of its time, and the time until
   /// its first step was done.
   double compile_seconds = 0;
   double train_seconds = 0;
   double first_step_seconds = 0;
-  /// The most memory that a step needs beyond the examples: the model, the optimiser, and what the
-  /// step's programs plan.
-  std::size_t memory_bytes = 0;
-  /// `model(x)` for the final model, compiled, in the precision of the values. It throws if the
-  /// model cannot be called so.
+  /// The most memory that a step needs beyond the examples: the model, the optimiser, and the
+  /// temporaries that its program plans.
+  std::int64_t memory_bytes = 0;
+  /// `model(x)` for the final model, compiled, in evaluation mode and the precision of the values.
+  /// It throws if the model cannot be called so.
   std::function<Tensor(const Tensor& x)> predict = {};
+  /// If the options ask for one. With several ranks, it leaves out their exchange and the update.
+  std::optional<Profile> profile = {};
 };
 
 /// What `fit` throws when the loss or a weight is no longer finite, or when the last epoch's loss

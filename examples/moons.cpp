@@ -1,0 +1,236 @@
+// A small network learns to tell two half-moons apart, once for each combination of the flags:
+//
+//   moons --streams 1,4 --value-precision float16,float32 --svg moons.svg
+//
+// It shows the training loop, streams, mixed precision, and how to look at what they did.
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdint>
+#include <exception>
+#include <iostream>
+#include <jiffy/jiffy.hpp>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace jf = jiffy;
+
+namespace {
+
+// The problem.
+
+constexpr std::int64_t kPoints = 15'360;
+
+/// Points, with a label of 1 or -1 for each.
+jf::data::Examples make_moons(jf::Rng& rng) {
+  auto [points, classes] = jf::data::half_moons(kPoints, rng, {.noise = 0.058});
+  const jf::Tensor labels = jf::astype(1 - 2 * classes, jf::float32);
+  return {.x = points, .y = jf::expand_dims(labels, 1)};
+}
+
+/// 2-16-8-4-1, with ReLU between the layers. The output's sign is the label.
+jf::nn::MLP make_model(jf::Rng& rng) {
+  jf::nn::MLP model({2, 16, 8, 4, 1}, rng);
+  for (jf::nn::Linear& layer : model.layers) {
+    layer.weight = jf::nn::init::kaiming_normal(layer.weight.shape(), rng);
+    layer.bias = jf::zeros_like(*layer.bias);
+  }
+  model.layers.back().bias.reset();
+  return model;
+}
+
+jf::Tensor loss(const jf::nn::MLP& model, const jf::Tensor& x, const jf::Tensor& y) {
+  return jf::nn::hinge_loss(model(x), y);
+}
+
+// One run.
+
+struct Run {
+  jf::train::FitOptions options;
+  jf::data::Examples moons = {};
+  jf::nn::MLP model = {};
+  jf::train::FitResult result = {};
+
+  double seconds() const { return result.compile_seconds + result.train_seconds; }
+  double accuracy() const { return jf::mean(result.predict(moons.x) * moons.y > 0).item<double>(); }
+};
+
+Run train(jf::train::FitOptions options) {
+  jf::Rng rng(options.seed);
+  const jf::data::Examples moons = make_moons(rng);
+  jf::nn::MLP model = make_model(rng);
+  jf::optim::SGD sgd(model, {.weight_decay = 2e-4});
+  // Otherwise these would be computed when first needed, as part of the time to the first step.
+  jf::eval(moons, model);
+
+  const std::int64_t steps = options.epochs * ((kPoints + options.batch - 1) / options.batch);
+  options.schedule = jf::optim::linear_schedule(0.02, 0.01, steps);
+  options.on_epoch = [](const jf::train::Progress& progress) {
+    if (progress.epoch % 10 == 0)
+      fmt::print("  epoch {:3}: loss {:.6f}\n", progress.epoch, progress.loss);
+  };
+  jf::train::FitResult result = jf::train::fit(model, sgd, loss, moons, options);
+  return {.options = options, .moons = moons, .model = model, .result = std::move(result)};
+}
+
+// The sweep.
+
+struct Flags {
+  std::vector<int> streams = {1, 3, 6, 12, 16, 20};
+  std::vector<int> cutoffs = {0, 3};
+  std::vector<std::string> backends = {jf::selected_backend()};
+  std::vector<jf::DType> value_precisions = {jf::float32};
+  std::vector<jf::DType> gradient_precisions = {};
+  std::vector<std::int64_t> batches = {240};
+  std::vector<std::uint64_t> seeds = {0};
+  std::int64_t epochs = 100;
+  std::string svg;
+};
+
+/// The options for each combination of the flags' values.
+std::vector<jf::train::FitOptions> combinations(const Flags& flags) {
+  using Options = jf::train::FitOptions;
+  std::vector<Options> all{{.epochs = flags.epochs, .shuffle = false}};
+  const auto vary = [&](const auto& values, auto field) {
+    if (values.empty()) return;
+    for (Options& options : std::exchange(all, {})) {
+      for (const auto& value : values) {
+        field(options) = value;
+        all.push_back(options);
+      }
+    }
+  };
+  vary(flags.seeds, [](Options& options) -> auto& { return options.seed; });
+  vary(flags.backends, [](Options& options) -> auto& { return options.compile.backend; });
+  vary(flags.value_precisions, [](Options& options) -> auto& { return options.precision.values; });
+  vary(flags.gradient_precisions,
+       [](Options& options) -> auto& { return options.precision.gradients; });
+  vary(flags.batches, [](Options& options) -> auto& { return options.batch; });
+  vary(flags.cutoffs, [](Options& options) -> auto& { return options.compile.inline_cutoff; });
+  vary(flags.streams, [](Options& options) -> auto& { return options.streams; });
+  return all;
+}
+
+std::string describe(const jf::train::FitOptions& options) {
+  const jf::DType values = *options.precision.values;
+  return fmt::format("{} {}/{} seed {} batch {} inline {} streams {}", options.compile.backend,
+                     to_string(values), to_string(options.precision.gradients.value_or(values)),
+                     options.seed, options.batch, *options.compile.inline_cutoff, options.streams);
+}
+
+// Looking at the results.
+
+void print_backends(const char* when, const Flags& flags) {
+  for (const std::string& name : flags.backends)
+    std::cout << when << ": " << jf::describe_backend(name) << '\n';
+}
+
+/// How the model computes its answer for one point.
+void print_model(const Run& run) {
+  const jf::Tensor point = jf::label(run.moons.x(0), "point");
+  const jf::Tensor score = jf::label(jf::label(run.model, "")(point), "score");
+  jf::print_tree(score, {.depth = 16, .options = run.options.compile});
+}
+
+std::vector<jf::plot::Figure> figures(const Run& run) {
+  const auto curve = [](const char* title, const char* x_label, const char* y_label,
+                        const std::vector<double>& values, bool log_y) {
+    const jf::plot::Series line{.x = jf::arange(values.size()) + 1, .y = jf::asarray(values)};
+    return jf::plot::Figure{
+        .title = title, .x_label = x_label, .y_label = y_label, .series = {line}, .log_y = log_y};
+  };
+  const jf::train::FitResult& result = run.result;
+  const auto classify = [&](const jf::Tensor& points) {
+    return jf::flatten(result.predict(points) < 0);
+  };
+  const jf::Slice some = jf::slice({}, {}, 15);
+  return {jf::plot::decision_figure(run.moons.x(some), run.moons.y(some, 0) < 0, classify,
+                                    {.title = "Decision boundary",
+                                     .x_label = "x",
+                                     .y_label = "y",
+                                     .class_names = {"upper", "lower"}}),
+          curve("Batch loss", "step", "loss", result.batch_losses, true),
+          curve("Epoch loss", "epoch", "loss", result.epoch_losses, true),
+          curve("Learning rate", "step", "rate", result.rates, false)};
+}
+
+jf::plot::Table summary(const std::vector<Run>& runs) {
+  double slowest = 0;
+  std::int64_t largest = 0;
+  for (const Run& run : runs) {
+    slowest = std::max(slowest, run.seconds());
+    largest = std::max(largest, run.result.memory_bytes);
+  }
+  jf::plot::Table table{.headers = {"configuration", "time", "memory", "speed-up", "memory gain",
+                                    "first step", "least loss", "last loss", "accuracy"}};
+  for (const Run& run : runs) {
+    const jf::train::FitResult& result = run.result;
+    table.rows.push_back({describe(run.options), jf::plot::format_duration(run.seconds()),
+                          jf::plot::format_bytes(static_cast<std::uint64_t>(result.memory_bytes)),
+                          fmt::format("{:.2f}x", slowest / run.seconds()),
+                          fmt::format("{:.2f}x", static_cast<double>(largest) /
+                                                     static_cast<double>(result.memory_bytes)),
+                          jf::plot::format_duration(result.first_step_seconds),
+                          fmt::format("{:.6f}", std::ranges::min(result.epoch_losses)),
+                          fmt::format("{:.6f}", result.epoch_losses.back()),
+                          fmt::format("{:.2f}%", 100 * run.accuracy())});
+  }
+  return table;
+}
+
+void sweep(const Flags& flags) {
+  print_backends("Before", flags);
+  std::vector<Run> runs;
+  for (const jf::train::FitOptions& options : combinations(flags)) {
+    std::cout << '\n' << describe(options) << '\n';
+    runs.push_back(train(options));
+  }
+  std::cout << '\n';
+  print_backends("After", flags);
+
+  std::cout << "\nThe last run's model:\n";
+  print_model(runs.back());
+  const std::vector<jf::plot::Figure> plots = figures(runs.back());
+  for (const jf::plot::Figure& plot : plots)
+    std::cout << '\n' << to_text(plot, jf::plot::terminal_options());
+  if (!flags.svg.empty()) jf::io::write_file(flags.svg, to_svg(plots));
+  std::cout << '\n' << to_text(summary(runs), jf::plot::terminal_options());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  Flags flags;
+  CLI::App app("Trains on two half-moons, once for each combination of the lists' values.");
+  app.option_defaults()->delimiter(',');
+  const std::map<std::string, jf::DType> dtypes{{"float16", jf::float16},
+                                                {"bfloat16", jf::bfloat16},
+                                                {"float32", jf::float32},
+                                                {"float64", jf::float64}};
+  app.add_option("--streams", flags.streams, "Shares of each batch")->capture_default_str();
+  app.add_option("--inline", flags.cutoffs, "The most times to recompute a value")
+      ->capture_default_str();
+  app.add_option("--backend", flags.backends, "native, cc or reference")->capture_default_str();
+  app.add_option("--value-precision", flags.value_precisions, "By default, float32")
+      ->transform(CLI::CheckedTransformer(dtypes));
+  app.add_option("--grad-precision", flags.gradient_precisions, "By default, the values'")
+      ->transform(CLI::CheckedTransformer(dtypes));
+  app.add_option("--batch", flags.batches, "Points in a step")
+      ->check(CLI::Range(std::int64_t{1}, kPoints))
+      ->capture_default_str();
+  app.add_option("--seed", flags.seeds, "For the points and the first weights")
+      ->capture_default_str();
+  app.add_option("--epochs", flags.epochs, "For every run")
+      ->check(CLI::Range(1, 1'000'000))
+      ->capture_default_str();
+  app.add_option("--svg", flags.svg, "Also write the plots to this file")->delimiter('\0');
+  CLI11_PARSE(app, argc, argv);
+  sweep(flags);
+} catch (const std::exception& error) {
+  std::cerr << "moons: " << error.what() << '\n';
+  return 1;
+}
