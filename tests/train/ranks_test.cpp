@@ -26,8 +26,8 @@ std::string only(const std::string& test) {
   return "--gtest_also_run_disabled_tests --gtest_filter=DISABLED_OnEachRank." + test;
 }
 
-/// Messages go through shared memory, and mpirun's own through the loopback interface. Open MPI
-/// leaks, and its ranks spin while they wait unless told to yield.
+/// Messages go through shared memory, and mpirun's own through the loopback interface (though it
+/// cannot be kept from listening on the others). Open MPI leaks, and its ranks spin while they wait unless told to yield.
 Outcome run_two_ranks(const Scratch& scratch, const std::string& test) {
   return run_program(
       scratch, "mpirun",
