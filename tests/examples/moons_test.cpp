@@ -34,8 +34,10 @@ TEST(MoonsExample, ReachesNinetyNinePercentInEachPrecision) {
                                     "--streams 1 --inline 3 --value-precision float16,float32 "
                                     "--grad-precision float16,float64 --svg moons.svg");
   ASSERT_EQ(outcome.status, 0) << outcome.errors;
-  EXPECT_THAT(moons_column(outcome.output, 0), testing::AllOf(testing::SizeIs(4), testing::Each(testing::Ge(99))));
-  for (const char* part : {"Before", "After", "float32/float64", "epoch  10", "epoch 100", "layers.0.weight"}) {
+  EXPECT_THAT(moons_column(outcome.output, 0),
+              testing::AllOf(testing::SizeIs(4), testing::Each(testing::Ge(99))));
+  for (const char* part :
+       {"Before", "After", "float32/float64", "epoch  10", "epoch 100", "layers.0.weight"}) {
     EXPECT_THAT(outcome.output, testing::HasSubstr(part));
   }
   for (const char* title : {"Decision boundary", "Batch loss", "Epoch loss", "Learning rate"}) {
@@ -54,7 +56,8 @@ TEST(MoonsExample, StreamsAndInliningChangeOnlyTheRounding) {
 
 TEST(MoonsExample, RefusesBadFlags) {
   const Scratch scratch;
-  for (const char* flags : {"--streams 0", "--batch 0", "--backend abacus", "--value-precision int8"}) {
+  for (const char* flags :
+       {"--streams 0", "--batch 0", "--backend abacus", "--value-precision int8"}) {
     const Outcome outcome = run_moons(scratch, flags);
     EXPECT_GT(outcome.status, 0) << flags;
     EXPECT_NE(outcome.errors, "") << flags;

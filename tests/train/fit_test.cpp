@@ -250,7 +250,8 @@ TEST(Fit, CountsItsMemoryAndProfilesWithoutChangingTheRun) {
   Scalar wide{.weight = ones({1000}, float64)};
   wide.sgd = optim::SGD(wide.weight, {.momentum = 0.5});
   const auto loss = [](const Tensor& weight, const Tensor& x) { return mean(weight) * mean(x); };
-  const std::int64_t bytes = wide.fit(loss, ones({50'000}), {.batch = 25'000}).memory_bytes;
+  const std::int64_t bytes =
+      wide.fit(loss, ones({50'000}), {.batch = 25'000, .shuffle = false}).memory_bytes;
   EXPECT_GE(bytes, 16'000);
   EXPECT_LT(bytes, 50'000);
 }

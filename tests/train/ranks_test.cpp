@@ -27,7 +27,8 @@ std::string only(const std::string& test) {
 }
 
 /// Messages go through shared memory, and mpirun's own through the loopback interface (though it
-/// cannot be kept from listening on the others). Open MPI leaks, and its ranks spin while they wait unless told to yield.
+/// cannot be kept from listening on the others). Open MPI leaks, and its ranks spin while they wait
+/// unless told to yield.
 Outcome run_two_ranks(const Scratch& scratch, const std::string& test) {
   return run_program(
       scratch, "mpirun",
