@@ -59,6 +59,8 @@ class ZipMemberStream {
 
   /// Fills `bytes`, which may be no more than are left.
   void read(std::span<std::byte> bytes);
+  /// Of what has been read.
+  std::uint64_t crc() const { return crc_; }
 
  private:
   void read_stored(std::span<std::byte> bytes);
