@@ -39,6 +39,7 @@
 #include "jiffy/transform/checkpoint.hpp"
 #include "jiffy/transform/control_flow.hpp"
 #include "jiffy/transform/custom_vjp.hpp"
+#include "jiffy/transform/export.hpp"
 #include "jiffy/transform/grad.hpp"
 #include "jiffy/transform/jacobian.hpp"
 #include "jiffy/transform/jit.hpp"

@@ -1,0 +1,307 @@
+#include "backend/source/function.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <vector>
+
+#include "backend/source/nest.hpp"
+#include "graph/scalar.hpp"
+#include "kernel/expand.hpp"
+
+namespace jiffy::source {
+namespace {
+
+using graph::Fn;
+using kernel::Instruction;
+using kernel::Kernel;
+using kernel::Kind;
+using kernel::ValueId;
+
+class FunctionPrinter {
+ public:
+  FunctionPrinter(const Kernel& kernel, Routines& routines, Writer& out)
+      : kernel_(kernel),
+        routines_(routines),
+        out_(out),
+        nest_(kernel, routines, out),
+        plan_(kernel::plan_of(kernel)),
+        reduced_(kernel.reduced_axes()),
+        parallel_axes_(kernel.axes.size() - static_cast<std::size_t>(std::popcount(reduced_))) {}
+
+  void run() {
+    std::vector<ValueId> all = inputs_of(plan_.point_stores);
+    for (const kernel::Pass& pass : plan_.passes) {
+      const std::vector<ValueId> inputs = inputs_of(pass);
+      all.insert(all.end(), inputs.begin(), inputs.end());
+    }
+    nest_.compute(all, 0);
+    parallel_loops(0);
+  }
+
+ private:
+  std::vector<ValueId> inputs_of(Nest::Values users) const {
+    std::vector<ValueId> inputs;
+    for (const ValueId id : users) {
+      const Instruction& user = kernel_.body[id];
+      inputs.insert(inputs.end(), user.inputs.begin(), user.inputs.begin() + user.arity());
+    }
+    return inputs;
+  }
+
+  std::vector<ValueId> inputs_of(const kernel::Pass& pass) const {
+    kernel::ValueIds users = pass.stores;
+    for (const ValueId id : pass.reductions) users.push_back(id);
+    return inputs_of(users);
+  }
+
+  /// Prints the loop over an axis's whole tiles, and then its ragged end.
+  void cut(std::size_t axis, const Nest::Body& whole_tiles, const Nest::Body& tile) {
+    const std::int64_t extent = kernel_.axes[axis].extent;
+    const std::int64_t span = nest_.span(axis);
+    const Nest::Piece first{"", span};
+    nest_.piece(axis) = first;
+    if (extent == span) {
+      tile();
+      return;
+    }
+    nest_.piece(axis).start = text("i{}", axis);
+    whole_tiles();
+    nest_.piece(axis) = {std::to_string(whole_extent(axis)), extent % span};
+    if (extent % span != 0) nest_.scope("", tile);
+    nest_.piece(axis) = first;
+  }
+
+  std::int64_t whole_extent(std::size_t axis) const {
+    const std::int64_t extent = kernel_.axes[axis].extent;
+    return extent - extent % nest_.span(axis);
+  }
+
+  void tile_by_tile(std::size_t axis, const std::string& from, const std::string& to,
+                    const Nest::Body& tile) {
+    nest_.scope(for_loop(text("i{}", axis), from, to, nest_.span(axis)), tile);
+  }
+
+  void parallel_loops(std::size_t axis) {
+    if (axis == parallel_axes_) {
+      print_tile();
+      return;
+    }
+    const auto tile = [&] { parallel_loops(axis + 1); };
+    cut(axis, [&] { tile_by_tile(axis, "0", std::to_string(whole_extent(axis)), tile); }, tile);
+  }
+
+  void print_tile() {
+    for (const kernel::Pass& pass : plan_.passes) print_pass(pass);
+    if (plan_.point_stores.empty()) return;
+    nest_.over_tile(~reduced_, inputs_of(plan_.point_stores), false,
+                    [&] { store(plan_.point_stores); });
+  }
+
+  void store(Nest::Values stores) {
+    for (const ValueId id : stores) {
+      const Instruction& instruction = kernel_.body[id];
+      out_.line("{} = {}{};", nest_.element(instruction.literal),
+                instruction.dtype == bool_ ? "(uint8_t)" : "",
+                nest_.operand(instruction.inputs[0]).text);
+    }
+  }
+
+  void print_pass(const kernel::Pass& pass) {
+    for (const ValueId id : pass.invariants) keep_invariant(id);
+    for (std::size_t axis = parallel_axes_; axis < kernel_.axes.size(); ++axis) {
+      nest_.piece(axis) = {"", nest_.span(axis)};
+    }
+    start_totals(pass, 0);
+    nest_.scope("", [&] { reduced_loops(pass, parallel_axes_, 0); });
+    for (const ValueId id : pass.reductions) finish(id);
+  }
+
+  /// Computes a point value for the whole tile, before the loops that would repeat it.
+  void keep_invariant(ValueId id) {
+    if (!nest_.needed_by({&id, 1})[id]) return;
+    const std::string name = text("kept{}", id);
+    const AxisSet axes = nest_.variation(id);
+    nest_.declare(name, kernel_.body[id].dtype, axes);
+    nest_.scope("", [&] {
+      nest_.over_tile(axes, {&id, 1}, false, [&] {
+        out_.line("{}{} = {};", name, nest_.subscripts(axes), nest_.operand(id).text);
+      });
+    });
+    nest_.keep(id, name, axes);
+  }
+
+  /// A reduction has a total for each position of the tile, and so many again for each level of
+  /// blocks that a long sum is cut into.
+  static std::string totals_name(ValueId id, int level) {
+    return level == 0 ? text("total{}", id) : text("part{}_{}", id, level);
+  }
+
+  Operand total(ValueId id, int level, std::size_t axis = kernel::kNoAxis,
+                const std::string& position = {}) const {
+    return {totals_name(id, level) + nest_.subscripts(kEveryAxis, axis, position),
+            kernel_.body[id].dtype};
+  }
+
+  void combine(ValueId id, const Operand& term, const Operand& into) {
+    out_.line("{} = {};", into.text, spell(kernel_.body[id].fn, into.dtype, {term, into}, routines_));
+  }
+
+  void start_totals(const kernel::Pass& pass, int level) {
+    if (pass.reductions.empty()) return;
+    for (const ValueId id : pass.reductions) {
+      nest_.declare(totals_name(id, level), kernel_.body[id].dtype, kEveryAxis);
+    }
+    nest_.over_tile(kEveryAxis, {}, true, [&] {
+      for (const ValueId id : pass.reductions) {
+        const Instruction& reduction = kernel_.body[id];
+        const Bits identity = graph::identity_of(reduction.fn, reduction.dtype);
+        out_.line("{} = {};", total(id, level).text,
+                  literal(identity, reduction.dtype, routines_).text);
+      }
+    });
+  }
+
+  void reduced_loops(const kernel::Pass& pass, std::size_t axis, int level) {
+    if (axis == kernel_.axes.size()) {
+      print_step(pass, level);
+      return;
+    }
+    const auto whole_tiles = [&] {
+      const std::int64_t whole = whole_extent(axis);
+      blocked_loop(pass, axis, "0", std::to_string(whole), whole / nest_.span(axis), level);
+    };
+    cut(axis, whole_tiles, [&] { reduced_loops(pass, axis + 1, level); });
+  }
+
+  /// Covers at most `steps` tiles of a reduced axis, in blocks of blocks if they are many.
+  void blocked_loop(const kernel::Pass& pass, std::size_t axis, const std::string& from,
+                    const std::string& to, std::int64_t steps, int level) {
+    std::int64_t inner_terms = 1;
+    for (std::size_t inner = axis + 1; inner < kernel_.axes.size(); ++inner) {
+      inner_terms *= ceil_div(kernel_.axes[inner].extent, nest_.span(inner));
+    }
+    const std::int64_t block = pass.block_of(steps, inner_terms);
+    if (block >= steps) {
+      tile_by_tile(axis, from, to, [&] { reduced_loops(pass, axis + 1, level); });
+      return;
+    }
+    const std::string first = text("first{}", level);
+    const std::string end = text("end{}", level);
+    const std::int64_t size = block * nest_.span(axis);
+    nest_.scope(for_loop(first, from, to, size), [&] {
+      out_.line("const ptrdiff_t {0} = {1} + {2} < {3} ? {1} + {2} : {3};", end, first, size, to);
+      start_totals(pass, level + 1);
+      blocked_loop(pass, axis, first, end, block, level + 1);
+      nest_.over_tile(kEveryAxis, {}, false, [&] {
+        for (const ValueId id : pass.reductions) combine(id, total(id, level + 1), total(id, level));
+      });
+    });
+  }
+
+  void print_step(const kernel::Pass& pass, int level) {
+    nest_.over_tile(kEveryAxis, inputs_of(pass), true, [&] {
+      store(pass.stores);
+      for (const ValueId id : pass.reductions) {
+        const Instruction& reduction = kernel_.body[id];
+        const Operand term = nest_.operand(reduction.inputs[0]);
+        const Operand into = total(id, level);
+        if (reduction.kind == Kind::reduce) {
+          combine(id, term, into);
+        } else {
+          out_.line("{} = {};", into.text,
+                    spell_multiply_add(term, nest_.operand(reduction.inputs[1]), into, routines_));
+        }
+      }
+    });
+  }
+
+  /// Combines a reduction's totals into its value for each point, folding them in half each time.
+  void finish(ValueId id) {
+    std::size_t axis = parallel_axes_;
+    while (axis < kernel_.axes.size() && nest_.span(axis) == 1) ++axis;
+    if (axis == kernel_.axes.size()) {
+      nest_.keep(id, totals_name(id, 0), ~reduced_);
+      return;
+    }
+    const std::string name = text("result{}", id);
+    nest_.declare(name, kernel_.body[id].dtype, ~reduced_);
+    const auto fold = [&](std::int64_t count, const std::string& position) {
+      combine(id, total(id, 0, axis, text("{} + {}", position, count - count / 2)),
+              total(id, 0, axis, position));
+    };
+    // Whichever axis the lanes run along stays innermost.
+    const bool folds_lanes = axis == kernel_.lane_axis;
+    nest_.over_tile(~reduced_, {}, false, [&] {
+      for (std::int64_t count = nest_.span(axis); count > 1; count -= count / 2) {
+        if (folds_lanes && count > 3) {
+          out_.block(for_loop("at", "0", std::to_string(count / 2)), [&] { fold(count, "at"); });
+        } else {
+          for (std::int64_t at = 0; at < count / 2; ++at) fold(count, std::to_string(at));
+        }
+      }
+      out_.line("{}{} = {};", name, nest_.subscripts(~reduced_), total(id, 0).text);
+    });
+    nest_.keep(id, name, ~reduced_);
+  }
+
+  static constexpr AxisSet kEveryAxis = ~AxisSet{0};
+
+  const Kernel& kernel_;
+  Routines& routines_;
+  Writer& out_;
+  Nest nest_;
+  kernel::Plan plan_;
+  AxisSet reduced_;
+  std::size_t parallel_axes_;
+};
+
+/// No access overlaps one that is written: an array that is updated in place is a single access.
+std::string parameters_of(const Kernel& kernel) {
+  std::string list;
+  for (std::size_t access = 0; access < kernel.accesses.size(); ++access) {
+    const Use use = use_of(kernel, access);
+    const std::string pointer = type_name(kernel.accesses[access].dtype) + " *restrict";
+    const std::string type = use == Use::counted ? "int64_t"
+                             : use == Use::read  ? "const " + pointer
+                                                 : pointer;
+    append(list, ", ", text("{} a{}", type, access));
+  }
+  return list;
+}
+
+bool is_in_libm(Fn fn) { return fn != Fn::erfinv; }
+
+}  // namespace
+
+// Functions that touch the workspace stay out of line. Its bytes hold one type after another, and a
+// compiler that saw two such uses together could take them for different memory.
+const char* const kMacros = R"(#if defined(__GNUC__) && (defined(__clang__) || __GNUC__ >= 8)
+#define JF_INLINE static inline __attribute__((always_inline))
+#define JF_OUTLINE static __attribute__((noinline))
+#define JF_UNROLL _Pragma("GCC unroll 32")
+#else
+#define JF_INLINE static inline
+#define JF_OUTLINE static
+#define JF_UNROLL
+#endif
+)";
+
+Use use_of(const Kernel& kernel, std::size_t access) {
+  for (const Instruction& instruction : kernel.body) {
+    if (instruction.kind == Kind::store && instruction.literal == access) return Use::written;
+    if (instruction.kind == Kind::position && instruction.literal == access) return Use::counted;
+  }
+  return Use::read;
+}
+
+std::string print_function(const std::string& name, const Kernel& kernel, Math math,
+                           Routines& routines) {
+  const Kernel expanded = kernel::expand(kernel, math == Math::library ? is_in_libm : nullptr);
+  Writer out;
+  out.block(text("JF_OUTLINE void {}({})", name, parameters_of(kernel)),
+            [&] { FunctionPrinter(expanded, routines, out).run(); });
+  return out.take() + "\n";
+}
+
+}  // namespace jiffy::source
