@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <utility>
 
 #include "backend/native/evaluator.hpp"
+#include "kernel/passes.hpp"
 
 namespace jiffy::native {
 namespace {
@@ -14,21 +14,8 @@ using graph::Fn;
 using kernel::Instruction;
 using kernel::Kernel;
 using kernel::Kind;
+using kernel::Pass;
 using kernel::ValueId;
-using ValueIds = SmallVector<ValueId, 8>;
-
-/// The most terms that one accumulator takes before it is added to a running total.
-constexpr std::int64_t kSumBlock = 128;
-constexpr std::int64_t kDotBlock = 256;
-
-/// What one pass over the reduced axes does.
-struct Pass {
-  ValueIds reductions;
-  ValueIds stores;
-  /// The point values that it uses, to compute before its loops.
-  ValueIds invariants;
-  std::int64_t block = std::numeric_limits<std::int64_t>::max();
-};
 
 /// For each of a pass's reductions, a value for each Element.
 using Accumulators = SmallVector<Value, 64>;
@@ -43,12 +30,12 @@ class Vectorizer {
         values_(kernel, tile_, builder_),
         reduced_(kernel.reduced_axes()),
         parallel_axes_(kernel.axes.size() - static_cast<std::size_t>(std::popcount(reduced_))),
-        lanes_(kernel.lanes()) {
+        lanes_(kernel.lanes()),
+        plan_(kernel::plan_of(kernel, values_.variation())) {
     code.vector_bytes = static_cast<std::size_t>(kernel.vector_bytes);
     code.cursor_count = kernel.accesses.size();
     code.rewritten_cursors = kernel.rewritten_accesses();
     tile_.set_lanes(kernel.lane_axis, lanes_);
-    plan_passes();
   }
 
   void run() {
@@ -64,51 +51,13 @@ class Vectorizer {
   }
 
  private:
-  bool is_row(ValueId id) const { return (values_.variation(id) & reduced_) != 0; }
-
-  void plan_passes() {
-    for (ValueId id = 0; id < kernel_.body.size(); ++id) {
-      const Instruction& instruction = kernel_.body[id];
-      if (instruction.kind == Kind::store && !is_row(id)) {
-        point_stores_.push_back(id);
-      } else if (instruction.kind == Kind::store || instruction.reduces()) {
-        passes_.resize(std::max<std::size_t>(passes_.size(), instruction.pass + 1U));
-        Pass& pass = passes_[instruction.pass];
-        (instruction.reduces() ? pass.reductions : pass.stores).push_back(id);
-        if (instruction.reduces() && instruction.fn == Fn::add && is_floating(instruction.dtype)) {
-          pass.block = instruction.kind == Kind::dot ? kDotBlock : kSumBlock;
-        }
-      }
-    }
-    for (Pass& pass : passes_) find_invariants(pass);
-  }
-
-  void find_invariants(Pass& pass) const {
-    std::vector<bool> needed(kernel_.body.size());
-    const auto need_inputs = [&](ValueId id) {
-      const Instruction& instruction = kernel_.body[id];
-      for (std::size_t at = 0; at < instruction.arity(); ++at)
-        needed[instruction.inputs[at]] = true;
-    };
-    for (const ValueId id : pass.reductions) need_inputs(id);
-    for (const ValueId id : pass.stores) need_inputs(id);
-    for (auto id = static_cast<ValueId>(needed.size()); id-- > 0;) {
-      if (!needed[id]) continue;
-      if (is_row(id)) {
-        need_inputs(id);
-      } else {
-        pass.invariants.push_back(id);
-      }
-    }
-  }
-
   /// Computes, before any loop, what varies along no axis and yet is used by something that does.
   void compute_uniform_values() {
     for (ValueId id = 0; id < kernel_.body.size(); ++id) {
       const Instruction& user = kernel_.body[id];
-      if (values_.variation(id) == 0) continue;
+      if (values_.variation()[id] == 0) continue;
       for (std::size_t at = 0; at < user.arity(); ++at) {
-        if (values_.variation(user.inputs[at]) == 0) values_.get(user.inputs[at], 0);
+        if (values_.variation()[user.inputs[at]] == 0) values_.get(user.inputs[at], 0);
       }
     }
   }
@@ -163,10 +112,10 @@ class Vectorizer {
   }
 
   void write_tile() {
-    for (const Pass& pass : passes_) write_pass(pass);
+    for (const Pass& pass : plan_.passes) write_pass(pass);
     for (const Element element : tile_.elements(~reduced_)) {
-      for (const ValueId id : point_stores_) values_.get(kernel_.body[id].inputs[0], element);
-      for (const ValueId id : point_stores_) values_.store(id, element);
+      for (const ValueId id : plan_.point_stores) values_.get(kernel_.body[id].inputs[0], element);
+      for (const ValueId id : plan_.point_stores) values_.store(id, element);
     }
     tile_.set_lanes(kernel_.lane_axis, lanes_);
   }
@@ -228,13 +177,12 @@ class Vectorizer {
       inner_terms *= ceil_div(kernel_.axes[inner].extent, tile_span(inner));
     }
     const std::int64_t steps = ceil_div(tile_.piece(axis).count, tile_span(axis));
-    std::int64_t block = std::max<std::int64_t>(pass.block / inner_terms, 1);
+    const std::int64_t block = pass.block_of(steps, inner_terms);
     if (steps <= block) {
       cut(axis, tile_span(axis), kernel_.axes[axis].unroll,
           [&] { reduced_loops(pass, partials, axis + 1, accumulators); });
       return;
     }
-    while (ceil_div(steps, block) > pass.block) block *= pass.block;
     cut(axis, block * tile_span(axis), 1, [&] {
       const Accumulators parts = start_accumulators(pass, partials);
       blocked_loop(pass, partials, axis, parts);
@@ -352,8 +300,7 @@ class Vectorizer {
   AxisSet reduced_;
   std::size_t parallel_axes_;
   std::int64_t lanes_;
-  std::vector<Pass> passes_;
-  ValueIds point_stores_;
+  kernel::Plan plan_;
 };
 
 }  // namespace
