@@ -34,7 +34,8 @@ struct CCode {
   std::string header;
   std::string source;
 
-  /// Writes the source to `path`, which must end in ".c", and the header beside it, in ".h".
+  /// Writes the source to `path`, which must end in ".c", and the header beside it, in ".h". Each
+  /// is replaced atomically.
   void save(const std::string& path) const;
 };
 

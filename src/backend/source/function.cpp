@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <vector>
 
 #include "backend/source/nest.hpp"
 #include "graph/scalar.hpp"
 #include "kernel/expand.hpp"
+#include "kernel/passes.hpp"
 
 namespace jiffy::source {
 namespace {
@@ -25,7 +25,7 @@ class FunctionPrinter {
         routines_(routines),
         out_(out),
         nest_(kernel, routines, out),
-        plan_(kernel::plan_of(kernel)),
+        plan_(kernel::plan_of(kernel, nest_.variation())),
         reduced_(kernel.reduced_axes()),
         parallel_axes_(kernel.axes.size() - static_cast<std::size_t>(std::popcount(reduced_))) {}
 
@@ -121,7 +121,7 @@ class FunctionPrinter {
   void keep_invariant(ValueId id) {
     if (!nest_.needed_by({&id, 1})[id]) return;
     const std::string name = text("kept{}", id);
-    const AxisSet axes = nest_.variation(id);
+    const AxisSet axes = nest_.variation()[id];
     nest_.declare(name, kernel_.body[id].dtype, axes);
     nest_.scope("", [&] {
       nest_.over_tile(axes, {&id, 1}, false, [&] {
@@ -144,7 +144,8 @@ class FunctionPrinter {
   }
 
   void combine(ValueId id, const Operand& term, const Operand& into) {
-    out_.line("{} = {};", into.text, spell(kernel_.body[id].fn, into.dtype, {term, into}, routines_));
+    out_.line("{} = {};", into.text,
+              spell(kernel_.body[id].fn, into.dtype, {term, into}, routines_));
   }
 
   void start_totals(const kernel::Pass& pass, int level) {
@@ -194,7 +195,8 @@ class FunctionPrinter {
       start_totals(pass, level + 1);
       blocked_loop(pass, axis, first, end, block, level + 1);
       nest_.over_tile(kEveryAxis, {}, false, [&] {
-        for (const ValueId id : pass.reductions) combine(id, total(id, level + 1), total(id, level));
+        for (const ValueId id : pass.reductions)
+          combine(id, total(id, level + 1), total(id, level));
       });
     });
   }
@@ -276,13 +278,19 @@ bool is_in_libm(Fn fn) { return fn != Fn::erfinv; }
 
 // Functions that touch the workspace stay out of line. Its bytes hold one type after another, and a
 // compiler that saw two such uses together could take them for different memory.
-const char* const kMacros = R"(#if defined(__GNUC__) && (defined(__clang__) || __GNUC__ >= 8)
+const char* const kMacros = R"(#if defined(__GNUC__)
 #define JF_INLINE static inline __attribute__((always_inline))
 #define JF_OUTLINE static __attribute__((noinline))
-#define JF_UNROLL _Pragma("GCC unroll 32")
 #else
 #define JF_INLINE static inline
 #define JF_OUTLINE static
+#endif
+
+#if defined(__clang__)
+#define JF_UNROLL _Pragma("unroll")
+#elif defined(__GNUC__) && __GNUC__ >= 8
+#define JF_UNROLL _Pragma("GCC unroll 32")
+#else
 #define JF_UNROLL
 #endif
 )";

@@ -19,8 +19,8 @@ std::string for_loop(const std::string& counter, const std::string& from, const 
 
 /// The place in a kernel's loops that is being printed, and the values that have names there.
 ///
-/// Along each axis, a tile is a piece that starts somewhere and holds a few positions. Whatever must
-/// outlive a loop over the tile is kept in a small array with a dimension for each tiled axis.
+/// Along each axis, a tile is a piece that starts somewhere and holds a few positions. Whatever
+/// must outlive a loop over the tile is kept in a small array with a dimension for each tiled axis.
 class Nest {
  public:
   using Values = std::span<const kernel::ValueId>;
@@ -34,7 +34,7 @@ class Nest {
 
   Nest(const kernel::Kernel& kernel, Routines& routines, Writer& out);
 
-  AxisSet variation(kernel::ValueId id) const { return varies_[id]; }
+  const std::vector<AxisSet>& variation() const { return varies_; }
   Piece& piece(std::size_t axis) { return pieces_[axis]; }
   /// The most positions that a tile holds along an axis.
   std::int64_t span(std::size_t axis) const { return spans_[axis]; }

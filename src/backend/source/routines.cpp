@@ -33,11 +33,13 @@ constexpr auto kRoutines = std::to_array<Routine>({
 })"},
     {"saturate", Takes::floats, R"(JF_INLINE $R $N($T a) {
   const int is_low = a <= ($T)$L, is_high = a >= ($T)$H;
-  const $R inside = ($R)(is_low | is_high | (a != a) ? 0 : a);
+  const $R inside = ($R)((is_low | is_high | (a != a)) ? 0 : a);
   return is_low ? $L : is_high ? $H : inside;
 })"},
-    {"maximum", Takes::floats, "JF_INLINE $T $N($T a, $T b) { return (a > b) | (a != a) ? a : b; }"},
-    {"minimum", Takes::floats, "JF_INLINE $T $N($T a, $T b) { return (a < b) | (a != a) ? a : b; }"},
+    {"maximum", Takes::floats,
+     "JF_INLINE $T $N($T a, $T b) { return ((a > b) | (a != a)) ? a : b; }"},
+    {"minimum", Takes::floats,
+     "JF_INLINE $T $N($T a, $T b) { return ((a < b) | (a != a)) ? a : b; }"},
     {"maximum", Takes::anything, "JF_INLINE $T $N($T a, $T b) { return a > b ? a : b; }"},
     {"minimum", Takes::anything, "JF_INLINE $T $N($T a, $T b) { return a < b ? a : b; }"},
     // Written in place, a comparison of integers draws a warning wherever its result is foregone.

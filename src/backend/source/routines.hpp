@@ -29,7 +29,8 @@ class Routines {
   const std::string& prototypes() const { return prototypes_; }
 
  private:
-  std::string instantiate(std::string_view pattern, const std::string& name, DType dtype, DType result);
+  std::string instantiate(std::string_view pattern, const std::string& name, DType dtype,
+                          DType result);
 
   std::set<std::string> known_;
   std::string definitions_;

@@ -62,7 +62,9 @@ std::string spell_float(Fn fn, Operands operands, Routines& routines) {
     return call_routine(fn, operands, routines);
   }
   JIFFY_ENSURE(fn != Fn::erfinv);
-  const char* name = fn == Fn::abs ? "fabs" : fn == Fn::round ? "nearbyint" : graph::traits(fn).name;
+  const char* name = fn == Fn::abs     ? "fabs"
+                     : fn == Fn::round ? "nearbyint"
+                                       : graph::traits(fn).name;
   return call(routines.use_library(name, a.dtype), operands);
 }
 

@@ -9,8 +9,8 @@
 #include "graph/fn.hpp"
 
 // How C spells scalar operations. It knows nothing of loops, so any language of C's family can use
-// it. Each expression rounds once, means what graph/scalar.cpp says, and has no undefined behaviour.
-// It takes for granted IEEE 754 arithmetic, and that integers are in two's complement.
+// it. Each expression rounds once, means what graph/scalar.cpp says, and has no undefined
+// behaviour. It takes for granted IEEE 754 arithmetic, and that integers are in two's complement.
 
 namespace jiffy::source {
 
