@@ -16,7 +16,7 @@ class Evaluator {
  public:
   Evaluator(const kernel::Kernel& kernel, const Tile& tile, VectorBuilder& builder);
 
-  AxisSet variation(kernel::ValueId id) const { return varies_[id]; }
+  const std::vector<AxisSet>& variation() const { return varies_; }
 
   Value get(kernel::ValueId id, Element element);
   /// Gives a reduction its result.
