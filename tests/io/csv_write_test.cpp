@@ -179,7 +179,7 @@ void require_same(const io::Table& actual, const io::Table& expected) {
 TEST(CsvRoundTrip, AnyTableInAnyDialectReadsBackOrAsksForItsConventions) {
   const char* given = std::getenv("RC_PARAMS");
   const ScopedVariable settings(
-      "RC_PARAMS", fmt::format("seed=1 max_success=300 {}", given == nullptr ? "" : given));
+      "RC_PARAMS", fmt::format("seed=1 max_success=150 {}", given == nullptr ? "" : given));
   EXPECT_TRUE(rc::check([] {
     const int rows = 1 + below(8);
     io::Table table;

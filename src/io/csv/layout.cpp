@@ -6,7 +6,9 @@
 #include <array>
 #include <map>
 #include <span>
+#include <string>
 #include <tuple>
+#include <utility>
 
 #include "io/csv/cells.hpp"
 #include "io/csv/fault.hpp"
@@ -58,6 +60,8 @@ struct Fit {
   std::int64_t first_line = 0;
   /// The records that have another width.
   std::int64_t misfits = 0;
+  /// The quotes left in the fields. A delimiter that is inside them leaves them all.
+  std::int64_t quotes = 0;
   /// The share of numbers and dates in the last record that fits.
   double values = 0;
   /// The fields of the sample's first record.
@@ -73,6 +77,7 @@ Fit fit_of(RecordReader& reader, char delimiter) {
   for (const Record& record : records) {
     if (width < 2 || record.fields.size() != width) continue;
     if (fit.rows++ == 0) fit.first_line = record.line;
+    for (const std::string_view field : record.fields) fit.quotes += std::ranges::count(field, '"');
     last = &record;
   }
   if (last != nullptr) {
@@ -93,6 +98,10 @@ bool has_one_column_of_values(RecordReader& reader) {
   });
 }
 
+std::string describe_delimiter(char delimiter) {
+  return delimiter == '\t' ? "tabs" : quote({&delimiter, 1});
+}
+
 std::optional<char> find_delimiter(RecordReader& reader) {
   std::array<Fit, kDelimiters.size()> fits;
   std::ranges::transform(kDelimiters, fits.begin(),
@@ -100,7 +109,7 @@ std::optional<char> find_delimiter(RecordReader& reader) {
   const std::size_t most = std::ranges::max(fits, {}, &Fit::rows).rows;
   // The true delimiter splits the header too, so it starts earliest, even if later rows are broken.
   const auto evenness = [&](const Fit& fit) {
-    return std::tuple(2 * fit.rows > most, -fit.first_line, -fit.misfits);
+    return std::tuple(2 * fit.rows > most, -fit.first_line, -fit.misfits, -fit.quotes);
   };
   const Fit best = std::ranges::max(fits, {}, [&](const Fit& fit) {
     return std::tuple(evenness(fit), fit.values, fit.first_width);
@@ -113,7 +122,7 @@ std::optional<char> find_delimiter(RecordReader& reader) {
     refuse_until_set(
         Option::delimiter, reader.path(),
         fmt::format("line {}: the cells could be separated by {} or by {}", fit.first_line,
-                    quote({&best.delimiter, 1}), quote({&fit.delimiter, 1})));
+                    describe_delimiter(best.delimiter), describe_delimiter(fit.delimiter)));
   }
   if (best.first_width > 1) return best.delimiter;
   if (best.rows == 0) return std::nullopt;
