@@ -172,6 +172,8 @@ TEST(CsvCells, TheWholeFileSettlesTheOrderOfDayAndMonth) {
   expect_csv_refused("x\n2020-01-01\n03/04/2020\n",
                      "line 3, column 1 ('x'): '03/04/2020' could have the day or the month first",
                      CsvOption::dayfirst);
+  expect_csv_refused("x\nFri. ０３／０４／２０２０\n", "the day or the month first",
+                     CsvOption::dayfirst);
   expect_csv_refused("x\n13/04/2020\n04/13/2020\n", "which '13/04/2020' on line 2 has",
                      CsvOption::kinds);
 }

@@ -113,6 +113,8 @@ TEST(Csv, ListsInCellsDoNotPassForTheDelimiter) {
   EXPECT_THAT(x_of("x,tags\n1,a;b\n2,c;d\n"), ElementsAre(1, 2));
   expect_csv_refused("name;city, state\nAnn;Austin, TX\n", "separated by ',' or by ';'",
                      CsvOption::delimiter);
+  EXPECT_THAT(x_of("x,\"a;b\"\n1,\"c;d\"\n"), ElementsAre(1));
+  expect_csv_refused("a, b;c\n1,5;d\n", "separated by ',' or by ';'", CsvOption::delimiter);
   EXPECT_THAT(x_of("x;size, cm\n1;2,5\n2;3,5\n"), ElementsAre(1, 2));
   expect_csv_refused("x,tags\n1,a;b\n2,c;d,\n3,e;f\n4,g;h\n", "line 3, column 3",
                      CsvOption::delimiter);
@@ -153,12 +155,12 @@ TEST(Csv, TextInNoOneEncodingIsRefused) {
 }
 
 TEST(Csv, RowsAndLettersMayStraddleBlocks) {
-  // A row has 15 bytes. Padding the header puts each of them at the end of the first block in turn.
+  // A row has 15 bytes. Padding the header puts each of them at the end of a block in turn.
   for (int padding = 0; padding < 15; ++padding) {
     const io::Table table = table_of("x,c" + repeated(" ", padding) + "\r\n" +
-                                     repeated("1,\"€\"\"\r\nb\"\r\n\n", 18'000));
-    ASSERT_EQ(table.lines.size(), 18'000);
-    EXPECT_EQ(table.lines.back(), 2 + 3 * 17'999);
+                                     repeated("1,\"€\"\"\r\nb\"\r\n\n", 9'000));
+    ASSERT_EQ(table.lines.size(), 9'000);
+    EXPECT_EQ(table.lines.back(), 2 + 3 * 8'999);
     EXPECT_THAT(table.at("c").categories, ElementsAre("€\"\nb"));
   }
 }
@@ -180,6 +182,8 @@ TEST(Csv, BrokenRowsAreLocated) {
   expect_csv_refused("x,y,note\n1,2,\n1,234,5,\n", "line 3, column 4: the row has 4",
                      CsvOption::delimiter);
   expect_csv_refused("x,y,note\n1,234,5,\n1,2,\n", "but the row on line 2 has 4",
+                     CsvOption::delimiter);
+  expect_csv_refused("x,y" + repeated(",", 99) + "\n1,2\n", "the row has 2 cells",
                      CsvOption::delimiter);
   expect_csv_refused("x,y\n1,\"a\n2,b\n", "line 2, column 2: the quote is not closed");
   expect_csv_refused("x,y\n1,\"a\"b\n", "line 2, column 2: text follows the closing quote");
@@ -206,6 +210,10 @@ TEST(Csv, YearsCanBeNamesAndSoCanAnyLineThatIsAskedFor) {
 
 TEST(Csv, GroupNamesAboveTheHeaderArePassedOver) {
   EXPECT_THAT(x_of("Kind,Size,\nc,x,y\na,1,2\nb,3,4\n"), ElementsAre(1, 3));
+}
+
+TEST(Csv, AHashDoesNotMakeAHeaderOrARowAComment) {
+  EXPECT_THAT(x_of("#,x\n#1,5\n#2,6\n"), ElementsAre(5, 6));
 }
 
 TEST(Csv, AColumnWithNoNameIsNamedForItsPlace) {

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdlib>
+#include <ctime>
 #include <limits>
 #include <string>
 #include <utility>
@@ -38,9 +39,9 @@ TEST(CsvWriter, TextIsQuotedOnlyWhereItMustBe) {
 }
 
 TEST(CsvWriter, FormulasStayTextAndNegativeNumbersStayNumbers) {
-  for (const std::string formula :
-       {"=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\tx", "\rx", "＝1"}) {
-    EXPECT_EQ(io::to_csv({.columns = {text_column({formula})}}), "c\n\"'" + formula + "\"\n");
+  for (const char* formula : {"=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\tx", "\rx", "＝1"}) {
+    EXPECT_EQ(io::to_csv({.columns = {text_column({formula})}}),
+              fmt::format("c\n\"'{}\"\n", formula));
   }
   EXPECT_EQ(
       io::to_csv({.columns = {{.name = "=x", .values = asarray({-2.5})}, text_column({"-1"})}}),
@@ -118,7 +119,7 @@ struct Dialect {
           quotes_all || cell.find_first_of({'"', '\n', delimiter}) != std::string::npos;
       std::string escaped;
       for (const char letter : cell) escaped.append(letter == '"' ? 2 : 1, letter);
-      line += (is_quoted ? '"' + escaped + '"' : padding + cell + padding) + delimiter;
+      line += fmt::format("{0}{1}{0}{2}", is_quoted ? "\"" : padding, escaped, delimiter);
     }
     if (!trails_delimiter) line.pop_back();
     return line + ending;

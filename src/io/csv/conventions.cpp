@@ -29,10 +29,12 @@ std::optional<Convention> given(ColumnKind kind, std::optional<char> delimiter,
 }
 
 std::optional<Convention> customary(const ColumnBuilder& column, std::optional<char> delimiter) {
-  const std::string& cell = column.doubt()->cell;
+  const std::string cell = fold_text(column.doubt()->cell);
   if (column.kind() == ColumnKind::date) {
     // Those who write 03.04.2020 put the day first.
-    if (cell[cell.find_first_of("./-")] == '.') return Convention::second;
+    const bool has_dots =
+        cell.find_first_of("/-") > cell.find('.', cell.find_first_of("0123456789"));
+    if (has_dots) return Convention::second;
     return std::nullopt;
   }
   // Between commas, 1.234 is what every program means by it, and so is $1,234.

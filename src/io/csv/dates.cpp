@@ -77,7 +77,7 @@ class Scanner {
   }
 
   Part take_part() {
-    if (const int month = take_name(kMonths)) return {.value = month, .is_name = true};
+    if (const int month = take_name(kMonths); month != 0) return {.value = month, .is_name = true};
     const Part part = take_digits(4);
     if (part.is_short() && !at_end() && to_lower(rest_.front()) >= 'n') {
       for (const std::string_view ending : {"st", "nd", "rd", "th"}) {

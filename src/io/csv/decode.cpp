@@ -1,5 +1,6 @@
 #include "io/csv/decode.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <span>
 #include <string_view>
@@ -13,6 +14,7 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::size_t kLongestLetter = 4;
+constexpr std::uint64_t kSmallestRead = 1 << 12;
 /// Gzipped text may expand this much, or else to `kAlwaysAllowed` bytes.
 constexpr std::uint64_t kMostExpansion = 200;
 constexpr std::uint64_t kAlwaysAllowed = 1 << 26;
@@ -40,7 +42,8 @@ std::size_t western_prefix(std::string_view bytes) {
     }
     const bool could_be_utf8 = byte == 0xC2 || byte == 0xC3 || byte == 0xE2;
     if (could_be_utf8 && first_letter(bytes.substr(at)).size != 0) return at;
-    if ((run == 0 || bytes[at] != bytes[at - 1]) && ++run > kLongestRun) return at;
+    if (run == 0 || bytes[at] != bytes[at - 1]) ++run;
+    if (run > kLongestRun) return at;
   }
   return bytes.size();
 }
@@ -60,7 +63,8 @@ TextStream::TextStream(const std::string& path, const std::string& encoding) : s
 
 void TextStream::append_to(std::string& text, std::size_t count) {
   if (!fault_.empty()) return;
-  read(count);
+  // Reads grow with the file, so that a small one costs little.
+  read(std::min<std::uint64_t>(count, std::max(total_, kSmallestRead)));
   const std::size_t start = text.size();
   if (!converter_) copy_utf8(text);
   if (converter_) convert(text);

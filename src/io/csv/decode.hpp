@@ -24,7 +24,7 @@ class TextStream {
   const std::string& fault() const { return fault_; }
   bool is_taken_for_windows_1252() const { return is_taken_for_windows_1252_; }
 
-  /// Decodes about `count` more bytes.
+  /// Decodes up to `count` more bytes.
   void append_to(std::string& text, std::size_t count);
 
  private:

@@ -159,8 +159,10 @@ std::size_t find_header(Records records) {
   const auto is_title = [&](const Record& record, const Record& next) {
     const std::size_t filled = record.filled();
     const bool is_above_names = labels_of(next, kinds).are_names() && next.fields.size() >= width;
+    const bool is_above_comment =
+        next.fields[0].starts_with('#') && labels_of(next, kinds).values == 0;
     if (record.fields[0].starts_with('#') &&
-        (record.fields.size() != width || next.fields[0].starts_with('#') || is_above_names)) {
+        (record.fields.size() != width || is_above_comment || is_above_names)) {
       return true;
     }
     if (is_above_names &&

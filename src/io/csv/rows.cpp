@@ -14,6 +14,8 @@ namespace jiffy::io::csv {
 namespace {
 
 constexpr std::size_t kLongestFooter = 20;
+/// The unnamed cells that a row may lack. Without a limit, a small file could fill the memory.
+constexpr std::size_t kMostPadding = 32;
 
 /// Checks that each row has the header's width, but for delimiters that trail either of them.
 class Widths {
@@ -30,7 +32,8 @@ class Widths {
       first_ = width;
     }
     if (width == header_ && first_ <= header_) return;
-    if (width < named_) refuse_width(row, "the header", header_line_, header_);
+    if (width < named_ || width + kMostPadding < header_)
+      refuse_width(row, "the header", header_line_, header_);
     for (std::size_t at = header_; at < width; ++at) {
       if (!row.fields[at].empty()) refuse_width(row, "the header", header_line_, header_);
     }
