@@ -88,7 +88,7 @@ std::vector<Profile::Total> Profile::totals() const {
     ++total->instructions;
     total->seconds += instruction.seconds;
   }
-  std::ranges::stable_sort(list, std::greater(), &Total::seconds);
+  std::ranges::sort(list, std::greater(), &Total::seconds);
   return list;
 }
 
