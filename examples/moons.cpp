@@ -5,9 +5,11 @@
 // It shows the training loop, streams, mixed precision, and how to look at what they did.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <iostream>
@@ -27,9 +29,9 @@ constexpr std::int64_t kPoints = 15'360;
 
 /// Points, with a label of 1 or -1 for each.
 jf::data::Examples make_moons(jf::Rng& rng) {
-  auto [points, classes] = jf::data::half_moons(kPoints, rng, {.noise = 0.058});
+  auto [points, classes] = jf::data::half_moons(kPoints, rng, {.noise = 0});
   const jf::Tensor labels = jf::astype(1 - 2 * classes, jf::float32);
-  return {.x = points, .y = jf::expand_dims(labels, 1)};
+  return {.x = points + rng.uniform(points.shape(), -0.1, 0.1), .y = jf::expand_dims(labels, 1)};
 }
 
 /// 2-16-8-4-1, with ReLU between the layers. The output's sign is the label.
@@ -79,12 +81,17 @@ Run train(jf::train::FitOptions options) {
 
 // The sweep.
 
+const std::map<std::string, jf::DType> kDTypes{{"float16", jf::float16},
+                                               {"bfloat16", jf::bfloat16},
+                                               {"float32", jf::float32},
+                                               {"float64", jf::float64}};
+
 struct Flags {
   std::vector<int> streams = {1, 3, 6, 12, 16, 20};
   std::vector<int> cutoffs = {0, 3};
   std::vector<std::string> backends = {jf::selected_backend()};
-  std::vector<jf::DType> value_precisions = {jf::float32};
-  std::vector<jf::DType> gradient_precisions = {};
+  std::vector<std::string> value_precisions = {"float32"};
+  std::vector<std::string> gradient_precisions = {};
   std::vector<std::int64_t> batches = {240};
   std::vector<std::uint64_t> seeds = {0};
   std::int64_t epochs = 100;
@@ -95,38 +102,50 @@ struct Flags {
 std::vector<jf::train::FitOptions> combinations(const Flags& flags) {
   using Options = jf::train::FitOptions;
   std::vector<Options> all{{.epochs = flags.epochs, .shuffle = false}};
-  const auto vary = [&](const auto& values, auto field) {
+  const auto vary = [&](const auto& values, auto set) {
     if (values.empty()) return;
-    for (Options& options : std::exchange(all, {})) {
-      for (const auto& value : values) {
-        field(options) = value;
-        all.push_back(options);
-      }
+    for (const Options& options : std::exchange(all, {})) {
+      for (const auto& value : values) set(all.emplace_back(options), value);
     }
   };
-  vary(flags.seeds, [](Options& options) -> auto& { return options.seed; });
-  vary(flags.backends, [](Options& options) -> auto& { return options.compile.backend; });
-  vary(flags.value_precisions, [](Options& options) -> auto& { return options.precision.values; });
+  vary(flags.backends, [](Options& run, auto& name) { run.compile.backend = name; });
+  vary(flags.value_precisions,
+       [](Options& run, auto& name) { run.precision.values = kDTypes.at(name); });
   vary(flags.gradient_precisions,
-       [](Options& options) -> auto& { return options.precision.gradients; });
-  vary(flags.batches, [](Options& options) -> auto& { return options.batch; });
-  vary(flags.cutoffs, [](Options& options) -> auto& { return options.compile.inline_cutoff; });
-  vary(flags.streams, [](Options& options) -> auto& { return options.streams; });
+       [](Options& run, auto& name) { run.precision.gradients = kDTypes.at(name); });
+  vary(flags.seeds, [](Options& run, std::uint64_t seed) { run.seed = seed; });
+  vary(flags.batches, [](Options& run, std::int64_t batch) { run.batch = batch; });
+  vary(flags.cutoffs, [](Options& run, int cutoff) { run.compile.inline_cutoff = cutoff; });
+  vary(flags.streams, [](Options& run, int streams) { run.streams = streams; });
   return all;
 }
 
-std::string describe(const jf::train::FitOptions& options) {
+std::vector<std::string> describe(const jf::train::FitOptions& options) {
   const jf::DType values = *options.precision.values;
-  return fmt::format("{} {}/{} seed {} batch {} inline {} streams {}", options.compile.backend,
-                     to_string(values), to_string(options.precision.gradients.value_or(values)),
-                     options.seed, options.batch, *options.compile.inline_cutoff, options.streams);
+  return {options.compile.backend,
+          to_string(values) + "/" + to_string(options.precision.gradients.value_or(values)),
+          fmt::format("seed {}", options.seed),
+          fmt::format("batch {}", options.batch),
+          fmt::format("inline {}", *options.compile.inline_cutoff),
+          fmt::format("streams {}", options.streams)};
+}
+
+/// The parts of a run's description that tell it from the others.
+std::string configuration(const Run& run, const std::vector<Run>& runs) {
+  std::vector<std::string> parts;
+  for (std::size_t at = 0; const std::string& part : describe(run.options)) {
+    const auto differs = [&](const Run& other) { return describe(other.options)[at] != part; };
+    if (runs.size() == 1 || std::ranges::any_of(runs, differs)) parts.push_back(part);
+    ++at;
+  }
+  return fmt::to_string(fmt::join(parts, ", "));
 }
 
 // Looking at the results.
 
 void print_backends(const char* when, const Flags& flags) {
   for (const std::string& name : flags.backends)
-    std::cout << when << ": " << jf::describe_backend(name) << '\n';
+    std::cout << when << ": " << jf::describe_backend(name);
 }
 
 /// How the model computes its answer for one point.
@@ -169,7 +188,7 @@ jf::plot::Table summary(const std::vector<Run>& runs) {
                                     "first step", "least loss", "last loss", "accuracy"}};
   for (const Run& run : runs) {
     const jf::train::FitResult& result = run.result;
-    table.rows.push_back({describe(run.options), jf::plot::format_duration(run.seconds()),
+    table.rows.push_back({configuration(run, runs), jf::plot::format_duration(run.seconds()),
                           jf::plot::format_bytes(static_cast<std::uint64_t>(result.memory_bytes)),
                           fmt::format("{:.2f}x", slowest / run.seconds()),
                           fmt::format("{:.2f}x", static_cast<double>(largest) /
@@ -183,16 +202,17 @@ jf::plot::Table summary(const std::vector<Run>& runs) {
 }
 
 void sweep(const Flags& flags) {
+  if (!flags.svg.empty()) jf::io::check_writable(flags.svg);
   print_backends("Before", flags);
   std::vector<Run> runs;
   for (const jf::train::FitOptions& options : combinations(flags)) {
-    std::cout << '\n' << describe(options) << '\n';
+    fmt::print("\n{}\n", fmt::join(describe(options), ", "));
     runs.push_back(train(options));
   }
   std::cout << '\n';
   print_backends("After", flags);
 
-  std::cout << "\nThe last run's model:\n";
+  std::cout << "\nThe last run's model and plots:\n";
   print_model(runs.back());
   const std::vector<jf::plot::Figure> plots = figures(runs.back());
   for (const jf::plot::Figure& plot : plots)
@@ -206,27 +226,18 @@ void sweep(const Flags& flags) {
 int main(int argc, char** argv) try {
   Flags flags;
   CLI::App app("Trains on two half-moons, once for each combination of the lists' values.");
-  app.option_defaults()->delimiter(',');
-  const std::map<std::string, jf::DType> dtypes{{"float16", jf::float16},
-                                                {"bfloat16", jf::bfloat16},
-                                                {"float32", jf::float32},
-                                                {"float64", jf::float64}};
-  app.add_option("--streams", flags.streams, "Shares of each batch")->capture_default_str();
-  app.add_option("--inline", flags.cutoffs, "The most times to recompute a value")
-      ->capture_default_str();
-  app.add_option("--backend", flags.backends, "native, cc or reference")->capture_default_str();
-  app.add_option("--value-precision", flags.value_precisions, "By default, float32")
-      ->transform(CLI::CheckedTransformer(dtypes));
+  app.option_defaults()->delimiter(',')->always_capture_default();
+  const CLI::IsMember is_dtype(kDTypes);
+  app.add_option("--streams", flags.streams, "Shares of each batch");
+  app.add_option("--inline", flags.cutoffs, "The most times to recompute a value");
+  app.add_option("--backend", flags.backends, "native, cc or reference");
+  app.add_option("--value-precision", flags.value_precisions, "Of the loss")->check(is_dtype);
   app.add_option("--grad-precision", flags.gradient_precisions, "By default, the values'")
-      ->transform(CLI::CheckedTransformer(dtypes));
+      ->check(is_dtype);
   app.add_option("--batch", flags.batches, "Points in a step")
-      ->check(CLI::Range(std::int64_t{1}, kPoints))
-      ->capture_default_str();
-  app.add_option("--seed", flags.seeds, "For the points and the first weights")
-      ->capture_default_str();
-  app.add_option("--epochs", flags.epochs, "For every run")
-      ->check(CLI::Range(1, 1'000'000))
-      ->capture_default_str();
+      ->check(CLI::Range(std::int64_t{1}, kPoints));
+  app.add_option("--seed", flags.seeds, "For the points and the first weights");
+  app.add_option("--epochs", flags.epochs, "For every run")->check(CLI::Range(1, 1'000'000));
   app.add_option("--svg", flags.svg, "Also write the plots to this file")->delimiter('\0');
   CLI11_PARSE(app, argc, argv);
   sweep(flags);
