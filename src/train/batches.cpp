@@ -39,6 +39,7 @@ Batches::Batches(std::vector<Tensor> examples, const FitOptions& options)
     : examples_(std::move(examples)),
       rows_(count_rows(examples_)),
       batch_size_(std::min(options.batch, rows_)),
+      used_rows_(options.drop_last ? rows_ - (rows_ % batch_size_) : rows_),
       is_shuffled_(options.shuffle && batch_size_ < rows_),
       seed_(options.seed) {
   eval(examples_);
@@ -85,13 +86,13 @@ const Batch& Batches::at(std::int64_t step) {
 
 double Batches::mean(std::span<const double> batch_means) const {
   double total = 0;
-  std::int64_t left = rows_;
+  std::int64_t left = used_rows_;
   for (const double batch_mean : batch_means) {
     const std::int64_t size = std::min(batch_size_, left);
     total += batch_mean * static_cast<double>(size);
     left -= size;
   }
-  return total / static_cast<double>(rows_);
+  return total / static_cast<double>(used_rows_);
 }
 
 }  // namespace jiffy::train

@@ -16,7 +16,7 @@ class Batches {
   /// Throws unless the examples all have the same number of rows, and that is not 0.
   Batches(std::vector<Tensor> examples, const FitOptions& options);
 
-  std::int64_t per_epoch() const { return ((rows_ - 1) / batch_size_) + 1; }
+  std::int64_t per_epoch() const { return ((used_rows_ - 1) / batch_size_) + 1; }
 
   /// This rank's share of a step's batch, until the next call. Nothing is copied: in order it is a
   /// view, and shuffled it is a list of rows for the step's program to read.
@@ -31,6 +31,8 @@ class Batches {
   std::vector<Tensor> examples_;
   std::int64_t rows_;
   std::int64_t batch_size_;
+  /// By one epoch.
+  std::int64_t used_rows_;
   bool is_shuffled_;
   std::uint64_t seed_;
   /// One epoch's order.

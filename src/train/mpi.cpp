@@ -62,10 +62,12 @@ bool ask(const char* call, open_mpi::AskProcess* function) {
 bool is_launched() {
   const std::string_view size = variable("OMPI_COMM_WORLD_SIZE");
   if (!size.empty()) return size != "1";
-  // Slurm's `srun --mpi=pmix`, which Open MPI can join.
-  if (!variable("PMIX_RANK").empty()) return true;
-  if (const std::string_view other = variable("PMI_SIZE"); !other.empty() && other != "1") {
-    fail_to_join(fmt::format("it is not Open MPI's (PMI_SIZE is {})", other));
+  // Open MPI can also join Slurm's `srun --mpi=pmix`.
+  if (!variable("PMIX_RANK").empty()) return variable("SLURM_STEP_NUM_TASKS") != "1";
+  for (const char* name : {"PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    const std::string_view other = variable(name);
+    if (other.empty() || other == "1") continue;
+    fail_to_join(fmt::format("it is not Open MPI's ({} is {})", name, other));
   }
   return false;
 }

@@ -108,6 +108,7 @@ std::string describe_settings(const detail::Learner& learner, const Layout& layo
   Settings settings{
       {"batch", std::to_string(std::min(options.batch, learner.examples[0].shape(0)))},
       {"shuffle", fmt::to_string(options.shuffle)},
+      {"drop_last", fmt::to_string(options.drop_last)},
       {"seed", std::to_string(options.seed)},
       {"schedule", options.schedule ? "set" : "unset"},
       {"clip_norm", describe_optional(options.clip_norm)},

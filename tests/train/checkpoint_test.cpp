@@ -109,6 +109,7 @@ TEST(Resume, RefusesSettingsThatWouldGiveOtherBitsByName) {
   EXPECT_ERROR(resume([](Run& run) { run.options.epochs = 5; }), "`epochs` is 5", "`schedule`");
   EXPECT_ERROR(resume([](Run& run) { run.options.seed = 1; }), "`seed`");
   EXPECT_ERROR(resume([](Run& run) { run.options.shuffle = false; }), "`shuffle`");
+  EXPECT_ERROR(resume([](Run& run) { run.options.drop_last = true; }), "`drop_last`");
   EXPECT_ERROR(resume([](Run& run) { run.options.schedule = {}; }), "`schedule`");
   EXPECT_ERROR(resume([](Run& run) { run.options.clip_norm = 1; }), "`clip_norm`");
   EXPECT_ERROR(resume([](Run& run) { run.options.streams = 2; }), "`streams`");

@@ -51,6 +51,14 @@ TEST(Fit, WeighsAShortLastBatchByItsSize) {
               ElementsAre(2));
 }
 
+TEST(Fit, CanLeaveOutAShortLastBatch) {
+  const FitResult result =
+      Scalar().fit(mean_example, asarray<double>({1, 1, 3, 3, 60}),
+                   {.epochs = 2, .batch = 2, .shuffle = false, .drop_last = true});
+  EXPECT_THAT(result.batch_losses, ElementsAre(1, 3, 1, 3));
+  EXPECT_THAT(result.epoch_losses, ElementsAre(2, 2));
+}
+
 TEST(Fit, ShufflesEachEpochEvenlyAndAsTheSeedSays) {
   const auto visits = [](std::uint64_t seed) {
     return Scalar()

@@ -164,6 +164,7 @@ TEST(Ranks, ALauncherWithoutUsableMpiIsAnError) {
               HasSubstr("MPI cannot be loaded (./absent.so"));
   EXPECT_THAT(output_with("OMPI_COMM_WORLD_SIZE=2 JIFFY_MPI_LIBRARY=libm.so.6"),
               HasSubstr("the library is not Open MPI"));
+  EXPECT_THAT(output_with("SLURM_STEP_NUM_TASKS=4"), HasSubstr("it is not Open MPI's"));
   EXPECT_THAT(output_with("PMI_SIZE=4"), HasSubstr("it is not Open MPI's"));
 }
 

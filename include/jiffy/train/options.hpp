@@ -37,6 +37,8 @@ struct FitOptions {
   std::int64_t batch = 32;
   /// If false, every epoch takes the examples in their order.
   bool shuffle = true;
+  /// Leaves out an epoch's last batch if it is short, as batch norm may need.
+  bool drop_last = false;
   /// Decides each epoch's order, and the random numbers that the loss draws.
   std::uint64_t seed = 0;
   /// The rate for each step, counted from 0, which is assigned to `optimizer.rate`.
