@@ -255,8 +255,8 @@ TEST(Csv, InputPastTheLimitsIsRefused) {
   expect_csv_refused("x,c\n1,\"" + most + most, "line 2, column 2: the quote is not closed");
   expect_csv_refused("x" + std::string(1'000'000, ','), "more than 1000000 columns", {},
                      {.delimiter = ','});
-  expect_csv_refused(gzip_table(Scratch(), "a" + std::string(1 << 20, 'b') + "\n", 70),
-                     "expands more than 200 times", {}, {.header_line = 100});
+  expect_csv_refused(gzip_table(Scratch(), repeated(std::string(1023, 'a') + "\n", 1024), 70),
+                     "expands more than 200 times", {}, {.header_line = 100'000});
 }
 
 }  // namespace
