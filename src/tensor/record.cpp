@@ -81,9 +81,10 @@ bool is_free_to_repeat(const graph::Primitive& primitive, const Shape& shape) {
   constexpr int kMaxCost = 3;
   if (primitive.op != Op::map)
     return primitive.op == Op::iota || primitive.op == Op::view || primitive.op == Op::reshape;
-  // A stand-in for `grad` to watch is a copy. It must stay one node, inside a loop and outside.
-  return primitive.fn != Fn::copy &&
-         (shape.empty() || graph::traits(primitive.fn).cost <= kMaxCost);
+  // A copy that is not a label may be a stand-in for `grad` to watch. That must stay one node,
+  // inside a loop and outside.
+  if (primitive.fn == Fn::copy) return !primitive.attributes.empty();
+  return shape.empty() || graph::traits(primitive.fn).cost <= kMaxCost;
 }
 
 bool only_moves_bits(Fn fn) {
