@@ -2,8 +2,8 @@
 // 2-3-1 network without biases learns XOR, from batches that the host loop slices out of the data:
 // first define-by-run, and then under jit.
 //
-// With no biases the input (0, 0) always gives a probability of 1/2. It is a quarter of the data, so
-// the best loss is about ln 2 / 4 = 0.173.
+// With no biases the input (0, 0) always gives a probability of 1/2. It is a quarter of the data,
+// so the best loss is about ln 2 / 4 = 0.173.
 
 #include <fmt/format.h>
 
@@ -98,10 +98,11 @@ std::vector<std::string> train(const std::string& way, const Step& take_step, co
 
 int main(int argc, char** argv) try {
   std::int64_t steps = 1'000'100;
-  std::uint64_t seed = 0;
+  std::uint64_t seed = 4;
   CLI::App app("Times a very small training step, with and without jit.");
   app.add_option("steps", steps)->check(CLI::PositiveNumber)->capture_default_str();
-  app.add_option("--seed", seed, "Not every seed learns, since a ReLU may start dead")->capture_default_str();
+  app.add_option("--seed", seed, "Not every seed learns, since a ReLU may start dead")
+      ->capture_default_str();
   CLI11_PARSE(app, argc, argv);
 
   jf::Rng rng(seed);

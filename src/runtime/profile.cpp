@@ -121,7 +121,7 @@ std::string to_string(const Profile& profile) {
     totals.push_back({time_text(total.seconds), share(total.seconds),
                       text("{}", total.instructions), total.kind, to_string(total.direction)});
   }
-  return text("Profile on {}: {} a run, the mean of {}\n{}{} | {} | {}\n\n{}", profile.backend,
+  return text("Profile on {}: {} a run, from {} samples\n{}{} | {} | {}\n\n{}", profile.backend,
               time_text(whole), profile.samples, in_columns(rows, 6, kMaxWidth),
               counted(profile.instructions.size(), "instruction"),
               counted(profile.buffer_count, "buffer"), bytes_text(profile.buffer_bytes),

@@ -17,6 +17,8 @@ using kernel::ValueId;
 
 /// Packing an operand into panels pays once it is swept this many times.
 constexpr std::int64_t kSweepsToPack = 8;
+/// Beyond this many elements, packing's order is kinder to the cache than a tile's.
+constexpr std::int64_t kMaxUnpacked = 4096;
 
 /// The extent of a kernel's loops over some of its axes, and 1 over the others.
 Shape extents_over(const Kernel& kernel, AxisSet axes) {
@@ -45,6 +47,21 @@ void pack(Call& call, std::size_t operand, std::size_t innermost, Builder& build
                   builder);
   call.arguments[operand] = packed.address;
   access.strides = packed.strides;
+}
+
+/// Whether each of an operand's elements is loaded by only one tile. Packing it would then add a
+/// store and a load to the same scattered reads.
+bool is_read_once(const Kernel& kernel, std::size_t operand) {
+  std::int64_t loads = 1;
+  for (std::size_t at = 0; at < kernel.axes.size(); ++at) {
+    const kernel::Axis& axis = kernel.axes[at];
+    if (has_axis(kernel.axes_of(operand), at)) {
+      loads *= axis.extent;
+    } else if (axis.extent > axis.tile) {
+      return false;
+    }
+  }
+  return loads <= kMaxUnpacked;
 }
 
 /// Adds the sums so far to the dot.
@@ -212,7 +229,8 @@ class Blocker {
       const Strides& strides = call.kernel.accesses[operand].strides;
       const std::int64_t stride = strides[call.kernel.lane_axis];
       const bool is_swept = packs_panels_ && strides[outer_] == 0;
-      if (stride != 0 && (stride != 1 || is_swept))
+      const bool is_scattered = stride != 1 && !is_read_once(call.kernel, operand);
+      if (stride != 0 && (is_scattered || is_swept))
         pack(call, operand, call.kernel.lane_axis, builder_);
     }
     builder_.launch(std::move(call));

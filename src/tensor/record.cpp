@@ -148,8 +148,7 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
   node->weak = weak;
   node->constant = tracing && is_free_to_repeat(primitive, shape);
   node->primitive = std::move(primitive);
-  // Forward work that is done again for a gradient is part of the backward pass.
-  node->primitive.stage = std::max(node->primitive.stage, NodeTape::stage());
+  node->primitive.stage = std::max(node->primitive.stage, StageScope::current());
   node->inputs.append(inputs);
   for (Node* input : inputs) {
     input->references.fetch_add(1, std::memory_order_relaxed);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -100,19 +101,6 @@ class NodeTape {
   static std::size_t open(bool may_reverse);
   static void close(bool may_reverse) noexcept;
 
-  /// What this thread is recording.
-  static graph::Stage stage() {
-    if (!is_open()) return graph::Stage::none;
-    return current->sweeps_ > 0 ? graph::Stage::backward : graph::Stage::forward;
-  }
-  /// Marks what is recorded while it lives as the backward pass.
-  struct BackwardStage {
-    BackwardStage() { ++current->sweeps_; }
-    BackwardStage(const BackwardStage&) = delete;
-    BackwardStage& operator=(const BackwardStage&) = delete;
-    ~BackwardStage() { --current->sweeps_; }
-  };
-
   static void append(const Tensor& tensor);
   static std::size_t size() { return current->nodes_.size(); }
   static Node& at(std::size_t position) { return node_of(current->nodes_[position]); }
@@ -125,7 +113,25 @@ class NodeTape {
   std::vector<Tensor> nodes_;
   std::size_t depth_ = 0;
   std::size_t reverse_depth_ = 0;
-  std::size_t sweeps_ = 0;
+};
+
+/// What is recorded while it lives is of this stage, or a later one: forward work that is done
+/// again for a gradient is part of the backward pass.
+class StageScope {
+ public:
+  explicit StageScope(graph::Stage stage) : outer_(least) { least = std::max(least, stage); }
+  StageScope(const StageScope&) = delete;
+  StageScope& operator=(const StageScope&) = delete;
+  ~StageScope() { least = outer_; }
+
+  static graph::Stage current() {
+    return NodeTape::is_open() ? std::max(least, graph::Stage::forward) : least;
+  }
+
+ private:
+  static constinit thread_local inline graph::Stage least = graph::Stage::none;
+
+  graph::Stage outer_;
 };
 
 }  // namespace jiffy::detail

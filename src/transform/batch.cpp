@@ -8,6 +8,7 @@
 #include "ops/along_axis.hpp"
 #include "ops/lookup.hpp"
 #include "tensor/record.hpp"
+#include "tensor/trace.hpp"
 #include "transform/replay.hpp"
 
 namespace jiffy::detail {
@@ -141,6 +142,7 @@ std::vector<Lanes> replay_batched(const Graph& graph, std::span<const Lanes> inp
   const auto visit = [&](NodeId id) -> Lanes {
     const Op op = graph.op(id);
     if (op == Op::parameter) return inputs[graph.attribute(id)];
+    const StageScope stage(graph.stage(id));
     operands.clear();
     shared.clear();
     for (const NodeId input : graph.inputs(id)) {

@@ -14,7 +14,10 @@ const std::string& Program::listing(Listing which) const {
 }
 
 Profile Program::profile(const ProfileOptions& options) const {
-  if (options.samples < 1) fail("profile: samples must be 1 or more, not {}", options.samples);
+  constexpr std::int64_t kMaxSamples = 1'000'000;
+  if (options.samples < 1 || options.samples > kMaxSamples) {
+    fail("profile: samples must be from 1 to {}, not {}", kMaxSamples, options.samples);
+  }
   const graph::Computation& computation = lowered_->computation;
   const graph::Graph& graph = computation.graph;
   std::vector<std::byte*> addresses;
@@ -38,12 +41,13 @@ Profile Program::profile(const ProfileOptions& options) const {
   };
   restore_state();
   lowered_->executable->run(addresses);
-  runtime::Stopwatch stopwatch(lowered_->journal.outline);
+  runtime::Stopwatch stopwatch(lowered_->journal.outline, options.samples);
   for (std::int64_t sample = 0; sample < options.samples; ++sample) {
     restore_state();
     lowered_->executable->run_timed(addresses, stopwatch);
+    stopwatch.end_sample();
   }
-  return std::move(stopwatch).finish(options.samples);
+  return std::move(stopwatch).finish();
 }
 
 }  // namespace jiffy

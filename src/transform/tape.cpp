@@ -159,7 +159,7 @@ Tensor Tape::unwatch(const Tensor& x) const {
 std::vector<Tensor> Tape::pull_back(std::span<const Tensor> outputs,
                                     std::span<const Tensor> cotangents) const {
   const Activity activity(*this, outputs);
-  const NodeTape::BackwardStage stage;
+  const StageScope stage(graph::Stage::backward);
   ReverseSweep sweep(activity);
   for (std::size_t at = 0; at < outputs.size(); ++at)
     sweep.add(node_of(outputs[at]), cotangents[at]);

@@ -85,6 +85,14 @@ TEST_P(Profiler, TellsForwardBackwardAndTheUpdateApart) {
   EXPECT_EQ(direction_of("tanh"), "neither");
 }
 
+TEST(Profile, ABatchedProductKeepsItsDirection) {
+  const auto loss = [](const Tensor& w, const Tensor& x) { return sum(square(matmul(x, w))); };
+  Rng rng(0);
+  const Profile result =
+      sampled(vmap(grad(loss)), {.optimize = false}, rng.normal({2, 3, 4}), rng.normal({2, 5, 3}));
+  for (const Instruction& each : result.instructions) EXPECT_NE(each.direction, Direction::neither);
+}
+
 TEST_P(Profiler, LeavesStateAloneAndStartsEachSampleFromIt) {
   // A second step from the same state would index out of range.
   const auto advance = jit([](Tensor& position, const Tensor& x) {
@@ -96,7 +104,7 @@ TEST_P(Profiler, LeavesStateAloneAndStartsEachSampleFromIt) {
   EXPECT_EQ(profile(advance, {.samples = 3}, position, x).samples, 3);
   EXPECT_EQ(advance.compile_count(), 0U);
   EXPECT_HOLDS(advance(position, x), {6});
-  EXPECT_ERROR(profile(advance, {.samples = 0}, position, x), "samples must be 1 or more");
+  EXPECT_ERROR(profile(advance, {.samples = 0}, position, x), "samples must be from 1");
   EXPECT_ERROR(jit([&](const Tensor& y) { advance.lower(position, y); })(x), "inside jit");
 }
 
@@ -111,13 +119,18 @@ TEST(Profile, AnInstructionInALoopIsCalledOnceForEachStep) {
 TEST(Profile, TheTextMarksSlowRowsAndTotalsEachKind) {
   Profile result{.backend = "native", .samples = 1, .buffer_count = 2, .buffer_bytes = 12};
   result.instructions = {{.kind = "copy", .bytes = 2000, .calls = 2, .seconds = 1e-6},
-                         {.kind = "contraction", .direction = Direction::backward, .flops = 14000, .calls = 1, .seconds = 7e-6},
+                         {.kind = "contraction",
+                          .direction = Direction::backward,
+                          .flops = 14000,
+                          .calls = 1,
+                          .seconds = 7e-6},
                          {.kind = "copy", .calls = 1, .seconds = 2e-6}};
   const std::string words = to_string(result);
   EXPECT_THAT(words, testing::ContainsRegex("0 +1.00 us +2 +0.0 +4.0 +forward"));
   EXPECT_THAT(words, testing::ContainsRegex("1  \\*  7.00 us +1 +2.0 +0.0 +backward"));
   EXPECT_THAT(words, HasSubstr("3 instructions | 2 buffers | 12 B"));
-  EXPECT_THAT(words, testing::ContainsRegex("70.0% +1  contraction  backward\n3.00 us +30.0% +2  copy"));
+  EXPECT_THAT(words,
+              testing::ContainsRegex("70.0% +1  contraction  backward\n3.00 us +30.0% +2  copy"));
 }
 
 TEST_P(Profiler, TheChromeTraceIsJsonWhateverALabelHolds) {
@@ -156,7 +169,10 @@ TEST(InlineCutoff, ZeroStoresEveryIntermediate) {
   const auto chain = [](const Tensor& x) { return exp(sin(x) + 1); };
   const Tensor x = Rng(0).normal({1024});
   const auto planned = [&](int cutoff) {
-    return jit(chain, {.backend = "native", .inline_cutoff = cutoff}).lower(x).report().planned_bytes;
+    return jit(chain, {.backend = "native", .inline_cutoff = cutoff})
+        .lower(x)
+        .report()
+        .planned_bytes;
   };
   EXPECT_EQ(planned(0), 2 * 4096);
   EXPECT_EQ(planned(1), 0);

@@ -167,5 +167,21 @@ TEST(Program, TheGradientOfALoopsRowTouchesOnlyThatRow) {
   EXPECT_GT(loop_end, 0U);
 }
 
+TEST(Packing, IsSkippedForAnOperandThatIsReadOnce) {
+  const auto copied_bytes = [](std::int64_t width) {
+    const auto narrow_layer = [](const std::vector<Tensor>& x) {
+      return std::vector{max(matmul(x[0], x[1]), 0)};
+    };
+    graph::Computation computation = test::computation_of(narrow_layer, {{64, 2}, {2, width}});
+    computation.graph = optimize::optimize(computation.graph);
+    std::int64_t bytes = 0;
+    for (const Step& step : schedule(std::move(computation), {}).steps)
+      bytes += std::get<Launch>(step).copied_bytes;
+    return bytes;
+  };
+  EXPECT_EQ(copied_bytes(3), 0);
+  EXPECT_EQ(copied_bytes(20), 64 * 2 * 4);
+}
+
 }  // namespace
 }  // namespace jiffy::test

@@ -39,7 +39,7 @@ struct Instruction {
   std::int64_t flops = 0;
   std::int64_t bytes = 0;
 
-  /// The means over a profile's samples. In a loop, one sample makes many calls.
+  /// For one sample, which in a loop makes many calls. The time is the median over the samples.
   double calls = 0;
   double seconds = 0;
 
@@ -48,7 +48,7 @@ struct Instruction {
 };
 
 struct ProfileOptions {
-  /// How many times to run the program, after once to warm it up.
+  /// How many times to run the program, after once to warm it up. At most a million.
   std::int64_t samples = 100;
 };
 
