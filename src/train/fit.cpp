@@ -75,8 +75,10 @@ class Run {
     if (options.schedule && !layout_.rate) {
       throw Error("fit: a `schedule` needs an optimiser with a tensor named `rate`");
     }
-    history_.batch_losses.reserve(static_cast<std::size_t>(std::min(steps_, kReservedSteps)));
-    history_.rates.reserve(history_.batch_losses.capacity());
+    const auto room = static_cast<std::size_t>(std::min(steps_, kReservedSteps));
+    history_.batch_losses.reserve(room);
+    history_.rates.reserve(room);
+    history_.epoch_losses.reserve(room / static_cast<std::size_t>(batches_.per_epoch()));
     // The caller's trees get the starting state, and drop their own.
     give_back(state_, learner_);
     take_over(state_, learner_);
