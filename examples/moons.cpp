@@ -72,8 +72,9 @@ Run train(jf::train::FitOptions options) {
   const std::int64_t steps = options.epochs * ((kPoints + options.batch - 1) / options.batch);
   options.schedule = jf::optim::linear_schedule(0.02, 0.01, steps);
   options.on_epoch = [](const jf::train::Progress& progress) {
-    if (progress.epoch % 10 == 0)
+    if (progress.epoch % 10 == 0) {
       fmt::print("  epoch {:3}: loss {:.6f}\n", progress.epoch, progress.loss);
+    }
   };
   jf::train::FitResult result = jf::train::fit(model, sgd, loss, moons, options);
   return {.options = options, .moons = moons, .model = model, .result = std::move(result)};
@@ -144,8 +145,9 @@ std::string configuration(const Run& run, const std::vector<Run>& runs) {
 // Looking at the results.
 
 void print_backends(const char* when, const Flags& flags) {
-  for (const std::string& name : flags.backends)
+  for (const std::string& name : flags.backends) {
     std::cout << when << ": " << jf::describe_backend(name);
+  }
 }
 
 /// How the model computes its answer for one point.
@@ -215,8 +217,9 @@ void sweep(const Flags& flags) {
   std::cout << "\nThe last run's model and plots:\n";
   print_model(runs.back());
   const std::vector<jf::plot::Figure> plots = figures(runs.back());
-  for (const jf::plot::Figure& plot : plots)
+  for (const jf::plot::Figure& plot : plots) {
     std::cout << '\n' << to_text(plot, jf::plot::terminal_options());
+  }
   if (!flags.svg.empty()) jf::io::write_file(flags.svg, to_svg(plots));
   std::cout << '\n' << to_text(summary(runs), jf::plot::terminal_options());
 }

@@ -5,8 +5,12 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <exception>
 #include <limits>
+#include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -31,12 +35,19 @@ double seconds_since(Clock::time_point start) {
 }
 
 /// On the host, which compiles nothing.
-template <class Number>
 bool is_finite(const Tensor& x) {
-  return std::ranges::all_of(x.to_vector<Number>(), [](Number n) { return std::isfinite(n); });
+  const auto finite = [](double number) { return std::isfinite(number); };
+  return x.dtype() == float64 ? std::ranges::all_of(x.to_vector<double>(), finite)
+                              : std::ranges::all_of(x.to_vector<float>(), finite);
 }
 
-const FitOptions& checked(const FitOptions& options) {
+/// Whether the last step overflowed, and the scale can fall no further.
+bool is_exhausted(const LossScale& scale) {
+  return scale.value.item<double>() <= LossScale::kLeast &&
+         scale.finite_steps.item<std::int64_t>() == 0;
+}
+
+void check_options(const FitOptions& options) {
   const auto require = [](bool holds, const char* name, const char* rule, const auto& value) {
     if (!holds) throw Error(fmt::format("fit: `{}` must be {}, not {}", name, rule, value));
   };
@@ -59,14 +70,13 @@ const FitOptions& checked(const FitOptions& options) {
   if (options.patience && !options.validate) {
     throw Error("fit: `patience` needs a `validate` function, to tell which epoch is best");
   }
-  return options;
 }
 
 class Run {
  public:
   Run(const detail::Learner& learner, const FitOptions& options)
       : learner_(learner),
-        options_(checked(options)),
+        options_(options),
         layout_(learner),
         batches_(learner.examples, options),
         steps_(count_steps()),
@@ -79,6 +89,7 @@ class Run {
     history_.batch_losses.reserve(room);
     history_.rates.reserve(room);
     history_.epoch_losses.reserve(room / static_cast<std::size_t>(batches_.per_epoch()));
+    eval(state_);
     // The caller's trees get the starting state, and drop their own.
     give_back(state_, learner_);
     take_over(state_, learner_);
@@ -110,7 +121,6 @@ class Run {
     }
     // Had saving failed, the other ranks would hear of it here.
     job_.any(false);
-
     return conclude();
   }
 
@@ -197,9 +207,7 @@ class Run {
     if (steps_taken() == steps_ && loss > kDivergedGrowth * std::max(std::abs(first), 1.0)) {
       diverge(fmt::format("the loss has grown from {:.3g} to {:.3g}", first, loss), loss);
     }
-    if (const auto& scale = state_.loss_scale; scale &&
-                                               scale->value.item<double>() <= LossScale::kLeast &&
-                                               scale->finite_steps.item<std::int64_t>() == 0) {
+    if (state_.loss_scale && is_exhausted(*state_.loss_scale)) {
       diverge("the gradients are not finite at any loss scale", loss);
     }
     return report(options_.on_epoch, loss,
@@ -239,9 +247,7 @@ class Run {
     if (steps_taken() == 0) return;
     for (std::size_t at = 0; at < state_.model.size(); ++at) {
       if (layout_.roles[at] != detail::Role::differentiated) continue;
-      const Tensor& weights = state_.model[at];
-      if (weights.dtype() == float64 ? is_finite<double>(weights) : is_finite<float>(weights))
-        continue;
+      if (is_finite(state_.model[at])) continue;
       diverge(fmt::format("`model.{}` is not finite", layout_.model[at]),
               history_.batch_losses.back());
     }
@@ -257,8 +263,9 @@ class Run {
           "nothing has been learned yet, so look for a NaN or an infinity in the examples, the "
           "weights or the loss";
     }
-    if (options_.precision.values == float16)
+    if (options_.precision.values == float16) {
       advice += "; float16 ends at 65504, so try bfloat16 too";
+    }
     throw Diverged(fmt::format("training diverged at step {}, in epoch {}: {}; {}", steps_taken(),
                                epoch(), symptom, advice),
                    epoch(), loss);
@@ -267,14 +274,16 @@ class Run {
   FitResult conclude() {
     result_.stopped = !is_finished();
     result_.train_seconds = seconds_since(start_) - result_.compile_seconds;
-    if (state_.loss_scale)
+    if (state_.loss_scale) {
       history_.skipped_steps = state_.loss_scale->skipped_steps.item<std::int64_t>();
+    }
     result_.memory_bytes = planned_bytes_;
     for (const Tensor& leaf : tree::leaves(state_)) {
       result_.memory_bytes += leaf.size() * static_cast<std::int64_t>(size_of(leaf.dtype()));
     }
-    if (options_.profile)
+    if (options_.profile) {
       result_.profile = step_.lower(state_, batches_.at(0)).profile(*options_.profile);
+    }
     static_cast<History&>(result_) = std::move(history_);
     return std::move(result_);
   }
@@ -310,12 +319,14 @@ void check_loss_arity(std::size_t parameters, std::size_t leaves) {
 }
 
 train::FitResult fit_learner(const Learner& learner, const train::FitOptions& options) {
-  if (in_transform())
+  if (in_transform()) {
     throw Error("fit: it reads each loss, so it cannot run inside jit or another transform");
+  }
   train::Job& job = train::Job::get();
   try {
+    train::check_options(options);
     train::FitResult result = train::Run(learner, options)();
-    result.predict = [](const Tensor&) -> Tensor {
+    result.predict = [](const Tensor& /*x*/) -> Tensor {
       throw Error(
           "predict: the model has no const call operator from one Tensor to another; "
           "jit a function that applies it");

@@ -41,14 +41,16 @@ void load_library() {
 template <class T = void>
 T* symbol(const char* name) {
   void* address = dlsym(RTLD_DEFAULT, name);
-  if (address == nullptr)
+  if (address == nullptr) {
     fail_to_join(fmt::format("the library is not Open MPI: it lacks {}", name));
+  }
   return reinterpret_cast<T*>(address);
 }
 
 void check_status(const char* call, int status) {
-  if (status != open_mpi::kSuccess)
+  if (status != open_mpi::kSuccess) {
     throw Error(fmt::format("{} failed with code {}", call, status));
+  }
 }
 
 bool ask(const char* call, open_mpi::AskProcess* function) {

@@ -44,8 +44,9 @@ Checkpoint stored_checkpoint(const CheckpointOptions& options) {
   std::error_code error;
   if (!std::filesystem::exists(options.path, error) && !error) return {};
   Checkpoint checkpoint = load(options.path);
-  if (checkpoint.empty())
+  if (checkpoint.empty()) {
     throw Error(options.path + ": it holds no tensors, so it is no checkpoint");
+  }
   return checkpoint;
 }
 

@@ -7,8 +7,13 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <map>
+#include <optional>
+#include <span>
 #include <sstream>
 #include <string_view>
 
@@ -43,7 +48,7 @@ std::string describe_examples(std::span<const Tensor> examples) {
   std::string text;
   std::uint64_t sum = 0;
   for (const Tensor& leaf : examples) {
-    text += to_string(leaf.dtype()) + to_string(leaf.shape()) + ", ";
+    text += fmt::format("{}{}, ", to_string(leaf.dtype()), to_string(leaf.shape()));
     const std::int64_t rows = leaf.shape(0);
     const std::int64_t piece = 1 + (kPieceElements / std::max<std::int64_t>(leaf.size() / rows, 1));
     for (std::int64_t first = 0; first < rows && leaf.size() > 0; first += piece) {
@@ -70,8 +75,7 @@ std::string describe_field(std::span<const std::byte> bytes) {
 void add_fields(Settings& settings, const std::string& name, const detail::AnyTree& tree) {
   detail::PathVisitor path;
   path.enter(name);
-  tree({.leaf = [](Tensor&, bool) {},
-        .fixed =
+  tree({.on_fixed =
             [&](const void* bytes, std::size_t size) {
               std::string& text = settings[path.path()];
               if (!text.empty()) text += ' ';

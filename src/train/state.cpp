@@ -14,23 +14,19 @@ namespace {
 using detail::AnyTree;
 using detail::Role;
 
-template <class Function>
-void each_tensor(const AnyTree& tree, Function function, detail::PathVisitor* path = nullptr) {
-  tree({.leaf = function, .fixed = [](const void*, std::size_t) {}, .path = path});
-}
-
 std::vector<std::string> paths_of(const AnyTree& tree) {
   std::vector<std::string> paths;
   detail::PathVisitor path;
-  each_tensor(tree, [&](Tensor&, bool) { paths.push_back(path.path()); }, &path);
+  tree({.on_leaf = [&](Tensor& /*leaf*/, bool /*frozen*/) { paths.push_back(path.path()); },
+        .path = &path});
   return paths;
 }
 
 /// Appends the tree's structure, and throws unless it has `count` tensors.
 void survey(const char* what, const AnyTree& tree, std::size_t count, std::string& structure) {
   std::size_t found = 0;
-  tree({.leaf = [&](Tensor&, bool) { ++found; },
-        .fixed =
+  tree({.on_leaf = [&](Tensor& /*leaf*/, bool /*frozen*/) { ++found; },
+        .on_fixed =
             [&](const void* bytes, std::size_t size) {
               structure.append(static_cast<const char*>(bytes), size);
             }});
@@ -43,22 +39,22 @@ void survey(const char* what, const AnyTree& tree, std::size_t count, std::strin
 
 void exchange_tensors(const AnyTree& tree, std::vector<Tensor>& tensors) {
   auto next = tensors.begin();
-  each_tensor(tree, [&](Tensor& leaf, bool) { std::swap(leaf, *next++); });
+  tree({.on_leaf = [&](Tensor& leaf, bool /*frozen*/) { std::swap(leaf, *next++); }});
 }
 
 }  // namespace
 
 std::vector<Tensor> tensors_of(const AnyTree& tree) {
   std::vector<Tensor> tensors;
-  each_tensor(tree, [&](Tensor& leaf, bool) { tensors.push_back(leaf); });
+  tree({.on_leaf = [&](Tensor& leaf, bool /*frozen*/) { tensors.push_back(leaf); }});
   return tensors;
 }
 
 Layout::Layout(const detail::Learner& learner)
     : model(paths_of(learner.model)), optimizer(paths_of(learner.optimizer)) {
-  each_tensor(learner.model, [&](Tensor& leaf, bool frozen) {
+  learner.model({.on_leaf = [&](Tensor& leaf, bool frozen) {
     roles.push_back(detail::role_of(leaf, frozen, true));
-  });
+  }});
   if (std::ranges::count(roles, Role::differentiated) == 0) {
     throw Error(
         "fit: the model has nothing to train: none of the tensors in its JIFFY_FIELDS is "
@@ -92,15 +88,19 @@ State initial_state(const detail::Learner& learner, const Layout& layout,
 }
 
 void in_evaluation_mode(const AnyTree& model, const std::function<void()>& function) {
-  const auto each_mode = [&](const std::function<void(bool&)>& visit) {
-    model(
-        {.leaf = [](Tensor&, bool) {}, .fixed = [](const void*, std::size_t) {}, .on_mode = visit});
-  };
   std::vector<bool> modes;
-  each_mode([&](bool& mode) { modes.push_back(std::exchange(mode, false)); });
-  function();
-  std::size_t next = 0;
-  each_mode([&](bool& mode) { mode = next < modes.size() ? modes[next++] : mode; });
+  model({.on_mode = [&](bool& mode) { modes.push_back(std::exchange(mode, false)); }});
+  const auto restore = [&] {
+    std::size_t next = 0;
+    model({.on_mode = [&](bool& mode) { mode = next < modes.size() ? modes[next++] : mode; }});
+  };
+  try {
+    function();
+  } catch (...) {
+    restore();
+    throw;
+  }
+  restore();
 }
 
 void give_back(State& state, const detail::Learner& learner) {

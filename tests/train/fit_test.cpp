@@ -93,7 +93,7 @@ TEST(Fit, FollowsAScheduleWithoutTracingAgain) {
       loss, zeros({3}, float64),
       {.batch = 1,
        .schedule = [&](std::int64_t step) { return rates.at(static_cast<std::size_t>(step)); },
-       .on_batch = [&](Progress&) { weights.push_back(run.weight.item<double>()); }});
+       .on_batch = [&](Progress& /*at*/) { weights.push_back(run.weight.item<double>()); }});
   EXPECT_THAT(weights, ElementsAre(0.5, 0.375, 0));
   EXPECT_EQ(result.rates, rates);
   EXPECT_EQ(std::exchange(traces, 0), 1);
@@ -152,7 +152,7 @@ TEST(Fit, SeesWhatACallbackChanges) {
 
 TEST(Fit, LeavesTheModelWholeWhenSomethingThrows) {
   Scalar run;
-  const auto give_up = [](Progress&) { throw std::logic_error("enough"); };
+  const auto give_up = [](Progress& /*at*/) { throw std::logic_error("enough"); };
   EXPECT_THROW(run.fit(squared_distance, zeros({1}), {.epochs = 3, .on_batch = give_up}),
                std::logic_error);
   EXPECT_HOLDS(run.weight, {0.5});
@@ -285,7 +285,8 @@ TEST(Fit, RefusesBadInputAndLeavesTheModelAlone) {
   EXPECT_ERROR(fit({.epochs = -1}), "`epochs`", "-1");
   EXPECT_ERROR(fit({.epochs = INT64_MAX, .batch = 1}), "too many");
   EXPECT_ERROR(fit({.batch = 0}), "`batch`");
-  EXPECT_ERROR(fit({.schedule = [](std::int64_t) { return kNan; }}), "`schedule(0)` is nan");
+  EXPECT_ERROR(fit({.schedule = [](std::int64_t /*step*/) { return kNan; }}),
+               "`schedule(0)` is nan");
   EXPECT_ERROR(fit({.clip_norm = 0}), "`clip_norm`");
   EXPECT_ERROR(fit({.streams = 0}), "`streams`");
   EXPECT_ERROR(fit({.precision = {.gradients = int8}}), "`precision`", "int8");

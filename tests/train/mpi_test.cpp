@@ -22,7 +22,7 @@ namespace open_mpi = train::open_mpi;
 
 /// A function's type, with each pointer to a struct as a `Handle`.
 template <class... Parameters>
-auto with_handles(int (*)(Parameters...))
+auto with_handles(int (* /*function*/)(Parameters...))
     -> int (*)(std::conditional_t<std::is_class_v<std::remove_pointer_t<Parameters>>,
                                   open_mpi::Handle, Parameters>...);
 

@@ -68,7 +68,7 @@ TEST(DISABLED_OnEachRank, TrainAndResume) {
 
   Shared resumed("killed.safetensors");
   std::int64_t steps = 0;
-  resumed.options.on_batch = [&](train::Progress&) { ++steps; };
+  resumed.options.on_batch = [&](train::Progress& /*at*/) { ++steps; };
   EXPECT_EQ(resumed.fit().batch_losses, expected.batch_losses);
   EXPECT_EQ(resumed.numbers(), unbroken.numbers());
   EXPECT_EQ(steps, 8);
@@ -106,7 +106,7 @@ TEST(DISABLED_OnEachRank, DrawTheirOwnRandomNumbers) {
 
 TEST(DISABLED_OnEachRank, HearOfAFailure) {
   Regression run;
-  run.options.on_epoch = [](train::Progress&) {
+  run.options.on_epoch = [](train::Progress& /*at*/) {
     if (train::rank() == 1) throw Error("out of tea");
   };
   EXPECT_ERROR(run.fit(), train::rank() == 0 ? "rank 1 failed: out of tea" : "out of tea");
