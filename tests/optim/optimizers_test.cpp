@@ -101,6 +101,10 @@ TEST(Optimizers, RejectBadSettings) {
   const Tensor w = ones({2});
   EXPECT_ERROR(optim::SGD(w, {.rate = -1}), "SGD", "rate", "-1");
   EXPECT_ERROR(optim::SGD(w, {.momentum = 1}), "SGD", "momentum");
+  EXPECT_ERROR(optim::SGD(w, {.nesterov = true}), "Nesterov", "momentum");
+  EXPECT_ERROR(optim::RMSprop(w, {.alpha = 1}), "RMSprop", "alpha");
+  EXPECT_ERROR(optim::clip_by_global_norm(w, -1), "clip_by_global_norm", "-1");
+  EXPECT_ERROR(optim::clip_by_value(w, kNan), "clip_by_value", "nan");
   EXPECT_ERROR(optim::Adam(w, {.rate = kNan}), "Adam", "rate", "nan");
   EXPECT_ERROR(optim::Adam(w, {.beta2 = 1}), "Adam", "beta2");
 }
@@ -124,6 +128,45 @@ TEST_P(Adam, KeepsTheMomentsOfAHalfTypeInFloat32) {
   adam.update(weights, astype(asarray<float>({0, 1e-4F}), float16));
   EXPECT_EQ(weights.dtype(), float16);
   EXPECT_HOLDS(weights, {1, 0.75});
+}
+
+/// Two steps from 0 with a constant gradient. `jit` refuses a state that changes its dtypes.
+template <class Optimizer, class Settings>
+Tensor after_gradients(const Tensor& gradient, const Settings& settings) {
+  Tensor w = zeros({});
+  Optimizer optimizer(w, settings);
+  const auto step = jit([](Tensor& x, Optimizer& state, Tensor slope) { state.update(x, slope); });
+  step(w, optimizer, gradient);
+  step(w, optimizer, gradient);
+  return w;
+}
+
+TEST(Optimizers, UpdateInTheWiderOfTheWeightsAndTheGradientsDtypes) {
+  for (const DType dtype : {float16, bfloat16, float64}) {
+    // Its square is 0 in float16.
+    const Tensor small = full({}, 0x1p-14, dtype);
+    EXPECT_HOLDS(after_gradients<optim::SGD>(small, optim::SGDOptions{0x1p14, 0.5}), {-2.5});
+    EXPECT_HOLDS(after_gradients<optim::AdamW>(small, optim::AdamWOptions{1, 0.5, 0.5, 0, 0}), {-2},
+                 1e-6);
+    EXPECT_HOLDS(after_gradients<optim::RMSprop>(small, optim::RMSpropOptions{1, 0, 0, 0, 0.5}),
+                 {-2.5});
+  }
+  // This gradient is 0 in float32.
+  EXPECT_HOLDS(after_gradients<optim::SGD>(full({}, 0x1p-200, float64), optim::SGDOptions{0x1p200}),
+               {-2});
+}
+
+TEST(Clipping, KeepsDtypesIgnoresWhatIsNotTrainedAndNeverOverflows) {
+  const std::tuple gradients(full({1}, 30000, float16), full({}, -40000.0),
+                             Frozen<Tensor>{full({}, 1e6)}, full({}, 7));
+  EXPECT_HOLDS(optim::global_norm(gradients), {50000});
+  const std::vector<Tensor> clipped = tree::leaves(optim::clip_by_global_norm(gradients, 5));
+  EXPECT_EQ(clipped[0].dtype(), float16);
+  EXPECT_HOLDS(concat(clipped, std::nullopt), {3, -4, 1e6, 7}, 1e-6);
+  EXPECT_HOLDS(optim::clip_by_global_norm(asarray<float>({3e30F, 4e30F}), 5), {3, 4}, 1e-6);
+  EXPECT_HOLDS(optim::clip_by_global_norm(zeros({1}), 0), {0});
+  EXPECT_HOLDS(optim::clip_by_global_norm(ones({1}), kInf), {1});
+  EXPECT_HOLDS(optim::global_norm(std::tuple<>()), {0});
 }
 
 }  // namespace
