@@ -10,14 +10,16 @@ Tensor banana(const Tensor& w) { return 100 * square(w(1) - square(w(0))) + squa
 
 Tensor minimized(const Tensor& start, Tensor (*loss)(const Tensor&)) {
   Tensor w = start;
-  optim::LBFGS(w, {.max_iterations = 100, .tolerance_change = 0, .history_size = 5}).update(w, loss);
+  optim::LBFGS(w, {.max_iterations = 100, .tolerance_change = 0, .history_size = 5})
+      .update(w, loss);
   return w;
 }
 
 TEST(LBFGS, FindsTheBottomOfRosenbrocksValleyFromEachStartOfABatch) {
   const auto solve = [](const Tensor& start) { return minimized(start, banana); };
   EXPECT_HOLDS(solve(asarray<float>({-1.2F, 1})), {1, 1}, 1e-4);
-  EXPECT_HOLDS(vmap(solve)(asarray<double>({-1.2, 1, 3, -2, 1, 1}, {3, 2})), {1, 1, 1, 1, 1, 1}, 1e-6);
+  EXPECT_HOLDS(vmap(solve)(asarray<double>({-1.2, 1, 3, -2, 1, 1}, {3, 2})), {1, 1, 1, 1, 1, 1},
+               1e-6);
 }
 
 TEST(LBFGS, BacksAwayFromALossThatIsNaN) {
@@ -32,8 +34,8 @@ TEST(LBFGS, ReturnsTheLastLossAndKeepsDtypesAndFrozenTensors) {
   using Model = std::pair<Tensor, Frozen<Tensor>>;
   Model model(zeros({2}, float16), {asarray<float>({3, -4})});
   optim::LBFGS lbfgs(model);
-  const Tensor loss =
-      lbfgs.update(model, [](const Model& own) { return 1 + sum(square(own.first - *own.second)); });
+  const Tensor loss = lbfgs.update(
+      model, [](const Model& own) { return 1 + sum(square(own.first - *own.second)); });
   EXPECT_EQ(type_text(loss), "float32[]");
   EXPECT_HOLDS(loss, {1});
   EXPECT_EQ(model.first.dtype(), float16);

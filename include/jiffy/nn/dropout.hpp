@@ -14,8 +14,7 @@ struct Dropout {
   Training training;
   JIFFY_FIELDS(probability, training);
 
-  Dropout() : Dropout(0.5) {}
-  explicit Dropout(double share);
+  Dropout(double share = 0.5);
 
   Tensor operator()(const Tensor& x, Rng& rng) const;
   /// An error if there is anything to drop.

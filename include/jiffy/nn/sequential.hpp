@@ -14,7 +14,9 @@ class LayerBuilder {
  public:
   template <std::convertible_to<Layer> T>
   LayerBuilder(T layer)
-      : build_([layer = Layer(std::move(layer))](const Tensor&, Rng&) { return layer; }) {}
+      : build_([built = Layer(std::move(layer))](const Tensor& /*example*/, Rng& /*rng*/) {
+          return built;
+        }) {}
 
   template <class Lazy>
     requires requires(const Lazy& lazy, const Tensor& example, Rng& rng) {
