@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "jiffy/io/save.hpp"
+#include "jiffy/io/write_file.hpp"
 #include "train/job.hpp"
 #include "train/settings.hpp"
 
@@ -43,8 +44,9 @@ Checkpoint stored_checkpoint(const CheckpointOptions& options) {
   std::error_code error;
   if (!std::filesystem::exists(options.path, error) && !error) return {};
   Checkpoint checkpoint = load(options.path);
-  if (checkpoint.empty())
+  if (checkpoint.empty()) {
     throw Error(options.path + ": it holds no tensors, so it is no checkpoint");
+  }
   return checkpoint;
 }
 
@@ -67,6 +69,7 @@ Record starting_record(const detail::Learner& learner, const Layout& layout,
     check_history(record, options, steps_per_epoch);
   };
 
+  if (job.rank() == 0 && !keeping.path.empty()) io::check_writable(keeping.path);
   if (const Checkpoint stored = job.rank() == 0 ? stored_checkpoint(keeping) : Checkpoint();
       !stored.empty()) {
     try {

@@ -26,8 +26,9 @@ std::string only(const std::string& test) {
   return "--gtest_also_run_disabled_tests --gtest_filter=DISABLED_OnEachRank." + test;
 }
 
-/// Messages go through shared memory, and mpirun's own through the loopback interface. Open MPI
-/// leaks, and its ranks spin while they wait unless told to yield.
+/// Messages go through shared memory, and mpirun's own through the loopback interface (though it
+/// cannot be kept from listening on the others). Open MPI leaks, and its ranks spin while they wait
+/// unless told to yield.
 Outcome run_two_ranks(const Scratch& scratch, const std::string& test) {
   return run_program(
       scratch, "mpirun",
@@ -67,7 +68,7 @@ TEST(DISABLED_OnEachRank, TrainAndResume) {
 
   Shared resumed("killed.safetensors");
   std::int64_t steps = 0;
-  resumed.options.on_batch = [&](train::Progress&) { ++steps; };
+  resumed.options.on_batch = [&](train::Progress& /*at*/) { ++steps; };
   EXPECT_EQ(resumed.fit().batch_losses, expected.batch_losses);
   EXPECT_EQ(resumed.numbers(), unbroken.numbers());
   EXPECT_EQ(steps, 8);
@@ -105,7 +106,7 @@ TEST(DISABLED_OnEachRank, DrawTheirOwnRandomNumbers) {
 
 TEST(DISABLED_OnEachRank, HearOfAFailure) {
   Regression run;
-  run.options.on_epoch = [](train::Progress&) {
+  run.options.on_epoch = [](train::Progress& /*at*/) {
     if (train::rank() == 1) throw Error("out of tea");
   };
   EXPECT_ERROR(run.fit(), train::rank() == 0 ? "rank 1 failed: out of tea" : "out of tea");
@@ -163,6 +164,7 @@ TEST(Ranks, ALauncherWithoutUsableMpiIsAnError) {
               HasSubstr("MPI cannot be loaded (./absent.so"));
   EXPECT_THAT(output_with("OMPI_COMM_WORLD_SIZE=2 JIFFY_MPI_LIBRARY=libm.so.6"),
               HasSubstr("the library is not Open MPI"));
+  EXPECT_THAT(output_with("SLURM_STEP_NUM_TASKS=4"), HasSubstr("it is not Open MPI's"));
   EXPECT_THAT(output_with("PMI_SIZE=4"), HasSubstr("it is not Open MPI's"));
 }
 

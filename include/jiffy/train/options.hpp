@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "jiffy/base/options.hpp"
+#include "jiffy/runtime/profile.hpp"
 #include "jiffy/train/checkpoint.hpp"
 #include "jiffy/train/precision.hpp"
 
@@ -36,6 +37,8 @@ struct FitOptions {
   std::int64_t batch = 32;
   /// If false, every epoch takes the examples in their order.
   bool shuffle = true;
+  /// Leaves out an epoch's last batch if it is short, as batch norm may need.
+  bool drop_last = false;
   /// Decides each epoch's order, and the random numbers that the loss draws.
   std::uint64_t seed = 0;
   /// The rate for each step, counted from 0, which is assigned to `optimizer.rate`.
@@ -53,6 +56,7 @@ struct FitOptions {
   std::function<void(Progress&)> on_batch = {};
   std::function<void(Progress&)> on_epoch = {};
   /// Scores the model after each epoch; lower is better. The run ends with the best epoch's model.
+  /// Its layers are in evaluation mode meanwhile.
   std::function<double()> validate = {};
   /// Ends the run once this many epochs in a row have not bettered the best score.
   std::optional<std::int64_t> patience = {};
@@ -60,6 +64,8 @@ struct FitOptions {
   CheckpointOptions checkpoint = {};
   /// Once this is true, as a handler of SIGINT may make it, the run stops after the current step.
   const std::atomic<bool>* stop = nullptr;
+  /// Profiles the step when the run is over, which changes nothing.
+  std::optional<ProfileOptions> profile = {};
 };
 
 }  // namespace jiffy::train
