@@ -172,11 +172,10 @@ TEST(Packing, IsSkippedForAnOperandThatIsReadOnce) {
     const auto narrow_layer = [](const std::vector<Tensor>& x) {
       return std::vector{max(matmul(x[0], x[1]), 0)};
     };
-    graph::Computation computation = test::computation_of(narrow_layer, {{64, 2}, {2, width}});
-    computation.graph = optimize::optimize(computation.graph);
+    const Program program = program_of(narrow_layer, {{64, 2}, {2, width}});
     std::int64_t bytes = 0;
-    for (const Step& step : schedule(std::move(computation), {}).steps)
-      bytes += std::get<Launch>(step).copied_bytes;
+    for (const schedule::Step& step : program.steps)
+      bytes += std::get<schedule::Launch>(step).copied_bytes;
     return bytes;
   };
   EXPECT_EQ(copied_bytes(3), 0);
