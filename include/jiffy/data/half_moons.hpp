@@ -2,17 +2,10 @@
 
 #include <cstdint>
 
+#include "jiffy/data/examples.hpp"
 #include "jiffy/ops/random.hpp"
-#include "jiffy/tensor/tree.hpp"
 
 namespace jiffy::data {
-
-/// Inputs and their targets, with one example at each position of the first axis.
-struct Examples {
-  Tensor x = {};
-  Tensor y = {};
-  JIFFY_FIELDS(x, y);
-};
 
 struct HalfMoonsOptions {
   /// The standard deviation of the normal noise on each coordinate.

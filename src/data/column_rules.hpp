@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "jiffy/data/encoder.hpp"
+
+namespace jiffy::data {
+
+/// What to make of one column. Without an input, it is dropped.
+struct Verdict {
+  std::optional<Input> input = {};
+  std::string detail = {};
+};
+
+/// Judges a column by its training rows. With `keep`, only a constant one is dropped.
+Verdict judge_column(const io::Column& column, bool keep);
+
+/// "a, b, c", cut short if it would be long.
+std::string short_list(const std::vector<std::string>& names);
+
+}  // namespace jiffy::data

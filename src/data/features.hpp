@@ -1,0 +1,27 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+
+#include "jiffy/data/encoder.hpp"
+
+namespace jiffy::data {
+
+/// The features before they are centred and scaled: NaN where missing. In order, they are the
+/// numbers and dates, the categories, the cycles, and the marks of missing values.
+Tensor plain_features(const Encoder& encoder, const Tensor& values);
+
+/// Calls `function` with slices of a few rows each. Work on a large table goes in such pieces,
+/// because its intermediate results would take many times the table's memory.
+template <class Function>
+void for_each_piece(std::int64_t rows, std::int64_t width, Function function) {
+  const std::int64_t step = std::max<std::int64_t>((1 << 18) / std::max<std::int64_t>(width, 1), 64);
+  for (std::int64_t first = 0; first < rows; first += step) function(slice(first, first + step));
+}
+
+/// Throws if a number is infinite or beyond float32's range. `source` starts the message.
+void check_magnitudes(const std::string& source, const io::Table& table);
+void check_magnitudes(const std::string& source, const Tensor& x);
+
+}  // namespace jiffy::data
