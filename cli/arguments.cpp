@@ -3,96 +3,193 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <functional>
 #include <limits>
-#include <string_view>
+#include <utility>
 
+#include "flag_values.hpp"
 #include "jiffy/base/version.hpp"
-#include "jiffy/compile/backends.hpp"
 
 namespace jiffy::cli {
 namespace {
 
-constexpr std::int64_t kLargestCount = 1'000'000'000;
+using Text = const std::string&;
+
 constexpr std::int64_t kWidestLayer = 1'000'000;
+constexpr std::size_t kMostHiddenLayers = 100;
+constexpr std::int64_t kMostThreads = 65536;
 
-/// CLI11's own conversion reads "010" as 8, and "-1" as a large unsigned number.
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-  Number number{};
-  const char* const first = text.data();
-  const auto [end, error] = std::from_chars(first, first + text.size(), number);
-  if (error != std::errc() || end != first + text.size()) return std::nullopt;
-  return number;
-}
+/// Declares a command's flags under one heading of its help.
+class Flags {
+ public:
+  Flags(CLI::App& command, std::string heading) : command_(&command), heading_(std::move(heading)) {}
 
-template <class Integer>
-Integer parse_integer(const char* flag, std::string_view text, Integer least, Integer most) {
-  const std::optional<Integer> number = parse_number<Integer>(text);
-  if (number && *number >= least && *number <= most) return *number;
-  throw UsageError(
-      fmt::format("{}: '{}' is not a whole number from {} to {}", flag, text, least, most));
-}
-
-double parse_rate(std::string_view text) {
-  const std::optional<double> rate = parse_number<double>(text);
-  if (rate && std::isfinite(*rate) && *rate > 0) return *rate;
-  throw UsageError(fmt::format("--rate: '{}' is not a positive number, such as 0.003", text));
-}
-
-std::vector<std::int64_t> parse_layers(std::string_view text) {
-  std::vector<std::int64_t> widths;
-  for (std::size_t start = 0; start <= text.size();) {
-    const std::size_t end = std::min(text.find(',', start), text.size());
-    widths.push_back(
-        parse_integer<std::int64_t>("--layers", text.substr(start, end - start), 1, kWidestLayer));
-    start = end + 1;
+  CLI::Option* add(Text name, Text value, Text help, const std::function<void(Text)>& store) const {
+    const auto store_or_name_the_flag = [name, store](Text text) {
+      try {
+        store(text);
+      } catch (const UsageError& error) {
+        throw UsageError(name + ": " + error.what());
+      }
+    };
+    return command_->add_option(name)
+        ->description(help)
+        ->each(store_or_name_the_flag)
+        ->type_name(value)
+        ->group(heading_);
   }
-  return widths;
+
+  /// A flag that may be repeated, and takes a list of columns each time.
+  CLI::Option* add_columns(Text name, Text help, const std::function<void(Text)>& store) const {
+    const auto store_each = [store](Text text) {
+      for (const std::string& column : parse_list(text)) store(column);
+    };
+    return add(name, "COLUMN,...", help, store_each)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+
+  CLI::Option* add_switch(Text name, bool& value, Text help) const {
+    return command_->add_flag(name, value, help)->group(heading_);
+  }
+
+ private:
+  CLI::App* command_;
+  std::string heading_;
+};
+
+void declare_reading(CLI::App& command, io::CsvOptions& csv) {
+  const Flags flags(command, "Where a table is ambiguous");
+  flags.add("--delimiter", "CHAR", "What parts the cells: ',', ';', '|' or tab", [&](Text text) {
+    csv.delimiter = ",;|\t"[parse_choice(text == "\t" ? "tab" : text, {",", ";", "|", "tab"})];
+  });
+  flags.add("--decimal", "MARK", "The decimal mark, '.' or ','; the other parts thousands",
+            [&](Text text) { csv.decimal = parse_choice(text, {".", ","}) == 0 ? '.' : ','; });
+  flags.add("--date-order", "ORDER", "dmy if 03/04/2020 is in April, mdy if it is in March",
+            [&](Text text) { csv.dayfirst = parse_choice(text, {"dmy", "mdy"}) == 0; });
+  flags.add("--header-line", "N", "The line that names the columns",
+            [&](Text text) { csv.header_line = parse_count(text); });
 }
 
-std::string parse_backend(const std::string& name) {
-  std::string known;
-  for (const BackendInfo& backend : backends()) {
-    if (backend.name == name) return name;
-    known += (known.empty() ? "" : ", ") + backend.name;
-  }
-  throw UsageError(fmt::format("--backend: '{}' is unknown; choose from {}", name, known));
+void declare_columns(CLI::App& command, data::DatasetOptions& reading) {
+  const Flags flags(command, "Columns");
+  flags.add("--target", "COLUMN", "The column to predict (default: the last)",
+            [&](Text text) { reading.target = text; });
+  flags.add("--task", "TASK", "classification or regression (default: by the target)",
+            [&](Text text) {
+              reading.task = parse_choice(text, {"classification", "regression"}) == 0
+                                 ? data::Task::classification
+                                 : data::Task::regression;
+            });
+  flags.add_columns("--drop", "Leave these out", [&](Text name) { reading.csv.drop.push_back(name); });
+  const auto add_kind = [&](Text flag, Text help, io::ColumnKind kind) {
+    flags.add_columns(flag, help, [&reading, kind](Text name) { reading.csv.kinds[name] = kind; });
+  };
+  add_kind("--numeric", "Use these, as numbers", io::ColumnKind::number);
+  add_kind("--categorical", "Use these, as categories", io::ColumnKind::text);
+  add_kind("--date", "Use these, as dates", io::ColumnKind::date);
+  flags.add_switch("--match-case", reading.csv.match_case, "Tell 'a' from 'A' in categories and classes");
+}
+
+void declare_training(CLI::App& command, TrainArguments& train) {
+  const Flags flags(command, "Training");
+  flags.add("--layers", "N,N,...", "The widths of the hidden layers (default: 64,64)", [&](Text text) {
+    train.layers.clear();
+    for (const std::string& width : parse_list(text)) {
+      train.layers.push_back(parse_count(width, kWidestLayer));
+    }
+    if (train.layers.size() > kMostHiddenLayers) {
+      throw UsageError(fmt::format("there may be at most {}", kMostHiddenLayers));
+    }
+  });
+  flags.add("--epochs", "N", "Passes over the training rows (default: 10 to 100)",
+            [&](Text text) { train.epochs = parse_count(text); });
+  flags.add("--batch", "N", "Rows in each step (default: 32, or 128 from 10,000 rows)",
+            [&](Text text) { train.batch = parse_count(text); });
+  flags.add("--rate", "R", "The first learning rate; it falls to 0 (default: 0.003)",
+            [&](Text text) { train.rate = parse_rate(text); });
+  flags.add("--seed", "N", "Decides the split, weights and shuffles (default: 0)", [&](Text text) {
+    train.seed = parse_whole(text, 0, std::numeric_limits<std::uint64_t>::max());
+  });
+  flags.add("--precision", "P[,P]",
+            "float16, bfloat16, float32 (default) or float64; a second is the gradients'",
+            [&](Text text) { train.precision = parse_precision(text); });
+  flags.add("--streams", "N", "Shares of each batch to compute in parallel (default: 1)",
+            [&](Text text) { train.streams = static_cast<int>(parse_count(text, kMostThreads)); });
+  flags.add("--threads", "N", "The most threads to use (default: 0, for every CPU)", [&](Text text) {
+    train.options.threads = static_cast<int>(parse_whole(text, 0, kMostThreads));
+  });
+  flags.add("--backend", "B", "One that 'jiffy info' lists (default: the first usable)",
+            [&](Text text) { train.options.backend = parse_backend(text); });
+}
+
+void declare_results(CLI::App& command, TrainArguments& train) {
+  const Flags flags(command, "Results");
+  CLI::Option* const out =
+      flags.add("--out", "MODEL", "Save the model here, and checkpoints on the way", [&](Text text) {
+        if (text.empty() || text.ends_with(".npy") || text.ends_with(".npz")) {
+          throw UsageError(fmt::format("'{}' is not a name like model.safetensors", text));
+        }
+        train.out = text;
+      });
+  flags.add_switch("--resume", train.resume, "Go on from the checkpoint in MODEL, if there is one")
+      ->needs(out);
+  flags
+      .add("--checkpoint-every", "SECONDS", "(default: 1, or more for a large network)",
+           [&](Text text) { train.checkpoint_seconds = parse_seconds(text); })
+      ->needs(out);
+  flags.add("--plot", "FILE.svg", "Save the plots",
+            [&](Text text) { train.plot = parse_path(text, ".svg"); });
+  flags.add_switch("--profile", train.profile, "Time each instruction of a training step");
+  flags.add_switch("--json", train.json, "Print one JSON object, and nothing else");
 }
 
 void declare_train(CLI::App& command, TrainArguments& train) {
-  using Text = const std::string&;
-  const auto add = [&](Text name, Text value, Text help, const std::function<void(Text)>& store) {
-    command.add_option_function<std::string>(name, store, help)->type_name(value);
-  };
-  add("DATA", "", "A CSV or TSV file, or a folder of IDX files (default: built-in half-moons)",
-      [&](Text text) { train.data = text; });
-  add("--target", "COLUMN", "The column to predict (default: the last)",
-      [&](Text text) { train.target = text; });
-  add("--layers", "N,N,...", "The widths of the hidden layers (default: 64,64)",
-      [&](Text text) { train.layers = parse_layers(text); });
-  add("--epochs", "N", "Passes over the training rows (default: 10 to 100, by their number)",
-      [&](Text text) {
-        train.epochs = parse_integer<std::int64_t>("--epochs", text, 1, kLargestCount);
-      });
-  add("--batch", "N", "Rows in each step (default: 32, or 128 from 10,000 rows)", [&](Text text) {
-    train.batch = parse_integer<std::int64_t>("--batch", text, 1, kLargestCount);
-  });
-  add("--rate", "R", "The learning rate at the start; it falls to 0 (default: 0.003)",
-      [&](Text text) { train.rate = parse_rate(text); });
-  add("--seed", "N", "Decides the split, the first weights and the shuffles (default: 0)",
-      [&](Text text) {
-        train.seed = parse_integer<std::uint64_t>("--seed", text, 0,
-                                                  std::numeric_limits<std::uint64_t>::max());
-      });
-  add("--backend", "B", "One of those that 'jiffy info' lists (default: the first usable)",
-      [&](Text text) { train.options.backend = parse_backend(text); });
-  add("--threads", "N", "The most threads to use (default: 0, for no limit)",
-      [&](Text text) { train.options.threads = parse_integer("--threads", text, 0, 65536); });
-  command.add_flag("--json", train.json, "Print one JSON object, and no plots");
+  Flags(command, "Positionals")
+      .add("DATA", "", "A CSV, TSV or .npz file, or a folder of IDX files (default: half-moons)",
+           [&](Text text) { train.data = text; });
+  declare_columns(command, train.reading);
+  declare_training(command, train);
+  declare_results(command, train);
+  declare_reading(command, train.reading.csv);
+}
+
+void declare_predict(CLI::App& command, PredictArguments& predict) {
+  const Flags flags(command, "Positionals");
+  flags.add("MODEL", "", "A file from 'jiffy train --out'", [&](Text text) { predict.model = text; })
+      ->required();
+  flags
+      .add("DATA", "", "A CSV, TSV, .npz, .npy or IDX file, or a folder of IDX files",
+           [&](Text text) { predict.data = text; })
+      ->required();
+  declare_reading(command, predict.csv);
+}
+
+void declare_export(CLI::App& command, ExportArguments& exported) {
+  const Flags flags(command, "Options");
+  flags.add("MODEL", "", "A file from 'jiffy train --out'", [&](Text text) { exported.model = text; })
+      ->required();
+  flags
+      .add("OUT", "", "The .c file to write; its header goes beside it",
+           [&](Text text) { exported.source = parse_path(text, ".c"); })
+      ->required();
+  flags.add("--name", "NAME", "Starts every name in the header (default: the file's)",
+            [&](Text text) { exported.name = text; });
+}
+
+/// Refuses flags that would be ignored, or that contradict each other.
+void check_train(const CLI::App& command, const TrainArguments& train) {
+  if (!train.data || !data::is_table_path(*train.data)) {
+    for (const char* flag : {"--target", "--drop", "--numeric", "--categorical", "--date", "--match-case",
+                             "--delimiter", "--decimal", "--date-order", "--header-line"}) {
+      if (command.count(flag) == 0) continue;
+      throw UsageError(fmt::format("{} is for a table, so DATA must be a CSV or TSV file", flag));
+    }
+  }
+  const std::optional<std::string>& target = train.reading.target;
+  for (const std::string& name : train.reading.csv.drop) {
+    if (!target || io::fold_text(name) != io::fold_text(*target)) continue;
+    throw UsageError(fmt::format("--drop: '{}' is the --target", name));
+  }
 }
 
 }  // namespace
@@ -102,8 +199,11 @@ Arguments parse_arguments(int count, const char* const* words) {
   app.set_version_flag("--version", "jiffy " + version());
   app.require_subcommand(0, 1);
   TrainArguments train;
-  declare_train(*app.add_subcommand("train", "Train a network, and test it on held-out rows"),
-                train);
+  PredictArguments predict;
+  ExportArguments exported;
+  declare_train(*app.add_subcommand("train", "Train a network, and test it on held-out rows"), train);
+  declare_predict(*app.add_subcommand("predict", "Print a model's predictions, as CSV"), predict);
+  declare_export(*app.add_subcommand("export", "Write a model as C99"), exported);
   app.add_subcommand("info", "Show the version, the CPU's features and the back ends");
   try {
     app.parse(count, words);
@@ -112,12 +212,18 @@ Arguments parse_arguments(int count, const char* const* words) {
   } catch (const CLI::CallForVersion&) {
     return HelpArguments{app.version() + "\n"};
   } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
     throw UsageError(fmt::format("{}; see 'jiffy {}--help'", error.what(),
-                                 app.got_subcommand("train") ? "train " : ""));
+                                 chosen.empty() ? "" : chosen.front()->get_name() + " "));
   }
-  if (app.got_subcommand("train")) return train;
+  if (app.got_subcommand("train")) {
+    check_train(*app.get_subcommand("train"), train);
+    return train;
+  }
+  if (app.got_subcommand("predict")) return predict;
+  if (app.got_subcommand("export")) return exported;
   if (app.got_subcommand("info")) return InfoArguments{};
-  throw UsageError("give a command, 'train' or 'info'; see 'jiffy --help'");
+  throw UsageError("give a command: train, predict, export or info; see 'jiffy --help'");
 }
 
 }  // namespace jiffy::cli

@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "jiffy/base/options.hpp"
+#include "jiffy/data/dataset.hpp"
+#include "jiffy/train/precision.hpp"
 
 namespace jiffy::cli {
 
@@ -26,18 +28,38 @@ struct InfoArguments {};
 /// What is left empty here has a default that depends on the data.
 struct TrainArguments {
   std::optional<std::string> data;
-  std::optional<std::string> target;
+  data::DatasetOptions reading;
   /// The widths of the hidden layers.
   std::vector<std::int64_t> layers = {64, 64};
   std::optional<std::int64_t> epochs;
   std::optional<std::int64_t> batch;
   double rate = 0.003;
   std::uint64_t seed = 0;
+  int streams = 1;
+  train::Precision precision;
   Options options;
+  std::optional<std::string> out;
+  bool resume = false;
+  std::optional<double> checkpoint_seconds;
+  std::optional<std::string> plot;
+  bool profile = false;
   bool json = false;
 };
 
-using Arguments = std::variant<HelpArguments, InfoArguments, TrainArguments>;
+struct PredictArguments {
+  std::string model;
+  std::string data;
+  io::CsvOptions csv;
+};
+
+struct ExportArguments {
+  std::string model;
+  std::string source;
+  std::optional<std::string> name;
+};
+
+using Arguments =
+    std::variant<HelpArguments, InfoArguments, TrainArguments, PredictArguments, ExportArguments>;
 
 /// Throws a `UsageError` if the command line makes no sense.
 Arguments parse_arguments(int count, const char* const* words);

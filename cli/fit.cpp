@@ -2,128 +2,106 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <chrono>
-#include <cmath>
-#include <cstddef>
-#include <optional>
-#include <utility>
+#include <atomic>
+#include <csignal>
+#include <string>
 
-#include "jiffy/ops/creation.hpp"
-#include "jiffy/ops/elementwise.hpp"
-#include "jiffy/ops/indexing.hpp"
-#include "jiffy/ops/manipulation.hpp"
-#include "jiffy/ops/reduction.hpp"
+#include "console.hpp"
 #include "jiffy/optim/adam.hpp"
-#include "jiffy/transform/grad.hpp"
+#include "jiffy/optim/schedule.hpp"
+#include "jiffy/train/fit.hpp"
 #include "jiffy/transform/jit.hpp"
-#include "terminal.hpp"
 
 namespace jiffy::cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+std::atomic<bool> stop_requested = false;
 
-/// An untrained model's loss is about 1, or the logarithm of the number of classes.
-constexpr double kDivergedLoss = 100;
+/// While it lives, Ctrl-C and `kill` ask the run to stop, rather than end the process.
+class StopOnSignal {
+ public:
+  StopOnSignal() = default;
+  StopOnSignal(const StopOnSignal&) = delete;
+  StopOnSignal& operator=(const StopOnSignal&) = delete;
+  ~StopOnSignal() {
+    std::signal(SIGINT, interrupt_);
+    std::signal(SIGTERM, terminate_);
+  }
 
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
+ private:
+  using Handler = void (*)(int);
+  static void request(int /*signal*/) { stop_requested = true; }
 
-struct Schedule {
-  std::int64_t batch;
-  std::int64_t steps_per_epoch;
-  std::int64_t epochs;
+  Handler interrupt_ = std::signal(SIGINT, request);
+  Handler terminate_ = std::signal(SIGTERM, request);
 };
 
-Schedule plan(std::int64_t rows, const TrainArguments& arguments) {
-  constexpr std::int64_t kEnoughSteps = 3000;
-  const std::int64_t batch = std::min(arguments.batch.value_or(rows < 10'000 ? 32 : 128), rows);
-  const std::int64_t steps = (rows + batch - 1) / batch;
-  const std::int64_t epochs = std::clamp<std::int64_t>(kEnoughSteps / steps, 10, 100);
-  return {.batch = batch, .steps_per_epoch = steps, .epochs = arguments.epochs.value_or(epochs)};
+/// Bytes, as of images, are left for each step to encode: as features they would take four times
+/// the memory.
+data::Examples prepared(const Plan& plan, const data::Examples& examples) {
+  const data::Dataset& dataset = plan.dataset;
+  data::Examples result{.x = size_of(examples.x.dtype()) == 1
+                                 ? examples.x
+                                 : dataset.encoder.encode(examples.x, plan.dtype()),
+                        .y = dataset.target.encode(examples.y, plan.dtype())};
+  eval(result);
+  return result;
 }
 
-Tensor batch_loss(const Model& model, const Tensor& x, const Tensor& y) {
-  return mean_loss(model, model(x), y);
-}
-
-/// Learns from these rows, and adds each one's loss to the total.
-void train_step(Model& model, optim::Adam& adam, Tensor& total, const data::Examples& examples,
-                const Tensor& rows) {
-  const auto [loss, gradients] =
-      value_and_grad(batch_loss)(model, take(examples.x, rows), take(examples.y, rows));
-  adam.update(model, gradients);
-  total += astype(loss, float64) * rows.size();
-}
-
-/// Adds these rows' losses, and the number classified correctly, to the totals.
-void test_step(const Model& model, Tensor& loss, Tensor& correct, const Tensor& x,
-               const Tensor& y) {
-  const Tensor outputs = model(x);
-  loss += astype(mean_loss(model, outputs, y), float64) * y.size();
-  if (!model.target->has_value()) correct += sum(argmax(outputs, 1) == y);
+std::string divergence_message(const train::Diverged& diverged, const TrainArguments& arguments) {
+  return fmt::format("training diverged in epoch {}, with a loss of {:.3g}; try a --rate below {}{}",
+                     diverged.epoch, diverged.loss, arguments.rate,
+                     arguments.precision.values == float16 ? ", or --precision bfloat16" : "");
 }
 
 }  // namespace
 
-History fit(Model& model, const Dataset& dataset, const TrainArguments& arguments, Rng& rng) {
-  const std::int64_t rows = dataset.train.y.size();
-  const auto [batch, steps_per_epoch, epochs] = plan(rows, arguments);
-  const auto all_steps = static_cast<double>(epochs * steps_per_epoch);
-  optim::Adam adam(model);
-  eval(model, adam);
-  const auto step = jit(train_step, arguments.options);
+train::FitResult fit_model(data::TableModel& model, const Plan& plan, RunFile* file) {
+  const TrainArguments& arguments = plan.arguments;
+  const auto loss = [&](const nn::MLP& network, const Tensor& x, const Tensor& y) {
+    const DType dtype = network.layers.front().weight.dtype();
+    return model.target.loss(network(is_floating(x.dtype()) ? x : model.encoder.features(x, dtype)), y);
+  };
+  train::FitOptions options{.epochs = plan.epochs,
+                            .batch = plan.batch,
+                            .seed = arguments.seed,
+                            .schedule = optim::linear_schedule(arguments.rate, 0, plan.steps()),
+                            .streams = arguments.streams,
+                            .precision = arguments.precision,
+                            .compile = arguments.options,
+                            .stop = &stop_requested};
 
-  History history{.batch = batch};
-  ProgressBar progress(epochs, steps_per_epoch);
-  const Clock::time_point start = Clock::now();
-  for (std::int64_t epoch = 1; epoch <= epochs; ++epoch) {
-    const Tensor order = asarray(permutation(rows, rng));
-    Tensor total = asarray<double>({0}, {});
-    for (std::int64_t first = 0; first < rows; first += batch) {
-      adam.rate = arguments.rate * (1 - (static_cast<double>(history.steps) / all_steps));
-      const std::size_t programs = step.compile_count();
-      const Clock::time_point step_start = Clock::now();
-      step(model, adam, total, dataset.train, order(slice(first, first + batch)));
-      if (step.compile_count() != programs) history.compile_seconds += seconds_since(step_start);
-      progress.set_steps_done(++history.steps);
-    }
-    const double loss = total.item<double>() / static_cast<double>(rows);
-    // A finite loss may yet come down, as the rate falls.
-    if (!std::isfinite(loss) || (epoch == epochs && loss > kDivergedLoss)) {
-      throw Error(
-          fmt::format("training diverged: the loss in epoch {} is {:.3g}; try a --rate below {}",
-                      epoch, loss, arguments.rate));
-    }
-    history.losses.push_back(loss);
-    progress.set_loss(loss);
+  if (plan.dataset.validation.y.size() > 0) {
+    options.validate = [&, score = jit(loss), rows = prepared(plan, plan.dataset.validation)] {
+      return score(model.network, rows.x, rows.y).item<double>();
+    };
   }
-  history.train_seconds = seconds_since(start) - history.compile_seconds;
-  return history;
-}
+  ProgressBar bar;
+  if (bar.is_shown() && train::rank() == 0) {
+    options.on_batch = [&](const train::Progress& progress) { bar.after_step(progress); };
+    options.on_epoch = [&](const train::Progress& progress) { bar.after_epoch(progress); };
+  }
+  if (file != nullptr) {
+    // The file has checked the settings, and knows their flags.
+    options.checkpoint = {
+        .save = [&](const train::Checkpoint& state) { file->save_checkpoint(model, state); },
+        .resume = file->checkpoint(),
+        .every_seconds = plan.checkpoint_seconds,
+        .exact = false};
+  }
 
-Score test(const Model& model, const Dataset& dataset, const Options& options) {
-  constexpr std::int64_t kBatch = 500;
-  const auto step = jit(test_step, options);
-  Tensor total = zeros({}, float64);
-  Tensor correct = zeros({}, int64);
-  for (std::int64_t first = 0; first < dataset.test.y.size(); first += kBatch) {
-    const Slice part = slice(first, first + kBatch);
-    step(model, total, correct, dataset.test.x(part), dataset.test.y(part));
+  optim::Adam adam(model.network, {.rate = arguments.rate});
+  const data::Examples examples = prepared(plan, plan.dataset.train);
+  const StopOnSignal stop_on_signal;
+  try {
+    train::FitResult result = train::fit(model.network, adam, loss, examples, options);
+    if (!result.stopped) return result;
+    throw Error(fmt::format("stopped after step {} of {}; {}", result.batch_losses.size(), plan.steps(),
+                            arguments.out ? *arguments.out + " holds the run, so add --resume to go on"
+                                          : "nothing is saved without --out"));
+  } catch (const train::Diverged& diverged) {
+    throw Error(divergence_message(diverged, arguments));
   }
-  const auto rows = static_cast<double>(dataset.test.y.size());
-  const double loss = total.item<double>() / rows;
-  if (!std::isfinite(loss)) {
-    throw Error(
-        "the test loss is not finite: either training diverged, so try a lower --rate, or a "
-        "test row lies far outside the training rows");
-  }
-  const std::optional<Standardizer>& target = *model.target;
-  return {.loss = loss,
-          .metric = target ? std::sqrt(loss) / target->scale.item<double>()
-                           : correct.item<double>() / rows};
 }
 
 }  // namespace jiffy::cli

@@ -1,14 +1,14 @@
-#include <cerrno>
-#include <cstdio>
+#include <csignal>
 #include <exception>
 #include <new>
 #include <string>
-#include <system_error>
 #include <variant>
 
 #include "arguments.hpp"
+#include "console.hpp"
+#include "deploy.hpp"
 #include "info.hpp"
-#include "terminal.hpp"
+#include "jiffy/train/ranks.hpp"
 #include "train.hpp"
 
 namespace jiffy::cli {
@@ -17,31 +17,60 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 
-/// Runs a command, and returns what it has to say on standard output.
 struct Dispatch {
-  std::string operator()(const HelpArguments& help) const { return help.text; }
-  std::string operator()(const InfoArguments& /*arguments*/) const { return info(); }
-  std::string operator()(const TrainArguments& arguments) const { return train(arguments); }
+  void operator()(const HelpArguments& help) const { print(help.text); }
+  void operator()(const InfoArguments& /*arguments*/) const { print(info()); }
+  void operator()(const TrainArguments& arguments) const { run_train(arguments); }
+  void operator()(const PredictArguments& arguments) const { run_predict(arguments); }
+  void operator()(const ExportArguments& arguments) const { run_export(arguments); }
 };
 
-int complain(const std::string& message, int status) {
-  std::fprintf(stderr, "jiffy: %s\n", one_line(message).c_str());
-  return status;
+/// The reader's remedies, in flags.
+std::string remedy_for(io::CsvError::Option option) {
+  using Option = io::CsvError::Option;
+  switch (option) {
+    case Option::delimiter: return "say what parts the cells with --delimiter";
+    case Option::decimal: return "say which is the decimal mark with --decimal . or --decimal ,";
+    case Option::dayfirst: return "say which comes first with --date-order dmy or --date-order mdy";
+    case Option::header_line: return "say which line names the columns with --header-line";
+    case Option::usecols: return "the model needs that column, though its cells may be empty";
+    case Option::drop: return "check --drop, where a comma within a name is written \\,";
+    case Option::kinds: break;
+  }
+  return "correct the cell, or else train with that column in --categorical or --drop";
+}
+
+/// Under `mpirun`, rank 0 speaks for all who train.
+bool is_spokesman() {
+  try {
+    return train::rank() == 0;
+  } catch (const Error&) {
+    return true;
+  }
 }
 
 int run(int count, const char* const* words) {
+  // A limit on the size of files is then a full disk like any other, rather than a signal.
+  std::signal(SIGXFSZ, SIG_IGN);
+  const bool is_training = count > 1 && std::string(words[1]) == "train";
+  const auto fail = [&](const std::string& message, int status) {
+    if (!is_training || is_spokesman()) complain(message);
+    return status;
+  };
   try {
-    const std::string output = std::visit(Dispatch(), parse_arguments(count, words));
-    if (std::fputs(output.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
-      throw std::system_error(errno, std::generic_category(), "cannot write the output");
-    }
+    std::visit(Dispatch(), parse_arguments(count, words));
     return 0;
   } catch (const UsageError& error) {
-    return complain(error.what(), kBadUsage);
+    return fail(error.what(), kBadUsage);
+  } catch (const data::UnknownColumn& error) {
+    return fail(error.what(), kBadUsage);
+  } catch (const io::CsvError& error) {
+    return fail(error.cause() + "; " + remedy_for(error.option()),
+                error.option() == io::CsvError::Option::drop ? kBadUsage : kFailed);
   } catch (const std::bad_alloc&) {
-    return complain("out of memory", kFailed);
+    return fail("out of memory", kFailed);
   } catch (const std::exception& error) {
-    return complain(error.what(), kFailed);
+    return fail(error.what(), kFailed);
   }
 }
 

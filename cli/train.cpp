@@ -2,106 +2,96 @@
 
 #include <fmt/format.h>
 
-#include <cstdio>
-#include <cstdlib>
+#include <cmath>
+#include <exception>
+#include <optional>
+#include <string>
 
-#include "dataset.hpp"
+#include "console.hpp"
 #include "fit.hpp"
 #include "jiffy/compile/backends.hpp"
-#include "model.hpp"
+#include "jiffy/data/metrics.hpp"
+#include "jiffy/io/write_file.hpp"
+#include "jiffy/train/ranks.hpp"
 #include "plots.hpp"
-#include "terminal.hpp"
+#include "report.hpp"
 
 namespace jiffy::cli {
 namespace {
 
-struct Run {
-  std::string backend;
-  History history;
-  Score score;
-};
-
-const char* task_of(const Dataset& dataset) {
-  return dataset.is_classification() ? "classification" : "regression";
+/// Calls `prepare` on every rank, and returns what it gave on rank 0. If it throws on rank 0, every
+/// rank throws; another rank that fails alone says why, since rank 0 cannot.
+template <class Function>
+bool on_every_rank(Function prepare) {
+  std::string verdict;
+  try {
+    verdict = prepare() ? "true" : "false";
+  } catch (const std::exception& error) {
+    if (train::broadcast("failed") != "failed") {
+      complain(fmt::format("rank {}: {}", train::rank(), error.what()));
+    }
+    throw;
+  }
+  verdict = train::broadcast(verdict);
+  if (verdict == "failed") throw Error("rank 0 could not start");
+  return verdict == "true";
 }
 
-/// Every string here is one of Jiffy's own names, and every number is finite.
-std::string json_report(const Dataset& dataset, const Run& run) {
-  std::string fields;
-  const auto add = [&](const char* key, const auto& value) {
-    fields += fmt::format(R"({}"{}": {})", fields.empty() ? "" : ", ", key, value);
-  };
-  add("task", fmt::format(R"("{}")", task_of(dataset)));
-  add("backend", fmt::format(R"("{}")", run.backend));
-  add("rows", dataset.train.y.size() + dataset.test.y.size());
-  add("train_rows", dataset.train.y.size());
-  add("test_rows", dataset.test.y.size());
-  add("inputs", dataset.train.x.shape(1));
-  if (dataset.is_classification()) add("classes", dataset.classes.size());
-  add("epochs", run.history.losses.size());
-  add("batch", run.history.batch);
-  add("steps", run.history.steps);
-  add("train_loss", run.history.losses.back());
-  add("test_loss", run.score.loss);
-  add(dataset.is_classification() ? "test_accuracy" : "test_rmse", run.score.metric);
-  add("compile_s", fmt::format("{:.6f}", run.history.compile_seconds));
-  add("train_s", fmt::format("{:.6f}", run.history.train_seconds));
-  return "{" + fields + "}\n";
+void test(const data::Dataset& dataset, Outcome& outcome) {
+  outcome.test = outcome.model.evaluate(dataset.test);
+  if (!std::isfinite(outcome.test.loss)) {
+    throw Error(
+        "the test loss is not finite: either training diverged, so try a lower --rate, or a "
+        "test row lies far outside the training rows");
+  }
+  outcome.baseline = dataset.target.task() == data::Task::classification
+                         ? data::baseline_accuracy(dataset.train.y, dataset.test.y)
+                         : data::baseline_rmse(dataset.train.y, dataset.test.y);
 }
 
-std::string duration(double seconds) {
-  return seconds < 1 ? fmt::format("{:.1f} ms", 1000 * seconds) : fmt::format("{:.2f} s", seconds);
-}
-
-std::string text_report(const std::string& source, const Dataset& dataset, const Model& model,
-                        const Run& run) {
-  std::string text;
-  const auto add = [&](const char* heading, const std::string& line) {
-    text += fmt::format("{:<9} {}\n", heading, one_line(line));
-  };
-  std::string widths = std::to_string(dataset.train.x.shape(1));
-  for (const nn::Linear& layer : model.layers) widths += fmt::format("-{}", layer.weight.shape(0));
-  const History& history = run.history;
-  const bool classifies = dataset.is_classification();
-
-  add("Data", fmt::format("{}: {} rows to train on, {} to test", source, dataset.train.y.size(),
-                          dataset.test.y.size()));
-  add("Task",
-      fmt::format("{} of '{}'{}", task_of(dataset), dataset.target,
-                  classifies ? fmt::format(" into {} classes", dataset.classes.size()) : ""));
-  add("Network",
-      fmt::format("{}, trained for {} epoch{} in batches of {}", widths, history.losses.size(),
-                  history.losses.size() == 1 ? "" : "s", history.batch));
-  add("Time",
-      fmt::format("{} to compile, {} to train, on the {} back end",
-                  duration(history.compile_seconds), duration(history.train_seconds), run.backend));
-  add("Loss",
-      fmt::format("{:.4g} in training, {:.4g} in the test", history.losses.back(), run.score.loss));
-  add("Result", classifies ? fmt::format("test accuracy {:.2f}%", 100 * run.score.metric)
-                           : fmt::format("test RMSE {:.5g}", run.score.metric));
-  return text;
+void report(const Plan& plan, const Outcome& outcome) {
+  const TrainArguments& arguments = plan.arguments;
+  if (arguments.plot) io::write_file(*arguments.plot, plots_as_svg(plan, outcome));
+  print(arguments.json ? json_report(plan, outcome)
+                       : plots_as_text(plan, outcome) + describe_outcome(plan, outcome));
 }
 
 }  // namespace
 
-std::string train(const TrainArguments& arguments) {
-  const Options& options = arguments.options;
-  const std::string backend = selected_backend(options);
-  // Work outside `jit` takes no options, and must not run on another back end.
-  if (!options.backend.empty()) ::setenv("JIFFY_BACKEND", backend.c_str(), 1);
-
+void run_train(const TrainArguments& arguments) {
+  const ScopedOptions scope(arguments.options);
+  const bool leads = train::rank() == 0;
   Rng rng(arguments.seed);
-  const Dataset dataset = load_dataset(arguments, rng);
-  for (const std::string& warning : dataset.warnings) {
-    std::fprintf(stderr, "jiffy: warning: %s\n", one_line(warning).c_str());
+  Plan plan;
+  std::optional<RunFile> file;
+  const bool had_finished = on_every_rank([&] {
+    selected_backend();
+    if (leads && arguments.plot) io::check_writable(*arguments.plot);
+    plan = make_plan(arguments, rng);
+    if (leads && arguments.out) file.emplace(plan);
+    return file && file->finished();
+  });
+  if (leads) {
+    for (const std::string& warning : plan.dataset.warnings) warn(warning);
+    if (!arguments.json) print(describe_plan(plan));
   }
-  Model model(dataset, arguments.layers, rng, options);
-  const Run run{.backend = backend,
-                .history = fit(model, dataset, arguments, rng),
-                .score = test(model, dataset, options)};
-  if (arguments.json) return json_report(dataset, run);
-  return draw_plots(model, dataset, run.history, options) +
-         text_report(arguments.data.value_or("half-moons"), dataset, model, run);
+
+  Outcome outcome{.model = {.encoder = plan.dataset.encoder,
+                            .target = plan.dataset.target,
+                            .network = nn::MLP(plan.widths, rng, {.dtype = plan.dtype()})},
+                  .had_finished = had_finished,
+                  .was_resumed = file && !file->checkpoint().empty()};
+  if (!had_finished) outcome.result = fit_model(outcome.model, plan, file ? &*file : nullptr);
+  if (!leads) return;
+  if (had_finished) {
+    outcome.model = file->finished()->model;
+    outcome.result = {file->finished()->history};
+  } else if (file) {
+    file->save_finished(outcome.model, outcome.result);
+    outcome.backup = file->backup();
+  }
+  test(plan.dataset, outcome);
+  report(plan, outcome);
 }
 
 }  // namespace jiffy::cli

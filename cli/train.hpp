@@ -1,12 +1,9 @@
 #pragma once
 
-#include <string>
-
 #include "arguments.hpp"
 
 namespace jiffy::cli {
 
-/// Runs `jiffy train`, and returns its report.
-std::string train(const TrainArguments& arguments);
+void run_train(const TrainArguments& arguments);
 
 }  // namespace jiffy::cli

@@ -13,7 +13,7 @@ endif()
 
 # What a folder uses besides fmt. Header-only libraries stop here, out of the installed package.
 set(jiffy_io_libraries nlohmann_json::nlohmann_json ZLIB::ZLIB)
-set(jiffy_data_libraries ZLIB::ZLIB)
+set(jiffy_data_libraries nlohmann_json::nlohmann_json ZLIB::ZLIB)
 if(JIFFY_X86_64)
   set(jiffy_backend_native_libraries xbyak::xbyak)
 endif()

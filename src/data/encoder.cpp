@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <limits>
 #include <numbers>
@@ -111,12 +112,34 @@ Tensor Encoder::values(const io::Table& table) const {
   return stack(columns, 1);
 }
 
+std::vector<std::string> Encoder::unseen_categories(const io::Table& table) const {
+  std::vector<std::string> sentences;
+  for (const Input& input : inputs) {
+    const io::Column& column = table.at(input.name);
+    if (input.kind != io::ColumnKind::text || column.kind != input.kind) continue;
+    const Tensor is_unseen = isnan(renumbered(column, input, match_case)) & (column.values >= 0);
+    const std::vector<bool> rows = is_unseen.to_vector<bool>();
+    const auto first = std::ranges::find(rows, true);
+    if (first == rows.end()) continue;
+    sentences.push_back(fmt::format(
+        "in {} of {} rows, '{:.60}' has a category that the model does not know, such as '{:.60}'; "
+        "it counts as missing",
+        std::ranges::count(rows, true), rows.size(), input.name,
+        column.categories.at(column.values(first - rows.begin()).item<std::size_t>())));
+  }
+  return sentences;
+}
+
 Tensor Encoder::features(const Tensor& values, DType dtype) const {
   const Tensor plain = plain_features(*this, values);
   // Wide inputs are centred before they are rounded: float32 would blur a column of timestamps.
   const DType wide = size_of(plain.dtype()) > 2 || dtype == float64 ? float64 : float32;
   const Tensor scaled = (astype(plain, wide) - astype(mean, wide)) * astype(scale, wide);
   return astype(is_floating(plain.dtype()) ? where(isnan(plain), 0, scaled) : scaled, dtype);
+}
+
+Tensor Encoder::encode(const Tensor& values, DType dtype) const {
+  return map_pieces(values, width(), [&](const Tensor& rows) { return features(rows, dtype); });
 }
 
 Tensor plain_features(const Encoder& encoder, const Tensor& values) {
@@ -146,15 +169,22 @@ Tensor plain_features(const Encoder& encoder, const Tensor& values) {
                 1);
 }
 
+std::string locate(const std::string& source, const io::Table& table, const io::Column& column,
+                   std::optional<std::size_t> row) {
+  const bool has_line = row && *row < table.lines.size();
+  return fmt::format("{}: {}column {} ('{:.60}')", source,
+                     has_line ? fmt::format("line {}, ", table.lines[*row]) : "", column.place,
+                     column.name);
+}
+
 void check_magnitudes(const std::string& source, const io::Table& table) {
   for (const io::Column& column : table.columns) {
     if (column.kind != io::ColumnKind::number) continue;
     const Tensor is_huge = abs(column.values) > kLargestValue;
     if (!any(is_huge).item<bool>()) continue;
-    const auto row = argmax(astype(is_huge, int8)).item<std::int64_t>();
-    throw Error(fmt::format(
-        "{}: line {}, column {} ('{:.60}'): {} is too large; correct it, or leave the cell empty",
-        source, table.lines[row], column.place, column.name, column.values(row).item<double>()));
+    const auto row = argmax(astype(is_huge, int8)).item<std::size_t>();
+    throw Error(fmt::format("{}: {} is too large; correct it, or leave the cell empty",
+                            locate(source, table, column, row), column.values(row).item<double>()));
   }
 }
 

@@ -1,10 +1,15 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "jiffy/data/encoder.hpp"
+#include "jiffy/ops/manipulation.hpp"
+#include "jiffy/tensor/tree.hpp"
 
 namespace jiffy::data {
 
@@ -19,6 +24,24 @@ void for_each_piece(std::int64_t rows, std::int64_t width, Function function) {
   const std::int64_t step = std::max<std::int64_t>((1 << 18) / std::max<std::int64_t>(width, 1), 64);
   for (std::int64_t first = 0; first < rows; first += step) function(slice(first, first + step));
 }
+
+/// `function(x)`, for one that treats each row alone and needs `width` elements for it.
+template <class Function>
+Tensor map_pieces(const Tensor& x, std::int64_t width, Function function) {
+  if (x.ndim() == 0 || x.shape(0) == 0) return function(x);
+  std::vector<Tensor> pieces;
+  for_each_piece(x.shape(0), width, [&](const Slice& rows) {
+    pieces.push_back(function(x(rows)));
+    eval(pieces.back());
+  });
+  Tensor whole = concat(pieces);
+  eval(whole);
+  return whole;
+}
+
+/// "t.csv: line 3, column 2 ('y')", with as much of that as is known.
+std::string locate(const std::string& source, const io::Table& table, const io::Column& column,
+                   std::optional<std::size_t> row);
 
 /// Throws if a number is infinite or beyond float32's range. `source` starts the message.
 void check_magnitudes(const std::string& source, const io::Table& table);

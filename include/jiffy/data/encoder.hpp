@@ -47,8 +47,14 @@ struct Encoder {
   /// float64 [rows, inputs]. Columns are found by name, and others are ignored.
   Tensor values(const io::Table& table) const;
 
+  /// A sentence for each input that has text outside its categories, which counts as missing.
+  std::vector<std::string> unseen_categories(const io::Table& table) const;
+
   /// [rows, width], from values of any dtype. It can be traced.
   Tensor features(const Tensor& values, DType dtype = float32) const;
+
+  /// The same, computed now and a few rows at a time, which takes far less memory for many rows.
+  Tensor encode(const Tensor& values, DType dtype = float32) const;
 };
 
 /// What became of a column, in words for the user.

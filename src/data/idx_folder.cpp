@@ -1,21 +1,15 @@
-#include "idx_folder.hpp"
+#include "data/idx_folder.hpp"
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <filesystem>
-#include <map>
 #include <set>
 #include <string_view>
 #include <vector>
 
 #include "jiffy/io/idx.hpp"
-#include "jiffy/ops/creation.hpp"
-#include "jiffy/ops/elementwise.hpp"
-#include "jiffy/ops/manipulation.hpp"
-#include "jiffy/ops/reduction.hpp"
 
-namespace jiffy::cli {
+namespace jiffy::data {
 namespace {
 
 namespace fs = std::filesystem;
@@ -55,12 +49,12 @@ std::string find_file(const std::string& folder, const std::set<std::string>& na
   return fs::path(folder) / matches.front();
 }
 
-struct Files {
+struct IdxFiles {
   std::string images;
   std::string labels;
 };
 
-data::Examples read_split(const Files& files) {
+Examples read_split(const IdxFiles& files) {
   const Tensor labels = io::read_idx(files.labels);
   if (labels.ndim() != 1 || !is_integer(labels.dtype())) {
     throw Error(fmt::format("{}: labels must be one list of integers, not {}{}", files.labels,
@@ -75,53 +69,30 @@ data::Examples read_split(const Files& files) {
     throw Error(fmt::format("{}: there are {} labels, but {} has {} images", files.labels,
                             labels.size(), files.images, images.shape(0)));
   }
-  if (is_floating(images.dtype()) && !all(isfinite(astype(images, float32))).item<bool>()) {
-    throw Error(files.images + ": some values are NaN, infinite or too large to train on");
-  }
   return {.x = images, .y = labels};
-}
-
-/// Replaces each label by its position among those that occur.
-void number_classes(Dataset& dataset) {
-  std::vector<std::int64_t> train = dataset.train.y.to_vector<std::int64_t>();
-  std::vector<std::int64_t> test = dataset.test.y.to_vector<std::int64_t>();
-  std::map<std::int64_t, std::int64_t> positions;
-  for (const std::int64_t label : train) positions[label];
-  for (const std::int64_t label : test) positions[label];
-  for (auto& [label, position] : positions) {
-    position = std::ssize(dataset.classes);
-    dataset.classes.push_back(std::to_string(label));
-  }
-  for (std::int64_t& label : train) label = positions[label];
-  for (std::int64_t& label : test) label = positions[label];
-  dataset.train.y = asarray(train);
-  dataset.test.y = asarray(test);
 }
 
 }  // namespace
 
-Dataset read_idx_folder(const std::string& folder) {
+IdxSets read_idx_folder(const std::string& folder) {
   const std::set<std::string> names = list_files(folder);
   const auto find_split = [&](bool training) {
-    return Files{.images = find_file(folder, names, training, "images"),
+    return IdxFiles{.images = find_file(folder, names, training, "images"),
                  .labels = find_file(folder, names, training, "labels")};
   };
-  const Files train_files = find_split(true);
-  const Files test_files = find_split(false);
-  Dataset dataset{
-      .train = read_split(train_files), .test = read_split(test_files), .target = "label"};
-
-  const Shape item = dataset.train.x(0).shape();
-  if (const Shape other = dataset.test.x(0).shape(); other != item) {
+  const IdxFiles train_files = find_split(true);
+  const IdxFiles test_files = find_split(false);
+  IdxSets sets{.train = read_split(train_files), .test = read_split(test_files)};
+  const Shape item = sets.train.x(0).shape();
+  if (const Shape other = sets.test.x(0).shape(); other != item) {
     throw Error(fmt::format("{}: each image is {}, but those in {} are {}", test_files.images,
                             to_string(other), train_files.images, to_string(item)));
   }
-  dataset.images = item.size() > 1;
-  dataset.train.x = reshape(dataset.train.x, {dataset.train.y.size(), -1});
-  dataset.test.x = reshape(dataset.test.x, {dataset.test.y.size(), -1});
-  number_classes(dataset);
-  if (dataset.classes.size() < 2) throw Error(train_files.labels + ": every label is the same");
-  return dataset;
+  return sets;
 }
 
-}  // namespace jiffy::cli
+std::string find_test_images(const std::string& folder) {
+  return find_file(folder, list_files(folder), false, "images");
+}
+
+}  // namespace jiffy::data

@@ -1,0 +1,49 @@
+#include "deploy.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <string>
+
+#include "console.hpp"
+#include "jiffy/data/model_file.hpp"
+
+namespace jiffy::cli {
+namespace {
+
+data::Predictions predict_table(const data::TableModel& model, const PredictArguments& arguments) {
+  const io::Table table = model.encoder.read_csv(arguments.data, arguments.csv);
+  for (const std::string& warning : model.encoder.unseen_categories(table)) {
+    warn(arguments.data + ": " + warning);
+  }
+  return model.predict(table);
+}
+
+data::Predictions predict_arrays(const data::TableModel& model, const std::string& path) {
+  for (const data::Input& input : model.encoder.inputs) {
+    if (input.kind == io::ColumnKind::number) continue;
+    throw Error(fmt::format("{}: an array cannot hold the model's column '{}'; give a CSV or TSV file",
+                            path, input.name));
+  }
+  return model.predict(data::read_arrays(path));
+}
+
+}  // namespace
+
+void run_predict(const PredictArguments& arguments) {
+  const data::TableModel model = data::load_model(arguments.model);
+  print(io::to_csv(model.to_table(data::is_table_path(arguments.data)
+                                      ? predict_table(model, arguments)
+                                      : predict_arrays(model, arguments.data))));
+}
+
+void run_export(const ExportArguments& arguments) {
+  std::filesystem::path path = arguments.source;
+  const std::string name = arguments.name.value_or(path.stem());
+  data::load_model(arguments.model).export_c(name).save(arguments.source);
+  print(plot::printable(fmt::format("Wrote {} and {}, which says how to call it", arguments.source,
+                                    path.replace_extension(".h").string())) +
+        "\n");
+}
+
+}  // namespace jiffy::cli

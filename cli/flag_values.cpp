@@ -1,0 +1,97 @@
+#include "flag_values.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <optional>
+
+#include "arguments.hpp"
+#include "jiffy/compile/backends.hpp"
+
+namespace jiffy::cli {
+namespace {
+
+/// CLI11's own conversion reads "010" as 8, and "-1" as a large unsigned number.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number number{};
+  const char* const first = text.data();
+  const auto [end, error] = std::from_chars(first, first + text.size(), number);
+  if (error != std::errc() || end != first + text.size()) return std::nullopt;
+  return number;
+}
+
+[[noreturn]] void refuse_value(std::string_view text, std::string_view expected) {
+  throw UsageError(fmt::format("'{}' is not {}", text, expected));
+}
+
+}  // namespace
+
+std::uint64_t parse_whole(std::string_view text, std::uint64_t least, std::uint64_t most) {
+  const std::optional<std::uint64_t> number = parse_number<std::uint64_t>(text);
+  if (number && *number >= least && *number <= most) return *number;
+  refuse_value(text, fmt::format("a whole number from {} to {}", least, most));
+}
+
+std::int64_t parse_count(std::string_view text, std::int64_t most) {
+  return static_cast<std::int64_t>(parse_whole(text, 1, most));
+}
+
+double parse_rate(std::string_view text) {
+  const std::optional<double> rate = parse_number<double>(text);
+  if (rate && std::isfinite(*rate) && *rate > 0) return *rate;
+  refuse_value(text, "a positive number, such as 0.003");
+}
+
+double parse_seconds(std::string_view text) {
+  const std::optional<double> seconds = parse_number<double>(text);
+  if (seconds && *seconds >= 0) return *seconds;
+  refuse_value(text, "a number of seconds");
+}
+
+std::vector<std::string> parse_list(std::string_view text) {
+  std::vector<std::string> parts(1);
+  for (const char letter : text) {
+    if (letter != ',') {
+      parts.back() += letter;
+    } else if (parts.back().ends_with('\\')) {
+      parts.back().back() = ',';
+    } else {
+      parts.emplace_back();
+    }
+  }
+  return parts;
+}
+
+std::size_t parse_choice(std::string_view text, const std::vector<std::string>& choices) {
+  const auto found = std::ranges::find(choices, text);
+  if (found != choices.end()) return found - choices.begin();
+  refuse_value(text, fmt::format("one of '{}'", fmt::join(choices, "', '")));
+}
+
+train::Precision parse_precision(std::string_view text) {
+  const auto parse_dtype = [](std::string_view name) {
+    constexpr std::array kDTypes = {float16, bfloat16, float32, float64};
+    return kDTypes[parse_choice(name, {"float16", "bfloat16", "float32", "float64"})];
+  };
+  const std::vector<std::string> parts = parse_list(text);
+  if (parts.size() > 2) refuse_value(text, "one dtype or two");
+  return {.values = parse_dtype(parts.front()), .gradients = parse_dtype(parts.back())};
+}
+
+std::string parse_backend(std::string_view text) {
+  const std::vector<BackendInfo> known = backends();
+  std::vector<std::string> names(known.size());
+  std::ranges::transform(known, names.begin(), &BackendInfo::name);
+  return names[parse_choice(text, names)];
+}
+
+std::string parse_path(const std::string& text, std::string_view extension) {
+  if (text.ends_with(extension)) return text;
+  refuse_value(text, fmt::format("a name that ends in {}", extension));
+}
+
+}  // namespace jiffy::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "jiffy/data/model_file.hpp"
+#include "jiffy/train/checkpoint.hpp"
+#include "jiffy/train/result.hpp"
+#include "plan.hpp"
+
+namespace jiffy::cli {
+
+/// The file that `--out` names. It always holds a model that can be used, and until the run has
+/// finished it also holds all that is needed to resume.
+class RunFile {
+ public:
+  /// Throws if the path cannot be written, or holds anything but a model. With `--resume`, it also
+  /// throws if the model is from other data or settings.
+  explicit RunFile(const Plan& plan);
+
+  /// What to resume from. Empty for a fresh start, and for a run that has finished.
+  const train::Checkpoint& checkpoint() const { return checkpoint_; }
+
+  /// What a resumed run had come to, if it had finished.
+  struct Finished {
+    data::TableModel model;
+    train::History history;
+  };
+  const std::optional<Finished>& finished() const { return finished_; }
+
+  void save_checkpoint(data::TableModel model, const train::Checkpoint& checkpoint);
+  void save_finished(const data::TableModel& model, const train::History& history);
+
+  /// Where the file of an earlier run went, once this run has saved.
+  const std::optional<std::string>& backup() const { return backup_; }
+
+ private:
+  void resume_from(const TensorFile& file, const Plan& plan);
+  void save(const data::TableModel& model, const char* status, std::map<std::string, Tensor> tensors);
+
+  std::string path_;
+  std::map<std::string, std::string> settings_;
+  train::Checkpoint checkpoint_;
+  std::optional<Finished> finished_;
+  bool holds_another_run_ = false;
+  std::optional<std::string> backup_;
+};
+
+}  // namespace jiffy::cli
