@@ -1,9 +1,9 @@
 #include "plots.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "jiffy/ops/creation.hpp"
@@ -11,90 +11,76 @@
 #include "jiffy/ops/reduction.hpp"
 #include "jiffy/plot/decision.hpp"
 #include "jiffy/plot/figure.hpp"
-#include "jiffy/transform/jit.hpp"
-#include "terminal.hpp"
 
 namespace jiffy::cli {
 namespace {
 
 /// More classes than this would share markers.
 constexpr std::size_t kMostClassesDrawn = 8;
+constexpr std::int64_t kMostPointsDrawn = 500;
 
-plot::Figure loss_figure(const History& history) {
-  return {
-      .title = "Training loss",
+plot::Figure loss_figure(const train::History& history) {
+  const Tensor epochs = arange(1, std::ssize(history.epoch_losses) + 1);
+  const plot::Style style = epochs.size() > 1 ? plot::Style::line : plot::Style::points;
+  plot::Figure figure{
+      .title = "Loss",
       .x_label = "epoch",
-      .series = {{.x = arange(1, std::ssize(history.losses) + 1), .y = asarray(history.losses)}},
+      .series = {{.x = epochs, .y = asarray(history.epoch_losses), .style = style, .label = "training"}},
       .log_y = true};
-}
-
-/// The predicted class at each of these x, at one y.
-Tensor classify_row(const Model& model, const Tensor& xs, const Tensor& y) {
-  return argmax(model(stack({xs, broadcast_to(y, xs.shape())}, 1)), 1);
-}
-
-plot::Series boundary(const Model& model, const Tensor& points, const Options& options) {
-  constexpr std::int64_t kColumns = 160;
-  constexpr std::int64_t kRows = 80;
-  const std::vector<double> low = min(points, 0).to_vector<double>();
-  const std::vector<double> high = max(points, 0).to_vector<double>();
-  const Tensor xs = linspace(low[0], high[0], kColumns, float64);
-  const Tensor ys = linspace(low[1], high[1], kRows, float64);
-  eval(xs, ys);
-  const auto classify = jit(classify_row, options);
-  std::vector<std::int64_t> classes;
-  for (std::int64_t row = 0; row < kRows; ++row) {
-    const auto found = classify(model, xs, ys(row)).to_vector<std::int64_t>();
-    classes.insert(classes.end(), found.begin(), found.end());
+  if (!history.scores.empty()) {
+    figure.series.push_back({.x = epochs, .y = asarray(history.scores), .style = style, .label = "validation"});
   }
-  plot::Series line = plot::decision_boundary(xs, ys, asarray(classes, {kRows, kColumns}));
-  line.label = "boundary";
-  return line;
-}
-
-plot::Figure boundary_figure(const Model& model, const Dataset& dataset, const Options& options) {
-  const Slice shown = slice(0, 400);
-  const std::vector<double> points = dataset.test.x(shown).to_vector<double>();
-  const std::vector<std::size_t> labels = dataset.test.y(shown).to_vector<std::size_t>();
-  plot::Figure figure{.title = "Decision boundary and test points",
-                      .x_label = dataset.inputs[0],
-                      .y_label = dataset.inputs[1]};
-  for (std::size_t label = 0; label < dataset.classes.size(); ++label) {
-    std::vector<double> xs;
-    std::vector<double> ys;
-    for (std::size_t row = 0; row < labels.size(); ++row) {
-      if (labels[row] != label) continue;
-      xs.push_back(points[2 * row]);
-      ys.push_back(points[(2 * row) + 1]);
-    }
-    figure.series.push_back({.x = asarray(xs),
-                             .y = asarray(ys),
-                             .style = plot::Style::points,
-                             .label = dataset.classes[label]});
-  }
-  figure.series.push_back(boundary(model, dataset.test.x(shown), options));
   return figure;
+}
+
+plot::Figure regression_figure(const std::string& name, const Tensor& actual, const Tensor& predicted) {
+  const Tensor ends = stack({min(actual), max(actual)});
+  return {.title = "Predictions for the test rows",
+          .x_label = "actual " + name,
+          .y_label = "predicted",
+          .series = {{.x = ends, .y = ends}, {.x = actual, .y = predicted, .style = plot::Style::points}}};
+}
+
+std::optional<plot::Figure> test_figure(const data::Dataset& dataset, const Outcome& outcome) {
+  // Evenly, since the rows may be sorted.
+  const Slice shown = slice({}, {}, 1 + ((dataset.test.y.size() - 1) / kMostPointsDrawn));
+  const data::Target& target = dataset.target;
+  if (target.task() == data::Task::regression) {
+    return regression_figure(target.name, dataset.test.y(shown), outcome.test.predicted(shown));
+  }
+  const std::vector<data::Input>& inputs = dataset.encoder.inputs;
+  const auto is_number = [](const data::Input& input) { return input.kind == io::ColumnKind::number; };
+  if (target.classes.size() > kMostClassesDrawn || dataset.encoder.shape != Shape{2} ||
+      !std::ranges::all_of(inputs, is_number)) {
+    return std::nullopt;
+  }
+  return plot::decision_figure(dataset.test.x(shown), dataset.test.y(shown),
+                               [&](const Tensor& points) { return outcome.model.predict(points).values; },
+                               {.title = "Decision boundary and test points",
+                                .x_label = inputs.empty() ? "x[0]" : inputs[0].name,
+                                .y_label = inputs.empty() ? "x[1]" : inputs[1].name,
+                                .class_names = target.classes});
 }
 
 }  // namespace
 
-std::string draw_plots(const Model& model, const Dataset& dataset, const History& history,
-                       const Options& options) {
-  const Terminal terminal = terminal_of(STDOUT_FILENO);
-  const auto draw = [&](const plot::Figure& figure, int height) {
-    return plot::to_text(figure, {.width = std::clamp(terminal.columns - 1, 24, 76),
-                                  .height = height,
-                                  .unicode = terminal.unicode,
-                                  .color = terminal.color}) +
-           "\n";
+std::string plots_as_text(const Plan& plan, const Outcome& outcome) {
+  const auto draw = [](const plot::Figure& figure, int height) {
+    return plot::to_text(figure, plot::terminal_options(height)) + "\n";
   };
-  std::string text;
-  if (history.losses.size() > 1) text += draw(loss_figure(history), 12);
-  if (dataset.is_classification() && dataset.classes.size() <= kMostClassesDrawn &&
-      dataset.inputs.size() == 2) {
-    text += draw(boundary_figure(model, dataset, options), 23);
+  std::string text = plan.epochs > 1 ? draw(loss_figure(outcome.result), 13) : "";
+  if (const std::optional<plot::Figure> figure = test_figure(plan.dataset, outcome)) {
+    text += draw(*figure, figure->regions ? 23 : 15);
   }
   return text;
+}
+
+std::string plots_as_svg(const Plan& plan, const Outcome& outcome) {
+  std::vector<plot::Figure> figures = {loss_figure(outcome.result)};
+  if (const std::optional<plot::Figure> figure = test_figure(plan.dataset, outcome)) {
+    figures.push_back(*figure);
+  }
+  return plot::to_svg(figures);
 }
 
 }  // namespace jiffy::cli

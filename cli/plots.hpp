@@ -2,13 +2,16 @@
 
 #include <string>
 
-#include "fit.hpp"
+#include "report.hpp"
+
+// The loss of each epoch; then the decision boundary, for classes of two numbers, or the
+// predictions against the truth, for regression.
 
 namespace jiffy::cli {
 
-/// The loss curve and, for classes of two inputs, the decision boundary, drawn to suit standard
-/// output.
-std::string draw_plots(const Model& model, const Dataset& dataset, const History& history,
-                       const Options& options);
+/// Drawn to suit standard output.
+std::string plots_as_text(const Plan& plan, const Outcome& outcome);
+
+std::string plots_as_svg(const Plan& plan, const Outcome& outcome);
 
 }  // namespace jiffy::cli
