@@ -37,13 +37,4 @@ void run_predict(const PredictArguments& arguments) {
                                       : predict_arrays(model, arguments.data))));
 }
 
-void run_export(const ExportArguments& arguments) {
-  std::filesystem::path path = arguments.source;
-  const std::string name = arguments.name.value_or(path.stem());
-  data::load_model(arguments.model).export_c(name).save(arguments.source);
-  print(plot::printable(fmt::format("Wrote {} and {}, which says how to call it", arguments.source,
-                                    path.replace_extension(".h").string())) +
-        "\n");
-}
-
 }  // namespace jiffy::cli

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <string>
-
 #include "jiffy/data/encoder.hpp"
 #include "jiffy/data/examples.hpp"
 #include "jiffy/data/target.hpp"
 #include "jiffy/nn/mlp.hpp"
-#include "jiffy/transform/export.hpp"
 
 namespace jiffy::data {
 
@@ -44,9 +41,6 @@ struct TableModel {
 
   /// On one part of a `Dataset`.
   Evaluation evaluate(const Examples& examples) const;
-
-  /// The model as C99, with its encoding. Every name that the header declares starts with `name`.
-  CCode export_c(const std::string& name = "model") const;
 };
 
 }  // namespace jiffy::data
