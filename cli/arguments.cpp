@@ -66,6 +66,8 @@ void declare_reading(CLI::App& command, io::CsvOptions& csv) {
             [&](Text text) { csv.decimal = parse_choice(text, {".", ","}) == 0 ? '.' : ','; });
   flags.add("--date-order", "ORDER", "dmy if 03/04/2020 is in April, mdy if it is in March",
             [&](Text text) { csv.dayfirst = parse_choice(text, {"dmy", "mdy"}) == 0; });
+  flags.add("--encoding", "NAME", "If it is not UTF-8, UTF-16 or Windows-1252",
+            [&](Text text) { csv.encoding = text; });
   flags.add("--header-line", "N", "The line that names the columns",
             [&](Text text) { csv.header_line = parse_count(text); });
 }
@@ -164,23 +166,11 @@ void declare_predict(CLI::App& command, PredictArguments& predict) {
   declare_reading(command, predict.csv);
 }
 
-void declare_export(CLI::App& command, ExportArguments& exported) {
-  const Flags flags(command, "Options");
-  flags.add("MODEL", "", "A file from 'jiffy train --out'", [&](Text text) { exported.model = text; })
-      ->required();
-  flags
-      .add("OUT", "", "The .c file to write; its header goes beside it",
-           [&](Text text) { exported.source = parse_path(text, ".c"); })
-      ->required();
-  flags.add("--name", "NAME", "Starts every name in the header (default: the file's)",
-            [&](Text text) { exported.name = text; });
-}
-
 /// Refuses flags that would be ignored, or that contradict each other.
 void check_train(const CLI::App& command, const TrainArguments& train) {
   if (!train.data || !data::is_table_path(*train.data)) {
     for (const char* flag : {"--target", "--drop", "--numeric", "--categorical", "--date", "--match-case",
-                             "--delimiter", "--decimal", "--date-order", "--header-line"}) {
+                             "--delimiter", "--decimal", "--date-order", "--encoding", "--header-line"}) {
       if (command.count(flag) == 0) continue;
       throw UsageError(fmt::format("{} is for a table, so DATA must be a CSV or TSV file", flag));
     }
@@ -200,10 +190,8 @@ Arguments parse_arguments(int count, const char* const* words) {
   app.require_subcommand(0, 1);
   TrainArguments train;
   PredictArguments predict;
-  ExportArguments exported;
   declare_train(*app.add_subcommand("train", "Train a network, and test it on held-out rows"), train);
   declare_predict(*app.add_subcommand("predict", "Print a model's predictions, as CSV"), predict);
-  declare_export(*app.add_subcommand("export", "Write a model as C99"), exported);
   app.add_subcommand("info", "Show the version, the CPU's features and the back ends");
   try {
     app.parse(count, words);
@@ -221,9 +209,8 @@ Arguments parse_arguments(int count, const char* const* words) {
     return train;
   }
   if (app.got_subcommand("predict")) return predict;
-  if (app.got_subcommand("export")) return exported;
   if (app.got_subcommand("info")) return InfoArguments{};
-  throw UsageError("give a command: train, predict, export or info; see 'jiffy --help'");
+  throw UsageError("give a command: train, predict or info; see 'jiffy --help'");
 }
 
 }  // namespace jiffy::cli

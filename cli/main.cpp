@@ -22,7 +22,6 @@ struct Dispatch {
   void operator()(const InfoArguments& /*arguments*/) const { print(info()); }
   void operator()(const TrainArguments& arguments) const { run_train(arguments); }
   void operator()(const PredictArguments& arguments) const { run_predict(arguments); }
-  void operator()(const ExportArguments& arguments) const { run_export(arguments); }
 };
 
 /// The reader's remedies, in flags.
@@ -32,6 +31,7 @@ std::string remedy_for(io::CsvError::Option option) {
     case Option::delimiter: return "say what parts the cells with --delimiter";
     case Option::decimal: return "say which is the decimal mark with --decimal . or --decimal ,";
     case Option::dayfirst: return "say which comes first with --date-order dmy or --date-order mdy";
+    case Option::encoding: return "name its encoding with --encoding, or save it as UTF-8";
     case Option::header_line: return "say which line names the columns with --header-line";
     case Option::usecols: return "the model needs that column, though its cells may be empty";
     case Option::drop: return "check --drop, where a comma within a name is written \\,";
