@@ -38,12 +38,11 @@ class StopOnSignal {
 
 /// Bytes, as of images, are left for each step to encode: as features they would take four times
 /// the memory.
-data::Examples prepared(const Plan& plan, const data::Examples& examples) {
-  const data::Dataset& dataset = plan.dataset;
+data::Examples prepared(const data::TableModel& model, const data::Examples& examples, DType dtype) {
   data::Examples result{.x = size_of(examples.x.dtype()) == 1
                                  ? examples.x
-                                 : dataset.encoder.encode(examples.x, plan.dtype()),
-                        .y = dataset.target.encode(examples.y, plan.dtype())};
+                                 : model.encoder.encode(examples.x, dtype),
+                        .y = model.target.encode(examples.y, dtype)};
   eval(result);
   return result;
 }
@@ -72,7 +71,7 @@ train::FitResult fit_model(data::TableModel& model, const Plan& plan, RunFile* f
                             .stop = &stop_requested};
 
   if (plan.dataset.validation.y.size() > 0) {
-    options.validate = [&, score = jit(loss), rows = prepared(plan, plan.dataset.validation)] {
+    options.validate = [&, score = jit(loss), rows = prepared(model, plan.dataset.validation, plan.dtype())] {
       return score(model.network, rows.x, rows.y).item<double>();
     };
   }
@@ -91,7 +90,7 @@ train::FitResult fit_model(data::TableModel& model, const Plan& plan, RunFile* f
   }
 
   optim::Adam adam(model.network, {.rate = arguments.rate});
-  const data::Examples examples = prepared(plan, plan.dataset.train);
+  const data::Examples examples = prepared(model, plan.dataset.train, plan.dtype());
   const StopOnSignal stop_on_signal;
   try {
     train::FitResult result = train::fit(model.network, adam, loss, examples, options);

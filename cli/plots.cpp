@@ -28,7 +28,8 @@ plot::Figure loss_figure(const train::History& history) {
       .series = {{.x = epochs, .y = asarray(history.epoch_losses), .style = style, .label = "training"}},
       .log_y = true};
   if (!history.scores.empty()) {
-    figure.series.push_back({.x = epochs, .y = asarray(history.scores), .style = style, .label = "validation"});
+    // Without colour, two lines would look alike.
+    figure.series.push_back({.x = epochs, .y = asarray(history.scores), .style = plot::Style::points, .label = "validation"});
   }
   return figure;
 }

@@ -121,8 +121,9 @@ RunFile::RunFile(const Plan& plan) : path_(*plan.arguments.out), settings_(setti
 void RunFile::resume_from(const TensorFile& file, const Plan& plan) {
   data::TrainingRecord record = data::load_training_record(file);
   check_same_run(path_, settings_, record.settings);
+  model_ = data::load_model(file);
   if (record.settings["status"] == "finished") {
-    finished_ = {.model = data::load_model(file), .history = stored_history(path_, record.tensors, plan)};
+    finished_ = stored_history(path_, record.tensors, plan);
   } else {
     checkpoint_ = std::move(record.tensors);
   }

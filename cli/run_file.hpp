@@ -19,15 +19,10 @@ class RunFile {
   /// throws if the model is from other data or settings.
   explicit RunFile(const Plan& plan);
 
-  /// What to resume from. Empty for a fresh start, and for a run that has finished.
+  /// When a run is resumed: its model, and its checkpoint or, if it had finished, its history.
+  const std::optional<data::TableModel>& model() const { return model_; }
   const train::Checkpoint& checkpoint() const { return checkpoint_; }
-
-  /// What a resumed run had come to, if it had finished.
-  struct Finished {
-    data::TableModel model;
-    train::History history;
-  };
-  const std::optional<Finished>& finished() const { return finished_; }
+  const std::optional<train::History>& finished() const { return finished_; }
 
   void save_checkpoint(data::TableModel model, const train::Checkpoint& checkpoint);
   void save_finished(const data::TableModel& model, const train::History& history);
@@ -41,8 +36,9 @@ class RunFile {
 
   std::string path_;
   std::map<std::string, std::string> settings_;
+  std::optional<data::TableModel> model_;
   train::Checkpoint checkpoint_;
-  std::optional<Finished> finished_;
+  std::optional<train::History> finished_;
   bool holds_another_run_ = false;
   std::optional<std::string> backup_;
 };

@@ -81,11 +81,12 @@ void run_train(const TrainArguments& arguments) {
                             .network = nn::MLP(plan.widths, rng, {.dtype = plan.dtype()})},
                   .had_finished = had_finished,
                   .was_resumed = file && !file->checkpoint().empty()};
+  // Another machine could round the encoder's means differently.
+  if (file && file->model()) outcome.model = *file->model();
   if (!had_finished) outcome.result = fit_model(outcome.model, plan, file ? &*file : nullptr);
   if (!leads) return;
   if (had_finished) {
-    outcome.model = file->finished()->model;
-    outcome.result = {file->finished()->history};
+    outcome.result = {*file->finished()};
   } else if (file) {
     file->save_finished(outcome.model, outcome.result);
     outcome.backup = file->backup();
