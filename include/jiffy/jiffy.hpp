@@ -72,6 +72,7 @@
 #include "jiffy/transform/control_flow.hpp"
 #include "jiffy/transform/custom_vjp.hpp"
 #include "jiffy/transform/data_parallel.hpp"
+#include "jiffy/transform/export.hpp"
 #include "jiffy/transform/grad.hpp"
 #include "jiffy/transform/jacobian.hpp"
 #include "jiffy/transform/jit.hpp"

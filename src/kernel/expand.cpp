@@ -17,7 +17,8 @@ Expression random_bits(Expression key, Expression counter) {
   return (high.convert(uint64) << 32) | low.convert(uint64);
 }
 
-std::optional<Expression> expansion(Kernel& kernel, const Instruction& instruction) {
+std::optional<Expression> expansion(Kernel& kernel, const Instruction& instruction,
+                                    bool (*keeps)(Fn)) {
   if (instruction.kind != Kind::map) return std::nullopt;
   const Expression x(kernel, instruction.inputs[0]);
   const Expression y(kernel, instruction.inputs[1]);
@@ -25,12 +26,13 @@ std::optional<Expression> expansion(Kernel& kernel, const Instruction& instructi
   if (instruction.fn == Fn::convert && (is_half(x.dtype()) || is_half(instruction.dtype))) {
     return convert_half(x, instruction.dtype);
   }
-  return is_floating(x.dtype()) ? expand_math(instruction.fn, x, y) : std::nullopt;
+  if (!is_floating(x.dtype()) || (keeps != nullptr && keeps(instruction.fn))) return std::nullopt;
+  return expand_math(instruction.fn, x, y);
 }
 
 }  // namespace
 
-Kernel expand(const Kernel& kernel) {
+Kernel expand(const Kernel& kernel, bool (*keeps)(Fn)) {
   Kernel out = kernel;
   out.body.clear();
   std::vector<ValueId> renamed;
@@ -39,7 +41,7 @@ Kernel expand(const Kernel& kernel) {
     for (std::size_t at = 0; at < instruction.arity(); ++at) {
       instruction.inputs[at] = renamed[instruction.inputs[at]];
     }
-    const std::optional<Expression> expanded = expansion(out, instruction);
+    const std::optional<Expression> expanded = expansion(out, instruction, keeps);
     renamed.push_back(expanded ? expanded->id() : out.add(instruction));
   }
   return out;
