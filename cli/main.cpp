@@ -28,11 +28,11 @@ struct Dispatch {
 std::string remedy_for(io::CsvError::Option option) {
   using Option = io::CsvError::Option;
   switch (option) {
-    case Option::delimiter: return "say what parts the cells with --delimiter";
+    case Option::delimiter: return "correct the line, or say what parts the cells with --delimiter";
     case Option::decimal: return "say which is the decimal mark with --decimal . or --decimal ,";
     case Option::dayfirst: return "say which comes first with --date-order dmy or --date-order mdy";
     case Option::encoding: return "name its encoding with --encoding, or save it as UTF-8";
-    case Option::header_line: return "say which line names the columns with --header-line";
+    case Option::header_line: return "add a header row, or give its line with --header-line";
     case Option::usecols: return "the model needs that column, though its cells may be empty";
     case Option::drop: return "check --drop, where a comma within a name is written \\,";
     case Option::kinds: break;

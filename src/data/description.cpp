@@ -83,11 +83,11 @@ class Field {
     return text();
   }
 
-  /// At least `fewest` strings, which differ even when they are folded.
-  std::vector<std::string> names(std::size_t fewest, bool match_case) const {
+  /// At least `fewest` strings, which all differ.
+  std::vector<std::string> names(std::size_t fewest) const {
     std::set<std::string> seen;
     std::vector<std::string> all = list([&](const Field& name) {
-      name.require(seen.insert(io::fold_text(name.text(), match_case)).second, "unlike the others");
+      name.require(seen.insert(name.text()).second, "unlike the others");
       return name.text();
     });
     require(all.size() >= fewest, fmt::format("a list of at least {}", fewest));
@@ -107,12 +107,12 @@ Json describe_input(const Input& input) {
   return json;
 }
 
-Input parse_input(const Field& field, bool match_case) {
+Input parse_input(const Field& field) {
   Input input{.name = field["name"].text(), .marks_missing = field["marks_missing"].flag()};
   const std::string kind = field["kind"].choice({"number", "text", "date"});
   if (kind == "text") {
     input.kind = io::ColumnKind::text;
-    input.categories = field["categories"].names(1, match_case);
+    input.categories = field["categories"].names(1);
   } else if (kind == "date") {
     input.kind = io::ColumnKind::date;
     input.periods = field["periods"].list([](const Field& period) { return period.positive(); });
@@ -135,7 +135,7 @@ Encoder parse_table(const Field& field) {
   std::set<std::string> names;
   encoder.inputs = field["inputs"].list([&](const Field& item) {
     item["name"].require(names.insert(item["name"].text()).second, "unlike the others");
-    return parse_input(item, encoder.match_case);
+    return parse_input(item);
   });
   field["inputs"].require(!encoder.inputs.empty(), "a list of at least 1");
   encoder.shape = {encoder.inputs.size()};
@@ -175,7 +175,7 @@ Target parse_target(const Field& field) {
     target.deviation = field["deviation"].positive();
     return target;
   }
-  target.classes = field["classes"].names(2, true);
+  target.classes = field["classes"].names(2);
   if (field.has("numbers")) {
     target.numbers = field["numbers"].list([](const Field& item) { return item.number(); });
   }

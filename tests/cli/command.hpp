@@ -11,6 +11,10 @@
 
 namespace jiffy::test {
 
+inline std::string model_fixture(const std::string& name) {
+  return std::string(JIFFY_FIXTURES) + "/model_v1/" + name;
+}
+
 /// Runs the built command in a folder of its own.
 class Command : public ::testing::Test {
  public:

@@ -48,12 +48,16 @@ TEST_F(IdxFolder, BringsItsOwnTestSetGzippedOrNot) {
   write_gzipped_copy("train-labels-idx1-ubyte");
   write_gzipped_copy("train-images-idx3-ubyte");
   std::filesystem::remove(scratch.path("train-images-idx3-ubyte"));
-  const nlohmann::json report = train(". --layers 8");
-  EXPECT_EQ(report.at("train_rows"), 40);
+  const nlohmann::json report = train(". --layers 8 --out m");
+  EXPECT_EQ(report.at("train_rows"), 34);
+  EXPECT_EQ(report.at("validation_rows"), 6);
   EXPECT_EQ(report.at("test_rows"), 6);
   EXPECT_EQ(report.at("inputs"), 4);
   EXPECT_EQ(report.at("classes"), 2);
   EXPECT_EQ(report.at("test_accuracy"), 1);
+  const std::string predictions = run("predict m .").output;
+  EXPECT_THAT(predictions, ::testing::MatchesRegex("prediction,probability_3,probability_7\n(3,[^\n]*\n7,[^\n]*\n){3}"));
+  EXPECT_EQ(run("predict m t10k-images-idx3-ubyte").output, predictions);
 }
 
 TEST_F(IdxFolder, AMissingFileIsNamed) {

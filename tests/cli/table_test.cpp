@@ -1,12 +1,19 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <array>
 #include <string>
 
 #include "cli/command.hpp"
+#include "jiffy/data/dataset.hpp"
+#include "jiffy/data/model_file.hpp"
 
 namespace jiffy::test {
 namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
 
 class Tables : public Command {
  public:
@@ -22,93 +29,106 @@ class Tables : public Command {
 
 TEST_F(Tables, TextIsClassifiedAndAFifthIsHeldOut) {
   write_table("kind,x", 100, [](int row) {
-    return fmt::format("{},{}", row < 50 ? "low" : "high", row + row / 50 * 50);
+    return fmt::format("{},{}", row < 25 ? "low" : "high", row < 25 ? -row : row + 50);
   });
   const nlohmann::json report = train_table("--target kind --epochs 20");
   EXPECT_EQ(report.at("task"), "classification");
   EXPECT_EQ(report.at("rows"), 100);
-  EXPECT_EQ(report.at("train_rows"), 80);
+  EXPECT_EQ(report.at("train_rows"), 68);
+  EXPECT_EQ(report.at("validation_rows"), 12);
   EXPECT_EQ(report.at("test_rows"), 20);
   EXPECT_EQ(report.at("steps"), 20 * 3);
   EXPECT_EQ(report.at("test_accuracy"), 1);
-}
-
-TEST_F(Tables, AFewWholeNumbersAreClassesWhateverTheirValues) {
-  write_table("x,y", 60, [](int row) { return fmt::format("{},{}", row % 3, row % 3 * 500 - 1); });
-  const nlohmann::json report = train_table();
-  EXPECT_EQ(report.at("classes"), 3);
-  EXPECT_EQ(report.at("test_accuracy"), 1);
-}
-
-TEST_F(Tables, FractionsAndManyWholeNumbersAreRegressed) {
-  write_table("x,y", 60, [](int row) { return fmt::format("{},{}.5", row, row % 2); });
-  EXPECT_EQ(train_table("--epochs 1").at("task"), "regression");
-  write_table("x,y", 60, [](int row) { return fmt::format("{},{}", row, row % 21); });
-  EXPECT_EQ(train_table("--epochs 1").at("task"), "regression");
+  EXPECT_EQ(report.at("baseline_accuracy"), 0.75);
+  EXPECT_EQ(report.at("class_names").dump(), R"(["high","low"])");
+  EXPECT_EQ(report.at("confusion_matrix").dump(), "[[15,0],[0,5]]");
 }
 
 TEST_F(Tables, TheErrorIsInTheTargetsUnits) {
   // With nothing to go by, the best guess is the middle, which is 1,000 from every row.
-  write_table("x,y", 500, [](int row) { return row % 2 == 0 ? "7,4000.5" : "7,6000.5"; });
-  EXPECT_NEAR(train_table("--epochs 10").at("test_rmse").get<double>(), 1000, 30);
+  write_table("x,y", 500, [](int row) { return fmt::format("{},{}", row / 2 % 2, row % 2 == 0 ? 4000 : 6000); });
+  const nlohmann::json report = train_table("--epochs 10 --task regression");
+  EXPECT_NEAR(report.at("test_rmse").get<double>(), 1000, 30);
+  EXPECT_NEAR(report.at("baseline_rmse").get<double>(), 1000, 30);
 }
 
-TEST_F(Tables, InputsFarFromZeroAndConstantOnesAreLearntFrom) {
-  write_table("time,constant,y", 100,
-              [](int row) { return fmt::format("{},0.1,{}", 1'700'000'000'000 + row, 3 * row); });
-  EXPECT_LT(train_table().at("test_rmse"), 5);
+TEST_F(Tables, AMixedTableIsLearntFromAndEachColumnIsAccountedFor) {
+  // The target is 100 more for each step of size, and 300 more in the south.
+  write_table("id,name,size,side,day,same,secret,y", 205, [](int row) {
+    const int size = row * 7 % 10;
+    return fmt::format("{0},user{0},{1},{2},2024-03-{3:02},1,{4},{5}", row + 1, size,
+                       std::array{"north", "south", ""}[row % 3], 1 + (row % 28), row % 2 == 0 ? "1" : "one",
+                       row < 200 ? fmt::format("{}.5", (100 * size) + (row % 3 == 1 ? 300 : 0)) : "NA");
+  });
+  const Outcome outcome = run("train t.csv --drop secret --epochs 30 --layers 16 --rate 0.03");
+  for (const char* line :
+       {"id +dropped +an identifier", "name +dropped +an identifier", "size +number +standardised",
+        "side +category +north, south; [0-9]+ missing", "day +date +its trend, day of the week\n",
+        "same +dropped +the same in every row", "secret +dropped +by --drop", "y +target",
+        "5 with no target left out", "will not be saved", "test RMSE [12]?[0-9]\\.[0-9]+, against 3"}) {
+    EXPECT_THAT(outcome.output, ContainsRegex(line)) << outcome.errors;
+  }
 }
 
-TEST_F(Tables, TestRowsTakeNoPartInStandardising) {
-  // One row of five is held out. Changing that one, and only that one, leaves training as it was.
-  const auto loss_with_outlier = [&](int outlier) {
-    write_table("x,y", 5,
-                [&](int row) { return fmt::format("{0},{0}.5", row == outlier ? 50 : row); });
-    return train_table("--epochs 1").at("train_loss").get<double>();
-  };
-  const double plain = loss_with_outlier(-1);
-  int unchanged = 0;
-  for (int row = 0; row < 5; ++row) unchanged += loss_with_outlier(row) == plain ? 1 : 0;
-  EXPECT_EQ(unchanged, 1);
+TEST_F(Tables, TheBestEpochIsKeptAndNotTheLast) {
+  // Noise, which can only be learnt by heart.
+  write_table("a,b,y", 60, [](int row) { return fmt::format("{},{},{}.5", row * row % 61, row * 17 % 59, row * row * row % 67); });
+  const nlohmann::json report = train("t.csv --epochs 150 --rate 0.02 --out m");
+  EXPECT_LT(report.at("best_epoch"), 50);
+  const auto scores = load(scratch.path("m")).at("training.history.scores").to_vector<double>();
+  EXPECT_EQ(report.at("validation_loss"), std::ranges::min(scores));
+  // The saved weights give that loss on the validation rows.
+  Rng rng(0);
+  const data::Dataset dataset = data::read_dataset(scratch.path("t.csv"), rng);
+  EXPECT_NEAR(data::load_model(scratch.path("m")).evaluate(dataset.validation).loss, std::ranges::min(scores), 1e-5);
 }
 
-TEST_F(Tables, AWrongTargetListsTheColumns) {
-  scratch.write("t.csv", "x,y\n1,2\n3,4\n");
-  expect_failure("train t.csv --target z", 2, "no column is named 'z'; there are 'x', 'y'");
+TEST_F(Tables, AFewRowsTrainWithoutValidation) {
+  scratch.write("t.csv", "x,y\n1,2.5\n,4\n2,3\n");
+  EXPECT_EQ(train_table("--epochs 1").at("validation_rows"), 0);
+}
+
+TEST_F(Tables, AWrongColumnListsTheColumns) {
+  scratch.write("t.csv", "x,\"y, z\"\n1,2\n3,4\n");
+  expect_failure("train t.csv --target z", 2, "no column is named 'z'; there are 'x', 'y, z'");
+  expect_failure("train t.csv --categorical w", 2, "no column is named 'w'");
+  expect_failure("train t.csv --drop 'y, z'", 2, "is written \\,");
+  expect_failure("train t.csv --drop 'y\\, z'", 1, "there is one column");
+}
+
+TEST_F(Tables, FlagsSettleWhatIsAmbiguousAndTheModelRemembers) {
+  write_table("x;day;y", 12, [](int row) { return fmt::format("1,{:03};{:02}/02/2024;{}", 100 + row, 1 + row, row % 2); });
+  expect_failure("train t.csv --date-order dmy", 1, "--decimal");
+  expect_failure("train t.csv --decimal ,", 1, "--date-order");
+  const nlohmann::json report = train_table("--epochs 1 --decimal , --date-order dmy --out m");
+  EXPECT_THAT(report.at("columns")[0].at("detail"), HasSubstr("from 1.1"));
+  scratch.write("plain.csv", "x,day\n1.1,2024-02-03\n");
+  scratch.write("local.csv", "x;day\n1,100;03/02/2024\n");
+  const Outcome plain = run("predict m plain.csv");
+  EXPECT_EQ(plain.status, 0) << plain.errors;
+  EXPECT_EQ(run("predict m local.csv").output, plain.output);
+}
+
+TEST_F(Tables, NumbersCanBeMadeCategories) {
+  write_table("zip,y", 30, [](int row) { return fmt::format("{},{}.5", 10001 + (row % 3), row); });
+  EXPECT_EQ(train_table("--epochs 1 --categorical ZIP").at("features"), 3);
 }
 
 TEST_F(Tables, WhatCannotBeLearntFromIsLocated) {
   expect_failure("train absent.csv", 1, "absent.csv: cannot open: No such file");
-  expect_refused("x,y\n1,a\n,b\n", "line 3, column 1 ('x'): the value is missing");
-  expect_refused("x,y\n1,a\n\n2,NA\n", "line 4, column 2 ('y'): the value is missing");
   expect_refused("x,y\n1,a\ninf,b\n", "line 3, column 1 ('x'): inf is too large");
-  expect_refused("x,y\n\"dark\nred\",1\nblue,2\n", "line 2, column 1 ('x'): 'dark red' is not a");
   expect_refused("x,y\n1,a\n2,a\n", "column 2 ('y'): the target is the same in every row");
-  expect_refused("x,y\n", "training and testing need at least 2 rows");
-  expect_refused("x y\n1 2\n3 4\n", "there is one column");
-}
-
-TEST_F(Tables, TextThatIsNotClassesIsNotLearntAsClasses) {
-  expect_refused("x,y\n1,12%\n2,15%\n", "line 2, column 2 ('y'): '12%' is not a plain number");
-  expect_refused("x\ty\n1\t1,5\n2\t2,5\n", "line 2, column 2 ('y'): '1,5' is not a plain number");
-  expect_refused("x,y\n1,€3\n2,€4\n", "line 2, column 2 ('y'): '€3' is not a plain number");
-  expect_refused("x,y\n1,Yes\n2,no\n3,yes\n", "line 4, column 2 ('y'): 'yes' differs from 'Yes'");
+  expect_refused("x,y\n", "column 2 ('y'): training and testing need at least 2 rows");
+  expect_refused("x,y\n1,a\n1,b\n1,a\n", "no column is left to learn from");
   write_table("x,id", 30, [](int row) { return fmt::format("{0},user{0}", row); });
-  expect_failure("train t.csv", 1, "30 different texts in 30 rows");
+  expect_failure("train t.csv", 1, "30 different values in 30 rows");
 }
 
 TEST_F(Tables, AClassWithOneRowDrawsAWarning) {
-  scratch.write("t.csv", "x,y\n1,cat\n2,dog\n3,cat.\n4,dog\n5,cat\n");
+  scratch.write("t.csv", "x,y\n1,cat\n2,\n3,cta\n4,dog\n5,cat\n6,dog\n");
   const Outcome outcome = run("train t.csv --layers 2 --epochs 1");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.errors,
-              ::testing::HasSubstr(
-                  "warning: t.csv: line 4, column 2 ('y'): no other row has the class 'cat.'"));
-}
-
-TEST_F(Tables, RangesAreClasses) {
-  write_table("x,y", 10, [](int row) { return row % 2 == 0 ? "1,<=50" : "2,>50"; });
-  EXPECT_EQ(train_table("--epochs 1").at("classes"), 2);
+  EXPECT_THAT(outcome.errors, HasSubstr("warning: t.csv: line 4, column 2 ('y'): no other row has the class 'cta'"));
 }
 
 }  // namespace

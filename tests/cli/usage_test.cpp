@@ -30,11 +30,15 @@ TEST_F(Usage, BadArgumentsGiveStatusTwo) {
   expect_failure("fly", 2, "fly");
   expect_failure("train --wings", 2, "--wings");
   expect_failure("train a.csv b.csv", 2, "b.csv");
-  expect_failure("train --target y", 2, "--target names a column");
+  expect_failure("train --target y", 2, "--target is for a table");
+  expect_failure("train a.npz --decimal ,", 2, "--decimal is for a table");
+  expect_failure("train a.csv --target y --drop x,Y", 2, "'Y' is the --target");
+  expect_failure("train --resume", 2, "--resume requires --out");
+  expect_failure("predict model", 2, "DATA is required; see 'jiffy predict --help'");
   expect_failure("train --backend abacus", 2, "reference");
   for (const std::string flag :
        {"--epochs 0", "--epochs 1.5", "--batch -1", "--seed -1", "--rate 0", "--rate nan",
-        "--threads -1", "--layers 8,,8", "--layers 0"}) {
+        "--threads -1", "--layers 8,,8", "--layers 0", "--streams 0", "--precision int8", "--task guess", "--plot a.png", "--out a.npz", "--date-order ymd"}) {
     expect_failure("train " + flag, 2, flag.substr(0, flag.find(' ')) + ": '");
   }
 }

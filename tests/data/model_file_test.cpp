@@ -123,7 +123,7 @@ TEST_F(ModelFile, AFaultInTheDescriptionIsLocated) {
   expect_edit_refused("{", "[", "jiffy.model should be a JSON object");
   expect_edit_refused("{", R"({"a":)" + std::string(5000, '['), "nested too deeply");
   expect_edit_refused(R"("number")", R"("colour")", "table.inputs[0].kind should be 'number' or");
-  expect_edit_refused(R"("north")", R"("SÜD")", "categories[1] should be unlike the others");
+  expect_edit_refused(R"("north")", R"("Süd")", "categories[1] should be unlike the others");
   expect_edit_refused(R"("north",)", "", "encoder.mean should be");
   expect_edit_refused("365.2425", "0", "periods[0] should be a positive number");
   expect_edit_refused(R"("layers":3)", R"("layers":-3)", "network.layers should be a whole number");
