@@ -22,7 +22,8 @@ constexpr std::int64_t kMostThreads = 65536;
 /// Declares a command's flags under one heading of its help.
 class Flags {
  public:
-  Flags(CLI::App& command, std::string heading) : command_(&command), heading_(std::move(heading)) {}
+  Flags(CLI::App& command, std::string heading)
+      : command_(&command), heading_(std::move(heading)) {}
 
   CLI::Option* add(Text name, Text value, Text help, const std::function<void(Text)>& store) const {
     const auto store_or_name_the_flag = [name, store](Text text) {
@@ -82,27 +83,30 @@ void declare_columns(CLI::App& command, data::DatasetOptions& reading) {
                                  ? data::Task::classification
                                  : data::Task::regression;
             });
-  flags.add_columns("--drop", "Leave these out", [&](Text name) { reading.csv.drop.push_back(name); });
+  flags.add_columns("--drop", "Leave these out",
+                    [&](Text name) { reading.csv.drop.push_back(name); });
   const auto add_kind = [&](Text flag, Text help, io::ColumnKind kind) {
     flags.add_columns(flag, help, [&reading, kind](Text name) { reading.csv.kinds[name] = kind; });
   };
   add_kind("--numeric", "Use these, as numbers", io::ColumnKind::number);
   add_kind("--categorical", "Use these, as categories", io::ColumnKind::text);
   add_kind("--date", "Use these, as dates", io::ColumnKind::date);
-  flags.add_switch("--match-case", reading.csv.match_case, "Tell 'a' from 'A' in categories and classes");
+  flags.add_switch("--match-case", reading.csv.match_case,
+                   "Tell 'a' from 'A' in categories and classes");
 }
 
 void declare_training(CLI::App& command, TrainArguments& train) {
   const Flags flags(command, "Training");
-  flags.add("--layers", "N,N,...", "The widths of the hidden layers (default: 64,64)", [&](Text text) {
-    train.layers.clear();
-    for (const std::string& width : parse_list(text)) {
-      train.layers.push_back(parse_count(width, kWidestLayer));
-    }
-    if (train.layers.size() > kMostHiddenLayers) {
-      throw UsageError(fmt::format("there may be at most {}", kMostHiddenLayers));
-    }
-  });
+  flags.add("--layers", "N,N,...", "The widths of the hidden layers (default: 64,64)",
+            [&](Text text) {
+              train.layers.clear();
+              for (const std::string& width : parse_list(text)) {
+                train.layers.push_back(parse_count(width, kWidestLayer));
+              }
+              if (train.layers.size() > kMostHiddenLayers) {
+                throw UsageError(fmt::format("there may be at most {}", kMostHiddenLayers));
+              }
+            });
   flags.add("--epochs", "N", "Passes over the training rows (default: 10 to 100)",
             [&](Text text) { train.epochs = parse_count(text); });
   flags.add("--batch", "N", "Rows in each step (default: 32, or 128 from 10,000 rows)",
@@ -117,17 +121,18 @@ void declare_training(CLI::App& command, TrainArguments& train) {
             [&](Text text) { train.precision = parse_precision(text); });
   flags.add("--streams", "N", "Shares of each batch to compute in parallel (default: 1)",
             [&](Text text) { train.streams = static_cast<int>(parse_count(text, kMostThreads)); });
-  flags.add("--threads", "N", "The most threads to use (default: 0, for every CPU)", [&](Text text) {
-    train.options.threads = static_cast<int>(parse_whole(text, 0, kMostThreads));
-  });
+  flags.add("--threads", "N", "The most threads to use (default: 0, for every CPU)",
+            [&](Text text) {
+              train.options.threads = static_cast<int>(parse_whole(text, 0, kMostThreads));
+            });
   flags.add("--backend", "B", "One that 'jiffy info' lists (default: the first usable)",
             [&](Text text) { train.options.backend = parse_backend(text); });
 }
 
 void declare_results(CLI::App& command, TrainArguments& train) {
   const Flags flags(command, "Results");
-  CLI::Option* const out =
-      flags.add("--out", "MODEL", "Save the model here, and checkpoints on the way", [&](Text text) {
+  CLI::Option* const out = flags.add(
+      "--out", "MODEL", "Save the model here, and checkpoints on the way", [&](Text text) {
         if (text.empty() || text.ends_with(".npy") || text.ends_with(".npz")) {
           throw UsageError(fmt::format("'{}' is not a name like model.safetensors", text));
         }
@@ -157,7 +162,8 @@ void declare_train(CLI::App& command, TrainArguments& train) {
 
 void declare_predict(CLI::App& command, PredictArguments& predict) {
   const Flags flags(command, "Positionals");
-  flags.add("MODEL", "", "A file from 'jiffy train --out'", [&](Text text) { predict.model = text; })
+  flags
+      .add("MODEL", "", "A file from 'jiffy train --out'", [&](Text text) { predict.model = text; })
       ->required();
   flags
       .add("DATA", "", "A CSV, TSV, .npz, .npy or IDX file, or a folder of IDX files",
@@ -166,11 +172,26 @@ void declare_predict(CLI::App& command, PredictArguments& predict) {
   declare_reading(command, predict.csv);
 }
 
+void declare_export(CLI::App& command, ExportArguments& exported) {
+  const Flags flags(command, "Options");
+  flags
+      .add("MODEL", "", "A file from 'jiffy train --out'",
+           [&](Text text) { exported.model = text; })
+      ->required();
+  flags
+      .add("OUT", "", "The .c file to write; its header goes beside it",
+           [&](Text text) { exported.source = parse_path(text, ".c"); })
+      ->required();
+  flags.add("--name", "NAME", "Starts every name in the header (default: the file's)",
+            [&](Text text) { exported.name = text; });
+}
+
 /// Refuses flags that would be ignored, or that contradict each other.
 void check_train(const CLI::App& command, const TrainArguments& train) {
   if (!train.data || !data::is_table_path(*train.data)) {
-    for (const char* flag : {"--target", "--drop", "--numeric", "--categorical", "--date", "--match-case",
-                             "--delimiter", "--decimal", "--date-order", "--encoding", "--header-line"}) {
+    for (const char* flag :
+         {"--target", "--drop", "--numeric", "--categorical", "--date", "--match-case",
+          "--delimiter", "--decimal", "--date-order", "--encoding", "--header-line"}) {
       if (command.count(flag) == 0) continue;
       throw UsageError(fmt::format("{} is for a table, so DATA must be a CSV or TSV file", flag));
     }
@@ -190,8 +211,11 @@ Arguments parse_arguments(int count, const char* const* words) {
   app.require_subcommand(0, 1);
   TrainArguments train;
   PredictArguments predict;
-  declare_train(*app.add_subcommand("train", "Train a network, and test it on held-out rows"), train);
+  ExportArguments exported;
+  declare_train(*app.add_subcommand("train", "Train a network, and test it on held-out rows"),
+                train);
   declare_predict(*app.add_subcommand("predict", "Print a model's predictions, as CSV"), predict);
+  declare_export(*app.add_subcommand("export", "Write a model as C99"), exported);
   app.add_subcommand("info", "Show the version, the CPU's features and the back ends");
   try {
     app.parse(count, words);
@@ -209,8 +233,9 @@ Arguments parse_arguments(int count, const char* const* words) {
     return train;
   }
   if (app.got_subcommand("predict")) return predict;
+  if (app.got_subcommand("export")) return exported;
   if (app.got_subcommand("info")) return InfoArguments{};
-  throw UsageError("give a command: train, predict or info; see 'jiffy --help'");
+  throw UsageError("give a command: train, predict, export or info; see 'jiffy --help'");
 }
 
 }  // namespace jiffy::cli

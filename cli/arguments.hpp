@@ -52,8 +52,14 @@ struct PredictArguments {
   io::CsvOptions csv;
 };
 
+struct ExportArguments {
+  std::string model;
+  std::string source;
+  std::optional<std::string> name;
+};
+
 using Arguments =
-    std::variant<HelpArguments, InfoArguments, TrainArguments, PredictArguments>;
+    std::variant<HelpArguments, InfoArguments, TrainArguments, PredictArguments, ExportArguments>;
 
 /// Throws a `UsageError` if the command line makes no sense.
 Arguments parse_arguments(int count, const char* const* words);

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "console.hpp"
+#include "jiffy/data/export.hpp"
 #include "jiffy/data/model_file.hpp"
 
 namespace jiffy::cli {
@@ -22,8 +23,9 @@ data::Predictions predict_table(const data::TableModel& model, const PredictArgu
 data::Predictions predict_arrays(const data::TableModel& model, const std::string& path) {
   for (const data::Input& input : model.encoder.inputs) {
     if (input.kind == io::ColumnKind::number) continue;
-    throw Error(fmt::format("{}: an array cannot hold the model's column '{}'; give a CSV or TSV file",
-                            path, input.name));
+    throw Error(
+        fmt::format("{}: an array cannot hold the model's column '{}'; give a CSV or TSV file",
+                    path, input.name));
   }
   return model.predict(data::read_arrays(path));
 }
@@ -35,6 +37,15 @@ void run_predict(const PredictArguments& arguments) {
   print(io::to_csv(model.to_table(data::is_table_path(arguments.data)
                                       ? predict_table(model, arguments)
                                       : predict_arrays(model, arguments.data))));
+}
+
+void run_export(const ExportArguments& arguments) {
+  std::filesystem::path path = arguments.source;
+  const std::string name = arguments.name.value_or(path.stem());
+  data::export_c(data::load_model(arguments.model), name).save(arguments.source);
+  print(plot::printable(fmt::format("Wrote {} and {}, which says how to call it", arguments.source,
+                                    path.replace_extension(".h").string())) +
+        "\n");
 }
 
 }  // namespace jiffy::cli

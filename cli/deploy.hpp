@@ -7,5 +7,6 @@
 namespace jiffy::cli {
 
 void run_predict(const PredictArguments& arguments);
+void run_export(const ExportArguments& arguments);
 
 }  // namespace jiffy::cli

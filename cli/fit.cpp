@@ -38,19 +38,20 @@ class StopOnSignal {
 
 /// Bytes, as of images, are left for each step to encode: as features they would take four times
 /// the memory.
-data::Examples prepared(const data::TableModel& model, const data::Examples& examples, DType dtype) {
-  data::Examples result{.x = size_of(examples.x.dtype()) == 1
-                                 ? examples.x
-                                 : model.encoder.encode(examples.x, dtype),
-                        .y = model.target.encode(examples.y, dtype)};
+data::Examples prepared(const data::TableModel& model, const data::Examples& examples,
+                        DType dtype) {
+  data::Examples result{
+      .x = size_of(examples.x.dtype()) == 1 ? examples.x : model.encoder.encode(examples.x, dtype),
+      .y = model.target.encode(examples.y, dtype)};
   eval(result);
   return result;
 }
 
 std::string divergence_message(const train::Diverged& diverged, const TrainArguments& arguments) {
-  return fmt::format("training diverged in epoch {}, with a loss of {:.3g}; try a --rate below {}{}",
-                     diverged.epoch, diverged.loss, arguments.rate,
-                     arguments.precision.values == float16 ? ", or --precision bfloat16" : "");
+  return fmt::format(
+      "training diverged in epoch {}, with a loss of {:.3g}; try a --rate below {}{}",
+      diverged.epoch, diverged.loss, arguments.rate,
+      arguments.precision.values == float16 ? ", or --precision bfloat16" : "");
 }
 
 }  // namespace
@@ -59,7 +60,8 @@ train::FitResult fit_model(data::TableModel& model, const Plan& plan, RunFile* f
   const TrainArguments& arguments = plan.arguments;
   const auto loss = [&](const nn::MLP& network, const Tensor& x, const Tensor& y) {
     const DType dtype = network.layers.front().weight.dtype();
-    return model.target.loss(network(is_floating(x.dtype()) ? x : model.encoder.features(x, dtype)), y);
+    return model.target.loss(network(is_floating(x.dtype()) ? x : model.encoder.features(x, dtype)),
+                             y);
   };
   train::FitOptions options{.epochs = plan.epochs,
                             .batch = plan.batch,
@@ -71,10 +73,12 @@ train::FitResult fit_model(data::TableModel& model, const Plan& plan, RunFile* f
                             .stop = &stop_requested};
 
   if (plan.dataset.validation.y.size() > 0) {
-    options.validate = [&, score = jit(loss), rows = prepared(model, plan.dataset.validation, plan.dtype())] {
+    options.validate = [&, score = jit(loss),
+                        rows = prepared(model, plan.dataset.validation, plan.dtype())] {
       return score(model.network, rows.x, rows.y).item<double>();
     };
   }
+  if (arguments.profile) options.profile = ProfileOptions();
   ProgressBar bar;
   if (bar.is_shown() && train::rank() == 0) {
     options.on_batch = [&](const train::Progress& progress) { bar.after_step(progress); };
@@ -95,9 +99,10 @@ train::FitResult fit_model(data::TableModel& model, const Plan& plan, RunFile* f
   try {
     train::FitResult result = train::fit(model.network, adam, loss, examples, options);
     if (!result.stopped) return result;
-    throw Error(fmt::format("stopped after step {} of {}; {}", result.batch_losses.size(), plan.steps(),
-                            arguments.out ? *arguments.out + " holds the run, so add --resume to go on"
-                                          : "nothing is saved without --out"));
+    throw Error(
+        fmt::format("stopped after step {} of {}; {}", result.batch_losses.size(), plan.steps(),
+                    arguments.out ? *arguments.out + " holds the run, so add --resume to go on"
+                                  : "nothing is saved without --out"));
   } catch (const train::Diverged& diverged) {
     throw Error(divergence_message(diverged, arguments));
   }

@@ -1,5 +1,6 @@
 #include <cstdint>
 #include <nlohmann/json.hpp>
+#include <vector>
 
 #include "jiffy/compile/backends.hpp"
 #include "jiffy/data/metrics.hpp"
@@ -56,6 +57,30 @@ void add_scores(Json& json, const data::Dataset& dataset, const Outcome& outcome
   }
 }
 
+Json profile_json(const Profile& profile) {
+  Json json = {{"samples", profile.samples},
+               {"step_s", profile.seconds()},
+               {"buffers", profile.buffer_count},
+               {"buffer_bytes", profile.buffer_bytes},
+               {"instructions", Json::array()}};
+  for (const Instruction& instruction : profile.instructions) {
+    Json operations = Json::object();
+    for (const auto& [name, count] : instruction.operations) operations[name] = count;
+    Json shapes = Json::array();
+    for (const Shape& shape : instruction.shapes)
+      shapes.push_back(std::vector(shape.begin(), shape.end()));
+    json["instructions"].push_back({{"kind", instruction.kind},
+                                    {"direction", to_string(instruction.direction)},
+                                    {"operations", operations},
+                                    {"shapes", shapes},
+                                    {"flops", instruction.flops},
+                                    {"bytes", instruction.bytes},
+                                    {"calls", instruction.calls},
+                                    {"seconds", instruction.seconds}});
+  }
+  return json;
+}
+
 }  // namespace
 
 std::string json_report(const Plan& plan, const Outcome& outcome) {
@@ -70,6 +95,7 @@ std::string json_report(const Plan& plan, const Outcome& outcome) {
   json["notes"] = plan.dataset.notes;
   if (plan.arguments.out) json["model"] = *plan.arguments.out;
   if (outcome.backup) json["earlier_model"] = *outcome.backup;
+  if (outcome.result.profile) json["profile"] = profile_json(*outcome.result.profile);
   // A path need not be UTF-8.
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }

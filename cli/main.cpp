@@ -22,6 +22,7 @@ struct Dispatch {
   void operator()(const InfoArguments& /*arguments*/) const { print(info()); }
   void operator()(const TrainArguments& arguments) const { run_train(arguments); }
   void operator()(const PredictArguments& arguments) const { run_predict(arguments); }
+  void operator()(const ExportArguments& arguments) const { run_export(arguments); }
 };
 
 /// The reader's remedies, in flags.

@@ -22,8 +22,8 @@ data::Dataset built_in_moons(const data::DatasetOptions& options, Rng& rng) {
                         .values = moons.y,
                         .categories = {"upper", "lower"}};
   eval(moons);
-  return data::make_dataset(io::Table{.columns = {coordinate("x", 0), coordinate("y", 1), moon}}, rng,
-                            options);
+  return data::make_dataset(io::Table{.columns = {coordinate("x", 0), coordinate("y", 1), moon}},
+                            rng, options);
 }
 
 }  // namespace
@@ -42,7 +42,8 @@ Plan make_plan(const TrainArguments& arguments, Rng& rng) {
 
   const std::int64_t rows = plan.dataset.train.y.size();
   plan.batch = std::min(arguments.batch.value_or(rows < 10'000 ? 32 : 128), rows);
-  plan.epochs = arguments.epochs.value_or(std::clamp<std::int64_t>(kEnoughSteps / plan.steps_per_epoch(), 10, 100));
+  plan.epochs = arguments.epochs.value_or(
+      std::clamp<std::int64_t>(kEnoughSteps / plan.steps_per_epoch(), 10, 100));
 
   double weights = 0;
   for (std::size_t at = 1; at < plan.widths.size(); ++at) {

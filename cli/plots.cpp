@@ -22,24 +22,31 @@ constexpr std::int64_t kMostPointsDrawn = 500;
 plot::Figure loss_figure(const train::History& history) {
   const Tensor epochs = arange(1, std::ssize(history.epoch_losses) + 1);
   const plot::Style style = epochs.size() > 1 ? plot::Style::line : plot::Style::points;
-  plot::Figure figure{
-      .title = "Loss",
-      .x_label = "epoch",
-      .series = {{.x = epochs, .y = asarray(history.epoch_losses), .style = style, .label = "training"}},
-      .log_y = true};
+  plot::Figure figure{.title = "Loss",
+                      .x_label = "epoch",
+                      .series = {{.x = epochs,
+                                  .y = asarray(history.epoch_losses),
+                                  .style = style,
+                                  .label = "training"}},
+                      .log_y = true};
   if (!history.scores.empty()) {
     // Without colour, two lines would look alike.
-    figure.series.push_back({.x = epochs, .y = asarray(history.scores), .style = plot::Style::points, .label = "validation"});
+    figure.series.push_back({.x = epochs,
+                             .y = asarray(history.scores),
+                             .style = plot::Style::points,
+                             .label = "validation"});
   }
   return figure;
 }
 
-plot::Figure regression_figure(const std::string& name, const Tensor& actual, const Tensor& predicted) {
+plot::Figure regression_figure(const std::string& name, const Tensor& actual,
+                               const Tensor& predicted) {
   const Tensor ends = stack({min(actual), max(actual)});
   return {.title = "Predictions for the test rows",
           .x_label = "actual " + name,
           .y_label = "predicted",
-          .series = {{.x = ends, .y = ends}, {.x = actual, .y = predicted, .style = plot::Style::points}}};
+          .series = {{.x = ends, .y = ends},
+                     {.x = actual, .y = predicted, .style = plot::Style::points}}};
 }
 
 std::optional<plot::Figure> test_figure(const data::Dataset& dataset, const Outcome& outcome) {
@@ -50,17 +57,20 @@ std::optional<plot::Figure> test_figure(const data::Dataset& dataset, const Outc
     return regression_figure(target.name, dataset.test.y(shown), outcome.test.predicted(shown));
   }
   const std::vector<data::Input>& inputs = dataset.encoder.inputs;
-  const auto is_number = [](const data::Input& input) { return input.kind == io::ColumnKind::number; };
+  const auto is_number = [](const data::Input& input) {
+    return input.kind == io::ColumnKind::number;
+  };
   if (target.classes.size() > kMostClassesDrawn || dataset.encoder.shape != Shape{2} ||
       !std::ranges::all_of(inputs, is_number)) {
     return std::nullopt;
   }
-  return plot::decision_figure(dataset.test.x(shown), dataset.test.y(shown),
-                               [&](const Tensor& points) { return outcome.model.predict(points).values; },
-                               {.title = "Decision boundary and test points",
-                                .x_label = inputs.empty() ? "x[0]" : inputs[0].name,
-                                .y_label = inputs.empty() ? "x[1]" : inputs[1].name,
-                                .class_names = target.classes});
+  return plot::decision_figure(
+      dataset.test.x(shown), dataset.test.y(shown),
+      [&](const Tensor& points) { return outcome.model.predict(points).values; },
+      {.title = "Decision boundary and test points",
+       .x_label = inputs.empty() ? "x[0]" : inputs[0].name,
+       .y_label = inputs.empty() ? "x[1]" : inputs[1].name,
+       .class_names = target.classes});
 }
 
 }  // namespace

@@ -28,8 +28,8 @@ std::string counted(std::int64_t count, const char* noun) {
 std::string describe_rows(const Plan& plan) {
   const data::Dataset& dataset = plan.dataset;
   std::string text = fmt::format("{}: {} to train on, {} to validate, {} to test", plan.source,
-                                 counted(dataset.train.y.size(), "row"), dataset.validation.y.size(),
-                                 dataset.test.y.size());
+                                 counted(dataset.train.y.size(), "row"),
+                                 dataset.validation.y.size(), dataset.test.y.size());
   if (dataset.rows_without_target == 0) return text;
   return text + fmt::format("; {} with no target left out", dataset.rows_without_target);
 }
@@ -67,10 +67,11 @@ std::string confusion_table(const Plan& plan, const Outcome& outcome) {
 
 std::string describe_time(const Plan& plan, const Outcome& outcome) {
   if (outcome.had_finished) return "none: the run had already finished";
-  std::string text = fmt::format(
-      "{} to compile, {} to {}, on the {} back end", plot::format_duration(outcome.result.compile_seconds),
-      plot::format_duration(outcome.result.train_seconds),
-      outcome.was_resumed ? "train from the checkpoint" : "train", selected_backend());
+  std::string text =
+      fmt::format("{} to compile, {} to {}, on the {} back end",
+                  plot::format_duration(outcome.result.compile_seconds),
+                  plot::format_duration(outcome.result.train_seconds),
+                  outcome.was_resumed ? "train from the checkpoint" : "train", selected_backend());
   if (plan.arguments.streams > 1) text += fmt::format(", in {} streams", plan.arguments.streams);
   if (train::world_size() > 1) text += fmt::format(", on {} ranks", train::world_size());
   return text;
@@ -85,8 +86,11 @@ std::string describe_losses(const Plan& plan, const Outcome& outcome) {
     text += fmt::format("; {} skipped for overflow", counted(history.skipped_steps, "step"));
   }
   return headed("Epoch", text) +
-         headed("Loss", fmt::format("{:.4g} in training, {}{:.4g} in the test", history.epoch_losses[epoch - 1],
-                                    history.best_epoch ? fmt::format("{:.4g} in validation, ", history.scores[epoch - 1]) : "",
+         headed("Loss", fmt::format("{:.4g} in training, {}{:.4g} in the test",
+                                    history.epoch_losses[epoch - 1],
+                                    history.best_epoch ? fmt::format("{:.4g} in validation, ",
+                                                                     history.scores[epoch - 1])
+                                                       : "",
                                     outcome.test.loss));
 }
 
@@ -96,8 +100,9 @@ std::string describe_score(const Plan& plan, const Outcome& outcome) {
     return fmt::format("test RMSE {:.5g}, against {:.5g} for always guessing the mean", score,
                        outcome.baseline);
   }
-  return fmt::format("test accuracy {:.2f}%, against {:.2f}% for always guessing the commonest class",
-                     100 * score, 100 * outcome.baseline);
+  return fmt::format(
+      "test accuracy {:.2f}%, against {:.2f}% for always guessing the commonest class", 100 * score,
+      100 * outcome.baseline);
 }
 
 }  // namespace
@@ -109,14 +114,19 @@ std::string describe_plan(const Plan& plan) {
   text += headed("Data", describe_rows(plan));
   for (const std::string& note : dataset.notes) text += headed("", note);
   if (dataset.columns.empty()) {
-    text += headed("Inputs", fmt::format("arrays of shape {}, standardised {}", to_string(dataset.encoder.shape),
-                                         dataset.encoder.shape.size() > 1 ? "all alike" : "one by one"));
+    text +=
+        headed("Inputs",
+               fmt::format("arrays of shape {}, standardised {}", to_string(dataset.encoder.shape),
+                           dataset.encoder.shape.size() > 1 ? "all alike" : "one by one"));
   }
-  text += headed("Task", fmt::format("{} of '{}'{}{}", to_string(target.task()), target.name,
-                                     target.classes.empty() ? "" : fmt::format(" into {} classes", target.classes.size()),
-                                     plan.arguments.data && !dataset.columns.empty() && !plan.arguments.reading.target
-                                         ? " (the last column; --target chooses another)"
-                                         : ""));
+  text += headed(
+      "Task",
+      fmt::format(
+          "{} of '{}'{}{}", to_string(target.task()), target.name,
+          target.classes.empty() ? "" : fmt::format(" into {} classes", target.classes.size()),
+          plan.arguments.data && !dataset.columns.empty() && !plan.arguments.reading.target
+              ? " (the last column; --target chooses another)"
+              : ""));
   text += headed("Network", fmt::format("{}, for {} in batches of {}", fmt::join(plan.widths, "-"),
                                         counted(plan.epochs, "epoch"), plan.batch));
   if (!plan.arguments.out) text += headed("Model", "will not be saved; --out FILE would keep it");
@@ -126,10 +136,12 @@ std::string describe_plan(const Plan& plan) {
 std::string describe_outcome(const Plan& plan, const Outcome& outcome) {
   const std::size_t classes = plan.dataset.target.classes.size();
   std::string text;
-  if (classes > 0 && classes <= kMostClassesTabulated) text += confusion_table(plan, outcome) + "\n";
+  if (classes > 0 && classes <= kMostClassesTabulated)
+    text += confusion_table(plan, outcome) + "\n";
   text += headed("Time", describe_time(plan, outcome)) + describe_losses(plan, outcome);
   if (const std::optional<std::string>& out = plan.arguments.out) {
-    text += headed("Model", outcome.backup ? fmt::format("saved in {}; the earlier one is now {}", *out, *outcome.backup)
+    text += headed("Model", outcome.backup ? fmt::format("saved in {}; the earlier one is now {}",
+                                                         *out, *outcome.backup)
                                            : "saved in " + *out);
   }
   return text + headed("Result", describe_score(plan, outcome));

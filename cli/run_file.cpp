@@ -46,22 +46,24 @@ Settings settings_of(const Plan& plan) {
 
 void check_same_run(const std::string& path, const Settings& own, Settings stored) {
   const auto refuse = [&](const std::string& cause) {
-    throw Error(fmt::format("{}: cannot resume: {}; to start a new run, leave out --resume", path, cause));
+    throw Error(
+        fmt::format("{}: cannot resume: {}; to start a new run, leave out --resume", path, cause));
   };
   if (!stored.contains("status")) refuse("it holds a model, but no record of a run");
   // A setting comes before those that follow from it: the seed splits the data, whose size decides
   // the default batch.
-  for (const std::string name : {"seed", "target", "task", "drop", "data", "layers", "batch", "epochs",
-                                 "rate", "precision", "streams"}) {
+  for (const std::string name : {"seed", "target", "task", "drop", "data", "layers", "batch",
+                                 "epochs", "rate", "precision", "streams"}) {
     if (stored[name] == own.at(name)) continue;
     if (name == "data") refuse("its run had other data, or read the columns in another way");
-    refuse(fmt::format("--{} was '{}' in its run, but is now '{}'", name, stored[name], own.at(name)));
+    refuse(
+        fmt::format("--{} was '{}' in its run, but is now '{}'", name, stored[name], own.at(name)));
   }
   // The machine may be gone, and the run must not be lost with it.
   for (const std::string name : {"ranks", "backend"}) {
     if (stored[name] == own.at(name) || stored["status"] == "finished") continue;
-    warn(fmt::format("{}: its run had {} {}, and this one has {}, so the last bits may differ", path,
-                     name, stored[name], own.at(name)));
+    warn(fmt::format("{}: its run had {} {}, and this one has {}, so the last bits may differ",
+                     path, name, stored[name], own.at(name)));
   }
 }
 
@@ -108,7 +110,8 @@ RunFile::RunFile(const Plan& plan) : path_(*plan.arguments.out), settings_(setti
   try {
     data::load_model(file.emplace(path_));
   } catch (const Error& error) {
-    throw Error(fmt::format("{}; it is left as it is, so remove it or choose another --out", error.what()));
+    throw Error(
+        fmt::format("{}; it is left as it is, so remove it or choose another --out", error.what()));
   }
   holds_another_run_ = !plan.arguments.resume;
   if (plan.arguments.resume) {

@@ -32,7 +32,8 @@ class RunFile {
 
  private:
   void resume_from(const TensorFile& file, const Plan& plan);
-  void save(const data::TableModel& model, const char* status, std::map<std::string, Tensor> tensors);
+  void save(const data::TableModel& model, const char* status,
+            std::map<std::string, Tensor> tensors);
 
   std::string path_;
   std::map<std::string, std::string> settings_;

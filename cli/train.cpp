@@ -52,8 +52,15 @@ void test(const data::Dataset& dataset, Outcome& outcome) {
 void report(const Plan& plan, const Outcome& outcome) {
   const TrainArguments& arguments = plan.arguments;
   if (arguments.plot) io::write_file(*arguments.plot, plots_as_svg(plan, outcome));
-  print(arguments.json ? json_report(plan, outcome)
-                       : plots_as_text(plan, outcome) + describe_outcome(plan, outcome));
+  const std::optional<Profile>& profile = outcome.result.profile;
+  if (arguments.profile && !profile)
+    warn("the run had already finished, so it has no step to profile");
+  if (arguments.json) {
+    print(json_report(plan, outcome));
+  } else {
+    print((profile ? to_string(*profile) + "\n" : "") + plots_as_text(plan, outcome) +
+          describe_outcome(plan, outcome));
+  }
 }
 
 }  // namespace

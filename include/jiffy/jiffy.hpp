@@ -12,6 +12,7 @@
 #include "jiffy/data/dataset.hpp"
 #include "jiffy/data/encoder.hpp"
 #include "jiffy/data/examples.hpp"
+#include "jiffy/data/export.hpp"
 #include "jiffy/data/half_moons.hpp"
 #include "jiffy/data/metrics.hpp"
 #include "jiffy/data/model_file.hpp"

@@ -25,7 +25,8 @@ std::uint32_t checksum(const Dataset& dataset) {
   }
   add_text(dataset.target.name);
   for (const std::string& name : dataset.target.classes) add_text(name);
-  for (const Tensor& array : tree::leaves(std::tie(dataset.train, dataset.validation, dataset.test))) {
+  for (const Tensor& array :
+       tree::leaves(std::tie(dataset.train, dataset.validation, dataset.test))) {
     add_text(to_string(array.dtype()) + to_string(array.shape()));
     if (array.size() == 0) continue;
     for_each_piece(array.shape(0), array.size() / array.shape(0), [&](const Slice& rows) {

@@ -50,7 +50,8 @@ std::vector<std::string> words_of(std::string_view name) {
 bool names_an_identifier(std::string_view name) {
   constexpr std::array<std::string_view, 7> kLastWords = {"id",     "no",  "nr", "number",
                                                           "serial", "key", "#"};
-  constexpr std::array<std::string_view, 5> kOnlyWords = {"index", "idx", "row", "rowid", "unnamed"};
+  constexpr std::array<std::string_view, 5> kOnlyWords = {"index", "idx", "row", "rowid",
+                                                          "unnamed"};
   const std::vector<std::string> words = words_of(name);
   if (words.empty()) return name.empty();
   return words.front() == "id" || std::ranges::count(kLastWords, words.back()) > 0 ||
@@ -81,7 +82,8 @@ Verdict judge_number(const Input& input, const std::vector<double>& known, bool 
     }
   }
   const auto [least, most] = std::ranges::minmax(known);
-  return {.input = input, .detail = fmt::format("standardised, from {:.6g} to {:.6g}", least, most)};
+  return {.input = input,
+          .detail = fmt::format("standardised, from {:.6g} to {:.6g}", least, most)};
 }
 
 /// A cycle can be told from the trend only if it comes round again.
@@ -156,7 +158,9 @@ Verdict judge_text(const io::Column& column, bool keep) {
   }
 
   // By name, since the order of first appearance would depend on rows that are held out.
-  const auto by_name = [](const CategoryTally& tally) { return std::tie(tally.folded, tally.name); };
+  const auto by_name = [](const CategoryTally& tally) {
+    return std::tie(tally.folded, tally.name);
+  };
   std::ranges::sort(tallies, {}, by_name);
   if (distinct > kMostCategories) {
     std::ranges::stable_sort(tallies, std::greater(), &CategoryTally::rows);

@@ -77,15 +77,16 @@ Dataset assemble(Labels labels, const Parts& parts, Function inputs_of) {
   return dataset;
 }
 
-std::size_t find_column(const std::string& source, const io::Table& table, const std::string& name) {
+std::size_t find_column(const std::string& source, const io::Table& table,
+                        const std::string& name) {
   if (const std::optional<std::size_t> found = table.find(name)) return *found;
   constexpr std::size_t kMostListed = 100;
   std::string names;
   for (std::size_t at = 0; at < std::min(table.columns.size(), kMostListed); ++at) {
     names += fmt::format("{}'{:.60}'", at == 0 ? "" : ", ", table.columns[at].name);
   }
-  throw UnknownColumn(fmt::format("{}: no column is named '{}'; there are {}{}", source, name, names,
-                                  table.columns.size() > kMostListed ? ", ..." : ""));
+  throw UnknownColumn(fmt::format("{}: no column is named '{}'; there are {}{}", source, name,
+                                  names, table.columns.size() > kMostListed ? ", ..." : ""));
 }
 
 /// These rows of the columns, as work that is still pending.
@@ -97,16 +98,16 @@ io::Table rows_of(std::vector<io::Column> columns, const Tensor& rows) {
 ColumnNote target_note(const Target& target) {
   return {.name = target.name,
           .role = "target",
-          .detail = target.task() == Task::regression
-                        ? fmt::format("mean {:.6g}, deviation {:.4g}", target.mean, target.deviation)
-                        : short_list(target.classes)};
+          .detail = target.task() == Task::regression ? fmt::format("mean {:.6g}, deviation {:.4g}",
+                                                                    target.mean, target.deviation)
+                                                      : short_list(target.classes)};
 }
 
 Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
                    const DatasetOptions& options) {
   if (table.columns.size() < 2) {
-    throw Error(fmt::format("{}: there is {} column, but training needs inputs and a target", source,
-                            table.columns.empty() ? "no" : "one"));
+    throw Error(fmt::format("{}: there is {} column, but training needs inputs and a target",
+                            source, table.columns.empty() ? "no" : "one"));
   }
   const std::size_t position =
       options.target ? find_column(source, table, *options.target) : table.columns.size() - 1;
@@ -163,7 +164,8 @@ Dataset from_arrays(const std::string& source, const Examples& examples, Rng& rn
                             to_string(x.shape()), to_string(y.shape())));
   }
   if (x.size() == 0) {
-    throw Error(fmt::format("{}: x has shape {}, which holds nothing", source, to_string(x.shape())));
+    throw Error(
+        fmt::format("{}: x has shape {}, which holds nothing", source, to_string(x.shape())));
   }
   check_magnitudes(source + ": x", x);
   check_magnitudes(source + ": y", y);
@@ -178,15 +180,17 @@ Dataset from_arrays(const std::string& source, const Examples& examples, Rng& rn
   if (test_rows) {
     const std::vector<std::int64_t> rows = used.to_vector<std::int64_t>();
     const std::int64_t asked = *test_rows;
-    test_rows = std::ranges::count_if(rows, [&](std::int64_t row) { return y.size() - row <= asked; });
+    test_rows =
+        std::ranges::count_if(rows, [&](std::int64_t row) { return y.size() - row <= asked; });
     if (*test_rows == 0 || *test_rows == used.size()) {
       throw Error(fmt::format("{}: {} test rows of {} leave one part with no target", source, asked,
                               y.size()));
     }
   }
   const Parts parts = draw_parts(labels, rng, test_rows);
-  Dataset dataset = assemble(std::move(labels), parts,
-                             [&](const Tensor& rows) { return take(examples.x, take(used, rows)); });
+  Dataset dataset = assemble(std::move(labels), parts, [&](const Tensor& rows) {
+    return take(examples.x, take(used, rows));
+  });
   dataset.encoder = fit_encoder(dataset.train.x);
   dataset.rows_without_target = y.size() - used.size();
   return dataset;
@@ -200,8 +204,9 @@ bool is_folder(const std::string& path) {
 
 Tensor read_array(const TensorFile& file, const std::string& name) {
   if (file.contains(name)) return file.read(name);
-  throw Error(fmt::format("{}: no array is named '{}', as by numpy.savez(path, x=x, y=y); it has: {}",
-                          file.path(), name, short_list(file.names())));
+  throw Error(
+      fmt::format("{}: no array is named '{}', as by numpy.savez(path, x=x, y=y); it has: {}",
+                  file.path(), name, short_list(file.names())));
 }
 
 /// As "t10k-images-idx3-ubyte.gz" or "images.idx".
@@ -251,9 +256,10 @@ Dataset make_dataset(const Examples& examples, Rng& rng, const DatasetOptions& o
 }
 
 Tensor read_arrays(const std::string& path) {
-  Tensor x = path.ends_with(".npz")   ? read_array(TensorFile(path), "x")
-             : path.ends_with(".npy") ? TensorFile(path).read("")
-                                      : io::read_idx(is_folder(path) ? find_test_images(path) : path);
+  Tensor x = path.ends_with(".npz") ? read_array(TensorFile(path), "x")
+             : path.ends_with(".npy")
+                 ? TensorFile(path).read("")
+                 : io::read_idx(is_folder(path) ? find_test_images(path) : path);
   check_magnitudes(path, x);
   return x;
 }

@@ -100,8 +100,9 @@ class Field {
 };
 
 Json describe_input(const Input& input) {
-  Json json = {
-      {"name", input.name}, {"kind", to_string(input.kind)}, {"marks_missing", input.marks_missing}};
+  Json json = {{"name", input.name},
+               {"kind", to_string(input.kind)},
+               {"marks_missing", input.marks_missing}};
   if (input.kind == io::ColumnKind::text) json["categories"] = input.categories;
   if (input.kind == io::ColumnKind::date) json["periods"] = input.periods;
   return json;

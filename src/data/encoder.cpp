@@ -161,12 +161,12 @@ Tensor plain_features(const Encoder& encoder, const Tensor& values) {
     return astype(take(rows, asarray(positions), 1), float64);
   };
   const Tensor chosen = columns(sources.categories);
-  return concat({columns(sources.amounts),
-                 where(isnan(chosen), chosen, astype(chosen == asarray(sources.positions), float64)),
-                 sin(columns(sources.cycles) * asarray(sources.frequencies) +
-                     asarray(sources.phases)),
-                 astype(isnan(columns(sources.marks)), float64)},
-                1);
+  return concat(
+      {columns(sources.amounts),
+       where(isnan(chosen), chosen, astype(chosen == asarray(sources.positions), float64)),
+       sin(columns(sources.cycles) * asarray(sources.frequencies) + asarray(sources.phases)),
+       astype(isnan(columns(sources.marks)), float64)},
+      1);
 }
 
 std::string locate(const std::string& source, const io::Table& table, const io::Column& column,

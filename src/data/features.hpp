@@ -21,7 +21,8 @@ Tensor plain_features(const Encoder& encoder, const Tensor& values);
 /// because its intermediate results would take many times the table's memory.
 template <class Function>
 void for_each_piece(std::int64_t rows, std::int64_t width, Function function) {
-  const std::int64_t step = std::max<std::int64_t>((1 << 18) / std::max<std::int64_t>(width, 1), 64);
+  const std::int64_t step =
+      std::max<std::int64_t>((1 << 18) / std::max<std::int64_t>(width, 1), 64);
   for (std::int64_t first = 0; first < rows; first += step) function(slice(first, first + step));
 }
 

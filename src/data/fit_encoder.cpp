@@ -18,7 +18,8 @@ namespace jiffy::data {
 namespace {
 
 /// Sets each feature's mean and 1 over its deviation, from the rows that have it. The scale is 0
-/// for a constant feature, from which nothing can be learnt. With `pooled`, all are measured as one.
+/// for a constant feature, from which nothing can be learnt. With `pooled`, all are measured as
+/// one.
 void standardize(Encoder& encoder, const Tensor& values, bool pooled) {
   constexpr double kLowest = -std::numeric_limits<double>::infinity();
   const std::int64_t width = encoder.width();

@@ -78,7 +78,7 @@ IdxSets read_idx_folder(const std::string& folder) {
   const std::set<std::string> names = list_files(folder);
   const auto find_split = [&](bool training) {
     return IdxFiles{.images = find_file(folder, names, training, "images"),
-                 .labels = find_file(folder, names, training, "labels")};
+                    .labels = find_file(folder, names, training, "labels")};
   };
   const IdxFiles train_files = find_split(true);
   const IdxFiles test_files = find_split(false);

@@ -111,7 +111,8 @@ TrainingRecord load_training_record(const TensorFile& file) {
   check_version(file);
   TrainingRecord training;
   for (const auto& [key, value] : file.metadata()) {
-    if (key.starts_with(kTrainingPrefix)) training.settings[key.substr(kTrainingPrefix.size())] = value;
+    if (key.starts_with(kTrainingPrefix))
+      training.settings[key.substr(kTrainingPrefix.size())] = value;
   }
   for (const std::string& name : file.names()) {
     if (!name.starts_with(kTrainingPrefix)) continue;

@@ -56,7 +56,9 @@ TEST_F(IdxFolder, BringsItsOwnTestSetGzippedOrNot) {
   EXPECT_EQ(report.at("classes"), 2);
   EXPECT_EQ(report.at("test_accuracy"), 1);
   const std::string predictions = run("predict m .").output;
-  EXPECT_THAT(predictions, ::testing::MatchesRegex("prediction,probability_3,probability_7\n(3,[^\n]*\n7,[^\n]*\n){3}"));
+  EXPECT_THAT(
+      predictions,
+      ::testing::MatchesRegex("prediction,probability_3,probability_7\n(3,[^\n]*\n7,[^\n]*\n){3}"));
   EXPECT_EQ(run("predict m t10k-images-idx3-ubyte").output, predictions);
 }
 

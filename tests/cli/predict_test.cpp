@@ -27,11 +27,14 @@ class Predict : public Command {
 
 TEST_F(Predict, ColumnsAreFoundByNameAndOthersAreNotRead) {
   const Outcome plain = predict("size,shop,sold\n41.5,north,2021-05-06\n70,Süd,2022-01-02\n");
-  EXPECT_THAT(plain.output, MatchesRegex("prediction,probability_high,probability_low,probability_mid\n"
-                                         "low,[^\n]*\nhigh,[^\n]*\n"));
+  EXPECT_THAT(plain.output,
+              MatchesRegex("prediction,probability_high,probability_low,probability_mid\n"
+                           "low,[^\n]*\nhigh,[^\n]*\n"));
   EXPECT_EQ(plain.errors, "");
-  EXPECT_EQ(predict("grade,SOLD,junk, Shop ,size\n,2021-05-06,1,NORTH,41.5\nnew,2022-01-02,x,SÜD,70\n").output,
-            plain.output);
+  EXPECT_EQ(
+      predict("grade,SOLD,junk, Shop ,size\n,2021-05-06,1,NORTH,41.5\nnew,2022-01-02,x,SÜD,70\n")
+          .output,
+      plain.output);
   const Outcome lacking = predict("size,sold\n1,2021-05-06\n");
   EXPECT_EQ(lacking.status, 1);
   EXPECT_THAT(lacking.errors, ::testing::AllOf(HasSubstr("'shop'"), HasSubstr("the model needs")));
@@ -41,7 +44,8 @@ TEST_F(Predict, EachRowGetsOneWhateverItLacks) {
   const Outcome outcome = predict("id,size,shop,sold\n1,,,\n2,NA,7,\n3,,,\n");
   EXPECT_EQ(std::ranges::count(outcome.output, '\n'), 4);
   EXPECT_EQ(outcome.output, predict("id,size,shop,sold\n1,,,\n2,,,\n3,,,\n").output);
-  EXPECT_THAT(outcome.errors, HasSubstr("in 1 of 3 rows, 'shop' has a category that the model does not know"));
+  EXPECT_THAT(outcome.errors,
+              HasSubstr("in 1 of 3 rows, 'shop' has a category that the model does not know"));
   EXPECT_THAT(predict("size,shop,sold\n").output, MatchesRegex("prediction,[^\n]*\n"));
 }
 
@@ -55,7 +59,8 @@ TEST_F(Predict, AWordAmongNumbersIsLocated) {
 TEST_F(Predict, AClassThatLooksLikeAFormulaStaysText) {
   write_table("x,y", 20, [](int row) { return row % 2 == 0 ? "0,=SUM(A1)" : "9,\"@a,b\""; });
   train("t.csv --layers 4 --rate 0.1 --epochs 30 --out m");
-  EXPECT_THAT(run("predict m t.csv").output, MatchesRegex("[^\n]*\n('=SUM\\(A1\\),[^\n]*\n\"'@a,b\",[^\n]*\n){10}"));
+  EXPECT_THAT(run("predict m t.csv").output,
+              MatchesRegex("[^\n]*\n('=SUM\\(A1\\),[^\n]*\n\"'@a,b\",[^\n]*\n){10}"));
 }
 
 TEST_F(Predict, ArraysAreTrainedOnAndPredictedFrom) {
@@ -72,7 +77,8 @@ TEST_F(Predict, ArraysAreTrainedOnAndPredictedFrom) {
   save(scratch.path("c.npy"), zeros({4, 3}));
   expect_failure("predict m c.npy", 1, "rows of shape [2], but was given an array of shape [4, 3]");
   expect_failure("predict m t.csv", 1, "trained on arrays of shape [2], not on a table");
-  expect_failure("predict '" + model_fixture("classes.safetensors") + "' c.npy", 1, "column 'shop'");
+  expect_failure("predict '" + model_fixture("classes.safetensors") + "' c.npy", 1,
+                 "column 'shop'");
 }
 
 }  // namespace

@@ -43,8 +43,8 @@ class Resume : public Command {
   int interrupt(int signal, std::int64_t steps, int microseconds = 0) const {
     std::string shell = "sh";
     std::string option = "-c";
-    std::string line = "cd '" + scratch.folder() + "' && exec '" + JIFFY_COMMAND + "' train " + kRun +
-                       "--out m --resume --checkpoint-every 0 >.output 2>.errors";
+    std::string line = "cd '" + scratch.folder() + "' && exec '" + JIFFY_COMMAND + "' train " +
+                       kRun + "--out m --resume --checkpoint-every 0 >.output 2>.errors";
     const std::array<char*, 4> words = {shell.data(), option.data(), line.data(), nullptr};
     pid_t child = 0;
     if (::posix_spawnp(&child, "sh", nullptr, nullptr, words.data(), environ) != 0) {
@@ -92,8 +92,9 @@ TEST_F(Resume, CtrlCAndTerminationSaveTheStepThatTheyStopAt) {
   for (const int signal : {SIGINT, SIGTERM}) {
     const int status = interrupt(signal, steps_saved() + 1);
     EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 1);
-    EXPECT_THAT(scratch.read(".errors"), HasSubstr("stopped after step " + std::to_string(steps_saved()) +
-                                                   " of 1000; m holds the run, so add --resume"));
+    EXPECT_THAT(scratch.read(".errors"),
+                HasSubstr("stopped after step " + std::to_string(steps_saved()) +
+                          " of 1000; m holds the run, so add --resume"));
   }
   expect_the_unbroken_runs_bits();
 }
@@ -112,8 +113,8 @@ TEST_F(Resume, OtherSettingsOrDataAreRefusedByName) {
   ASSERT_EQ(run(start + "--epochs 1").status, 0);
   const std::string saved = scratch.read("m");
   expect_failure(start + "--epochs 2", 1, "--epochs was '1' in its run, but is now '2'");
-  for (const std::string flag : {"--seed 1", "--target price", "--drop shop", "--batch 3", "--rate 0.1",
-                                 "--precision float64", "--streams 2"}) {
+  for (const std::string flag : {"--seed 1", "--target price", "--drop shop", "--batch 3",
+                                 "--rate 0.1", "--precision float64", "--streams 2"}) {
     expect_failure(start + "--epochs 1 " + flag, 1, flag.substr(0, flag.find(' ')) + " was '");
   }
   std::string table = scratch.read("t.csv");
@@ -124,7 +125,8 @@ TEST_F(Resume, OtherSettingsOrDataAreRefusedByName) {
 
 TEST_F(Resume, ACheckpointOfVersionOneIsTakenUp) {
   std::filesystem::copy_file(model_fixture("unfinished.safetensors"), scratch.path("m"));
-  const Outcome outcome = run("train t.csv --target price --drop grade --layers 3 --batch 8 --out m --resume");
+  const Outcome outcome =
+      run("train t.csv --target price --drop grade --layers 3 --batch 8 --out m --resume");
   EXPECT_THAT(outcome.output, HasSubstr("to train from the checkpoint")) << outcome.errors;
 }
 
@@ -168,7 +170,8 @@ TEST_F(Resume, AFullDiskLeavesTheEarlierFileWhole) {
 TEST_F(Resume, TwoRanksTakeUpOneRanksRunAndMatchItWithOneVoice) {
   const nlohmann::json alone = train_run("");
   interrupt(SIGKILL, 3);
-  const Outcome outcome = run_on_two_ranks(scratch, JIFFY_COMMAND, std::string("train --json --out m --resume ") + kRun);
+  const Outcome outcome = run_on_two_ranks(scratch, JIFFY_COMMAND,
+                                           std::string("train --json --out m --resume ") + kRun);
   ASSERT_EQ(outcome.status, 0) << outcome.errors;
   const nlohmann::json shared = nlohmann::json::parse(outcome.output);
   EXPECT_EQ(shared.at("ranks"), 2);

@@ -46,7 +46,9 @@ TEST_F(Tables, TextIsClassifiedAndAFifthIsHeldOut) {
 
 TEST_F(Tables, TheErrorIsInTheTargetsUnits) {
   // With nothing to go by, the best guess is the middle, which is 1,000 from every row.
-  write_table("x,y", 500, [](int row) { return fmt::format("{},{}", row / 2 % 2, row % 2 == 0 ? 4000 : 6000); });
+  write_table("x,y", 500, [](int row) {
+    return fmt::format("{},{}", row / 2 % 2, row % 2 == 0 ? 4000 : 6000);
+  });
   const nlohmann::json report = train_table("--epochs 10 --task regression");
   EXPECT_NEAR(report.at("test_rmse").get<double>(), 1000, 30);
   EXPECT_NEAR(report.at("baseline_rmse").get<double>(), 1000, 30);
@@ -56,23 +58,27 @@ TEST_F(Tables, AMixedTableIsLearntFromAndEachColumnIsAccountedFor) {
   // The target is 100 more for each step of size, and 300 more in the south.
   write_table("id,name,size,side,day,same,secret,y", 205, [](int row) {
     const int size = row * 7 % 10;
-    return fmt::format("{0},user{0},{1},{2},2024-03-{3:02},1,{4},{5}", row + 1, size,
-                       std::array{"north", "south", ""}[row % 3], 1 + (row % 28), row % 2 == 0 ? "1" : "one",
-                       row < 200 ? fmt::format("{}.5", (100 * size) + (row % 3 == 1 ? 300 : 0)) : "NA");
+    return fmt::format(
+        "{0},user{0},{1},{2},2024-03-{3:02},1,{4},{5}", row + 1, size,
+        std::array{"north", "south", ""}[row % 3], 1 + (row % 28), row % 2 == 0 ? "1" : "one",
+        row < 200 ? fmt::format("{}.5", (100 * size) + (row % 3 == 1 ? 300 : 0)) : "NA");
   });
   const Outcome outcome = run("train t.csv --drop secret --epochs 30 --layers 16 --rate 0.03");
   for (const char* line :
        {"id +dropped +an identifier", "name +dropped +an identifier", "size +number +standardised",
         "side +category +north, south; [0-9]+ missing", "day +date +its trend, day of the week\n",
         "same +dropped +the same in every row", "secret +dropped +by --drop", "y +target",
-        "5 with no target left out", "will not be saved", "test RMSE [12]?[0-9]\\.[0-9]+, against 3"}) {
+        "5 with no target left out", "will not be saved",
+        "test RMSE [12]?[0-9]\\.[0-9]+, against 3"}) {
     EXPECT_THAT(outcome.output, ContainsRegex(line)) << outcome.errors;
   }
 }
 
 TEST_F(Tables, TheBestEpochIsKeptAndNotTheLast) {
   // Noise, which can only be learnt by heart.
-  write_table("a,b,y", 60, [](int row) { return fmt::format("{},{},{}.5", row * row % 61, row * 17 % 59, row * row * row % 67); });
+  write_table("a,b,y", 60, [](int row) {
+    return fmt::format("{},{},{}.5", row * row % 61, row * 17 % 59, row * row * row % 67);
+  });
   const nlohmann::json report = train("t.csv --epochs 150 --rate 0.02 --out m");
   EXPECT_LT(report.at("best_epoch"), 50);
   const auto scores = load(scratch.path("m")).at("training.history.scores").to_vector<double>();
@@ -80,7 +86,8 @@ TEST_F(Tables, TheBestEpochIsKeptAndNotTheLast) {
   // The saved weights give that loss on the validation rows.
   Rng rng(0);
   const data::Dataset dataset = data::read_dataset(scratch.path("t.csv"), rng);
-  EXPECT_NEAR(data::load_model(scratch.path("m")).evaluate(dataset.validation).loss, std::ranges::min(scores), 1e-5);
+  EXPECT_NEAR(data::load_model(scratch.path("m")).evaluate(dataset.validation).loss,
+              std::ranges::min(scores), 1e-5);
 }
 
 TEST_F(Tables, AFewRowsTrainWithoutValidation) {
@@ -97,7 +104,9 @@ TEST_F(Tables, AWrongColumnListsTheColumns) {
 }
 
 TEST_F(Tables, FlagsSettleWhatIsAmbiguousAndTheModelRemembers) {
-  write_table("x;day;y", 12, [](int row) { return fmt::format("1,{:03};{:02}/02/2024;{}", 100 + row, 1 + row, row % 2); });
+  write_table("x;day;y", 12, [](int row) {
+    return fmt::format("1,{:03};{:02}/02/2024;{}", 100 + row, 1 + row, row % 2);
+  });
   expect_failure("train t.csv --date-order dmy", 1, "--decimal");
   expect_failure("train t.csv --decimal ,", 1, "--date-order");
   const nlohmann::json report = train_table("--epochs 1 --decimal , --date-order dmy --out m");
@@ -128,7 +137,9 @@ TEST_F(Tables, AClassWithOneRowDrawsAWarning) {
   scratch.write("t.csv", "x,y\n1,cat\n2,\n3,cta\n4,dog\n5,cat\n6,dog\n");
   const Outcome outcome = run("train t.csv --layers 2 --epochs 1");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.errors, HasSubstr("warning: t.csv: line 4, column 2 ('y'): no other row has the class 'cta'"));
+  EXPECT_THAT(
+      outcome.errors,
+      HasSubstr("warning: t.csv: line 4, column 2 ('y'): no other row has the class 'cta'"));
 }
 
 }  // namespace

@@ -31,8 +31,8 @@ TEST_F(Training, TheSeedAloneDecidesTheResult) {
 }
 
 TEST_F(Training, TheBackEndFlagOutranksTheEnvironment) {
-  const Outcome outcome =
-      run("train --layers 4 --epochs 1 --batch 2000 --json --backend reference", "JIFFY_BACKEND=abacus");
+  const Outcome outcome = run("train --layers 4 --epochs 1 --batch 2000 --json --backend reference",
+                              "JIFFY_BACKEND=abacus");
   EXPECT_EQ(nlohmann::json::parse(outcome.output).at("backend"), "reference");
 }
 
@@ -71,9 +71,11 @@ TEST_F(Training, AProfileJoinsTheReportOrTheOneJsonObject) {
 }
 
 TEST_F(Training, PlotsAreSavedWithTheirLabelsAsText) {
-  write_table("<x>,y,kind", 20, [](int row) { return std::to_string(row) + (row % 2 == 0 ? ".5,1,a&b" : ".5,2,c"); });
+  write_table("<x>,y,kind", 20,
+              [](int row) { return std::to_string(row) + (row % 2 == 0 ? ".5,1,a&b" : ".5,2,c"); });
   train("t.csv --layers 4 --epochs 2 --plot p.svg");
-  EXPECT_THAT(scratch.read("p.svg"), ::testing::AllOf(HasSubstr("Decision boundary"), HasSubstr("&lt;x"), HasSubstr("a&amp;b")));
+  EXPECT_THAT(scratch.read("p.svg"), ::testing::AllOf(HasSubstr("Decision boundary"),
+                                                      HasSubstr("&lt;x"), HasSubstr("a&amp;b")));
   expect_failure("train --plot absent/p.svg", 1, "absent/p.svg: cannot write");
 }
 

@@ -38,7 +38,8 @@ TEST_F(Usage, BadArgumentsGiveStatusTwo) {
   expect_failure("train --backend abacus", 2, "reference");
   for (const std::string flag :
        {"--epochs 0", "--epochs 1.5", "--batch -1", "--seed -1", "--rate 0", "--rate nan",
-        "--threads -1", "--layers 8,,8", "--layers 0", "--streams 0", "--precision int8", "--task guess", "--plot a.png", "--out a.npz", "--date-order ymd"}) {
+        "--threads -1", "--layers 8,,8", "--layers 0", "--streams 0", "--precision int8",
+        "--task guess", "--plot a.png", "--out a.npz", "--date-order ymd"}) {
     expect_failure("train " + flag, 2, flag.substr(0, flag.find(' ')) + ": '");
   }
 }

@@ -50,7 +50,8 @@ TEST(Dataset, RowsWithATargetAreEachInOnePartAndKeepTheirInputs) {
 TEST(Dataset, HeldOutRowsTeachTheEncodingNothing) {
   std::vector<double> x = cells(50, [](int row) { return row + 0.5; });
   std::vector<double> y = x;
-  std::vector<std::string> c = cells<std::string>(50, [](int row) { return row % 2 == 0 ? "a" : "b"; });
+  std::vector<std::string> c =
+      cells<std::string>(50, [](int row) { return row % 2 == 0 ? "a" : "b"; });
   const Dataset plain = dataset_of({numbers("x", x), texts("c", c), numbers("y", y)});
   for (const Examples& part : {plain.validation, plain.test}) {
     for (const std::size_t row : part.y.to_vector<std::size_t>()) {
@@ -96,11 +97,13 @@ TEST(Dataset, WhatCannotBeLearntFromIsRefused) {
   Rng rng(0);
   EXPECT_ERROR(dataset_of({halves("x", 2), texts("y", {"a", "b"})}, {.task = Task::regression}),
                "regression needs numbers", "'a'");
-  EXPECT_ERROR(dataset_of({halves("x", 2), test::dates("y", {1, 2})}), "dates cannot be the target");
+  EXPECT_ERROR(dataset_of({halves("x", 2), test::dates("y", {1, 2})}),
+               "dates cannot be the target");
   EXPECT_ERROR(dataset_of({halves("x", 2), texts("y", {"a", ""})}), "2 rows with a target, not 1");
   EXPECT_ERROR(make_dataset({.x = zeros({4, 2}), .y = eye(4)}, rng), "[4, 4]", "argmax");
   EXPECT_ERROR(make_dataset({.x = zeros({3, 2}), .y = arange(4)}, rng), "[3, 2]", "must agree");
-  EXPECT_ERROR(make_dataset({.x = arange(4) / 0, .y = arange(4)}, rng), "x: some values are infinite");
+  EXPECT_ERROR(make_dataset({.x = arange(4) / 0, .y = arange(4)}, rng),
+               "x: some values are infinite");
   EXPECT_ERROR(make_dataset({.x = arange(4), .y = arange(4)}, rng, {}, 4), "4 test rows of 4");
 }
 

@@ -34,7 +34,8 @@ ColumnNote note_on(const io::Column& column, const EncoderOptions& options = {})
 TEST(Encoder, NumbersAreStandardisedAndAMissingOneIsTheMeanAndMarked) {
   // Far from 0, where float32 could not tell them apart.
   const double far = 1.7e12;
-  const Encoder encoder = fit_encoder({.columns = {numbers("x", {far - 2, kNan, far + 2, kNan})}}).encoder;
+  const Encoder encoder =
+      fit_encoder({.columns = {numbers("x", {far - 2, kNan, far + 2, kNan})}}).encoder;
   EXPECT_HOLDS(features_of(encoder, {numbers("x", {far + 6, kNan})}), {3, -0.5, 0, 0.5});
 }
 
@@ -49,14 +50,18 @@ TEST(Encoder, CategoriesAreCentredAndAnUnseenOneIsTheAverage) {
 }
 
 TEST(Encoder, LetterCaseCanMatter) {
-  const Encoder encoder = fit_encoder({.columns = {texts("c", {"a", "A"})}}, {.match_case = true}).encoder;
+  const Encoder encoder =
+      fit_encoder({.columns = {texts("c", {"a", "A"})}}, {.match_case = true}).encoder;
   EXPECT_HOLDS(encoder.values({.columns = {texts("c", {"a", "A"})}}), {1, 0});
 }
 
 TEST(Encoder, OnlyTheCommonestCategoriesGetFeatures) {
   // 100 of them have four rows, and 50 that come earlier by name have three.
-  const auto cell = [](int row) { return row < 400 ? "m" + std::to_string(row / 4) : "a" + std::to_string((row - 400) / 3); };
-  const Input input = fit_encoder({.columns = {texts("c", cells<std::string>(550, cell))}}).encoder.inputs[0];
+  const auto cell = [](int row) {
+    return row < 400 ? "m" + std::to_string(row / 4) : "a" + std::to_string((row - 400) / 3);
+  };
+  const Input input =
+      fit_encoder({.columns = {texts("c", cells<std::string>(550, cell))}}).encoder.inputs[0];
   EXPECT_EQ(input.categories.size(), 100U);
   EXPECT_THAT(input.categories, ::testing::Each(::testing::StartsWith("m")));
   EXPECT_TRUE(input.marks_missing);
@@ -81,7 +86,8 @@ TEST(Encoder, IdentifiersAreDroppedButAmountsAreNot) {
   for (const char* name : {"Number of rooms", "Heat index", "paid", "humid"}) {
     EXPECT_EQ(note_on(numbers(name, scattered)).role, "number") << name;
   }
-  EXPECT_EQ(note_on(numbers("store_id", cells(40, [](int row) { return row % 3; }))).role, "number");
+  EXPECT_EQ(note_on(numbers("store_id", cells(40, [](int row) { return row % 3; }))).role,
+            "number");
   EXPECT_EQ(note_on(numbers("year", cells(40, [](int row) { return 1950 + row; }))).role, "number");
   const io::Column counter = numbers("n", cells(40, [](int row) { return row + 1; }));
   EXPECT_THAT(note_on(counter).detail, HasSubstr("counts the rows"));
@@ -91,19 +97,22 @@ TEST(Encoder, IdentifiersAreDroppedButAmountsAreNot) {
 
 TEST(Encoder, NamesAndFreeTextAreDroppedButLongAnswersThatRepeatAreNot) {
   const auto column = [](const std::string& stem, const std::function<int(int)>& suffix) {
-    return texts("t", cells<std::string>(40, [&](int row) { return stem + std::to_string(suffix(row)); }));
+    return texts(
+        "t", cells<std::string>(40, [&](int row) { return stem + std::to_string(suffix(row)); }));
   };
   EXPECT_THAT(note_on(column("user", [](int row) { return row; })).detail, HasSubstr("identifier"));
   EXPECT_THAT(note_on(column("seen near nest ", [](int row) { return std::min(row, 5); })).detail,
               HasSubstr("free text"));
-  EXPECT_EQ(note_on(column("I agree to degree ", [](int row) { return row % 5; })).role, "category");
+  EXPECT_EQ(note_on(column("I agree to degree ", [](int row) { return row % 5; })).role,
+            "category");
 }
 
 TEST(Encoder, ConstantColumnsAreDroppedUnlessTheirGapsTell) {
   EXPECT_EQ(note_on(numbers("x", {0.1, 0.1, 0.1})).detail, "the same in every row");
   EXPECT_EQ(note_on(numbers("x", {kNan, kNan})).detail, "empty");
   EXPECT_EQ(note_on(texts("tick", {"x", "", "x"})).role, "category");
-  EXPECT_ERROR(fit_encoder({.columns = {texts("t", {"a", "a"})}}), "no column is left", "'t' is the same");
+  EXPECT_ERROR(fit_encoder({.columns = {texts("t", {"a", "a"})}}), "no column is left",
+               "'t' is the same");
 }
 
 TEST(Encoder, PixelsShareOneScaleAndOtherElementsHaveTheirOwn) {
@@ -120,7 +129,8 @@ TEST(Encoder, ManyRowsAreMeasuredAndEncodedInPieces) {
   const Tensor x = arange(kRows, float64);
   const Encoder encoder = fit_encoder(x);
   const double deviation = std::sqrt(((1.0 * kRows * kRows) - 1) / 12);
-  EXPECT_HOLDS(encoder.encode(x)(slice({}, {}, kRows / 2)), {-150'000 / deviation, 0, 150'000 / deviation}, 1e-6);
+  EXPECT_HOLDS(encoder.encode(x)(slice({}, {}, kRows / 2)),
+               {-150'000 / deviation, 0, 150'000 / deviation}, 1e-6);
 }
 
 TEST(Encoder, AColumnOfAnotherKindIsRefused) {

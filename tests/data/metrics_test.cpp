@@ -18,7 +18,9 @@ TEST(Metrics, ClassesAreCountedWithTheTruthAlongTheRows) {
 }
 
 TEST(Metrics, TheSquaredErrorDoesNotOverflowItsDType) {
-  EXPECT_DOUBLE_EQ(root_mean_squared_error(asarray<std::uint8_t>({0, 0}), asarray<std::uint8_t>({30, 210})), 150);
+  EXPECT_DOUBLE_EQ(
+      root_mean_squared_error(asarray<std::uint8_t>({0, 0}), asarray<std::uint8_t>({30, 210})),
+      150);
 }
 
 TEST(Metrics, BaselinesLearnFromTheTrainingRowsAlone) {

@@ -43,7 +43,8 @@ void expect_fixtures_predictions(const TableModel& model, const std::string& nam
   const io::Table actual =
       model.to_table(name == "images" ? model.predict(read_arrays(fixture("images.npy")))
                                       : model.predict(model.encoder.read_csv(fixture("rows.csv"))));
-  const io::Table expected = io::read_csv(fixture(name + ".csv"), {.decimal = '.', .header_line = 1});
+  const io::Table expected =
+      io::read_csv(fixture(name + ".csv"), {.decimal = '.', .header_line = 1});
   ASSERT_EQ(actual.columns.size(), expected.columns.size());
   for (std::size_t at = 0; at < actual.columns.size(); ++at) {
     expect_same_cells(actual.columns[at], expected.columns[at], 1e-5);
@@ -54,7 +55,8 @@ class ModelFile : public ::testing::Test {
  public:
   using Tensors = std::map<std::string, Tensor>;
 
-  void expect_refused(const std::function<void(Metadata&, Tensors&)>& damage, const std::string& cause) const {
+  void expect_refused(const std::function<void(Metadata&, Tensors&)>& damage,
+                      const std::string& cause) const {
     const TensorFile file(fixture("classes.safetensors"));
     Metadata metadata = file.metadata();
     Tensors tensors = file.read_all();
@@ -63,7 +65,8 @@ class ModelFile : public ::testing::Test {
     EXPECT_THAT([&] { load_model(path); }, test::refuses(path, cause));
   }
 
-  void expect_edit_refused(const std::string& before, const std::string& after, const std::string& cause) const {
+  void expect_edit_refused(const std::string& before, const std::string& after,
+                           const std::string& cause) const {
     const auto edit = [&](Metadata& metadata, Tensors& /*tensors*/) {
       std::string& text = metadata.at("jiffy.model");
       text.replace(text.find(before), before.size(), after);
@@ -97,12 +100,15 @@ TEST_F(ModelFile, ATrainingRecordAndConventionsComeBack) {
 
 TEST_F(ModelFile, TheVersionIsCheckedBeforeAnythingElse) {
   const auto versioned = [](const std::string& version) {
-    return [=](Metadata& metadata, Tensors& /*tensors*/) { metadata = {{"jiffy.format_version", version}}; };
+    return [=](Metadata& metadata, Tensors& /*tensors*/) {
+      metadata = {{"jiffy.format_version", version}};
+    };
   };
   expect_refused(versioned("2"), "format version 2, but this Jiffy reads up to version 1");
   expect_refused(versioned("1x"), "should be a whole number");
   expect_refused(versioned("1"), "has no jiffy.model");
-  expect_refused([](Metadata& metadata, Tensors&) { metadata.clear(); }, "not a model from 'jiffy train'");
+  expect_refused([](Metadata& metadata, Tensors&) { metadata.clear(); },
+                 "not a model from 'jiffy train'");
 }
 
 TEST_F(ModelFile, TensorsMustFitTheDescriptionAndEachOther) {
@@ -111,12 +117,18 @@ TEST_F(ModelFile, TensorsMustFitTheDescriptionAndEachOther) {
   };
   const auto shorten = [](const Tensor& x) { return x(slice(1, {})); };
   expect_refused(changing("encoder.scale", shorten), "encoder.scale should be float64[");
-  expect_refused(changing("layers.0.bias", shorten), "layers.0.bias should be float32[6], not float32[5]");
-  expect_refused(changing("layers.2.weight", shorten), "should be float32[3, 5], not float32[2, 5]");
-  expect_refused(changing("layers.1.weight", [](const Tensor& x) { return astype(x, int32); }), "not int32");
-  expect_refused(changing("layers.1.bias", [](const Tensor& x) { return x / 0; }), "NaN or an infinity");
-  expect_refused(changing("layers.3.bias", [](const Tensor&) { return ones({1}); }), "no place for");
-  expect_refused([](Metadata&, Tensors& tensors) { tensors.erase("encoder.mean"); }, "no tensor encoder.mean");
+  expect_refused(changing("layers.0.bias", shorten),
+                 "layers.0.bias should be float32[6], not float32[5]");
+  expect_refused(changing("layers.2.weight", shorten),
+                 "should be float32[3, 5], not float32[2, 5]");
+  expect_refused(changing("layers.1.weight", [](const Tensor& x) { return astype(x, int32); }),
+                 "not int32");
+  expect_refused(changing("layers.1.bias", [](const Tensor& x) { return x / 0; }),
+                 "NaN or an infinity");
+  expect_refused(changing("layers.3.bias", [](const Tensor&) { return ones({1}); }),
+                 "no place for");
+  expect_refused([](Metadata&, Tensors& tensors) { tensors.erase("encoder.mean"); },
+                 "no tensor encoder.mean");
 }
 
 TEST_F(ModelFile, AFaultInTheDescriptionIsLocated) {
@@ -147,7 +159,8 @@ TEST_F(ModelFile, AModelThatCouldNotBeLoadedIsNotSaved) {
 
 TEST_F(ModelFile, ARowThatOverflowsIsNamedRatherThanPredicted) {
   const TableModel model = load_model(fixture("classes.safetensors"));
-  EXPECT_ERROR(model.predict(asarray<double>({50, 0, 18000, 1e300, 0, 18000}, {2, 3})), "row 1", "too far");
+  EXPECT_ERROR(model.predict(asarray<double>({50, 0, 18000, 1e300, 0, 18000}, {2, 3})), "row 1",
+               "too far");
   EXPECT_EQ(test::type_text(model.predict(zeros({0, 3})).probabilities), "float32[0, 3]");
 }
 

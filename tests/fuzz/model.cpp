@@ -14,8 +14,8 @@ namespace jf = jiffy;
 void use(const jf::data::TableModel& model) {
   // Interpreting one row is quicker than compiling for it.
   const jf::ScopedOptions scope({.backend = "reference"});
-  const jf::Tensor row = jf::zeros({1, model.encoder.inputs.empty() ? model.encoder.width()
-                                                                     : model.encoder.shape[0]});
+  const jf::Tensor row =
+      jf::zeros({1, model.encoder.inputs.empty() ? model.encoder.width() : model.encoder.shape[0]});
   try {
     jf::io::to_csv(model.to_table(model.predict(row)));
   } catch (const jf::Error& error) {
@@ -30,7 +30,8 @@ void use(const jf::data::TableModel& model) {
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   jf::data::TableModel model;
   try {
-    const jf::TensorFile file(jf::fuzz::file_holding("model.safetensors", jf::fuzz::text_of(data, size)));
+    const jf::TensorFile file(
+        jf::fuzz::file_holding("model.safetensors", jf::fuzz::text_of(data, size)));
     model = jf::data::load_model(file);
     jf::data::load_training_record(file);
   } catch (const jf::Error&) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "support/process.hpp"
+#include "train/mpirun.hpp"
 #include "train/problem.hpp"
 
 namespace jiffy::test {
@@ -26,19 +27,8 @@ std::string only(const std::string& test) {
   return "--gtest_also_run_disabled_tests --gtest_filter=DISABLED_OnEachRank." + test;
 }
 
-/// Messages go through shared memory, and mpirun's own through the loopback interface (though it
-/// cannot be kept from listening on the others). Open MPI leaks, and its ranks spin while they wait
-/// unless told to yield.
 Outcome run_two_ranks(const Scratch& scratch, const std::string& test) {
-  return run_program(
-      scratch, "mpirun",
-      "-n 2 --host localhost:2 --oversubscribe --bind-to none --allow-run-as-root --timeout 120 "
-      "--mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none "
-      "--mca osc sm --mca oob_tcp_if_include lo --mca plm isolated --mca mpi_yield_when_idle 1 "
-      "--mca odls_base_sigkill_timeout 0 '" +
-          own_program() + "' " + only(test) + " </dev/null",
-      "PMIX_MCA_ptl_tcp_if_include=lo HWLOC_COMPONENTS=-gl,-opencl "
-      "ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0 TMPDIR=.");
+  return run_on_two_ranks(scratch, own_program(), only(test));
 }
 
 /// Its batches of 11, 11 and 1 split unevenly, and the last leaves rank 1 without an example.

@@ -1,0 +1,174 @@
+#include "jiffy/data/export.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "data/c_templates.hpp"
+#include "data/inference.hpp"
+#include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/manipulation.hpp"
+
+namespace jiffy::data {
+namespace {
+
+std::string in_capitals(std::string identifier) {
+  for (char& letter : identifier) {
+    if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+  }
+  return identifier;
+}
+
+/// The elements of an array of strings, one on each line.
+std::string c_strings(const std::vector<std::string>& texts) {
+  std::string lines;
+  for (const std::string& text : texts) lines += fmt::format("  {},\n", c_string(text));
+  return lines;
+}
+
+std::string utf8_of(std::uint32_t code) {
+  if (code < 0x80) return {static_cast<char>(code)};
+  const int more = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  std::string bytes = {static_cast<char>((0xFF80U >> more) | (code >> (6 * more)))};
+  for (int shift = 6 * (more - 1); shift >= 0; shift -= 6) {
+    bytes += static_cast<char>(0x80 | ((code >> shift) & 0x3F));
+  }
+  return bytes;
+}
+
+/// Each character that `io::fold_text` turns into a space or into a part of this text. Asking it
+/// about them all is what keeps the C in step with its rules.
+std::string c_folds(const std::string& folded_text, bool match_case) {
+  // No later character has a case.
+  constexpr std::uint32_t kEnd = 0x1F000;
+  std::string lines;
+  for (std::uint32_t code = 1; code < kEnd; ++code) {
+    const std::string character = utf8_of(code);
+    // Between two others, so that a space is not trimmed away.
+    const std::string framed = io::fold_text("[" + character + "]", match_case);
+    const std::string folded = framed.substr(1, framed.size() - 2);
+    if (folded == character || (folded != " " && folded_text.find(folded) == std::string::npos))
+      continue;
+    lines += fmt::format("  {{{}, {}}},\n", c_string(character), c_string(folded));
+  }
+  return lines;
+}
+
+std::string describe_input_in_c(const Input& input) {
+  switch (input.kind) {
+    case io::ColumnKind::text:
+      return fmt::format("'{}': a category: '{}'", input.name, fmt::join(input.categories, "', '"));
+    case io::ColumnKind::date: return fmt::format("'{}': a date", input.name);
+    case io::ColumnKind::number: break;
+  }
+  return fmt::format("'{}': a number", input.name);
+}
+
+/// The C that stands around the compiled function.
+class Wrapper {
+ public:
+  Wrapper(const TableModel& model, const std::string& name) : prefix_(c_identifier(name)) {
+    const Encoder& encoder = model.encoder;
+    const auto has = [&](io::ColumnKind kind) {
+      return std::ranges::count(encoder.inputs, kind, &Input::kind) > 0;
+    };
+    if (encoder.inputs.empty()) {
+      add(kArrayInputs, fmt::arg("shape", to_string(encoder.shape)),
+          fmt::arg("count", encoder.width()));
+    } else {
+      add_inputs(encoder.inputs);
+    }
+    if (has(io::ColumnKind::text)) add_categories(encoder);
+    if (has(io::ColumnKind::date)) add(kDateFunction);
+    const std::vector<std::string>& classes = model.target.classes;
+    if (classes.empty()) {
+      add(kRegressor);
+    } else {
+      add(kClassifier, fmt::arg("count", classes.size()), fmt::arg("names", c_strings(classes)));
+    }
+  }
+
+  std::string declarations;
+  std::string definitions;
+
+ private:
+  template <class... Fields>
+  void add(const CTemplate& part, const Fields&... fields) {
+    const auto filled = [&](std::string_view pattern) {
+      return fmt::format(fmt::runtime(pattern), fmt::arg("name", prefix_),
+                         fmt::arg("NAME", in_capitals(prefix_)), fields...);
+    };
+    declarations += filled(part.declarations);
+    definitions += filled(part.definitions);
+  }
+
+  void add_inputs(const std::vector<Input>& inputs) {
+    std::set<std::string> taken;
+    std::vector<std::string> names;
+    names.reserve(inputs.size());
+    std::string constants;
+    for (const Input& input : inputs) {
+      const std::string stem =
+          in_capitals(fmt::format("{}_INPUT_{}", prefix_, c_identifier(input.name)));
+      std::string constant = stem;
+      for (int number = 2; !taken.insert(constant).second; ++number) {
+        constant = fmt::format("{}_{}", stem, number);
+      }
+      constants += fmt::format("  {}, {}\n", constant, c_comment(describe_input_in_c(input)));
+      names.push_back(input.name);
+    }
+    add(kTableInputs, fmt::arg("constants", constants), fmt::arg("names", c_strings(names)));
+  }
+
+  void add_categories(const Encoder& encoder) {
+    std::string entries;
+    std::string all;
+    for (std::size_t at = 0; at < encoder.inputs.size(); ++at) {
+      const std::vector<std::string>& categories = encoder.inputs[at].categories;
+      for (std::size_t position = 0; position < categories.size(); ++position) {
+        const std::string folded = io::fold_text(categories[position], encoder.match_case);
+        entries += fmt::format("  {{{}, {}, {}}},\n", at, position, c_string(folded));
+        all += folded;
+      }
+    }
+    add(kCategoryFunction, fmt::arg("categories", entries),
+        fmt::arg("folds", c_folds(all, encoder.match_case)),
+        fmt::arg("ignored", encoder.match_case ? "Stray spaces" : "Letter case and stray spaces"));
+  }
+
+  std::string prefix_;
+};
+
+}  // namespace
+
+CCode export_c(const TableModel& model, const std::string& name) {
+  check_model("export_c", model);
+  const bool classifies = model.target.task() == Task::classification;
+  const auto predict_one = [&](const Tensor& values) {
+    const Predictions predictions = decode(model.target, outputs_of(model, expand_dims(values, 0)));
+    std::vector<Tensor> results = {predictions.values(0)};
+    if (classifies) results.push_back(astype(predictions.probabilities(0), float64));
+    return results;
+  };
+  Wrapper wrapper(model, name);
+  ExportOptions options{.name = name,
+                        .arguments = {"values"},
+                        .results = {"prediction"},
+                        .description = fmt::format(
+                            "A model that predicts '{}'. Fill an array with one row's values, and\n"
+                            "call {}_predict, which is declared at the end.",
+                            model.target.name, c_identifier(name)),
+                        .declarations = std::move(wrapper.declarations),
+                        .definitions = std::move(wrapper.definitions)};
+  if (classifies) options.results.emplace_back("probabilities");
+  return jiffy::export_c(predict_one, options, zeros(model.encoder.shape, float64));
+}
+
+}  // namespace jiffy::data
