@@ -60,7 +60,7 @@ TEST_F(Predict, AClassThatLooksLikeAFormulaStaysText) {
   write_table("x,y", 20, [](int row) { return row % 2 == 0 ? "0,=SUM(A1)" : "9,\"@a,b\""; });
   train("t.csv --layers 4 --rate 0.1 --epochs 30 --out m");
   EXPECT_THAT(run("predict m t.csv").output,
-              MatchesRegex("[^\n]*\n('=SUM\\(A1\\),[^\n]*\n\"'@a,b\",[^\n]*\n){10}"));
+              MatchesRegex("[^\n]*\n(\"'=SUM\\(A1\\)\",[^\n]*\n\"'@a,b\",[^\n]*\n){10}"));
 }
 
 TEST_F(Predict, ArraysAreTrainedOnAndPredictedFrom) {

@@ -21,7 +21,7 @@ namespace {
 
 using ::testing::HasSubstr;
 
-/// 1,000 steps: an instant, but long enough to interrupt when each is followed by a checkpoint.
+/// 1,200 steps: an instant, but long enough to interrupt when each is followed by a checkpoint.
 constexpr const char* kRun = "t.csv --target price --layers 3 --batch 8 --epochs 200 ";
 
 class Resume : public Command {
@@ -94,7 +94,7 @@ TEST_F(Resume, CtrlCAndTerminationSaveTheStepThatTheyStopAt) {
     EXPECT_TRUE(WIFEXITED(status) && WEXITSTATUS(status) == 1);
     EXPECT_THAT(scratch.read(".errors"),
                 HasSubstr("stopped after step " + std::to_string(steps_saved()) +
-                          " of 1000; m holds the run, so add --resume"));
+                          " of 1200; m holds the run, so add --resume"));
   }
   expect_the_unbroken_runs_bits();
 }

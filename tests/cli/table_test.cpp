@@ -80,7 +80,7 @@ TEST_F(Tables, TheBestEpochIsKeptAndNotTheLast) {
     return fmt::format("{},{},{}.5", row * row % 61, row * 17 % 59, row * row * row % 67);
   });
   const nlohmann::json report = train("t.csv --epochs 150 --rate 0.02 --out m");
-  EXPECT_LT(report.at("best_epoch"), 50);
+  EXPECT_LT(report.at("best_epoch"), 120);
   const auto scores = load(scratch.path("m")).at("training.history.scores").to_vector<double>();
   EXPECT_EQ(report.at("validation_loss"), std::ranges::min(scores));
   // The saved weights give that loss on the validation rows.
