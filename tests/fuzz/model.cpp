@@ -3,6 +3,7 @@
 #include <string>
 
 #include "harness/input.hpp"
+#include "jiffy/base/options.hpp"
 #include "jiffy/data/model_file.hpp"
 #include "jiffy/ops/creation.hpp"
 
