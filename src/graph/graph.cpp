@@ -21,7 +21,7 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
   if (primitive.body) hash = mix(hash, primitive.body->hash());
   const bool is_arithmetic =
       primitive.op == Op::map || primitive.op == Op::reduce || primitive.op == Op::contract;
-  const bool may_share = shares_arithmetic_ || !is_arithmetic;
+  const bool may_share = is_arithmetic ? shares_arithmetic_ : !primitive.has_effects();
   if (!may_share) hash = mix(hash, size());
   const Node node{.op = primitive.op,
                   .fn = primitive.fn,

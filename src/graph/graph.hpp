@@ -19,7 +19,7 @@ using NodeIds = SmallVector<NodeId, 4>;
 inline constexpr NodeId kNoNode = ~NodeId{0};
 
 /// A computation as a flat list of nodes, each after its inputs. Adding a node that is already
-/// there returns the earlier one, so common subexpressions are shared.
+/// there returns the earlier one, so common subexpressions are shared. Effects never are.
 class Graph {
  public:
   /// `expected_size` only saves reallocation. Without `shares_arithmetic`, a map, a reduction or a

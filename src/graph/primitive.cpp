@@ -46,14 +46,13 @@ std::string decode_text(Dims attributes) {
 }
 
 Attributes Observation::encode() const {
-  Attributes attributes{std::bit_cast<std::int64_t>(observer), static_cast<std::int64_t>(serial)};
+  Attributes attributes{std::bit_cast<std::int64_t>(observer)};
   attributes.append(encode_text(text));
   return attributes;
 }
 
 Observation Observation::decode(Dims attributes) {
-  return {std::bit_cast<Observer>(attributes[0]), static_cast<std::size_t>(attributes[1]),
-          decode_text(attributes.subspan(2))};
+  return {std::bit_cast<Observer>(attributes[0]), decode_text(attributes.subspan(1))};
 }
 
 Attributes Lookup::encode() const {

@@ -97,8 +97,6 @@ struct Observation {
   using Observer = void (*)(const std::string& text, std::span<const Array> arrays);
 
   Observer observer = nullptr;
-  /// Keeps two that are alike from being shared.
-  std::size_t serial = 0;
   std::string text = {};
 
   Attributes encode() const;

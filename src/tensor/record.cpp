@@ -327,8 +327,7 @@ Tensor contract(const Tensor& a, const Tensor& b, Dims labels, std::size_t rank)
                 nodes(a, b), shape, a.dtype());
 }
 
-void observe(graph::Observation observation, std::span<const Tensor> values) {
-  observation.serial = Trace::next_serial();
+void observe(const graph::Observation& observation, std::span<const Tensor> values) {
   record({.op = Op::observe, .attributes = observation.encode()}, values, {}, bool_);
 }
 

@@ -59,8 +59,8 @@ Tensor reduce(graph::Fn combine, const Tensor& x, AxisSet axes);
 /// `rank` is the result's.
 Tensor contract(const Tensor& a, const Tensor& b, Dims labels, std::size_t rank);
 
-/// Inside a trace it becomes part of the program. Outside, it runs at once. It fills in the serial.
-void observe(graph::Observation observation, std::span<const Tensor> values);
+/// Inside a trace it becomes part of the program. Outside, it runs at once.
+void observe(const graph::Observation& observation, std::span<const Tensor> values);
 
 /// A node that has a body, and so `result` nodes in place of a value.
 Tensor record_with_body(graph::Primitive primitive, std::span<const Tensor> inputs);

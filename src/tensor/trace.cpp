@@ -82,10 +82,6 @@ void Trace::add_effect(const Tensor& tensor) {
   innermost->effects_.push_back(tensor);
 }
 
-std::size_t Trace::next_serial() {
-  return innermost == nullptr ? 0 : ++innermost->outermost_->operations_;
-}
-
 void Trace::count_operation() {
   if (++innermost->outermost_->operations_ > kMaxOperations) fail_as_too_long();
 }

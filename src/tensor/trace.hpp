@@ -55,8 +55,6 @@ class Trace {
 
   /// Makes a node with effects part of the innermost trace, whether or not an output needs it.
   static void add_effect(const Tensor& tensor);
-  /// A number that no earlier call has given within the open traces, or 0 without any.
-  static std::size_t next_serial();
 
   /// Counts one more operation in the open traces, and throws if that is too many.
   static void count_operation();

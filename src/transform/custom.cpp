@@ -35,13 +35,13 @@ class Rule {
     }
   }
 
-  /// The arguments' cotangents, given the results'.
-  std::vector<Tensor> operator()(std::span<const Tensor> cotangents) const {
+  /// What its body takes to give the arguments' cotangents, given the results'.
+  std::vector<Tensor> inputs_for(std::span<const Tensor> cotangents) const {
     std::vector<Tensor> inputs = joined(results, cotangents);
     for (std::size_t at = counts.first_residual(); at < node_.inputs.size(); ++at) {
       inputs.push_back(handle_to(*node_.inputs[at]));
     }
-    return replay(*node_.primitive.body, inputs);
+    return inputs;
   }
 
   graph::Custom counts;
@@ -108,10 +108,12 @@ std::vector<Tensor> pull_back_custom(Node& node, const std::vector<bool>& wanted
   results.resize(rule.counts.values);
   for (std::size_t at = 0; at < results.size(); ++at)
     results[at] = or_zeros(results[at], rule.results[at]);
-  return joined(std::vector<Tensor>(rule.counts.values), rule(results));
+  return joined(std::vector<Tensor>(rule.counts.values),
+                replay(*node.primitive.body, rule.inputs_for(results)));
 }
 
-/// The rule is linear in the cotangents, so its own pullback is the forward derivative.
+/// The rule is linear in the cotangents, so its own pullback is the forward derivative. It runs on
+/// zeros, which are nobody's gradient to print.
 std::vector<Dual> push_forward_custom(Node& node, std::span<const Tensor> tangents) {
   const Rule rule(node, [&](std::size_t input) { return tangents[input].has_value(); });
   Tape tape;
@@ -119,7 +121,8 @@ std::vector<Dual> push_forward_custom(Node& node, std::span<const Tensor> tangen
   cotangents.reserve(rule.results.size());
   for (const Tensor& value : rule.results) cotangents.push_back(tape.watch(or_zeros({}, value)));
   const std::vector<Tensor> pushed =
-      tape.pull_back(rule(cotangents), tangents.subspan(rule.counts.values, rule.counts.arguments));
+      tape.pull_back(replay_quietly(*node.primitive.body, rule.inputs_for(cotangents)),
+                     tangents.subspan(rule.counts.values, rule.counts.arguments));
   std::vector<Dual> duals;
   duals.reserve(rule.results.size());
   for (const Tensor& value : rule.results) duals.push_back({value, pushed[duals.size()]});

@@ -3,16 +3,19 @@
 #include <gtest/gtest.h>
 
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "jiffy/transform/control_flow.hpp"
+#include "jiffy/transform/custom_vjp.hpp"
 #include "jiffy/transform/data_parallel.hpp"
 #include "jiffy/transform/grad.hpp"
 #include "jiffy/transform/jit.hpp"
 #include "jiffy/transform/jvp.hpp"
+#include "jiffy/transform/vjp.hpp"
 #include "jiffy/transform/vmap.hpp"
 #include "support/backends.hpp"
 #include "support/expect.hpp"
@@ -87,6 +90,26 @@ TEST_P(DebugPrint, ADerivativeDoesNotPrintALoopAgain) {
   EXPECT_EQ(printed_by([&] { EXPECT_HOLDS(jit(grad(cube))(x), {12}); }), "2.0\n4.0\n");
   EXPECT_EQ(printed_by([&] { EXPECT_HOLDS(grad(grad(cube))(x), {12}); }), "2.0\n4.0\n");
   EXPECT_EQ(printed_by([&] { EXPECT_HOLDS(jvp(cube, x, ones({})).second, {12}); }), "2.0\n4.0\n");
+}
+
+Tensor showing_gradient(const Tensor& x) {
+  const auto backward = [](std::tuple<> /*none*/, const Tensor& t) {
+    debug_print("back");
+    debug_print("{}", t);
+    return t;
+  };
+  return custom_vjp([](const Tensor& y) { return y; },
+                    [](const Tensor& y) { return std::pair(y, std::tuple()); }, backward)(x);
+}
+
+TEST_P(DebugPrint, ARulePrintsForEachPullbackAndNotInForwardMode) {
+  const auto twice = jit([](const Tensor& x) {
+    const auto pullback = vjp(showing_gradient, x).second;
+    return pullback(x) + pullback(x);
+  });
+  const Tensor x = asarray<float>({2}, {});
+  EXPECT_EQ(printed_by([&] { EXPECT_HOLDS(twice(x), {4}); }), "back\n2.0\nback\n2.0\n");
+  EXPECT_EQ(printed_by([&] { EXPECT_HOLDS(jvp(showing_gradient, x, x).second, {2}); }), "");
 }
 
 TEST_P(DebugPrint, PrintsLanesAtOnceAndStreamsInTurn) {
