@@ -5,20 +5,19 @@
 #include <charconv>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "base/fail.hpp"
 #include "base/hash.hpp"
+#include "base/per_thread.hpp"
 
 namespace jiffy {
 namespace {
 
-constinit thread_local const Options* innermost_options = nullptr;
-constinit thread_local std::uint64_t innermost_hash = 0;
+/// The innermost last.
+std::vector<const Options*>& open_scopes() { return per_thread<std::vector<const Options*>>(); }
 
-void set_innermost(const Options* options) {
-  innermost_options = options;
-  innermost_hash = options == nullptr ? 0 : hash_of(*options);
-}
+constinit thread_local std::uint64_t open_scopes_hash = 0;
 
 void fill(Options& options, const Options& defaults) {
   if (options.backend.empty()) options.backend = defaults.backend;
@@ -29,6 +28,14 @@ void fill(Options& options, const Options& defaults) {
   if (!options.check_nan) options.check_nan = defaults.check_nan;
   if (!options.cache) options.cache = defaults.cache;
 }
+
+Options with_scopes(Options options) {
+  const std::vector<const Options*>& scopes = open_scopes();
+  for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope) fill(options, **scope);
+  return options;
+}
+
+void rehash_scopes() { open_scopes_hash = open_scopes().empty() ? 0 : hash_of(with_scopes({})); }
 
 int parse_count(std::string_view name, std::string_view value) {
   int count = 0;
@@ -73,18 +80,20 @@ void check_ranges(const Options& options) {
 
 }  // namespace
 
-ScopedOptions::ScopedOptions(const Options& options)
-    : options_(options), outer_(innermost_options) {
+ScopedOptions::ScopedOptions(const Options& options) : options_(options) {
   check_ranges(options_);
-  if (outer_ != nullptr) fill(options_, *outer_);
-  set_innermost(&options_);
+  open_scopes().push_back(&options_);
+  rehash_scopes();
 }
 
-ScopedOptions::~ScopedOptions() { set_innermost(outer_); }
+ScopedOptions::~ScopedOptions() {
+  std::erase(open_scopes(), &options_);
+  rehash_scopes();
+}
 
 Options with_defaults(Options options) {
   check_ranges(options);
-  if (innermost_options != nullptr) fill(options, *innermost_options);
+  options = with_scopes(std::move(options));
   fill(options, from_environment());
   return options;
 }
@@ -97,6 +106,6 @@ std::uint64_t hash_of(const Options& options) {
   return mix(hash, options.inline_cutoff.value_or(-1));
 }
 
-std::uint64_t scope_hash() { return innermost_hash; }
+std::uint64_t scope_hash() { return open_scopes_hash; }
 
 }  // namespace jiffy

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -98,6 +99,17 @@ TEST(Options, AFieldComesFromTheCallThenTheScopesThenTheEnvironment) {
   f(1.0);
   ASSERT_EQ(recorder.reports().size(), 1U);
   EXPECT_EQ(recorder.reports()[0].backend, "native");
+}
+
+TEST(Options, ScopesMayEndInAnyOrder) {
+  const std::string usual = selected_backend();
+  auto outer = std::make_unique<ScopedOptions>(Options{.backend = "none"});
+  {
+    const ScopedOptions inner({.backend = "reference"});
+    outer.reset();
+    EXPECT_EQ(selected_backend(), "reference");
+  }
+  EXPECT_EQ(selected_backend(), usual);
 }
 
 TEST(Options, ABadVariableIsNamed) {

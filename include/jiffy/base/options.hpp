@@ -16,14 +16,14 @@ struct Options {
   /// The instruction set that `native` emits: "avx512" or "avx2" (`JIFFY_ISA`). By default, the
   /// best that the CPU has. It decides the order of a sum's terms, and so its last bits.
   std::string isa = {};
-  /// If false, nothing is rewritten or fused, so each operation is an instruction of its own
-  /// (`JIFFY_OPTIMIZE`).
+  /// If false, no operation is shared or fused, so each is an instruction of its own. Constants
+  /// still fold, and unused work is still dropped (`JIFFY_OPTIMIZE`).
   std::optional<bool> optimize = {};
-  /// The most times that an elementwise value may be computed again where it is used, rather than
+  /// The most times that an elementwise value may be computed where it is used, rather than
   /// stored. 0 stores every intermediate (`JIFFY_INLINE_CUTOFF`).
   std::optional<int> inline_cutoff = {};
-  /// If true, the first operation to make a NaN throws an error that names it. Programs are then
-  /// interpreted, which is slow (`JIFFY_CHECK_NAN`).
+  /// If true, a program whose result or state would hold a new NaN throws an error that names the
+  /// operation that made it. Programs are then interpreted, which is slow (`JIFFY_CHECK_NAN`).
   std::optional<bool> check_nan = {};
   /// If false, no program is kept: every call and every read compiles afresh (`JIFFY_CACHE`).
   std::optional<bool> cache = {};
@@ -33,6 +33,7 @@ struct Options {
 
 /// Makes some options this thread's defaults for as long as it lives. They reach work outside
 /// `jit`, which takes no options, when its value is read; and a jitted function when it compiles.
+/// Scopes may end in any order, but each on the thread that began it.
 class ScopedOptions {
  public:
   explicit ScopedOptions(const Options& options);
@@ -42,7 +43,6 @@ class ScopedOptions {
 
  private:
   Options options_;
-  const Options* outer_;
 };
 
 }  // namespace jiffy
