@@ -34,7 +34,7 @@ double work_in(const graph::Graph& graph) {
       work += static_cast<double>(element_count(graph.contraction(id).extents));
     } else if (op != graph::Op::parameter && op != graph::Op::constant && op != graph::Op::view) {
       work +=
-          static_cast<double>(element_count(graph.shape(id)) * graph::traits(graph.fn(id)).cost);
+          static_cast<double>(element_count(graph.shape(id))) * graph::traits(graph.fn(id)).cost;
     }
   }
   return work;
@@ -44,7 +44,7 @@ double work_in(const graph::Graph& graph) {
 struct Shares {
   std::int64_t streams = 0;
   std::int64_t rows = 0;
-  /// Its parameters are the cut inputs. Its outputs are those that differ between any streams.
+  /// Its parameters are the cut inputs. Its outputs are those that depend on them.
   Recording recording = {graph::Graph(), {}};
   /// All of the function's outputs. One that depends on its share has only a shape and a type here.
   std::vector<Tensor> outputs = {};
@@ -91,7 +91,10 @@ class Streams {
         work_in(graph) * static_cast<double>(count_) < kMinThreadedWork && !graph.has_effects();
     const std::vector<std::vector<Tensor>> stacks = is_tiny ? run_in_lanes() : run_in_loop();
     std::vector<Tensor> outputs = groups_[0].outputs;
-    for (std::size_t at = 0; at < varying_.size(); ++at) outputs[varying_[at]] = merged(stacks, at);
+    for (std::size_t at = 0, next = 0; at < outputs.size(); ++at) {
+      const bool varies = next < varying_.size() && varying_[next] == at;
+      outputs[at] = varies ? merged(stacks, next++) : merged_by_size(at);
+    }
     return outputs;
   }
 
@@ -106,8 +109,7 @@ class Streams {
     if (axis < -x.ndim() || axis >= x.ndim()) {
       fail(
           "data_parallel: a {}{} in argument {} has no axis {} to cut; give every stream that "
-          "argument, "
-          "with std::nullopt in in_axes",
+          "argument, with std::nullopt in in_axes",
           x.dtype(), x.shape(), argument, axis);
     }
     if (!cuts_.empty() && x.shape(axis) != rows_) {
@@ -137,11 +139,17 @@ class Streams {
     return shares;
   }
 
-  /// The others are used as they are, since a mean of equal values may round.
   void find_varying_outputs() {
+    if (groups_.front().outputs.size() != groups_.back().outputs.size()) {
+      fail(
+          "data_parallel: the result has {} tensors for one share and {} for another; return means "
+          "over the rows",
+          groups_.front().outputs.size() - state_count_,
+          groups_.back().outputs.size() - state_count_);
+    }
     for (std::size_t at = 0; at < groups_[0].outputs.size(); ++at) {
       const Tensor& first = groups_.front().outputs[at];
-      const Tensor& last = groups_.back().outputs.at(at);
+      const Tensor& last = groups_.back().outputs[at];
       if (first.shape() != last.shape() || first.dtype() != last.dtype()) {
         fail(
             "data_parallel: a result is {}{} for one share and {}{} for another; return means over "
@@ -155,9 +163,7 @@ class Streams {
             "astype",
             first.dtype(), first.shape());
       }
-      if (reads_share || (is_floating(first.dtype()) && &node_of(first) != &node_of(last))) {
-        varying_.push_back(at);
-      }
+      if (reads_share) varying_.push_back(at);
     }
     for (Shares& group : groups_) {
       std::vector<graph::NodeId>& outputs = group.recording.graph.outputs;
@@ -249,6 +255,21 @@ class Streams {
       total = total.has_value() ? total + part : part;
     }
     return weak_if(node_of(like).weak, convert(total, like.dtype()));
+  }
+
+  /// For an output that depends on nothing of a share but its size. Where the sizes give one value,
+  /// that comes back exactly: a plain mean would round it, and a counter would drift.
+  Tensor merged_by_size(std::size_t at) const {
+    const Tensor& first = groups_.front().outputs[at];
+    const Shares& smaller = groups_.back();
+    if (!is_floating(first.dtype()) || &node_of(first) == &node_of(smaller.outputs[at]))
+      return first;
+    const Tensor from = widened(first);
+    const Tensor to = widened(smaller.outputs[at]);
+    const double weight =
+        static_cast<double>(smaller.streams * smaller.rows) / static_cast<double>(rows_);
+    const Tensor mean = where(isinf(from), from + to, from + (to - from) * weight);
+    return weak_if(node_of(first).weak, convert(mean, first.dtype()));
   }
 
   std::span<const Tensor> inputs_;

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cstddef>
 #include <utility>
 #include <vector>
 
@@ -94,6 +95,22 @@ TEST_P(DataParallel, AveragesStateThatChangesAndLeavesTheRestExact) {
   EXPECT_EQ(state[3].item<int>(), 5);
 }
 
+TEST_P(DataParallel, UnevenSharesLeaveACounterExact) {
+  const auto step = jit(data_parallel(
+      [](std::vector<Tensor>& state, const Tensor& x) {
+        state[0] += 1;
+        state[1] -= 1;
+        state[2] = full({}, x.shape(0), float32);
+      },
+      {7}));
+  std::vector<Tensor> state{zeros({}), full({}, test::kInf), zeros({})};
+  for (int call = 0; call < 100; ++call) step(state, zeros({60}));
+  EXPECT_EQ(state[0].item<float>(), 100);
+  EXPECT_EQ(state[1].item<float>(), test::kInf);
+  // Four shares have 9 rows, and three have 8.
+  EXPECT_NEAR(state[2].item<float>(), (4 * 9 * 9 + 3 * 8 * 8) / 60.0, 1e-6);
+}
+
 TEST(Streams, TheNumberOfThreadsChangesNoBit) {
   const auto [w, x, y] = Regression(203, 128);
   const auto streams = data_parallel(grad(mean_squared_error), {5});
@@ -150,6 +167,8 @@ TEST(Streams, MisuseNamesTheCause) {
   EXPECT_ERROR(data_parallel([](const Tensor& a) { return a; }, {2})(x), "no tensor holds a batch");
   EXPECT_ERROR(data_parallel([](const Tensor& a) { return a; }, {2, {0}})(x), "return means");
   EXPECT_ERROR(data_parallel([](const Tensor& a) { return argmax(a); }, {2, {0}})(x), "astype");
+  const auto rows = [](const Tensor& a) { return std::vector(static_cast<std::size_t>(a.shape(0)), mean(a)); };
+  EXPECT_ERROR(data_parallel(rows, {2, {0}})(x), "3 tensors for one share and 2 for another");
   Tensor state = x;
   EXPECT_ERROR(data_parallel([](Tensor& a) { a += 1; }, {2, {0}})(state), "is state");
 }
