@@ -63,7 +63,7 @@ Json profile_json(const Profile& profile) {
                {"buffers", profile.buffer_count},
                {"buffer_bytes", profile.buffer_bytes},
                {"instructions", Json::array()}};
-  for (const Instruction& instruction : profile.instructions) {
+  for (const Profile::Instruction& instruction : profile.instructions) {
     Json operations = Json::object();
     for (const auto& [name, count] : instruction.operations) operations[name] = count;
     Json shapes = Json::array();

@@ -154,7 +154,7 @@ void print_backends(const char* when, const Flags& flags) {
 void print_model(const Run& run) {
   const jf::Tensor point = jf::label(run.moons.x(0), "point");
   const jf::Tensor score = jf::label(jf::label(run.model, "")(point), "score");
-  jf::print_tree(score, {.depth = 16, .options = run.options.compile});
+  jf::print_tree(score, {.depth = 16, .compile = run.options.compile});
 }
 
 std::vector<jf::plot::Figure> figures(const Run& run) {

@@ -17,6 +17,8 @@ using graph::NodeId;
 using graph::Op;
 using kernel::Kind;
 using schedule::Program;
+using Direction = Profile::Direction;
+using Instruction = Profile::Instruction;
 
 Direction direction_of(bool forward, bool backward) {
   if (forward) return backward ? Direction::both : Direction::forward;

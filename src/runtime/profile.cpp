@@ -12,6 +12,7 @@
 namespace jiffy {
 namespace {
 
+using Instruction = Profile::Instruction;
 using Row = std::vector<std::string>;
 
 constexpr std::size_t kMaxWidth = 32;
@@ -69,8 +70,10 @@ std::string json_string(const std::string& words) {
 
 }  // namespace
 
-double Instruction::gflops_per_second() const { return billions_per_second(flops, *this); }
-double Instruction::gigabytes_per_second() const { return billions_per_second(bytes, *this); }
+double Profile::Instruction::gflops_per_second() const { return billions_per_second(flops, *this); }
+double Profile::Instruction::gigabytes_per_second() const {
+  return billions_per_second(bytes, *this);
+}
 
 double Profile::seconds() const {
   double total = 0;
@@ -92,7 +95,8 @@ std::vector<Profile::Total> Profile::totals() const {
   return list;
 }
 
-std::string to_string(Direction direction) {
+std::string to_string(Profile::Direction direction) {
+  using Direction = Profile::Direction;
   switch (direction) {
     case Direction::forward: return "forward";
     case Direction::backward: return "backward";

@@ -45,7 +45,7 @@ void Stopwatch::stop(std::size_t site) {
 Profile Stopwatch::finish() && {
   const std::int64_t samples = profile_.samples;
   profile_.events.shrink_to_fit();
-  for (auto first = seconds_.begin(); Instruction & instruction : profile_.instructions) {
+  for (auto first = seconds_.begin(); Profile::Instruction & instruction : profile_.instructions) {
     instruction.calls /= static_cast<double>(samples);
     // One interruption by the system can outweigh all the other samples in a mean.
     std::nth_element(first, first + samples / 2, first + samples);

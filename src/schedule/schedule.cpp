@@ -35,7 +35,8 @@ class GraphScheduler {
     }
   }
 
-  void run() {
+  /// `stage` is that of the loop whose body this is, which copies its carries at the end.
+  void run(graph::Stage stage = graph::Stage::none) {
     std::optional<Origins> origins;
     if (builder_.policy().explains) origins.emplace(graph_, fusion_);
     for (; time_ < fusion_.groups.size(); ++time_) {
@@ -47,7 +48,10 @@ class GraphScheduler {
         add_step(group.step);
       }
     }
-    if (origins) builder_.explain({});
+    if (origins) {
+      builder_.explain(
+          {.forward = stage == graph::Stage::forward, .backward = stage == graph::Stage::backward});
+    }
     for (Call& call : storage_.final_copies()) tile_and_launch(std::move(call), builder_);
   }
 
@@ -236,7 +240,7 @@ class GraphScheduler {
         const DType dtype = body.dtype(body.outputs[at]);
         inner.outputs.push_back(builder_.locate(results[at], scan.length, dtype, counter));
       }
-      GraphScheduler(body, inner, builder_).run();
+      GraphScheduler(body, inner, builder_).run(graph_.stage(id));
     });
   }
 

@@ -19,6 +19,7 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/debug.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/print.hpp"
 #include "jiffy/transform/tape.hpp"
 #include "tensor/linearize.hpp"
 #include "tensor/loop.hpp"
@@ -70,13 +71,24 @@ std::vector<Tensor> retrace(const Graph& graph, std::span<const Tensor> inputs,
   return outputs;
 }
 
+bool has_while_loop(const Graph& graph) {
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph.op(id) != Op::scan) continue;
+    const std::int64_t length = graph::Scan::decode(graph.attributes(id)).length;
+    if (length == graph::Scan::kUnbounded || has_while_loop(graph.body(id))) return true;
+  }
+  return false;
+}
+
 /// The first few elements.
 std::string glimpse(const Tensor& x) {
   constexpr std::int64_t kShown = 3;
   const Tensor first = detail::reshape(x, {x.size()})(slice(0, kShown));
+  eval(first);
   std::string out;
-  for (const double value : first.to_vector<double>()) {
-    out += text(is_floating(x.dtype()) ? "{}{:.4g}" : "{}{}", out.empty() ? "" : " ", value);
+  for (std::int64_t at = 0; at < first.size(); ++at) {
+    if (at > 0) out += ' ';
+    out += is_floating(x.dtype()) ? text("{:.4g}", first(at).item<double>()) : to_string(first(at));
   }
   return x.ndim() == 0 ? out : text("[{}{}]", out, x.size() > kShown ? " ..." : "");
 }
@@ -85,9 +97,9 @@ class TreePrinter {
  public:
   TreePrinter(const Tensor& x, const PrintTreeOptions& options)
       : options_(with_defaults({})),
-        wants_gradients_(options.gradients && is_floating(x.dtype())),
         recording_(linearize(x, options_)),
-        graph_(recording_.graph) {
+        graph_(recording_.graph),
+        wants_gradients_(options.gradients && is_floating(x.dtype()) && !has_while_loop(graph_)) {
     find_labels();
     add_line(graph_.outputs[0], options.depth, "", "");
     find_places();
@@ -231,10 +243,10 @@ class TreePrinter {
   void find_places() {
     runtime::Journal journal(true);
     compile::compile(labelled_computation(), options_, journal);
-    const std::vector<Instruction>& instructions = journal.outline.profile.instructions;
+    const std::vector<Profile::Instruction>& instructions = journal.outline.profile.instructions;
     for (auto& [id, node] : shown_) {
       const std::string name = text("%{}", id);
-      const auto having = [&](std::vector<std::string> Instruction::* labels) {
+      const auto having = [&](std::vector<std::string> Profile::Instruction::* labels) {
         std::string numbers;
         for (std::size_t at = 0; at < instructions.size(); ++at) {
           if (std::ranges::count(instructions[at].*labels, name) > 0) numbers += text(" #{}", at);
@@ -243,9 +255,10 @@ class TreePrinter {
       };
       if (leaf(id) != nullptr) {
         node.place = is_constant(id) ? "in the code" : "stored, as an argument";
-      } else if (const std::string stored = having(&Instruction::stored_labels); !stored.empty()) {
+      } else if (const std::string stored = having(&Profile::Instruction::stored_labels);
+                 !stored.empty()) {
         node.place = "stored by" + stored;
-      } else if (const std::string inlined = having(&Instruction::inlined_labels);
+      } else if (const std::string inlined = having(&Profile::Instruction::inlined_labels);
                  !inlined.empty()) {
         node.place = "inlined in" + inlined;
       } else {
@@ -278,9 +291,9 @@ class TreePrinter {
   }
 
   Options options_;
-  bool wants_gradients_;
   Recording recording_;
   const Graph& graph_;
+  bool wants_gradients_;
   std::map<NodeId, std::string> labels_;
   std::vector<Line> lines_;
   std::set<NodeId> expanded_;
@@ -301,7 +314,9 @@ void print_tree(std::ostream& out, const Tensor& x, const PrintTreeOptions& opti
         "loops",
         x.dtype(), x.shape());
   }
-  const ScopedOptions scope(options.options);
+  Options compile = options.compile;
+  compile.check_nan = false;
+  const ScopedOptions scope(compile);
   out << detail::TreePrinter(x, options).str();
 }
 

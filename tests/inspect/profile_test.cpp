@@ -14,6 +14,8 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
+using Direction = Profile::Direction;
+using Instruction = Profile::Instruction;
 
 BACKEND_SUITE(Profiler);
 
@@ -66,6 +68,14 @@ TEST_P(Profiler, CountsAProductsWorkAndBuffers) {
   EXPECT_THAT(only.shapes, ElementsAre(Shape{4, 16}));
   EXPECT_THAT(only.reads, ElementsAre("arg0", "arg1"));
   EXPECT_THAT(to_string(result), HasSubstr("1 instruction | 3 buffers | 896 B"));
+}
+
+TEST(Profile, ALoopsOwnCopiesAreOnItsSideOfTheDerivative) {
+  const auto step = [](const Tensor& /*i*/, const Tensor& y) { return sin(sort(y)); };
+  const auto loss = [&](const Tensor& x) { return sum(fori_loop(0, 3, step, x)); };
+  const Profile result = sampled(grad(loss), {.backend = "native"}, asarray<float>({3, 1, 2}));
+  EXPECT_EQ(result.instructions.back().kind, "copy");
+  for (const Instruction& each : result.instructions) EXPECT_NE(each.direction, Direction::neither);
 }
 
 TEST_P(Profiler, TellsForwardBackwardAndTheUpdateApart) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cstdint>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -15,7 +16,7 @@ namespace {
 using testing::ContainsRegex;
 
 std::string tree_of(const Tensor& x, PrintTreeOptions options = {}) {
-  options.options.backend = "native";
+  options.compile.backend = "native";
   std::ostringstream out;
   print_tree(out, x, options);
   return out.str();
@@ -36,7 +37,7 @@ TEST(PrintTree, ShowsLabelsValuesGradientsAndPlaces) {
             "`- multiply          float32[]  20     -1        inlined in #0\n"
             "   |- constant       float32[]  4                in the code\n"
             "   `- tensor 'x'     float32[]  5      26        stored, as an argument\n");
-  EXPECT_EQ(tree_of(f, {.depth = 1, .gradients = false, .options = {.inline_cutoff = 0}}),
+  EXPECT_EQ(tree_of(f, {.depth = 1, .gradients = false, .compile = {.inline_cutoff = 0}}),
             "node             type       value  place\n"
             "subtract 'f'     float32[]  55     stored by #0\n"
             "|- multiply ...  float32[]  75     stored by #0\n"
@@ -56,6 +57,16 @@ TEST(PrintTree, DifferentiatesThroughALoop) {
   const Tensor x = label(asarray<float>({2}, {}), "x");
   const Tensor cube = fori_loop(0, 2, [&](const Tensor& /*i*/, const Tensor& y) { return y * x; }, x);
   EXPECT_THAT(tree_of(cube), ContainsRegex("'x' +float32\\[\\] +2 +12 "));
+}
+
+TEST(PrintTree, ShowsWhatHasNoGradientOrIsNoDouble) {
+  const Tensor power = while_loop([](const Tensor& y) { return y < 10; },
+                                  [](const Tensor& y) { return y * y; }, asarray<float>({2}, {}));
+  EXPECT_THAT(tree_of(power), ContainsRegex("value +place\nscan +float32\\[\\] +16 "));
+  EXPECT_THAT(tree_of(asarray<std::int64_t>({(std::int64_t{1} << 53) + 1})),
+              ContainsRegex("\\[9007199254740993\\]"));
+  const ScopedOptions scope({.check_nan = true});
+  EXPECT_THAT(tree_of(sqrt(asarray<float>({-1}))), ContainsRegex("sqrt .*nan"));
 }
 
 TEST(PrintTree, WorksInsideAGradientButNotATrace) {

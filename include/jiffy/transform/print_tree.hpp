@@ -10,10 +10,11 @@ namespace jiffy {
 struct PrintTreeOptions {
   /// How many levels of operands to show.
   int depth = 8;
-  /// Shows the gradient of the expression's sum with respect to each node.
+  /// Shows the gradient of the expression's sum with respect to each node, unless it holds a
+  /// `while_loop`, which has none.
   bool gradients = true;
-  /// Those to compile it with.
-  Options options = {};
+  /// Its `check_nan` is ignored, so that a tree can show where a NaN starts.
+  Options compile = {};
 };
 
 /// Writes the operations that make `x`, with each one's label, value and gradient, and whether it
