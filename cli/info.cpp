@@ -12,7 +12,7 @@ std::string info() {
   for (const std::string& feature : cpu_features()) features += " " + feature;
   std::string text = fmt::format("jiffy {}\nCPU features:{}\nBack ends, the preferred first:\n",
                                  version(), features.empty() ? " none that Jiffy uses" : features);
-  for (const BackendInfo& backend : backends()) {
+  for (const BackendInfo& backend : backends({.trial = true})) {
     text += fmt::format("  {:<10} {}: {}\n", backend.name, backend.usable ? "usable" : "not usable",
                         backend.reason);
   }

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 
+#include "backend/cc/cc.hpp"
 #include "backend/native/isa.hpp"
 #include "backend/native/machine.hpp"
 #include "backend/native/native.hpp"
@@ -18,7 +19,7 @@
 namespace jiffy::compile {
 namespace {
 
-constexpr std::array kBackends = {&native::kBackend, &reference::kBackend};
+constexpr std::array kBackends = {&native::kBackend, &cc::kBackend, &reference::kBackend};
 
 const runtime::Backend& backend_for(const Options& filled) {
   native::choose_isa(native::known_isas(), filled.isa);
@@ -35,12 +36,14 @@ Choice choose(std::span<const runtime::Backend* const> candidates, const std::st
   std::string passed_over;
   for (const runtime::Backend* backend : candidates) {
     if (!name.empty() && name != backend->name) continue;
-    const runtime::Availability availability = backend->availability();
+    const runtime::Availability availability =
+        name.empty() ? backend->tried() : backend->availability();
     if (availability.usable) {
       if (passed_over.empty()) return {backend, {}};
       return {backend, text("{}; using the slower '{}'", passed_over, backend->name)};
     }
-    passed_over = text("back end '{}' cannot run here: {}", backend->name, availability.reason);
+    passed_over += text("{}back end '{}' cannot run here: {}", passed_over.empty() ? "" : "; ",
+                        backend->name, availability.reason);
   }
   if (!passed_over.empty()) throw Error(passed_over);
   std::string known;
@@ -79,10 +82,10 @@ std::unique_ptr<runtime::Executable> compile(const graph::Computation& computati
 
 namespace jiffy {
 
-std::vector<BackendInfo> backends() {
+std::vector<BackendInfo> backends(const BackendQuery& query) {
   std::vector<BackendInfo> infos;
   for (const runtime::Backend* backend : compile::kBackends) {
-    runtime::Availability availability = backend->availability();
+    runtime::Availability availability = query.trial ? backend->tried() : backend->availability();
     infos.push_back({backend->name, availability.usable, std::move(availability.reason)});
   }
   return infos;

@@ -50,6 +50,10 @@ struct Backend {
   Availability (*availability)();
   /// The options have had their defaults filled in.
   std::unique_ptr<Executable> (*compile)(const graph::Computation&, const Options&, Journal&);
+  /// A slower check, if `availability` cannot tell for sure. It is passed before a fallback.
+  Availability (*trial)() = nullptr;
+
+  Availability tried() const { return trial == nullptr ? availability() : trial(); }
 };
 
 [[noreturn]] void fail_index(std::int64_t index, std::int64_t extent, const graph::Lookup& lookup);

@@ -12,6 +12,7 @@
 #include <functional>
 #include <iostream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "backend/generator.hpp"
@@ -24,12 +25,13 @@
 namespace jiffy::test {
 namespace {
 
-/// Checks a property, with a fixed seed unless the environment gives another.
-void expect_always(const std::string& name, const std::function<void()>& property) {
+/// Checks a property, with a fixed seed unless the environment gives another. A slow one may take
+/// only one in so many of the usual cases.
+void expect_always(const std::string& name, const std::function<void()>& property, int one_in = 1) {
   const char* given = std::getenv("RC_PARAMS");
-  const ScopedVariable settings(
-      "RC_PARAMS",
-      text("seed=1 max_success={} {}", kSanitized ? 150 : 600, given == nullptr ? "" : given));
+  const ScopedVariable settings("RC_PARAMS",
+                                text("seed=1 max_success={} {}", (kSanitized ? 150 : 600) / one_in,
+                                     given == nullptr ? "" : given));
   EXPECT_TRUE(rc::check(name, property));
 }
 
@@ -102,35 +104,42 @@ void require_same_bits(const std::string& ways, const Calls& first, const Calls&
   }
 }
 
-/// On each instruction set, with every buffer against a guard page at each end in turn.
-void require_guarded_agreement(const Program& program, const Calls& expected,
-                               std::int64_t level2_bytes) {
-  const TracedProgram traced(program);
-  for (const std::string& isa : usable_isas()) {
-    schedule::Target target = native::target_of(*native::select_isa({.isa = isa}));
-    if (level2_bytes > 0) {
-      target.level1_bytes = 1024;
-      target.level2_bytes = level2_bytes;
-    }
-    const auto [at_end, at_start] = traced.run_between_guards(target);
-    require_agreement("guarded, on " + isa, program, at_end, expected);
-    require_same_bits("buffers at a page's end and at its start", at_end, at_start);
+/// With caches this small, small products take every path that large ones do.
+std::int64_t draw_level2_bytes() {
+  return *rc::gen::element<std::int64_t>(0, 0, 1 << 10, 4 << 10, 16 << 10)
+              .as("level 2 cache, or 0 for this CPU's");
+}
+
+schedule::Target with_cache(schedule::Target target, std::int64_t level2_bytes) {
+  if (level2_bytes > 0) {
+    target.level1_bytes = 1024;
+    target.level2_bytes = level2_bytes;
   }
+  return target;
+}
+
+/// The calls had every buffer against a guard page, at each end in turn.
+void require_guarded_agreement(const std::string& where, const Program& program,
+                               const std::pair<Calls, Calls>& calls, const Calls& expected) {
+  require_agreement("guarded, on " + where, program, calls.first, expected);
+  require_same_bits("buffers at a page's end and at its start", calls.first, calls.second);
 }
 
 TEST(RandomPrograms, MeanTheSameHoweverTheyRun) {
   const std::vector<std::string> names = usable_backends();
   expect_always("a program means the same however it runs", [&] {
     const Program program = *shrinking(programs(random_program));
-    // With caches this small, small products take every path that large ones do.
-    const auto cache = *rc::gen::element<std::int64_t>(0, 0, 1 << 10, 4 << 10, 16 << 10)
-                            .as("level 2 cache, or 0 for this CPU's");
+    const std::int64_t cache = draw_level2_bytes();
     const std::string backend = *rc::gen::elementOf(names).as("back end");
     show_if_asked(program);
 
     const ScopedBackend oracle("reference");
     const Calls expected = run_lazily(program, Form::spelled_out);
-    if (names.size() > 1) require_guarded_agreement(program, expected, cache);
+    const TracedProgram traced(program);
+    for (const std::string& isa : usable_isas()) {
+      const auto target = with_cache(native::target_of(*native::select_isa({.isa = isa})), cache);
+      require_guarded_agreement(isa, program, traced.run_between_guards(target), expected);
+    }
 
     const ScopedBackend chosen(backend);
     const Calls compiled = run_under_jit(program, {});
@@ -139,6 +148,28 @@ TEST(RandomPrograms, MeanTheSameHoweverTheyRun) {
     require_same_bits("one thread and many", run_under_jit(program, {.threads = 1}), compiled);
     require_agreement("lazily", program, run_lazily(program, Form::transformed), expected);
   });
+}
+
+/// For one of `native`'s instruction sets, or for none, which is also how code is exported.
+cc::Machine draw_machine() {
+  std::vector<std::string> isas = usable_isas();
+  isas.emplace_back();
+  const std::string isa = *rc::gen::elementOf(isas).as("instruction set");
+  cc::Machine machine = cc::machine_of(isa.empty() ? nullptr : native::select_isa({.isa = isa}));
+  machine.target = with_cache(machine.target, draw_level2_bytes());
+  return machine;
+}
+
+TEST(RandomPrograms, MeanTheSameInC) {
+  const auto property = [] {
+    const Program program = *shrinking(programs(random_program));
+    const cc::Machine machine = draw_machine();
+    show_if_asked(program);
+    const ScopedBackend oracle("reference");
+    require_guarded_agreement("cc", program, TracedProgram(program).run_between_guards(machine),
+                              run_lazily(program, Form::spelled_out));
+  };
+  expect_always("a program means the same in C", property, tests_all_on_cc() ? 1 : 30);
 }
 
 /// Whether the action reports an index. Any other error is a fault.
@@ -171,7 +202,7 @@ TEST(RandomPrograms, AnIndexOutOfRangeTouchesNothing) {
     const bool reported = is_reported({});
     RC_TAG(reported ? "reported" : "harmless");
     if (reported) RC_ASSERT(is_reported({.backend = "reference"}));
-    if (usable_backends().size() == 1) return;
+    if (usable_isas().empty()) return;
     const schedule::Target target = native::target_of(*native::select_isa({}));
     const TracedProgram traced(program);
     RC_ASSERT(reports_an_index([&] { traced.run_between_guards(target); }) == reported);

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "backend/cc/cc.hpp"
 #include "backend/guard_pages.hpp"
 #include "backend/native/native.hpp"
 #include "backend/program.hpp"
@@ -87,6 +88,14 @@ class TracedProgram {
     std::vector<std::int64_t> temporaries;
     target.temporary_bytes = &temporaries;
     const auto executable = native::compile_for(target, computation_);
+    return {run(*executable, temporaries, Flush::end), run(*executable, temporaries, Flush::start)};
+  }
+
+  /// Likewise from `cc`.
+  std::pair<Calls, Calls> run_between_guards(cc::Machine machine) const {
+    std::vector<std::int64_t> temporaries;
+    machine.target.temporary_bytes = &temporaries;
+    const auto executable = cc::compile_for(machine, computation_);
     return {run(*executable, temporaries, Flush::end), run(*executable, temporaries, Flush::start)};
   }
 

@@ -62,7 +62,7 @@ void check_batching(const Row& row, std::ptrdiff_t first, std::ptrdiff_t count) 
   const Tensors batch = stacked(inputs);
   const Tensors expected = stacked(outputs);
   const auto mapped = vmap(call, {.in_axes = {0, std::nullopt}});
-  for (const std::string& backend : usable_backends()) {
+  for (const std::string& backend : sampled_backends(100)) {
     const ScopedBackend scope(backend);
     SCOPED_TRACE(text("mapping {} arguments from number {}, on {}", count, first, backend));
     EXPECT_TRUE(agree(row, {}, mapped(batch, shared), expected)) << "lazily";

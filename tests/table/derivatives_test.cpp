@@ -117,7 +117,7 @@ testing::AssertionResult matches(const Row& row, const Tensor& actual, const Ten
 /// Hands `check` the results on each back end, lazily and under `jit`.
 void in_every_way(const Row& row, const Function& function, const Tensors& point,
                   const std::function<void(const Tensors&)>& check) {
-  for (const std::string& backend : usable_backends()) {
+  for (const std::string& backend : sampled_backends(100)) {
     for (const bool jitted : {false, true}) {
       if (jitted && row.is(kDataDependent)) continue;
       SCOPED_TRACE((jitted ? "under jit on " : "lazily on ") + backend);

@@ -66,7 +66,7 @@ TEST_P(EachBackEnd, AgreesWithReference) {
     for (const Tensors& arguments : samples_of(row(), dtype)) {
       const Tensors expected = call(arguments);
       eval(expected);
-      for (const std::string& backend : usable_backends()) {
+      for (const std::string& backend : sampled_backends(150)) {
         const ScopedBackend scope(backend);
         if (backend != "reference") {
           EXPECT_TRUE(agree(row(), arguments, call(arguments), expected))

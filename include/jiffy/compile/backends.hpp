@@ -16,8 +16,13 @@ struct BackendInfo {
   std::string reason;
 };
 
+struct BackendQuery {
+  /// Whether to build a small program with the C compiler, rather than only look for it.
+  bool trial = false;
+};
+
 /// Every back end in this build, the preferred one first.
-std::vector<BackendInfo> backends();
+std::vector<BackendInfo> backends(const BackendQuery& query = {});
 
 /// The name of the back end that these options select. Throws if it is unknown or unusable.
 std::string selected_backend(const Options& options = {});
