@@ -172,6 +172,19 @@ TEST(RandomPrograms, MeanTheSameInC) {
   expect_always("a program means the same in C", property, tests_all_on_cc() ? 1 : 30);
 }
 
+TEST(RandomPrograms, MeanTheSameOnceExported) {
+  const auto property = [] {
+    const Program program = *programs(random_program);
+    const std::string compiler = *rc::gen::element<std::string>(
+        "cc -std=c99 -O2", "cc -std=c99 -fsanitize=undefined -fno-sanitize-recover=all");
+    show_if_asked(program);
+    const ScopedBackend oracle("reference");
+    const Calls expected = run_lazily(program, Form::spelled_out);
+    require_agreement("exported", program, run_as_export(program, expected, compiler), expected);
+  };
+  expect_always("a program means the same once exported", property, tests_all_on_cc() ? 1 : 100);
+}
+
 /// Whether the action reports an index. Any other error is a fault.
 bool reports_an_index(const std::function<void()>& action) {
   try {

@@ -8,6 +8,7 @@
 #include <deque>
 #include <span>
 #include <stdexcept>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,7 @@
 #include "backend/native/native.hpp"
 #include "backend/program.hpp"
 #include "base/dims.hpp"
+#include "export/exported.hpp"
 #include "graph/verify.hpp"
 #include "tensor/trace.hpp"
 
@@ -60,6 +62,52 @@ inline Calls run_lazily(const Program& program, Form form) {
 
 inline Calls run_under_jit(const Program& program, const Options& options) {
   return call_repeatedly(program, jit(as_function(program, Form::transformed), options));
+}
+
+/// Exports the program, and has a C program call it and print the bytes of the state and outputs.
+/// `expected` only gives their shapes and dtypes.
+inline Calls run_as_export(const Program& program, const Calls& expected,
+                           const std::string& compiler) {
+  const Tensors state = values_of(program.state);
+  const Tensors inputs = values_of(program.inputs);
+  std::string statements = "void *workspace = malloc(MODEL_WORKSPACE_BYTES);\n";
+  std::string arguments;
+  std::string shown;
+  if (!state.empty()) {
+    statements += "static model_state state;\nmodel_init(&state);\n";
+    arguments += "&state, ";
+  }
+  for (std::size_t at = 0; at < inputs.size(); ++at) {
+    const std::vector<std::byte> bytes = inputs[at].to_bytes();
+    statements += text("void *input{0} = memcpy(malloc({1}), {2}, {1});\n", at, bytes.size(),
+                       c_string({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+    arguments += text("input{}, ", at);
+  }
+  const auto size_in_bytes = [](const Tensor& x) { return x.size() * bytes_of(x.dtype()); };
+  for (std::size_t at = 0; at < expected[0].size(); ++at) {
+    const std::string name = text(at < state.size() ? "state.piece_{}" : "output{}", at);
+    shown += text("fwrite({}, 1, {}, stdout);\n", name, size_in_bytes(expected[0][at]));
+    if (at < state.size()) continue;
+    statements += text("void *{} = malloc({});\n", name, size_in_bytes(expected[0][at]));
+    arguments += name + ", ";
+  }
+  for (std::size_t call = 0; call < expected.size(); ++call) {
+    statements += text("if (model_run({}workspace) != MODEL_OK) return 1;\n{}", arguments, shown);
+  }
+  const std::string output =
+      run_exported(export_c(as_function(program, Form::transformed),
+                            {.arguments = {"piece", "input"}}, state, inputs),
+                   statements, compiler);
+
+  std::span<const std::byte> rest = std::as_bytes(std::span(output));
+  return tree::map(
+      [&](const Tensor& like) {
+        const auto size = static_cast<std::size_t>(size_in_bytes(like));
+        if (rest.size() < size) throw std::logic_error("the exported program did not finish");
+        return from_bytes(std::exchange(rest, rest.subspan(size)).first(size), like.shape(),
+                          like.dtype());
+      },
+      expected);
 }
 
 /// What `jit` would hand to a back end, to be run in memory of the test's own.

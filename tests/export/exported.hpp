@@ -29,6 +29,7 @@ inline std::string run_exported(const CCode& code, const std::string& statements
   code.save(scratch.path("model.c"));
   scratch.write("main.c", R"(#include "model.h"
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #define SHOW(array, count) \
   for (int shown = 0; shown < (count); ++shown) printf("%.17g ", (double)(array)[shown])
