@@ -7,8 +7,13 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <map>
+#include <optional>
+#include <span>
 #include <sstream>
 #include <string_view>
 
@@ -43,7 +48,7 @@ std::string describe_examples(std::span<const Tensor> examples) {
   std::string text;
   std::uint64_t sum = 0;
   for (const Tensor& leaf : examples) {
-    text += to_string(leaf.dtype()) + to_string(leaf.shape()) + ", ";
+    text += fmt::format("{}{}, ", to_string(leaf.dtype()), to_string(leaf.shape()));
     const std::int64_t rows = leaf.shape(0);
     const std::int64_t piece = 1 + (kPieceElements / std::max<std::int64_t>(leaf.size() / rows, 1));
     for (std::int64_t first = 0; first < rows && leaf.size() > 0; first += piece) {
@@ -53,13 +58,14 @@ std::string describe_examples(std::span<const Tensor> examples) {
   return text + fmt::format("checksum {:016x}", sum);
 }
 
-/// A tree shows only a field's bytes. No two values get the same text, and numbers look as usual.
+/// A tree shows only a field's bytes. Numbers get their usual text, but a function's address or a
+/// type's changes from one process to the next.
 std::string describe_field(std::span<const std::byte> bytes) {
   if (bytes.size() > sizeof(double)) return fmt::format("{:016x}", checksum(0, bytes));
   const std::uint64_t word = word_at(bytes);
   Dl_info place{};
   if (bytes.size() == sizeof(void*) && dladdr(std::bit_cast<void*>(word), &place) != 0) {
-    return "a function";
+    return "an address";
   }
   const auto number = std::bit_cast<double>(word);
   return std::isnormal(number) ? fmt::format("{:#}", number)
@@ -69,8 +75,7 @@ std::string describe_field(std::span<const std::byte> bytes) {
 void add_fields(Settings& settings, const std::string& name, const detail::AnyTree& tree) {
   detail::PathVisitor path;
   path.enter(name);
-  tree({.leaf = [](Tensor&, bool) {},
-        .fixed =
+  tree({.on_fixed =
             [&](const void* bytes, std::size_t size) {
               std::string& text = settings[path.path()];
               if (!text.empty()) text += ' ';
@@ -107,6 +112,7 @@ std::string describe_settings(const detail::Learner& learner, const Layout& layo
   Settings settings{
       {"batch", std::to_string(std::min(options.batch, learner.examples[0].shape(0)))},
       {"shuffle", fmt::to_string(options.shuffle)},
+      {"drop_last", fmt::to_string(options.drop_last)},
       {"seed", std::to_string(options.seed)},
       {"schedule", options.schedule ? "set" : "unset"},
       {"clip_norm", describe_optional(options.clip_norm)},

@@ -13,6 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "jiffy/nn/dropout.hpp"
+#include "jiffy/nn/normalization.hpp"
 #include "jiffy/transform/jit.hpp"
 #include "train/problem.hpp"
 
@@ -49,6 +51,14 @@ TEST(Fit, WeighsAShortLastBatchByItsSize) {
               ElementsAre(2));
 }
 
+TEST(Fit, CanLeaveOutAShortLastBatch) {
+  const FitResult result =
+      Scalar().fit(mean_example, asarray<double>({1, 1, 3, 3, 60}),
+                   {.epochs = 2, .batch = 2, .shuffle = false, .drop_last = true});
+  EXPECT_THAT(result.batch_losses, ElementsAre(1, 3, 1, 3));
+  EXPECT_THAT(result.epoch_losses, ElementsAre(2, 2));
+}
+
 TEST(Fit, ShufflesEachEpochEvenlyAndAsTheSeedSays) {
   const auto visits = [](std::uint64_t seed) {
     return Scalar()
@@ -83,7 +93,7 @@ TEST(Fit, FollowsAScheduleWithoutTracingAgain) {
       loss, zeros({3}, float64),
       {.batch = 1,
        .schedule = [&](std::int64_t step) { return rates.at(static_cast<std::size_t>(step)); },
-       .on_batch = [&](Progress&) { weights.push_back(run.weight.item<double>()); }});
+       .on_batch = [&](Progress& /*at*/) { weights.push_back(run.weight.item<double>()); }});
   EXPECT_THAT(weights, ElementsAre(0.5, 0.375, 0));
   EXPECT_EQ(result.rates, rates);
   EXPECT_EQ(std::exchange(traces, 0), 1);
@@ -142,7 +152,7 @@ TEST(Fit, SeesWhatACallbackChanges) {
 
 TEST(Fit, LeavesTheModelWholeWhenSomethingThrows) {
   Scalar run;
-  const auto give_up = [](Progress&) { throw std::logic_error("enough"); };
+  const auto give_up = [](Progress& /*at*/) { throw std::logic_error("enough"); };
   EXPECT_THROW(run.fit(squared_distance, zeros({1}), {.epochs = 3, .on_batch = give_up}),
                std::logic_error);
   EXPECT_HOLDS(run.weight, {0.5});
@@ -207,6 +217,53 @@ TEST(Fit, ReturnsTheFinalModelCompiled) {
                "no const call operator");
 }
 
+struct Guarded {
+  nn::BatchNorm1d norm = nn::BatchNorm1d(1);
+  nn::Dropout dropout = {};
+  Tensor weight;
+  JIFFY_FIELDS(norm, dropout, weight);
+
+  Tensor operator()(const Tensor& x) const { return dropout(norm(x)) * weight; }
+};
+
+TEST(Fit, ValidatesAndPredictsInEvaluationMode) {
+  Guarded model{.weight = ones({1})};
+  optim::SGD sgd(model, {.rate = 0});
+  const auto loss = [](Guarded& net, Rng& rng, const Tensor& x) {
+    return mean(net.dropout(net.norm(x), rng) * net.weight);
+  };
+  const Tensor x = asarray<float>({1, 3}, {2, 1});
+  const FitResult result = train::fit(
+      model, sgd, loss, x,
+      {.epochs = 2, .validate = [&] { return std::as_const(model)(x)(0).item<double>(); }});
+  // The running mean goes from 0 towards 2, and the running variance from 1 towards 2.
+  const double first = (1 - 0.2) / std::sqrt(1.1);
+  const double second = (1 - 0.38) / std::sqrt(1.19);
+  EXPECT_THAT(result.scores, Pointwise(DoubleNear(1e-4), {first, second}));
+  EXPECT_HOLDS(result.predict(x)(0), {second}, 1e-4);
+  EXPECT_TRUE(model.norm.training && model.dropout.training);
+}
+
+TEST(Fit, CountsItsMemoryAndProfilesWithoutChangingTheRun) {
+  Regression plain;
+  plain.fit();
+  Regression run;
+  run.options.profile = {.samples = 2};
+  const FitResult result = run.fit();
+  EXPECT_EQ(result.profile.value().samples, 2);
+  EXPECT_FALSE(result.profile->instructions.empty());
+  EXPECT_EQ(run.numbers(), plain.numbers());
+
+  // The weights and their velocities, but not the examples.
+  Scalar wide{.weight = ones({1000}, float64)};
+  wide.sgd = optim::SGD(wide.weight, {.momentum = 0.5});
+  const auto loss = [](const Tensor& weight, const Tensor& x) { return mean(weight) * mean(x); };
+  const std::int64_t bytes =
+      wide.fit(loss, ones({50'000}), {.batch = 25'000, .shuffle = false}).memory_bytes;
+  EXPECT_GE(bytes, 16'000);
+  EXPECT_LT(bytes, 50'000);
+}
+
 TEST(Fit, StopsARunThatDivergesAndSaysWhatToTry) {
   const auto fit_at = [](double rate, std::int64_t epochs, double x = 0) {
     Scalar run;
@@ -228,7 +285,8 @@ TEST(Fit, RefusesBadInputAndLeavesTheModelAlone) {
   EXPECT_ERROR(fit({.epochs = -1}), "`epochs`", "-1");
   EXPECT_ERROR(fit({.epochs = INT64_MAX, .batch = 1}), "too many");
   EXPECT_ERROR(fit({.batch = 0}), "`batch`");
-  EXPECT_ERROR(fit({.schedule = [](std::int64_t) { return kNan; }}), "`schedule(0)` is nan");
+  EXPECT_ERROR(fit({.schedule = [](std::int64_t /*step*/) { return kNan; }}),
+               "`schedule(0)` is nan");
   EXPECT_ERROR(fit({.clip_norm = 0}), "`clip_norm`");
   EXPECT_ERROR(fit({.streams = 0}), "`streams`");
   EXPECT_ERROR(fit({.precision = {.gradients = int8}}), "`precision`", "int8");
