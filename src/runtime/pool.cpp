@@ -104,7 +104,8 @@ class Pool {
 
   [[noreturn]] void serve(int number, int seen) {
     for (;;) {
-      if (!spin_until([&] { return posted_ != seen; })) posted_.wait(seen);
+      // One that the last job left out would keep a CPU busy that its program may not use.
+      if (number >= helpers_ || !spin_until([&] { return posted_ != seen; })) posted_.wait(seen);
       seen = posted_;
       // The caller withdraws its job and then waits for this count, so a job seen here is alive.
       ++working_;
