@@ -50,7 +50,8 @@ class CompileRecorder {
   const std::vector<CompileReport>& reports() const { return reports_; }
 
  private:
-  std::vector<CompileReport> reports_;
+  /// A recorder is often declared const, and compiles add to it all the same.
+  mutable std::vector<CompileReport> reports_;
 };
 
 /// A stage of a compile, as text. What the text holds is for people, and may change.
