@@ -11,6 +11,7 @@
 #include <cstring>
 #include <functional>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -110,6 +111,13 @@ std::int64_t draw_level2_bytes() {
               .as("level 2 cache, or 0 for this CPU's");
 }
 
+/// How much to fuse. The defaults, which most users have, come most often.
+Options draw_policy() {
+  const int cutoff = *rc::gen::element(-1, -1, -1, 0, 1, 3, 24).as("inline_cutoff, or -1 for none");
+  return {.optimize = *rc::gen::element(true, true, true, true, false).as("optimize"),
+          .inline_cutoff = cutoff < 0 ? std::nullopt : std::optional(cutoff)};
+}
+
 schedule::Target with_cache(schedule::Target target, std::int64_t level2_bytes) {
   if (level2_bytes > 0) {
     target.level1_bytes = 1024;
@@ -131,6 +139,7 @@ TEST(RandomPrograms, MeanTheSameHoweverTheyRun) {
     const Program program = *shrinking(programs(random_program));
     const std::int64_t cache = draw_level2_bytes();
     const std::string backend = *rc::gen::elementOf(names).as("back end");
+    const ScopedOptions policy(draw_policy());
     show_if_asked(program);
 
     const ScopedBackend oracle("reference");
@@ -164,6 +173,7 @@ TEST(RandomPrograms, MeanTheSameInC) {
   const auto property = [] {
     const Program program = *shrinking(programs(random_program));
     const cc::Machine machine = draw_machine();
+    const ScopedOptions policy(draw_policy());
     show_if_asked(program);
     const ScopedBackend oracle("reference");
     require_guarded_agreement("cc", program, TracedProgram(program).run_between_guards(machine),
@@ -199,6 +209,7 @@ bool reports_an_index(const std::function<void()>& action) {
 TEST(RandomPrograms, AnIndexOutOfRangeTouchesNothing) {
   expect_always("a wrong index reaches neither other memory nor the state", [] {
     const Program program = *programs(random_misuse);
+    const ScopedOptions policy(draw_policy());
     show_if_asked(program);
     const auto is_reported = [&](const Options& options) {
       Tensors state = values_of(program.state);
@@ -225,6 +236,7 @@ TEST(RandomPrograms, AnIndexOutOfRangeTouchesNothing) {
 TEST(RandomPrograms, ForwardAndReverseModeAreAdjoint) {
   expect_always("<jvp(v), u> is <v, vjp(u)>", [] {
     const Program program = *programs(random_duality);
+    const ScopedOptions policy(draw_policy());
     show_if_asked(program);
     const Tensors totals = run_under_jit(program, {})[0];
     const auto forward = totals[0].item<double>();

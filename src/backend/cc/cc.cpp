@@ -9,6 +9,7 @@
 #include "backend/native/machine.hpp"
 #include "backend/source/standalone.hpp"
 #include "backend/source/writer.hpp"
+#include "base/options.hpp"
 #include "runtime/pipeline.hpp"
 
 namespace jiffy::cc {
@@ -127,7 +128,7 @@ Machine machine_of(const native::Isa* isa) {
 std::unique_ptr<runtime::Executable> compile_for(const Machine& machine,
                                                  const graph::Computation& computation) {
   runtime::Journal journal;
-  return compile_with(machine, computation, {}, journal);
+  return compile_with(machine, computation, with_defaults({}), journal);
 }
 
 const runtime::Backend kBackend{

@@ -5,6 +5,7 @@
 #include "backend/native/listing.hpp"
 #include "backend/native/machine.hpp"
 #include "backend/native/vectorize.hpp"
+#include "base/options.hpp"
 #include "kernel/expand.hpp"
 #include "runtime/pipeline.hpp"
 
@@ -59,7 +60,7 @@ runtime::Availability availability() {
 std::unique_ptr<runtime::Executable> compile_for(const schedule::Target& target,
                                                  const graph::Computation& computation) {
   runtime::Journal journal;
-  return compile_with(target, computation, {}, journal);
+  return compile_with(target, computation, with_defaults({}), journal);
 }
 
 const runtime::Backend kBackend{.name = "native", .availability = availability, .compile = compile};
