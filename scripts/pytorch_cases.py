@@ -76,10 +76,16 @@ def losses(_: Any, scores: Tensor, targets: Tensor, labels: Tensor) -> tuple[Ten
     )
 
 
+def losses_along_axis_1(_: Any, scores: Tensor, targets: Tensor, labels: Tensor) -> Any:
+    return (
+        functional.cross_entropy(scores, targets.softmax(1), reduction="none"),
+        functional.cross_entropy(scores, labels, reduction="none"),
+    )
+
+
 def attend_with_masks(layer: Any, query: Tensor, key: Tensor, value: Tensor, *masks: Tensor) -> Any:
-    # Here, unlike in scaled_dot_product_attention, PyTorch's mask marks what is left out.
-    allowed, padding = masks
-    return layer(query, key, value, padding, need_weights=False, attn_mask=~allowed)
+    left_out, padding = masks
+    return layer(query, key, value, padding, need_weights=False, attn_mask=left_out)
 
 
 def store_layers(folder: Path) -> None:
@@ -89,6 +95,8 @@ def store_layers(folder: Path) -> None:
 
     case("activations", nn.Identity(), (24,), call=activations)
     case("losses", nn.Identity(), (3, 4), (3, 4), torch.tensor([3, 0, 1]), call=losses)
+    pixels = torch.tensor([[2, 0, 1], [1, 1, 0]])
+    case("class_axis", nn.Identity(), (2, 3, 3), (2, 3, 3), pixels, call=losses_along_axis_1)
     case("linear", nn.Linear(3, 2), (2, 2, 3))
     mlp = nn.ModuleDict({"layers": nn.ModuleList([nn.Linear(3, 4), nn.Linear(4, 2)])})
     case("mlp", mlp, (2, 3), call=lambda m, x: m.layers[1](m.layers[0](x).tanh()))
@@ -123,11 +131,11 @@ def store_layers(folder: Path) -> None:
         return attend(query, key, value, bias, scale=0.3), attend(query, key, value, is_causal=True)
 
     case("dot_product", nn.Identity(), (2, 3, 2), (2, 4, 2), (2, 4, 3), (3, 4), call=dot_product)
-    allowed = torch.tensor([[True, False, True], [True, True, True]])
+    left_out = torch.tensor([[False, True, False], [False, False, False]])
     padding = torch.tensor([[False, False, True], [False, False, False]])
     sequences = (2, 2, 4), (3, 2, 4), (3, 2, 4)
     attention = nn.MultiheadAttention(4, 2)
-    case("attention", attention, *sequences, allowed, padding, call=attend_with_masks)
+    case("attention", attention, *sequences, left_out, padding, call=attend_with_masks)
 
     later = torch.ones(3, 3).triu(1).bool()
     block = nn.TransformerEncoderLayer(4, 2, 5, 0, "gelu", batch_first=True, norm_first=True)

@@ -82,13 +82,14 @@ void check_sequences(const MultiheadAttention& layer, const Tensor& query, const
 /// Masks for the scores of these keys, which are [batch, heads, keys, features].
 std::vector<Tensor> score_masks(const AttentionMasks& masks, const Tensor& keys) {
   std::vector<Tensor> all;
-  if (masks.mask && masks.mask->ndim() == 3 && keys.ndim() == 4) {
+  const std::optional<Tensor>& mask = masks.attn_mask;
+  if (mask && mask->ndim() == 3 && keys.ndim() == 4) {
     throw Error(
         fmt::format("MultiheadAttention: a mask of shape {} could be for each head or for "
                     "each sequence; make it [batch or 1, heads or 1, queries, keys]",
-                    to_string(masks.mask->shape())));
+                    to_string(mask->shape())));
   }
-  if (masks.mask) all.push_back(*masks.mask);
+  if (mask) all.push_back(mask->dtype() == bool_ ? !*mask : *mask);
   if (!masks.key_padding_mask) return all;
   const Tensor& padding = *masks.key_padding_mask;
   const Shape wanted = keys.ndim() == 4 ? Shape{keys.shape(0), keys.shape(2)} : keys.shape(1);

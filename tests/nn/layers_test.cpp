@@ -79,7 +79,7 @@ TEST_F(Layers, AttentionDropsItsWeightsInTraining) {
 TEST_F(Layers, AQueryWithoutKeysGivesZerosAndNoNaN) {
   const auto attend = [](const Tensor& x) {
     const Tensor allowed = asarray<bool>({false, false, true, false}, {2, 2});
-    return nn::scaled_dot_product_attention(x, x, x, {.mask = allowed});
+    return nn::scaled_dot_product_attention(x, x, x, {.attn_mask = allowed});
   };
   const Tensor x = asarray<float>({3, 4}, {2, 1});
   EXPECT_HOLDS(attend(x), {0, 3});
@@ -145,9 +145,10 @@ TEST_F(Layers, RejectWrongInputs) {
 
   const nn::MultiheadAttention attention(4, 2, rng);
   EXPECT_ERROR(attention(x, ones({5, 1, 4}), x), "MultiheadAttention", "[5, 1, 4]");
-  EXPECT_ERROR(attention(x, x, x, {.mask = ones({5, 4}, bool_)}), "[2, 2, 5, 5]", "bool[5, 4]");
-  EXPECT_ERROR(attention(x, x, x, {.mask = ones({5, 5}, int32)}), "bools or floats", "int32");
-  EXPECT_ERROR(attention(x, x, x, {.mask = ones({2, 5, 5}, bool_)}), "each head or");
+  EXPECT_ERROR(attention(x, x, x, {.attn_mask = ones({5, 4}, bool_)}), "[2, 2, 5, 5]",
+               "bool[5, 4]");
+  EXPECT_ERROR(attention(x, x, x, {.attn_mask = ones({5, 5}, int32)}), "bools or floats", "int32");
+  EXPECT_ERROR(attention(x, x, x, {.attn_mask = ones({2, 5, 5}, bool_)}), "each head or");
   EXPECT_ERROR(attention(x, x, x, {.key_padding_mask = ones({5, 2}, bool_)}), "bool[2, 5]");
   EXPECT_ERROR(nn::scaled_dot_product_attention(x, x, ones({5, 3, 4})), "keys", "[5, 3, 4]");
 }

@@ -230,7 +230,7 @@ TEST_F(AsPyTorch, Attention) {
   });
   expect_as_pytorch("attention", nn::MultiheadAttention(4, 2, rng, {.dtype = float64}),
                     [](const nn::MultiheadAttention& layer, const Tensors& x) {
-                      return layer(x[0], x[1], x[2], {.mask = x[3], .key_padding_mask = x[4]});
+                      return layer(x[0], x[1], x[2], {.attn_mask = x[3], .key_padding_mask = x[4]});
                     });
 }
 

@@ -23,11 +23,12 @@ struct AttentionOptions {
 Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, const Tensor& value,
                                     const AttentionOptions& options = {});
 
-/// All that are given apply together.
+/// All that are given apply together. As in PyTorch's layers, and unlike in `AttentionOptions`, a
+/// bool is true for what is left out.
 struct AttentionMasks {
-  /// As in `AttentionOptions`: [queries, keys], or a shape that broadcasts to
-  /// [batch, heads, queries, keys] and has all its axes.
-  std::optional<Tensor> mask = {};
+  /// [queries, keys], or a shape that broadcasts to [batch, heads, queries, keys] and has all its
+  /// axes. Floats are added to the scores.
+  std::optional<Tensor> attn_mask = {};
   /// [batch, keys] bools, true for a key that is only padding.
   std::optional<Tensor> key_padding_mask = {};
   bool is_causal = false;
