@@ -57,7 +57,7 @@ struct Gpt {
 Tensor surprise(const Gpt& gpt, jf::Rng& rng, const Tensor& codes) {
   const Tensor places =
       rng.integers({kBatch, 1}, 0, codes.size() - kContext) + jf::arange(kContext);
-  return nn::cross_entropy(gpt(codes(places)), codes(places + 1));
+  return nn::cross_entropy(gpt(codes(places)), codes(places + 1), {.axis = -1});
 }
 
 void train_step(Gpt& gpt, jf::optim::AdamW& adam, jf::Rng& rng, const Tensor& codes) {

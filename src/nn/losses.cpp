@@ -1,5 +1,9 @@
 #include "jiffy/nn/losses.hpp"
 
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <optional>
 #include <string>
 
 #include "jiffy/nn/activations.hpp"
@@ -39,6 +43,21 @@ Tensor reduced(Tensor losses, Reduction reduction, const Tensor& prediction, con
   return rounded_to((zeros({}, prediction.dtype()) + target).dtype(), losses);
 }
 
+std::int64_t class_axis(const Tensor& logits, std::optional<std::int64_t> given) {
+  const std::int64_t rank = logits.ndim();
+  if (!given && rank > 2) {
+    throw Error(
+        fmt::format("cross_entropy: say which axis of the logits, {}, holds the classes: {{.axis = "
+                    "-1}} for the last, or {{.axis = 1}} as in PyTorch",
+                    to_string(logits.shape())));
+  }
+  const std::int64_t axis = given.value_or(-1);
+  if (axis >= -rank && axis < rank) return axis;
+  throw Error(
+      fmt::format("cross_entropy: the logits need an axis {} of classes, but their shape is {}",
+                  axis, to_string(logits.shape())));
+}
+
 }  // namespace
 
 Tensor mse_loss(const Tensor& prediction, const Tensor& target, const LossOptions& options) {
@@ -73,20 +92,21 @@ Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targ
   return reduced(linear + log1p(exp(where(negative, x, -x))), options.reduction, logits, target);
 }
 
-Tensor cross_entropy(const Tensor& logits, const Tensor& target, const LossOptions& options) {
-  if (logits.ndim() == 0) throw Error("cross_entropy: the logits need an axis of classes");
-  const Tensor surprise = -log_softmax(precise(logits));
+Tensor cross_entropy(const Tensor& logits, const Tensor& target,
+                     const CrossEntropyOptions& options) {
+  const std::int64_t axis = class_axis(logits, options.axis);
+  const Tensor surprise = -log_softmax(precise(logits), axis);
   if (is_floating(target.dtype())) {
     check_target("cross_entropy", logits, target, logits.shape());
     // A class with no probability adds nothing, even where its logit is -infinity.
     const Tensor terms = target * where((target == 0) & isinf(surprise), 0, surprise);
-    return reduced(sum(terms, -1), options.reduction, logits, target);
+    return reduced(sum(terms, axis), options.reduction, logits, target);
   }
-  Shape samples = logits.shape();
+  Shape samples = moveaxis(logits, axis, -1).shape();
   samples.pop_back();
   check_target("cross_entropy", logits, target, samples);
-  const Tensor is_target = one_hot(target, logits.shape(-1), bool_);
-  return reduced(sum(where(is_target, surprise, 0), -1), options.reduction, logits, target);
+  const Tensor is_target = moveaxis(one_hot(target, logits.shape(axis), bool_), -1, axis);
+  return reduced(sum(where(is_target, surprise, 0), axis), options.reduction, logits, target);
 }
 
 }  // namespace jiffy::nn

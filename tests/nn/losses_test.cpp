@@ -29,8 +29,9 @@ TEST_P(Losses, OfClassificationMatchPyTorch) {
   const Tensor target = asarray<float>({0.25, 0.25, 0.5, 1, 0, 0}, {2, 3});
   EXPECT_HOLDS(nn::binary_cross_entropy_with_logits(outputs(), target, kEach),
                {1.06326169, 1.62692801, 1.54858735, 1.31326169, 0.693147181, 0.974076984}, 1e-6);
-  EXPECT_HOLDS(nn::cross_entropy(outputs(), target, kEach), {1.15760596, 2.10413061}, 1e-6);
-  EXPECT_HOLDS(nn::cross_entropy(outputs(), asarray<std::uint8_t>({1, 2}), kEach),
+  EXPECT_HOLDS(nn::cross_entropy(outputs(), target, {kEach.reduction}), {1.15760596, 2.10413061},
+               1e-6);
+  EXPECT_HOLDS(nn::cross_entropy(outputs(), asarray<std::uint8_t>({1, 2}), {kEach.reduction}),
                {1.40760596, 0.604130605}, 1e-6);
   EXPECT_HOLDS(nn::cross_entropy(outputs()(0), 1), {1.40760596}, 1e-6);
 }
@@ -79,6 +80,14 @@ TEST_P(Losses, RejectTargetsThatWouldBroadcastOrAreOutOfRange) {
   EXPECT_ERROR(eval(nn::cross_entropy(outputs(), asarray({0, 3}))), "index 3", "extent 3");
   EXPECT_ERROR(eval(nn::cross_entropy(outputs(), asarray({1, -1}))), "index -1", "from 0 to 2");
   EXPECT_ERROR(nn::huber_loss(ones({1}), ones({1}), {.delta = 0}), "huber_loss", "delta");
+}
+
+TEST_P(Losses, CrossEntropyNeverGuessesTheAxisOfClasses) {
+  const Tensor logits = ones({2, 3, 3});
+  EXPECT_ERROR(nn::cross_entropy(logits, zeros({2, 3}, int64)), "[2, 3, 3]", ".axis = 1");
+  EXPECT_ERROR(nn::cross_entropy(logits, logits), "[2, 3, 3]", ".axis = -1");
+  EXPECT_ERROR(nn::cross_entropy(logits, logits, {.axis = 3}), "axis 3", "[2, 3, 3]");
+  EXPECT_ERROR(nn::cross_entropy(1.0, 0), "cross_entropy", "[]");
 }
 
 TEST_P(Losses, DoNotOverflowOnTheWayToAHalfType) {

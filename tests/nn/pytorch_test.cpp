@@ -143,6 +143,11 @@ TEST_F(AsPyTorch, ActivationsAndLosses) {
             nn::cross_entropy(x[0], nn::softmax(x[1])),
             nn::cross_entropy(x[0], x[2])};
   });
+  expect_function_as_pytorch("class_axis", [](const Tensors& x) -> Tensors {
+    const nn::CrossEntropyOptions options{.reduction = nn::Reduction::none, .axis = 1};
+    return {nn::cross_entropy(x[0], nn::softmax(x[1], 1), options),
+            nn::cross_entropy(x[0], x[2], options)};
+  });
 }
 
 TEST_F(AsPyTorch, DenseLayersAndEmbedding) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "jiffy/tensor/tensor.hpp"
 
@@ -22,6 +23,13 @@ struct HuberOptions {
   double delta = 1;
 };
 
+struct CrossEntropyOptions {
+  Reduction reduction = Reduction::mean;
+  /// The logits' axis of classes. With none it is the last, and there may be at most two, because
+  /// beyond that PyTorch takes axis 1 and JAX the last.
+  std::optional<std::int64_t> axis = {};
+};
+
 Tensor mse_loss(const Tensor& prediction, const Tensor& target, const LossOptions& options = {});
 Tensor l1_loss(const Tensor& prediction, const Tensor& target, const LossOptions& options = {});
 Tensor huber_loss(const Tensor& prediction, const Tensor& target, const HuberOptions& options = {});
@@ -33,8 +41,9 @@ Tensor hinge_loss(const Tensor& score, const Tensor& target, const LossOptions& 
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& target,
                                         const LossOptions& options = {});
 
-/// Softmax cross-entropy over the last axis. The target is either each class's probability, or an
+/// Softmax cross-entropy. The target is either each class's probability, or an
 /// integer for each sample. As in `one_hot`, one that is negative or too large is an error.
-Tensor cross_entropy(const Tensor& logits, const Tensor& target, const LossOptions& options = {});
+Tensor cross_entropy(const Tensor& logits, const Tensor& target,
+                     const CrossEntropyOptions& options = {});
 
 }  // namespace jiffy::nn
