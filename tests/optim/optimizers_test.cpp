@@ -42,6 +42,8 @@ TEST_P(SGD, MatchesPyTorch) {
       {-1.21491503, -0.0361857139, -0.270310762});
 }
 
+TEST(Optimizers, SGDHasPyTorchsDefaultRate) { EXPECT_HOLDS(optim::SGD(ones({})).rate, {1e-3}); }
+
 TEST_P(SGD, LeavesFrozenAndIntegerLeavesAlone) {
   std::tuple model(ones({1}), Frozen<Tensor>{ones({1})}, ones({1}, int32));
   optim::SGD sgd(model, {.rate = 0.25, .weight_decay = 1});

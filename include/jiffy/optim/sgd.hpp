@@ -8,7 +8,7 @@
 namespace jiffy::optim {
 
 struct SGDOptions {
-  double rate = 1e-2;
+  double rate = 1e-3;
   double momentum = 0;
   /// This times each parameter is added to its gradient.
   double weight_decay = 0;
