@@ -42,6 +42,21 @@ TEST(LBFGS, ReturnsTheLastLossAndKeepsDtypesAndFrozenTensors) {
   EXPECT_HOLDS(concat(tree::leaves(model)), {3, -4, 3, -4});
 }
 
+TEST(LBFGS, KeepsWhatTheLossChangesInTheModel) {
+  const auto step = [](nn::BatchNorm1d& norm, optim::LBFGS& lbfgs) {
+    lbfgs.update(norm, [](nn::BatchNorm1d& own) {
+      return nn::mse_loss(own(asarray<float>({1, 3}, {2, 1})), full({2, 1}, 5.0));
+    });
+  };
+  nn::BatchNorm1d norm(1, {.momentum = 0.5});
+  optim::LBFGS lbfgs(norm);
+  step(norm, lbfgs);
+  jit(step)(norm, lbfgs);
+  EXPECT_HOLDS(*norm.bias, {5}, 1e-5);
+  EXPECT_HOLDS(concat({*norm.running_mean, *norm.running_var}), {1.5, 1.75});
+  EXPECT_HOLDS(*norm.num_batches_tracked, {2});
+}
+
 TEST(LBFGS, RejectsBadSettingsAndAnotherModel) {
   Tensor w = ones({2});
   EXPECT_ERROR(optim::LBFGS(w, {.history_size = 0}), "LBFGS", "history_size", "0");

@@ -32,7 +32,8 @@ class LBFGS {
   }
 
   /// Lowers the scalar `loss(model)` for some iterations, and returns its last value. They run as
-  /// one compiled loop, so `loss` may neither read a value nor change what it captures.
+  /// one compiled loop, so `loss` may neither read a value nor change what it captures. What it
+  /// changes in the model, such as running statistics, changes once, at the last point.
   template <class Model, class Loss>
   Tensor update(Model& model, Loss loss) {
     std::vector<Tensor> parameters = detail::trainable_leaves(model);
@@ -42,6 +43,8 @@ class LBFGS {
       return loss(trial);
     });
     detail::set_trainable_leaves(model, parameters);
+    // Only the changes are kept, so for most losses this computes nothing.
+    static_cast<void>(loss(model));
     return value;
   }
 
