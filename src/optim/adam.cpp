@@ -4,6 +4,7 @@
 
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "optim/update.hpp"
 
 namespace jiffy::optim {
 

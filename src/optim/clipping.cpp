@@ -6,6 +6,7 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/linalg.hpp"
 #include "jiffy/ops/manipulation.hpp"
+#include "optim/update.hpp"
 
 namespace jiffy::detail {
 namespace {

@@ -14,6 +14,7 @@
 #include "jiffy/transform/control_flow.hpp"
 #include "jiffy/transform/grad.hpp"
 #include "optim/line_search.hpp"
+#include "optim/update.hpp"
 
 namespace jiffy::optim {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "jiffy/ops/dtypes.hpp"
 #include "jiffy/ops/elementwise.hpp"
-#include "jiffy/optim/parameters.hpp"
+#include "optim/update.hpp"
 
 namespace jiffy::optim {
 namespace {

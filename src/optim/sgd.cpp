@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "jiffy/ops/elementwise.hpp"
+#include "optim/update.hpp"
 
 namespace jiffy::optim {
 

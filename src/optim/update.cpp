@@ -1,4 +1,4 @@
-#include "jiffy/optim/parameters.hpp"
+#include "optim/update.hpp"
 
 #include <fmt/format.h>
 

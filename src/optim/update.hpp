@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "jiffy/tensor/tensor.hpp"
+
+// What the optimisers share: their moments, their dtypes and their checks.
+
+namespace jiffy::detail {
+
+/// The parameter with a dtype of its own: a plain number becomes float32, as its moments are.
+Tensor settled(const Tensor& parameter);
+
+/// The dtype in which a parameter's moments are kept. It is float32 for the half types, in which a
+/// squared gradient or an epsilon would vanish.
+DType moment_dtype(const Tensor& parameter);
+
+/// Zeros for each parameter, in its `moment_dtype`.
+std::vector<Tensor> zero_moments(std::span<const Tensor> parameters);
+
+/// Sets a moment, which keeps its dtype, to `decay * moment + addition`. Returns that unrounded.
+Tensor accumulate(Tensor& moment, double decay, const Tensor& addition);
+
+/// The next value of the parameter at a position.
+using UpdateRule = std::function<Tensor(std::size_t at, Tensor parameter, Tensor gradient)>;
+
+/// Each parameter's next value, in its own dtype. The rule gets the parameter and its gradient in
+/// the wider of their dtypes, and at least in float32.
+std::vector<Tensor> updated(std::span<const Tensor> parameters, std::span<const Tensor> gradients,
+                            const UpdateRule& rule);
+
+/// Throws unless the lists agree in length and shapes. `what` names the second.
+void check_like_parameters(const char* what, std::span<const Tensor> parameters,
+                           std::span<const Tensor> others);
+
+/// Throws unless `0 <= value < limit`.
+void check_setting(const char* what, double value, double limit);
+
+/// Throws unless the rate is a scalar.
+void check_rate(const char* optimiser, const Tensor& rate);
+
+}  // namespace jiffy::detail
