@@ -33,12 +33,17 @@ std::string quote(std::string_view text) {
   return result + "'";
 }
 
+const std::string& checked_path(const std::string& path) {
+  if (path.find('\0') != std::string::npos) refuse(quote(path), "a path cannot hold a NUL");
+  return path;
+}
+
 Descriptor::~Descriptor() {
   if (number_ >= 0) ::close(number_);
 }
 
 InputFile::InputFile(const std::string& path)
-    : path_(path), descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    : path_(checked_path(path)), descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
   struct stat status{};
   if (descriptor() < 0 || ::fstat(descriptor(), &status) != 0) {
     refuse(path_, "cannot open: {}", last_error());

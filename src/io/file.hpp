@@ -23,6 +23,9 @@ template <class... Arguments>
 /// Text from a file, made fit for a message: in quotes, short, and with no control characters.
 std::string quote(std::string_view text);
 
+/// Throws if the path holds a NUL, where the system would cut it short and find another file.
+const std::string& checked_path(const std::string& path);
+
 /// An open file descriptor, or a negative number.
 class Descriptor {
  public:

@@ -94,10 +94,20 @@ int create_named(const std::string& name, mode_t mode) {
   return -1;
 }
 
+/// As far as this user and this file system allow. Only root can give a file away, but anyone can
+/// give it a group that they are in.
+void copy_access(const struct stat& old, int draft) {
+  for (const uid_t owner : {old.st_uid, ::geteuid()}) {
+    if (::fchown(draft, owner, old.st_gid) == 0) break;
+  }
+  // This undoes the umask.
+  ::fchmod(draft, old.st_mode & 0777);
+}
+
 }  // namespace
 
 ReplacementFile::ReplacementFile(const std::string& path, Draft draft)
-    : path_(path), target_(follow_links(path)), descriptor_(create(draft)) {}
+    : path_(checked_path(path)), target_(follow_links(path)), descriptor_(create(draft)) {}
 
 ReplacementFile::~ReplacementFile() {
   if (!draft_name_.empty()) ::unlink(draft_name_.c_str());
@@ -119,8 +129,7 @@ int ReplacementFile::create(Draft draft) {
       return number >= 0;
     });
   }
-  // This undoes the umask. It may fail, on a file system that has no permissions.
-  if (exists) ::fchmod(number, mode);
+  if (exists) copy_access(old, number);
   return number;
 }
 

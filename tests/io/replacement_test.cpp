@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -128,6 +129,15 @@ TEST_P(Replacement, FollowsLinksAndKeepsPermissions) {
   EXPECT_EQ(scratch.read("real"), "new");
 }
 
+TEST_P(Replacement, KeepsTheOwnerAndGroup) {
+  if (::chown(path.c_str(), 1234, 5678) != 0) GTEST_SKIP() << "only root can give a file away";
+  replace("new");
+  struct stat status{};
+  ASSERT_EQ(::stat(path.c_str(), &status), 0);
+  EXPECT_EQ(status.st_uid, 1234U);
+  EXPECT_EQ(status.st_gid, 5678U);
+}
+
 INSTANTIATE_TEST_SUITE_P(Drafts, Replacement,
                          ::testing::Values(Draft::unnamed_if_possible, Draft::named));
 
@@ -151,6 +161,15 @@ TEST(WriteFile, TakesAnyBytesUnderTheLongestName) {
   const std::string bytes("\0\r\n\xff", 4);
   io::write_file(scratch.path(name), bytes);
   EXPECT_EQ(scratch.read(name), bytes);
+}
+
+TEST(WriteFile, APathWithANulReachesNoOtherFile) {
+  const Scratch scratch;
+  const std::string path = scratch.write("file", "old") + '\0' + ".npy";
+  const auto is_refused = ::testing::ThrowsMessage<Error>(::testing::HasSubstr("NUL"));
+  EXPECT_THAT([&] { io::write_file(path, "new"); }, is_refused);
+  EXPECT_THAT([&] { load(path); }, is_refused);
+  EXPECT_EQ(scratch.read("file"), "old");
 }
 
 TEST(WriteFile, APathCanBeCheckedWithoutATrace) {
