@@ -28,6 +28,8 @@ void check_norm(const char* layer, const Shape& shape, double epsilon, DType dty
 
 /// The last axes of `x`, which must have these extents.
 Axes trailing_axes(const char* layer, const Tensor& x, const Shape& extents) {
+  if (extents.empty())
+    throw Error(fmt::format("{}: it has no shape; construct it with one", layer));
   const std::span<const std::int64_t> shape = x.shape();
   if (shape.size() < extents.size() || !std::ranges::equal(shape.last(extents.size()), extents)) {
     throw Error(fmt::format("{}: the input's shape must end in {}, but it is {}", layer,

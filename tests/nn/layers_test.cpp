@@ -136,6 +136,8 @@ TEST_F(Layers, RejectWrongInputs) {
   EXPECT_ERROR(nn::Conv1d(3, 1, 1, rng)(x), "conv1d", "[5, 2, 4]", "2 channels");
   EXPECT_ERROR(nn::LayerNorm({4, 2})(x), "LayerNorm", "[4, 2]", "[5, 2, 4]");
   EXPECT_ERROR(nn::RMSNorm(1)(1.0), "RMSNorm", "[1]", "[]");
+  EXPECT_ERROR(nn::LayerNorm()(x), "LayerNorm", "construct");
+  EXPECT_ERROR(nn::RMSNorm()(x), "RMSNorm", "construct");
   EXPECT_ERROR(nn::BatchNorm2d(2)(x), "BatchNorm2d", "height", "[5, 2, 4]");
   EXPECT_ERROR(nn::BatchNorm1d(2)(ones({1, 2})), "BatchNorm1d", "2 values", "[1, 2]");
   EXPECT_ERROR(nn::GRUCell(3, 2, rng)(x), "GRUCell", "3", "[5, 2, 4]");
