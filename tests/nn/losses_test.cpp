@@ -39,6 +39,7 @@ TEST_P(Losses, OfClassificationMatchPyTorch) {
 TEST_P(Losses, HingeIsZeroPastTheMargin) {
   EXPECT_HOLDS(nn::hinge_loss(asarray<float>({2, 0.25, 0.25}), asarray({1, 1, -1}), kEach),
                {0, 0.75, 1.25});
+  EXPECT_ERROR(nn::hinge_loss(ones({1}), zeros({1}, bool_)), "hinge_loss", "bools", "-1");
 }
 
 TEST_P(Losses, DoNotWrapAroundOnIntegers) {
