@@ -42,6 +42,14 @@ std::vector<double> ones_twos_and_fives(double low, double high) {
   return values;
 }
 
+/// Enough to tell the last two apart, as for timestamps, but too few to show rounding.
+int digits_for(const std::vector<double>& values) {
+  if (values.size() < 2) return 10;
+  const double step = values.back() - values[values.size() - 2];
+  const double steps = std::max(std::abs(values.front()), std::abs(values.back())) / step;
+  return static_cast<int>(std::clamp(std::log10(steps) + 2, 10.0, 14.0));
+}
+
 }  // namespace
 
 Axis::Axis(std::span<const double> values, bool logarithmic) : logarithmic_(logarithmic) {
@@ -50,7 +58,7 @@ Axis::Axis(std::span<const double> values, bool logarithmic) : logarithmic_(loga
     high_ = std::ranges::max(values);
   }
   // Values that differ only by rounding are drawn as one.
-  if (high_ - low_ <= std::max(1e-9 * std::abs(high_), 1e-300)) high_ = low_;
+  if (high_ - low_ <= std::max(1e-11 * std::abs(high_), 1e-300)) high_ = low_;
 }
 
 double Axis::scaled(double value) const {
@@ -85,10 +93,11 @@ std::vector<Tick> Axis::ticks(int most) const {
     // One label alone gives no scale.
     if (values.size() < 2) values = multiples_between(low_, high_, round_step(step / 3));
   }
+  const int digits = digits_for(values);
   std::vector<Tick> ticks;
   ticks.reserve(values.size());
   for (const double value : values) {
-    ticks.push_back({.position = position(value), .label = fmt::format("{:.10g}", value)});
+    ticks.push_back({.position = position(value), .label = fmt::format("{:.{}g}", value, digits)});
   }
   return ticks;
 }
