@@ -79,7 +79,7 @@ TEST_F(Layers, AttentionDropsItsWeightsInTraining) {
 TEST_F(Layers, AQueryWithoutKeysGivesZerosAndNoNaN) {
   const auto attend = [](const Tensor& x) {
     const Tensor allowed = asarray<bool>({false, false, true, false}, {2, 2});
-    return nn::scaled_dot_product_attention(x, x, x, {.attn_mask = allowed});
+    return nn::scaled_dot_product_attention(x, x, x, {.mask = allowed});
   };
   const Tensor x = asarray<float>({3, 4}, {2, 1});
   EXPECT_HOLDS(attend(x), {0, 3});

@@ -125,8 +125,8 @@ TEST(TimestampAxis, KeepsItsRangeAndLabelsEachTickTruly) {
   const auto text_of = [](double first, double last) {
     return plot::to_text({.series = {{.y = asarray<double>({first, last})}}});
   };
-  EXPECT_THAT(text_of(1.7e12, 1.7e12 + 1000), ::testing::HasSubstr("1.7000000004e+12 "));
-  EXPECT_THAT(text_of(1.7e9, 1.7e9 + 2), ::testing::HasSubstr("1700000001.5 "));
+  EXPECT_THAT(text_of(1.7e12, 1.7e12 + 1000), HasSubstr("1.7000000004e+12 "));
+  EXPECT_THAT(text_of(1.7e9, 1.7e9 + 2), HasSubstr("1700000001.5 "));
 }
 
 }  // namespace
