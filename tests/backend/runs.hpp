@@ -79,7 +79,7 @@ inline Calls run_as_export(const Program& program, const Calls& expected,
   }
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     const std::vector<std::byte> bytes = inputs[at].to_bytes();
-    statements += text("void *input{0} = memcpy(malloc({1}), {2}, {1});\n", at, bytes.size(),
+    statements += text("void *input{0} = memcpy(calloc({1}, 1), {2}, {1});\n", at, bytes.size(),
                        c_string({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
     arguments += text("input{}, ", at);
   }

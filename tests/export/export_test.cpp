@@ -123,6 +123,34 @@ TEST(Export, RunsLoopsBranchesAndSorts) {
   EXPECT_EQ(output, "3 2 6 5 10 1 3 5 1 3 6 0 2 4 111 ");
 }
 
+TEST(Export, RunsStreamsInTurnAndLeavesOutPrinting) {
+  const auto mean_square = [](Tensor scale, Tensor x) {
+    debug_print("a share is {}", x);
+    return sum(square(scale * x)) / x.size();
+  };
+  const CCode code = export_c(data_parallel(mean_square, {.streams = 3}), {}, ones({}), zeros({7}));
+  EXPECT_THAT(numbers_in(run_exported(code, R"(
+    static model_workspace workspace;
+    const float scale = 2, x[] = {1, 2, 3, 4, 5, 6, 7};
+    float result[1];
+    model_run(&scale, x, result, &workspace);
+    SHOW(result, 1);)")),
+              ElementsAre(DoubleNear(80, 1e-4)));
+}
+
+TEST(Export, IsCalledFromCPlusPlus) {
+  const Scratch scratch;
+  export_c([](Tensor x) { return erfinv(x); }, {}, zeros({})).save(scratch.path("model.c"));
+  scratch.write("user.cpp", R"(#include "model.h"
+    int main() {
+      float x = 0.5F, y = 0;
+      return model_run(&x, &y, nullptr) == MODEL_OK && y > 0.476935F && y < 0.476937F ? 0 : 1;
+    })");
+  ASSERT_EQ(run_program(scratch, "cc", "-c model.c").status, 0);
+  ASSERT_EQ(run_program(scratch, "c++", "user.cpp model.o").errors, "");
+  EXPECT_EQ(run_program(scratch, "./a.out").status, 0);
+}
+
 TEST(Export, ABadIndexIsAReturnCodeAndLeavesTheStateWhole) {
   const Tensor table = asarray<float>({10, 20, 30});
   const auto count = [&](Tensor& counts, Tensor& calls, Tensor bins) {

@@ -99,7 +99,8 @@ constexpr auto kRoutines = std::to_array<Routine>({
 })"},
     // A merge sort, which is stable, and needs only the scratch memory of one row.
     {"argsort", Takes::anything,
-     R"(JF_OUTLINE void $N(const $T *keys, $T *order, $T *scratch, ptrdiff_t rows, ptrdiff_t length) {
+     R"(JF_OUTLINE void $N(const $T *keys, $T *order, $T *scratch, ptrdiff_t rows,
+    ptrdiff_t length) {
   for (; rows > 0; --rows, keys += length, order += length) {
     for (ptrdiff_t at = 0; at < length; ++at) order[at] = at;
     for (ptrdiff_t run = 1; run < length; run *= 2) {
