@@ -36,7 +36,8 @@ Program lowered_natively() {
 TEST(CompileReport, CountsNodesInEachPhaseAndEachRewrite) {
   const CompileReport report = lowered_natively().report();
   std::string phases;
-  for (const auto& phase : report.phases) phases += phase.name + " " + std::to_string(phase.nodes) + ", ";
+  for (const auto& phase : report.phases)
+    phases += phase.name + " " + std::to_string(phase.nodes) + ", ";
   // The parameter, one exp, the label and the sum; then a load, exp, add and a store.
   EXPECT_EQ(phases, "trace 4, simplify 3, prune 3, detach 3, schedule 1, generate 4, ");
   EXPECT_EQ(fired(report, "share a repeated operation"), 1U);
@@ -49,7 +50,8 @@ TEST(CompileReport, NamesScanForAnUnrolledLoopAlone) {
   const auto report_of = [](unsigned steps, bool varies) {
     const auto unrolled = [=](Tensor x) {
       x = tanh(x);
-      for (unsigned at = 0; at < steps; ++at) x = varies && std::popcount(at) % 2 == 1 ? cos(x) * 2 : sin(x) + 1;
+      for (unsigned at = 0; at < steps; ++at)
+        x = varies && std::popcount(at) % 2 == 1 ? cos(x) * 2 : sin(x) + 1;
       return sum(x);
     };
     const CompileRecorder recorder;
@@ -113,7 +115,8 @@ TEST(Options, ScopesMayEndInAnyOrder) {
 }
 
 TEST(Options, ABadVariableIsNamed) {
-  for (const char* name : {"JIFFY_THREADS", "JIFFY_OPTIMIZE", "JIFFY_INLINE_CUTOFF", "JIFFY_CHECK_NAN", "JIFFY_CACHE", "JIFFY_LOG"}) {
+  for (const char* name : {"JIFFY_THREADS", "JIFFY_OPTIMIZE", "JIFFY_INLINE_CUTOFF",
+                           "JIFFY_CHECK_NAN", "JIFFY_CACHE", "JIFFY_LOG"}) {
     const test::ScopedVariable variable(name, "-2");
     EXPECT_ERROR(jit(doubled_exp)(1.0), name, "'-2'");
   }
@@ -127,12 +130,16 @@ TEST(Listings, ShowEachStage) {
             "%2 = copy %1 : float32[2] 'e'\n"
             "%3 = add %2 %1 : float32[2]\n"
             "return %3\n");
-  EXPECT_THAT(program.listing(Listing::optimized), HasSubstr("%1 = exp %0 : float32[2] 'e'\n%2 = add %1 %1"));
-  EXPECT_THAT(program.listing(Listing::graphviz), AllOf(HasSubstr("digraph"), HasSubstr("n0 -> n1")));
+  EXPECT_THAT(program.listing(Listing::optimized),
+              HasSubstr("%1 = exp %0 : float32[2] 'e'\n%2 = add %1 %1"));
+  EXPECT_THAT(program.listing(Listing::graphviz),
+              AllOf(HasSubstr("digraph"), HasSubstr("n0 -> n1")));
   EXPECT_THAT(program.listing(Listing::kernels), HasSubstr("= exp %0"));
-  EXPECT_THAT(program.listing(Listing::code), AllOf(HasSubstr("vaddps"), HasSubstr("ret"), Not(HasSubstr("(bad)"))));
+  EXPECT_THAT(program.listing(Listing::code),
+              AllOf(HasSubstr("vaddps"), HasSubstr("ret"), Not(HasSubstr("(bad)"))));
   const test::ScopedVariable no_tools("PATH", "/nonexistent");
-  EXPECT_THAT(lowered_natively().listing(Listing::code), AllOf(HasSubstr("Install binutils"), HasSubstr(" c3")));
+  EXPECT_THAT(lowered_natively().listing(Listing::code),
+              AllOf(HasSubstr("Install binutils"), HasSubstr(" c3")));
 }
 
 TEST(Listings, AreAllWrittenWhereJiffyDumpSays) {
@@ -143,7 +150,8 @@ TEST(Listings, AreAllWrittenWhereJiffyDumpSays) {
   for (const auto& file : std::filesystem::directory_iterator(scratch.folder() + "/dump")) {
     names.push_back(file.path().filename().string().substr(4));
   }
-  EXPECT_THAT(names, testing::UnorderedElementsAre("report.txt", "traced.txt", "optimized.txt", "graph.dot", "kernels.txt", "code.txt"));
+  EXPECT_THAT(names, testing::UnorderedElementsAre("report.txt", "traced.txt", "optimized.txt",
+                                                   "graph.dot", "kernels.txt", "code.txt"));
   const test::ScopedVariable blocked("JIFFY_DUMP", "/dev/null/dump");
   EXPECT_ERROR(jit(doubled_exp)(1.0), "JIFFY_DUMP: cannot write /dev/null/dump");
 }
@@ -163,13 +171,16 @@ TEST(Log, SaysMoreAtEachLevel) {
 TEST(MemoryStats, FollowTensorsAndTemporaries) {
   constexpr std::int64_t kBytes = 1 << 20;
   constexpr std::int64_t kSlack = 4096;
-  const auto near = [](std::int64_t bytes) { return AllOf(testing::Ge(bytes), testing::Lt(bytes + kSlack)); };
+  const auto near = [](std::int64_t bytes) {
+    return AllOf(testing::Ge(bytes), testing::Lt(bytes + kSlack));
+  };
   const std::int64_t before = memory_stats().bytes_in_use;
   {
     const Tensor x = asarray(std::vector<float>(kBytes / 4));
     EXPECT_THAT(memory_stats().bytes_in_use - before, near(kBytes));
     reset_peak_memory();
-    const auto f = jit([](const Tensor& a) { return sum(exp(a)); }, {.backend = "native", .inline_cutoff = 0});
+    const auto f =
+        jit([](const Tensor& a) { return sum(exp(a)); }, {.backend = "native", .inline_cutoff = 0});
     const std::int64_t programs = describe_backend("native").cached_programs;
     f(x);
     EXPECT_EQ(describe_backend("native").cached_programs, programs + 1);
@@ -189,7 +200,8 @@ TEST(MemoryStats, CountCopiesButNotViewsOrArithmetic) {
     return memory_stats().copied_bytes - before;
   };
   EXPECT_EQ(copied_by([&] { return x(slice(10, 90, 2)) * 2; }), 0);
-  EXPECT_EQ(copied_by([&] { return jit([](const Tensor& a) { return a(slice(0, 30)); })(x); }), 120);
+  EXPECT_EQ(copied_by([&] { return jit([](const Tensor& a) { return a(slice(0, 30)); })(x); }),
+            120);
   const auto change_a_shared_handle = [&] {
     Tensor shared = x;
     jit([](Tensor& a) { a += 1; })(shared);

@@ -55,7 +55,8 @@ TEST(PrintTree, ShowsASharedNodesOperandsOnceAndTheStartOfAnArray) {
 
 TEST(PrintTree, DifferentiatesThroughALoop) {
   const Tensor x = label(asarray<float>({2}, {}), "x");
-  const Tensor cube = fori_loop(0, 2, [&](const Tensor& /*i*/, const Tensor& y) { return y * x; }, x);
+  const Tensor cube =
+      fori_loop(0, 2, [&](const Tensor& /*i*/, const Tensor& y) { return y * x; }, x);
   EXPECT_THAT(tree_of(cube), ContainsRegex("'x' +float32\\[\\] +2 +12 "));
 }
 
@@ -81,7 +82,8 @@ TEST(PrintTree, WorksInsideAGradientButNotATrace) {
 }
 
 TEST(CheckNan, NamesTheOperationThatMadeItAndLeavesStateAlone) {
-  const auto step = jit([](Tensor& w) { w = exp(log(label(w - 2, "shifted")) * 2) + mean(w); }, {.check_nan = true});
+  const auto step = jit([](Tensor& w) { w = exp(log(label(w - 2, "shifted")) * 2) + mean(w); },
+                        {.check_nan = true});
   Tensor w = asarray<float>({3, 4, 1, 5}, {2, 2});
   EXPECT_ERROR(step(w), "log(-1) made a NaN, at [1, 0] of a float32[2, 2], after 'shifted'");
   EXPECT_HOLDS(w, {3, 4, 1, 5});
@@ -91,7 +93,9 @@ TEST(CheckNan, FollowsItThroughSumsLoopsAndTheBackwardPass) {
   const ScopedOptions scope({.check_nan = true});
   const Tensor infinities = asarray<double>({test::kInf, -test::kInf});
   EXPECT_ERROR(eval(sum(infinities) + 1), "sum(float64[2]) made a NaN");
-  const auto descend = [](const Tensor& y, const Tensor& step) { return std::pair(y - step, sqrt(y)); };
+  const auto descend = [](const Tensor& y, const Tensor& step) {
+    return std::pair(y - step, sqrt(y));
+  };
   EXPECT_ERROR(eval(sum(scan(descend, ones({}), ones({4})).second)), "sqrt(-1)");
   const auto masked = [](const Tensor& x) { return sum(where(x > 0, sqrt(x), 0)); };
   EXPECT_ERROR(eval(grad(masked)(asarray<float>({4, 0}))), "in the backward pass");

@@ -36,8 +36,10 @@ TEST_P(DebugPrint, PrintsOnEveryCallInOrderThoughNothingUsesIt) {
     debug_print("again");
     debug_print("{} {}", 7, zeros({0}));
   });
-  EXPECT_EQ(printed_by([&] { f(asarray<int>({1, 2})); }), "[2 4] and [2 1] in {braces}\nagain\nagain\n7 []\n");
-  EXPECT_EQ(printed_by([&] { f(asarray<int>({3, 4})); }), "[6 8] and [4 3] in {braces}\nagain\nagain\n7 []\n");
+  EXPECT_EQ(printed_by([&] { f(asarray<int>({1, 2})); }),
+            "[2 4] and [2 1] in {braces}\nagain\nagain\n7 []\n");
+  EXPECT_EQ(printed_by([&] { f(asarray<int>({3, 4})); }),
+            "[6 8] and [4 3] in {braces}\nagain\nagain\n7 []\n");
   EXPECT_EQ(f.compile_count(), 1U);
 }
 
@@ -53,13 +55,19 @@ TEST_P(DebugPrint, ShowsStateAsItWasAtThatLine) {
 
 TEST_P(DebugPrint, PrintsEachStepOfALoopWhoseResultsAreUnused) {
   const auto count = [](const Tensor& start) {
-    fori_loop(0, 2, [](const Tensor& i, const Tensor& total) {
-      fori_loop(0, 2, [&](const Tensor& j, const Tensor& same) {
-        debug_print("{} {} {}", i, j, total);
-        return same;
-      }, 0);
-      return total * 2;
-    }, start);
+    fori_loop(
+        0, 2,
+        [](const Tensor& i, const Tensor& total) {
+          fori_loop(
+              0, 2,
+              [&](const Tensor& j, const Tensor& same) {
+                debug_print("{} {} {}", i, j, total);
+                return same;
+              },
+              0);
+          return total * 2;
+        },
+        start);
   };
   const char* expected = "0 0 3\n0 1 3\n1 0 6\n1 1 6\n";
   EXPECT_EQ(printed_by([&] { jit(count)(asarray<int>({3}, {})); }), expected);
@@ -76,15 +84,22 @@ TEST_P(DebugPrint, PrintsOnlyTheBranchThatIsTaken) {
     };
     return cond(x > 0, saying("positive"), saying("negative"));
   });
-  EXPECT_EQ(printed_by([&] { f(1); f(-1); }), "positive\nnegative\n");
+  EXPECT_EQ(printed_by([&] {
+              f(1);
+              f(-1);
+            }),
+            "positive\nnegative\n");
 }
 
 TEST_P(DebugPrint, ADerivativeDoesNotPrintALoopAgain) {
   const auto cube = [](const Tensor& x) {
-    return fori_loop(0, 2, [&](const Tensor& /*i*/, const Tensor& power) {
-      debug_print("{}", power);
-      return power * x;
-    }, x);
+    return fori_loop(
+        0, 2,
+        [&](const Tensor& /*i*/, const Tensor& power) {
+          debug_print("{}", power);
+          return power * x;
+        },
+        x);
   };
   const Tensor x = asarray<float>({2}, {});
   EXPECT_EQ(printed_by([&] { EXPECT_HOLDS(jit(grad(cube))(x), {12}); }), "2.0\n4.0\n");
@@ -129,7 +144,8 @@ TEST(DebugPrintFormat, MustMatchTheValues) {
 }
 
 TEST_P(Label, AKeptValueIsReadAfterEachCall) {
-  const auto f = jit(grad([](const Tensor& x) { return sum(square(label(x * 2, "twice", {.keep = true}))); }));
+  const auto f =
+      jit(grad([](const Tensor& x) { return sum(square(label(x * 2, "twice", {.keep = true}))); }));
   EXPECT_HOLDS(f(asarray<float>({1, 2})), {8, 16});
   const Tensor first = kept("twice");
   f(asarray<float>({3, 4}));
@@ -151,7 +167,8 @@ TEST_P(Label, ATreesLeavesAreNamedByTheirPaths) {
 TEST_P(Label, ChangesNeitherTheProgramNorAPlainNumber) {
   const Tensor x = asarray<float>({1, 2});
   const auto plain = jit([](const Tensor& a) { return exp(a * 2) + 1; });
-  const auto named = jit([](const Tensor& a) { return exp(label(a * label(2, "two"), "twice")) + 1; });
+  const auto named =
+      jit([](const Tensor& a) { return exp(label(a * label(2, "two"), "twice")) + 1; });
   EXPECT_EQ(named.lower(x).listing(Listing::kernels), plain.lower(x).listing(Listing::kernels));
   EXPECT_EQ((x * label(0.5, "half")).dtype(), float32);
   EXPECT_ERROR(label(x, ""), "empty");

@@ -167,7 +167,9 @@ TEST(Streams, MisuseNamesTheCause) {
   EXPECT_ERROR(data_parallel([](const Tensor& a) { return a; }, {2})(x), "no tensor holds a batch");
   EXPECT_ERROR(data_parallel([](const Tensor& a) { return a; }, {2, {0}})(x), "return means");
   EXPECT_ERROR(data_parallel([](const Tensor& a) { return argmax(a); }, {2, {0}})(x), "astype");
-  const auto rows = [](const Tensor& a) { return std::vector(static_cast<std::size_t>(a.shape(0)), mean(a)); };
+  const auto rows = [](const Tensor& a) {
+    return std::vector(static_cast<std::size_t>(a.shape(0)), mean(a));
+  };
   EXPECT_ERROR(data_parallel(rows, {2, {0}})(x), "3 tensors for one share and 2 for another");
   Tensor state = x;
   EXPECT_ERROR(data_parallel([](Tensor& a) { a += 1; }, {2, {0}})(state), "is state");
