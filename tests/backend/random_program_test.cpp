@@ -30,10 +30,18 @@ namespace {
 /// only one in so many of the usual cases.
 void expect_always(const std::string& name, const std::function<void()>& property, int one_in = 1) {
   const char* given = std::getenv("RC_PARAMS");
-  const ScopedVariable settings("RC_PARAMS",
-                                text("seed=1 max_success={} {}", (kSanitized ? 150 : 600) / one_in,
-                                     given == nullptr ? "" : given));
-  EXPECT_TRUE(rc::check(name, property));
+  const ScopedVariable settings(
+      "RC_PARAMS",
+      text("seed=1 max_success={} {}", kSanitized ? 150 : 600, given == nullptr ? "" : given));
+  // RapidCheck reads its settings only once in a process, so they cannot hold each test's count.
+  const auto turns = rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, one_in));
+  int checked = 0;
+  EXPECT_TRUE(rc::check(name, [&] {
+    if (one_in > 1 && *turns != 0) return;
+    ++checked;
+    property();
+  }));
+  if (one_in > 1) std::cerr << checked << " of them were checked\n";
 }
 
 rc::Gen<Program> programs(Program (*generate)(std::uint64_t)) {
