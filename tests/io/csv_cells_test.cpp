@@ -123,6 +123,21 @@ TEST(CsvCells, BetweenCommasAPointIsDecimal) {
   expect_csv_refused("x\ty\n1.234\t1\n", "could be 1.234 or 1234", CsvOption::decimal);
 }
 
+TEST(CsvCells, BesideAUnitAPointCouldSeparateThousands) {
+  for (const std::string cell : {"1.234 €", "R$ 1.234", "kr 1.234", "1.234 km"}) {
+    expect_csv_refused("x,y\n" + cell + ",1\n", "could be 1.234 or 1234", CsvOption::decimal);
+    expect_csv_refused("x\n" + cell + "\n", "could be 1.234 or 1234", CsvOption::decimal);
+  }
+  EXPECT_THAT(x_of("x,y\n1.234 €,1.5\n"), ElementsAre(1.234));
+  EXPECT_THAT(x_of("x,y\n$3.459,1\n"), ElementsAre(3.459));
+  EXPECT_THAT(x_of("x,y\n1.234%,1\n"), ElementsAre(1.234));
+}
+
+TEST(CsvCells, ANoteOwnsUpToTakingTwoDigitsForTheYear) {
+  EXPECT_THAT(table_of("x\n24-01-31\n").notes,
+              ElementsAre(testing::HasSubstr("the year is taken to come last")));
+}
+
 TEST(CsvCells, AnOptionHoldsWhateverTheFileSuggests) {
   EXPECT_THAT(x_of("x,y\n1.234,1\n", {.decimal = ','}), ElementsAre(1234));
   EXPECT_THAT(x_of("x\n03/04/2020\n", {.dayfirst = true}), ElementsAre(18355));

@@ -141,7 +141,9 @@ Column ColumnBuilder::finish(std::span<const std::int64_t> lines, std::vector<st
   } else {
     column_.values = asarray(values_);
   }
-  if (guesses_century_) notes.push_back(describe("years of two digits are read as 1969 to 2068"));
+  if (guesses_century_) {
+    notes.push_back(describe("the year is taken to come last, and its two digits as 1969 to 2068"));
+  }
   if (column_.unit == "%") notes.push_back(describe("numbers stay in per cent, so 12% is 12"));
   values_ = std::vector<double>();
   return std::move(column_);

@@ -37,9 +37,11 @@ std::optional<Convention> customary(const ColumnBuilder& column, std::optional<c
     if (has_dots) return Convention::second;
     return std::nullopt;
   }
-  // Between commas, 1.234 is what every program means by it, and so is $1,234.
+  // Between commas, 1.234 is what every program means by it, and so is $1,234. But a unit shows
+  // that the cell was formatted for people, and to many of them 1.234 € is over a thousand.
   const std::string& unit = column.column().unit;
-  const bool is_english = cell.find(',') == std::string::npos || unit == "$" || unit == "£";
+  const bool is_plain = cell.find(',') == std::string::npos && (unit.empty() || unit == "%");
+  const bool is_english = is_plain || unit == "$" || unit == "£";
   if (delimiter.value_or(',') == ',' && is_english) return Convention::first;
   return std::nullopt;
 }
