@@ -103,6 +103,8 @@ std::vector<std::string> usable_isas() {
   return names;
 }
 
+Options selected_options(const Options& options) { return with_defaults(options); }
+
 std::string selected_isa(const Options& options) {
   const native::Isa* isa = native::select_isa(options);
   return isa == nullptr ? "" : isa->name;

@@ -26,8 +26,8 @@ namespace {
 
 using Settings = std::map<std::string, std::string>;
 
-constexpr std::array<std::string_view, 6> kInexactSettings{"streams", "ranks",    "backend",
-                                                           "isa",     "optimize", "inline_cutoff"};
+constexpr auto kInexactSettings = std::to_array<std::string_view>(
+    {"streams", "ranks", "backend", "isa", "optimize", "inline_cutoff", "check_nan"});
 
 /// Up to eight bytes, as a number.
 std::uint64_t word_at(std::span<const std::byte> bytes) {
@@ -109,6 +109,7 @@ Settings parse_settings(const std::string& text) {
 std::string describe_settings(const detail::Learner& learner, const Layout& layout,
                               const FitOptions& options) {
   const Precision& precision = options.precision;
+  const Options compile = selected_options(options.compile);
   Settings settings{
       {"batch", std::to_string(std::min(options.batch, learner.examples[0].shape(0)))},
       {"shuffle", fmt::to_string(options.shuffle)},
@@ -126,10 +127,11 @@ std::string describe_settings(const detail::Learner& learner, const Layout& layo
       {"examples", describe_examples(learner.examples)},
       {"streams", std::to_string(options.streams)},
       {"ranks", std::to_string(Job::get().size())},
-      {"backend", selected_backend(options.compile)},
-      {"optimize", describe_optional(options.compile.optimize)},
-      {"inline_cutoff", describe_optional(options.compile.inline_cutoff)}};
-  if (settings["backend"] == "native") settings["isa"] = selected_isa(options.compile);
+      {"backend", selected_backend(compile)},
+      {"optimize", describe_optional(compile.optimize)},
+      {"inline_cutoff", describe_optional(compile.inline_cutoff)},
+      {"check_nan", fmt::to_string(compile.check_nan.value_or(false))}};
+  if (settings["backend"] != "reference") settings["isa"] = selected_isa(compile);
   if (layout.rate && !options.schedule) {
     settings["optimizer.rate"] =
         fmt::to_string(tensors_of(learner.optimizer)[*layout.rate].item<double>());

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "io/scratch.hpp"
+#include "jiffy/compile/backends.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "train/problem.hpp"
 
@@ -132,6 +133,29 @@ TEST(Resume, RefusesSettingsThatWouldGiveOtherBitsByName) {
   faster.options.checkpoint.resume = checkpoints_of(constant)[0];
   faster.adam.rate = 0.5;
   EXPECT_ERROR(faster.fit(), "`optimizer.rate` is 0.5 here, but 0.05");
+}
+
+TEST(Resume, NoticesCompileOptionsWhereverTheyWereSet) {
+  const auto resume_under = [](const Options& before, const Options& after, bool exact = true) {
+    train::CheckpointOptions keeping{.exact = exact};
+    keeping.save = [&](const Checkpoint& made) { keeping.resume = made; };
+    for (const Options& options : {before, after}) {
+      const ScopedOptions scope(options);
+      Scalar().fit(squared_distance, ones({1}, float64), {.epochs = 0, .checkpoint = keeping});
+    }
+  };
+  EXPECT_ERROR(resume_under({.optimize = true}, {.optimize = false}), "`optimize` is false here");
+  EXPECT_ERROR(resume_under({.inline_cutoff = 3}, {.inline_cutoff = 0}), "is 0 here, but 3 there");
+  EXPECT_ERROR(resume_under({.check_nan = false}, {.check_nan = true}), "`check_nan`");
+  EXPECT_NO_THROW(resume_under({}, {.optimize = false, .check_nan = true}, false));
+  EXPECT_NO_THROW(resume_under({}, {.threads = 1, .cache = false}));
+  if (usable_isas().size() < 2) return;
+  for (const BackendInfo& backend : backends()) {
+    if (!backend.usable || backend.name == "reference") continue;
+    EXPECT_ERROR(resume_under({.backend = backend.name, .isa = "avx512"},
+                              {.backend = backend.name, .isa = "avx2"}),
+                 "`isa` is avx2 here");
+  }
 }
 
 TEST(Resume, RefusesADamagedOrNewerCheckpointAndChangesNothing) {

@@ -27,6 +27,9 @@ std::vector<BackendInfo> backends(const BackendQuery& query = {});
 /// The name of the back end that these options select. Throws if it is unknown or unusable.
 std::string selected_backend(const Options& options = {});
 
+/// These options, filled in from this thread's `ScopedOptions` and then from the environment.
+Options selected_options(const Options& options = {});
+
 /// The memory that a back end computes in. Those for the CPU all use the host's, where a tensor
 /// goes from one to another without a copy, so they report the same figures.
 struct MemoryStats {
