@@ -2,12 +2,14 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstddef>
 #include <cstdlib>
 #include <functional>
 #include <memory>
+#include <tuple>
 #include <utility>
 
 #include "jiffy/jiffy.hpp"
@@ -152,6 +154,31 @@ TEST_F(WarmJitCall, OfAScanAndItsGradientAllocatesNothing) {
   const Tensor xs = Rng(0).uniform({10, 4});
   EXPECT_EQ(allocations_once_warm([&](int) { descend(w, xs); }), 0);
   EXPECT_GT(max(abs(w)).item<float>(), 0);
+}
+
+TEST_F(WarmJitCall, ByTheTrainingLoopAllocatesNothing) {
+  const auto loss = [](const Net& net, Rng& rng, const Tensor& x, const Tensor& labels) {
+    return nn::cross_entropy(net.out(net.hidden(x + rng.uniform(x.shape()))), labels);
+  };
+  for (const bool shuffle : {false, true}) {
+    Rng rng(0);
+    Net net{{2, 4, rng}, {4, 3, rng}};
+    optim::Adam adam(net);
+    const Tensor x = rng.normal({22, 2});
+    const Tensor labels = rng.integers({22}, 0, 3);
+    // At the end of each epoch, whose last batch is short.
+    std::array<std::size_t, 6> counts{};
+    train::fit(net, adam, loss, std::tie(x, labels),
+               {.epochs = std::ssize(counts),
+                .batch = 8,
+                .shuffle = shuffle,
+                .schedule = optim::linear_schedule(0.02, 0.01, 18),
+                .streams = shuffle ? 2 : 1,
+                .compile = {.threads = 1},
+                .on_batch = [&](train::Progress& at) { counts.at(at.epoch - 1) = allocations; }});
+    EXPECT_EQ(counts.back() - counts[1], 0) << shuffle;
+    EXPECT_EQ(adam.step.item<int>(), 18);
+  }
 }
 
 }  // namespace
