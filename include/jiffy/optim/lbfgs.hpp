@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "jiffy/optim/parameters.hpp"
@@ -36,6 +37,10 @@ class LBFGS {
   /// changes in the model, such as running statistics, changes once, at the last point.
   template <class Model, class Loss>
   Tensor update(Model& model, Loss loss) {
+    // A model can often be called, so gradients would pass for a loss.
+    static_assert(!std::is_same_v<Loss, Model>,
+                  "LBFGS needs the loss itself, not gradients, so train::fit cannot use it; call "
+                  "update(model, loss) in a loop of your own");
     std::vector<Tensor> parameters = detail::trainable_leaves(model);
     Tensor value = minimize(parameters, [&](std::span<const Tensor> values) -> Tensor {
       Model trial = model;
