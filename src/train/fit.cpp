@@ -27,6 +27,8 @@ using Clock = std::chrono::steady_clock;
 
 /// A run has diverged if its last epoch's loss is this many times its first batch's, or 1.
 constexpr double kDivergedGrowth = 100;
+/// So must the losses of this many last batches be, since one outlier can raise an epoch's mean.
+constexpr std::size_t kDivergedBatches = 4;
 /// The histories get room for this many steps at the start, and then grow as any vector does.
 constexpr std::int64_t kReservedSteps = 1 << 20;
 
@@ -204,7 +206,10 @@ class Run {
     history_.epoch_losses.push_back(loss);
     // Until the end, a finite loss may yet come down, as the rate falls.
     const double first = history_.batch_losses.front();
-    if (steps_taken() == steps_ && loss > kDivergedGrowth * std::max(std::abs(first), 1.0)) {
+    const auto latest =
+        std::span(history_.batch_losses).last(std::min((count + 1) / 2, kDivergedBatches));
+    const double sustained = std::min(loss, std::ranges::min(latest));
+    if (steps_taken() == steps_ && sustained > kDivergedGrowth * std::max(std::abs(first), 1.0)) {
       diverge(fmt::format("the loss has grown from {:.3g} to {:.3g}", first, loss), loss);
     }
     if (state_.loss_scale && is_exhausted(*state_.loss_scale)) {

@@ -277,6 +277,16 @@ TEST(Fit, StopsARunThatDivergesAndSaysWhatToTry) {
   EXPECT_THROW(fit_at(2, 5), train::Diverged);
 }
 
+TEST(Fit, DoesNotTakeAnOutlierForDivergence) {
+  Tensor x = zeros({20}, float64);
+  x.at(19) = 1000;
+  Scalar run;
+  run.sgd.rate = 1e-4;
+  const train::FitResult result =
+      run.fit(squared_distance, x, {.epochs = 2, .batch = 2, .shuffle = false});
+  EXPECT_GT(result.epoch_losses.back(), 10'000 * result.batch_losses.front());
+}
+
 TEST(Fit, RefusesBadInputAndLeavesTheModelAlone) {
   Scalar run;
   const auto fit = [&](const FitOptions& options) {
