@@ -70,9 +70,8 @@ State initial_state(const detail::Learner& learner, const Layout& layout,
   State state;
   state.model = tensors_of(learner.model);
   state.optimizer = tensors_of(learner.optimizer);
-  const auto as_master = [least = values](const Tensor& x) {
-    const Tensor settled = asarray(x);
-    return least ? asarray(x, result_type(settled.dtype(), master_dtype(*least))) : settled;
+  const auto as_master = [least = master_dtype(values.value_or(float32))](const Tensor& x) {
+    return asarray(x, result_type(asarray(x).dtype(), least));
   };
   for (std::size_t at = 0; at < state.model.size(); ++at) {
     if (layout.roles[at] == Role::differentiated) state.model[at] = as_master(state.model[at]);

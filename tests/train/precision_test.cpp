@@ -109,6 +109,16 @@ TEST(Precision, AllFiniteAndSelectTreeLookAtEveryTensor) {
   EXPECT_ERROR(train::select_tree(true, ones({2}), ones({1})), "[2]", "[1]");
 }
 
+TEST(MixedFit, AHalfModelGetsMasterWeightsUnasked) {
+  // Each step is less than half of float16's spacing below 1.
+  Scalar run;
+  run.weight = ones({}, float16);
+  run.sgd.rate = 1e-4;
+  run.fit(squared_distance, zeros({1}, float16), {.epochs = 100});
+  EXPECT_EQ(run.weight.dtype(), float32);
+  EXPECT_NEAR(run.weight.item<double>(), std::pow(1 - 2e-4, 100), 1e-5);
+}
+
 TEST(MixedFit, SkipsStepsUntilTheGradientFits) {
   // The gradient is 10, which fits in float16 at a scale of 4096 but not of 8192.
   Scalar run;
