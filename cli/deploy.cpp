@@ -14,7 +14,7 @@ namespace {
 
 data::Predictions predict_table(const data::TableModel& model, const PredictArguments& arguments) {
   const io::Table table = model.encoder.read_csv(arguments.data, arguments.csv);
-  for (const std::string& warning : model.encoder.unseen_categories(table)) {
+  for (const std::string& warning : model.encoder.warnings(table)) {
     warn(arguments.data + ": " + warning);
   }
   return model.predict(table);

@@ -83,7 +83,8 @@ Verdict judge_number(const Input& input, const std::vector<double>& known, bool 
   }
   const auto [least, most] = std::ranges::minmax(known);
   return {.input = input,
-          .detail = fmt::format("standardised, from {:.6g} to {:.6g}", least, most)};
+          .detail = fmt::format("standardised, from {:.6g} to {:.6g}{}", least, most,
+                                input.unit.empty() ? "" : " " + input.unit)};
 }
 
 /// A cycle can be told from the trend only if it comes round again.
@@ -111,7 +112,8 @@ Verdict judge_amounts(const io::Column& column, bool keep) {
   if (missing == 0 && std::ranges::min(known) == std::ranges::max(known)) {
     return {.detail = "the same in every row"};
   }
-  const Input input{.name = column.name, .kind = column.kind, .marks_missing = missing > 0};
+  const Input input{
+      .name = column.name, .kind = column.kind, .marks_missing = missing > 0, .unit = column.unit};
   Verdict verdict = column.kind == io::ColumnKind::date ? judge_date(input, known)
                                                         : judge_number(input, known, keep);
   if (verdict.input) verdict.detail += and_missing(missing, "filled with the mean");

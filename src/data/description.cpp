@@ -105,11 +105,13 @@ Json describe_input(const Input& input) {
                {"marks_missing", input.marks_missing}};
   if (input.kind == io::ColumnKind::text) json["categories"] = input.categories;
   if (input.kind == io::ColumnKind::date) json["periods"] = input.periods;
+  if (!input.unit.empty()) json["unit"] = input.unit;
   return json;
 }
 
 Input parse_input(const Field& field) {
   Input input{.name = field["name"].text(), .marks_missing = field["marks_missing"].flag()};
+  if (field.has("unit")) input.unit = field["unit"].text();
   const std::string kind = field["kind"].choice({"number", "text", "date"});
   if (kind == "text") {
     input.kind = io::ColumnKind::text;
@@ -124,8 +126,8 @@ Input parse_input(const Field& field) {
 Json describe_table(const Encoder& encoder) {
   Json json = {{"match_case", encoder.match_case}};
   for (const Input& input : encoder.inputs) json["inputs"].push_back(describe_input(input));
-  // Not the delimiter, which a file of several columns always shows.
   const io::Conventions& conventions = encoder.conventions;
+  if (conventions.delimiter) json["delimiter"] = std::string(1, *conventions.delimiter);
   if (conventions.decimal) json["decimal"] = std::string(1, *conventions.decimal);
   if (conventions.dayfirst) json["dayfirst"] = *conventions.dayfirst;
   return json;
@@ -140,6 +142,10 @@ Encoder parse_table(const Field& field) {
   });
   field["inputs"].require(!encoder.inputs.empty(), "a list of at least 1");
   encoder.shape = {encoder.inputs.size()};
+  if (field.has("delimiter")) {
+    field["delimiter"].require(field["delimiter"].text().size() == 1, "one character");
+    encoder.conventions.delimiter = field["delimiter"].text()[0];
+  }
   if (field.has("decimal")) encoder.conventions.decimal = field["decimal"].choice({".", ","})[0];
   if (field.has("dayfirst")) encoder.conventions.dayfirst = field["dayfirst"].flag();
   return encoder;

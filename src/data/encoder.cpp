@@ -7,6 +7,7 @@
 #include <limits>
 #include <numbers>
 #include <unordered_map>
+#include <utility>
 
 #include "data/features.hpp"
 #include "jiffy/ops/creation.hpp"
@@ -64,6 +65,47 @@ Tensor renumbered(const io::Column& column, const Input& input, bool match_case)
   return take(asarray(positions), column.values);
 }
 
+const io::Column& matching_column(const io::Table& table, const Input& input) {
+  const io::Column& column = table.at(input.name);
+  if (column.kind != input.kind) {
+    throw Error(
+        fmt::format("column '{:.60}' is of kind {}, but was {} in training; read the file with "
+                    "Encoder::read_csv",
+                    input.name, to_string(column.kind), to_string(input.kind)));
+  }
+  if (!column.unit.empty() && !input.unit.empty() &&
+      io::fold_text(column.unit) != io::fold_text(input.unit)) {
+    throw Error(fmt::format("column '{:.60}' is in {}, but was in {} in training; convert it",
+                            input.name, column.unit, input.unit));
+  }
+  return column;
+}
+
+/// A warning, or else nothing.
+std::string unseen_categories(const io::Column& column, const Input& input, bool match_case) {
+  const Tensor is_unseen = isnan(renumbered(column, input, match_case)) & (column.values >= 0);
+  const std::vector<bool> rows = is_unseen.to_vector<bool>();
+  const auto first = std::ranges::find(rows, true);
+  if (first == rows.end()) return "";
+  return fmt::format(
+      "in {} of {} rows, '{:.60}' has a category that the model does not know, such as '{:.60}'; "
+      "it counts as missing",
+      std::ranges::count(rows, true), rows.size(), input.name,
+      column.categories.at(column.values(first - rows.begin()).item<std::size_t>()));
+}
+
+/// Likewise. 0.12 may be meant for what was 12%.
+std::string changed_unit(const io::Column& column, const Input& input) {
+  if (column.unit.empty() == input.unit.empty() || all(isnan(column.values)).item<bool>())
+    return "";
+  const auto named = [](const std::string& unit) {
+    return unit.empty() ? "no unit" : "the unit " + unit;
+  };
+  return fmt::format(
+      "'{:.60}' has {}, but had {} in training; its numbers are taken as they are written",
+      input.name, named(column.unit), named(input.unit));
+}
+
 std::int64_t element_count(const Shape& shape) { return zeros(shape, bool_).size(); }
 
 }  // namespace
@@ -99,33 +141,21 @@ Tensor Encoder::values(const io::Table& table) const {
   std::vector<Tensor> columns;
   columns.reserve(inputs.size());
   for (const Input& input : inputs) {
-    const io::Column& column = table.at(input.name);
-    if (column.kind != input.kind) {
-      throw Error(fmt::format(
-          "Encoder::values: column '{:.60}' is of kind {}, but was {} in training; read the file "
-          "with Encoder::read_csv",
-          input.name, to_string(column.kind), to_string(input.kind)));
-    }
+    const io::Column& column = matching_column(table, input);
     columns.push_back(input.kind == io::ColumnKind::text ? renumbered(column, input, match_case)
                                                          : astype(column.values, float64));
   }
   return stack(columns, 1);
 }
 
-std::vector<std::string> Encoder::unseen_categories(const io::Table& table) const {
+std::vector<std::string> Encoder::warnings(const io::Table& table) const {
   std::vector<std::string> sentences;
   for (const Input& input : inputs) {
-    const io::Column& column = table.at(input.name);
-    if (input.kind != io::ColumnKind::text || column.kind != input.kind) continue;
-    const Tensor is_unseen = isnan(renumbered(column, input, match_case)) & (column.values >= 0);
-    const std::vector<bool> rows = is_unseen.to_vector<bool>();
-    const auto first = std::ranges::find(rows, true);
-    if (first == rows.end()) continue;
-    sentences.push_back(fmt::format(
-        "in {} of {} rows, '{:.60}' has a category that the model does not know, such as '{:.60}'; "
-        "it counts as missing",
-        std::ranges::count(rows, true), rows.size(), input.name,
-        column.categories.at(column.values(first - rows.begin()).item<std::size_t>())));
+    const io::Column& column = matching_column(table, input);
+    std::string sentence = input.kind == io::ColumnKind::text
+                               ? unseen_categories(column, input, match_case)
+                               : changed_unit(column, input);
+    if (!sentence.empty()) sentences.push_back(std::move(sentence));
   }
   return sentences;
 }

@@ -68,7 +68,8 @@ std::string describe_input_in_c(const Input& input) {
     case io::ColumnKind::date: return fmt::format("'{}': a date", input.name);
     case io::ColumnKind::number: break;
   }
-  return fmt::format("'{}': a number", input.name);
+  return fmt::format("'{}': a number{}", input.name,
+                     input.unit.empty() ? "" : ", in " + input.unit);
 }
 
 /// The C that stands around the compiled function.

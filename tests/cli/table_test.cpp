@@ -111,7 +111,7 @@ TEST_F(Tables, FlagsSettleWhatIsAmbiguousAndTheModelRemembers) {
   expect_failure("train t.csv --decimal ,", 1, "--date-order");
   const nlohmann::json report = train_table("--epochs 1 --decimal , --date-order dmy --out m");
   EXPECT_THAT(report.at("columns")[0].at("detail"), HasSubstr("from 1.1"));
-  scratch.write("plain.csv", "x,day\n1.1,2024-02-03\n");
+  scratch.write("plain.csv", "x,day\n1.100,2024-02-03\n");
   scratch.write("local.csv", "x;day\n1,100;03/02/2024\n");
   const Outcome plain = run("predict m plain.csv");
   EXPECT_EQ(plain.status, 0) << plain.errors;

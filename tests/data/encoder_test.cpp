@@ -45,7 +45,7 @@ TEST(Encoder, CategoriesAreCentredAndAnUnseenOneIsTheAverage) {
   const io::Column later = texts("C", {"B", "new", "a", ""});
   EXPECT_HOLDS(features_of(encoder, {numbers("unused", {1, 2, 3, 4}), later}),
                {-0.25, 0.25, 0, 0, 0.75, -0.75, 0, 0});
-  EXPECT_THAT(encoder.unseen_categories({.columns = {later}}),
+  EXPECT_THAT(encoder.warnings({.columns = {later}}),
               ElementsAre(::testing::AllOf(HasSubstr("in 1 of 4 rows"), HasSubstr("'new'"))));
 }
 
@@ -131,6 +131,17 @@ TEST(Encoder, ManyRowsAreMeasuredAndEncodedInPieces) {
   const double deviation = std::sqrt(((1.0 * kRows * kRows) - 1) / 12);
   EXPECT_HOLDS(encoder.encode(x)(slice({}, {}, kRows / 2)),
                {-150'000 / deviation, 0, 150'000 / deviation}, 1e-6);
+}
+
+TEST(Encoder, AnotherUnitIsRefusedAndALostOneDrawsAWarning) {
+  io::Column column = numbers("w", {1.5, 2.5});
+  column.unit = "kg";
+  const Encoder encoder = fit_encoder({.columns = {column}}).encoder;
+  EXPECT_THAT(encoder.warnings({.columns = {column}}), ElementsAre());
+  EXPECT_THAT(encoder.warnings({.columns = {numbers("w", {2})}}),
+              ElementsAre(HasSubstr("has no unit, but had the unit kg")));
+  column.unit = "g";
+  EXPECT_ERROR(encoder.values({.columns = {column}}), "'w' is in g, but was in kg");
 }
 
 TEST(Encoder, AColumnOfAnotherKindIsRefused) {

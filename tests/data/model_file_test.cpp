@@ -89,13 +89,17 @@ TEST_F(ModelFile, VersionOnePredictsWhatNumPyDoesAlsoWhenSavedAgain) {
 
 TEST_F(ModelFile, ATrainingRecordAndConventionsComeBack) {
   TableModel model = load_model(fixture("amounts.safetensors"));
-  model.encoder.conventions = {.decimal = ',', .dayfirst = false};
+  model.encoder.conventions = {.delimiter = '\t', .decimal = ',', .dayfirst = false};
+  model.encoder.inputs[0].unit = "€";
   save_model(path, model, {.settings = {{"who", "me"}}, .tensors = {{"step", asarray({7})}}});
   const TrainingRecord record = load_training_record(TensorFile(path));
   EXPECT_THAT(record.settings, ::testing::ElementsAre(::testing::Pair("who", "me")));
   EXPECT_HOLDS(record.tensors.at("step"), {7});
-  EXPECT_EQ(load_model(path).encoder.conventions.decimal, ',');
-  EXPECT_EQ(load_model(path).encoder.conventions.dayfirst, false);
+  const Encoder encoder = load_model(path).encoder;
+  EXPECT_EQ(encoder.inputs[0].unit, "€");
+  EXPECT_EQ(encoder.conventions.delimiter, '\t');
+  EXPECT_EQ(encoder.conventions.decimal, ',');
+  EXPECT_EQ(encoder.conventions.dayfirst, false);
 }
 
 TEST_F(ModelFile, TheVersionIsCheckedBeforeAnythingElse) {

@@ -23,6 +23,8 @@ struct Input {
   std::vector<double> periods = {};
   /// Whether a further feature is 1 where the value is missing.
   bool marks_missing = false;
+  /// Of a number: what stood beside it in training, such as "%" or "kg".
+  std::string unit = {};
 };
 
 struct Encoder {
@@ -44,11 +46,13 @@ struct Encoder {
   /// Reads the inputs' columns from a file, as the kinds that they had in training.
   io::Table read_csv(const std::string& path, io::CsvOptions options = {}) const;
 
-  /// float64 [rows, inputs]. Columns are found by name, and others are ignored.
+  /// float64 [rows, inputs]. Columns are found by name, and others are ignored. One of another kind
+  /// or unit than in training is an error.
   Tensor values(const io::Table& table) const;
 
-  /// A sentence for each input that has text outside its categories, which counts as missing.
-  std::vector<std::string> unseen_categories(const io::Table& table) const;
+  /// A sentence for each input that has categories unknown to it, or that has gained or lost a
+  /// unit.
+  std::vector<std::string> warnings(const io::Table& table) const;
 
   /// [rows, width], from values of any dtype. It can be traced.
   Tensor features(const Tensor& values, DType dtype = float32) const;
