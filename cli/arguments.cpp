@@ -141,7 +141,8 @@ void declare_results(CLI::App& command, TrainArguments& train) {
   flags.add_switch("--resume", train.resume, "Go on from the checkpoint in MODEL, if there is one")
       ->needs(out);
   flags
-      .add("--checkpoint-every", "SECONDS", "(default: 1, or more for a large network)",
+      .add("--checkpoint-every", "SECONDS",
+           "The time between checkpoints (default: 1, or more for a large network)",
            [&](Text text) { train.checkpoint_seconds = parse_seconds(text); })
       ->needs(out);
   flags.add("--plot", "FILE.svg", "Save the plots",

@@ -14,6 +14,8 @@ namespace {
 
 data::Predictions predict_table(const data::TableModel& model, const PredictArguments& arguments) {
   const io::Table table = model.encoder.read_csv(arguments.data, arguments.csv);
+  // They tell of lines that were not taken for rows, and so get no prediction.
+  for (const std::string& note : table.notes) complain("note: " + arguments.data + ": " + note);
   for (const std::string& warning : model.encoder.warnings(table)) {
     warn(arguments.data + ": " + warning);
   }
@@ -43,8 +45,8 @@ void run_export(const ExportArguments& arguments) {
   std::filesystem::path path = arguments.source;
   const std::string name = arguments.name.value_or(path.stem());
   data::export_c(data::load_model(arguments.model), name).save(arguments.source);
-  print(plot::printable(fmt::format("Wrote {} and {}, which says how to call it", arguments.source,
-                                    path.replace_extension(".h").string())) +
+  print(plot::printable(fmt::format("Wrote {} and {}; the header says how to call the model",
+                                    arguments.source, path.replace_extension(".h").string())) +
         "\n");
 }
 

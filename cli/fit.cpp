@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <string>
@@ -49,8 +50,10 @@ data::Examples prepared(const data::TableModel& model, const data::Examples& exa
 
 std::string divergence_message(const train::Diverged& diverged, const TrainArguments& arguments) {
   return fmt::format(
-      "training diverged in epoch {}, with a loss of {:.3g}; try a --rate below {}{}",
+      "training diverged in epoch {}, with a loss of {:.3g}; try a --rate below {:g}, such as "
+      "{:g}{}",
       diverged.epoch, diverged.loss, arguments.rate,
+      std::min(arguments.rate / 10, TrainArguments().rate),
       arguments.precision.values == float16 ? ", or --precision bfloat16" : "");
 }
 

@@ -20,7 +20,7 @@ enum {{ {NAME}_INPUTS = {count} }};
 
 inline constexpr CTemplate kTableInputs = {
     R"(/* Where each column goes among the values. Give numbers as they were in the table, not scaled,
- * and NAN for whatever is missing. */
+ * and NAN, from math.h, for whatever is missing. */
 enum {{
 {constants}  {NAME}_INPUTS
 }};

@@ -49,6 +49,12 @@ TEST_F(Predict, EachRowGetsOneWhateverItLacks) {
   EXPECT_THAT(predict("size,shop,sold\n").output, MatchesRegex("prediction,[^\n]*\n"));
 }
 
+TEST_F(Predict, ALineThatIsNotARowIsMentioned) {
+  const Outcome outcome = predict("shop,size,sold\nnorth,1,\nnorth,2,\nTotal,3,\n");
+  EXPECT_EQ(std::ranges::count(outcome.output, '\n'), 3);
+  EXPECT_THAT(outcome.errors, HasSubstr("note: rows.csv: line 4"));
+}
+
 TEST_F(Predict, AWordAmongNumbersIsLocated) {
   const Outcome outcome = predict("size,shop,sold\n1,north,\nbig,north,\n");
   EXPECT_EQ(outcome.status, 1);
