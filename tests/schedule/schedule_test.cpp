@@ -167,5 +167,20 @@ TEST(Program, TheGradientOfALoopsRowTouchesOnlyThatRow) {
   EXPECT_GT(loop_end, 0U);
 }
 
+TEST(Packing, IsSkippedForAnOperandThatIsReadOnce) {
+  const auto copied_bytes = [](std::int64_t width) {
+    const auto narrow_layer = [](const std::vector<Tensor>& x) {
+      return std::vector{max(matmul(x[0], x[1]), 0)};
+    };
+    const Program program = program_of(narrow_layer, {{64, 2}, {2, width}});
+    std::int64_t bytes = 0;
+    for (const schedule::Step& step : program.steps)
+      bytes += std::get<schedule::Launch>(step).copied_bytes;
+    return bytes;
+  };
+  EXPECT_EQ(copied_bytes(3), 0);
+  EXPECT_EQ(copied_bytes(20), 64 * 2 * 4);
+}
+
 }  // namespace
 }  // namespace jiffy::test
