@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cstdint>
 #include <sstream>
 #include <string>
 #include <utility>
@@ -15,7 +16,7 @@ namespace {
 using testing::ContainsRegex;
 
 std::string tree_of(const Tensor& x, PrintTreeOptions options = {}) {
-  options.options.backend = "native";
+  options.compile.backend = "native";
   std::ostringstream out;
   print_tree(out, x, options);
   return out.str();
@@ -36,7 +37,7 @@ TEST(PrintTree, ShowsLabelsValuesGradientsAndPlaces) {
             "`- multiply          float32[]  20     -1        inlined in #0\n"
             "   |- constant       float32[]  4                in the code\n"
             "   `- tensor 'x'     float32[]  5      26        stored, as an argument\n");
-  EXPECT_EQ(tree_of(f, {.depth = 1, .gradients = false, .options = {.inline_cutoff = 0}}),
+  EXPECT_EQ(tree_of(f, {.depth = 1, .gradients = false, .compile = {.inline_cutoff = 0}}),
             "node             type       value  place\n"
             "subtract 'f'     float32[]  55     stored by #0\n"
             "|- multiply ...  float32[]  75     stored by #0\n"
@@ -54,8 +55,19 @@ TEST(PrintTree, ShowsASharedNodesOperandsOnceAndTheStartOfAnArray) {
 
 TEST(PrintTree, DifferentiatesThroughALoop) {
   const Tensor x = label(asarray<float>({2}, {}), "x");
-  const Tensor cube = fori_loop(0, 2, [&](const Tensor& /*i*/, const Tensor& y) { return y * x; }, x);
+  const Tensor cube =
+      fori_loop(0, 2, [&](const Tensor& /*i*/, const Tensor& y) { return y * x; }, x);
   EXPECT_THAT(tree_of(cube), ContainsRegex("'x' +float32\\[\\] +2 +12 "));
+}
+
+TEST(PrintTree, ShowsWhatHasNoGradientOrIsNoDouble) {
+  const Tensor power = while_loop([](const Tensor& y) { return y < 10; },
+                                  [](const Tensor& y) { return y * y; }, asarray<float>({2}, {}));
+  EXPECT_THAT(tree_of(power), ContainsRegex("value +place\nscan +float32\\[\\] +16 "));
+  EXPECT_THAT(tree_of(asarray<std::int64_t>({(std::int64_t{1} << 53) + 1})),
+              ContainsRegex("\\[9007199254740993\\]"));
+  const ScopedOptions scope({.check_nan = true});
+  EXPECT_THAT(tree_of(sqrt(asarray<float>({-1}))), ContainsRegex("sqrt .*nan"));
 }
 
 TEST(PrintTree, WorksInsideAGradientButNotATrace) {
@@ -70,7 +82,8 @@ TEST(PrintTree, WorksInsideAGradientButNotATrace) {
 }
 
 TEST(CheckNan, NamesTheOperationThatMadeItAndLeavesStateAlone) {
-  const auto step = jit([](Tensor& w) { w = exp(log(label(w - 2, "shifted")) * 2) + mean(w); }, {.check_nan = true});
+  const auto step = jit([](Tensor& w) { w = exp(log(label(w - 2, "shifted")) * 2) + mean(w); },
+                        {.check_nan = true});
   Tensor w = asarray<float>({3, 4, 1, 5}, {2, 2});
   EXPECT_ERROR(step(w), "log(-1) made a NaN, at [1, 0] of a float32[2, 2], after 'shifted'");
   EXPECT_HOLDS(w, {3, 4, 1, 5});
@@ -80,7 +93,9 @@ TEST(CheckNan, FollowsItThroughSumsLoopsAndTheBackwardPass) {
   const ScopedOptions scope({.check_nan = true});
   const Tensor infinities = asarray<double>({test::kInf, -test::kInf});
   EXPECT_ERROR(eval(sum(infinities) + 1), "sum(float64[2]) made a NaN");
-  const auto descend = [](const Tensor& y, const Tensor& step) { return std::pair(y - step, sqrt(y)); };
+  const auto descend = [](const Tensor& y, const Tensor& step) {
+    return std::pair(y - step, sqrt(y));
+  };
   EXPECT_ERROR(eval(sum(scan(descend, ones({}), ones({4})).second)), "sqrt(-1)");
   const auto masked = [](const Tensor& x) { return sum(where(x > 0, sqrt(x), 0)); };
   EXPECT_ERROR(eval(grad(masked)(asarray<float>({4, 0}))), "in the backward pass");

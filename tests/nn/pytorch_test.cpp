@@ -143,6 +143,11 @@ TEST_F(AsPyTorch, ActivationsAndLosses) {
             nn::cross_entropy(x[0], nn::softmax(x[1])),
             nn::cross_entropy(x[0], x[2])};
   });
+  expect_function_as_pytorch("class_axis", [](const Tensors& x) -> Tensors {
+    const nn::CrossEntropyOptions options{.reduction = nn::Reduction::none, .axis = 1};
+    return {nn::cross_entropy(x[0], nn::softmax(x[1], 1), options),
+            nn::cross_entropy(x[0], x[2], options)};
+  });
 }
 
 TEST_F(AsPyTorch, DenseLayersAndEmbedding) {
@@ -230,7 +235,7 @@ TEST_F(AsPyTorch, Attention) {
   });
   expect_as_pytorch("attention", nn::MultiheadAttention(4, 2, rng, {.dtype = float64}),
                     [](const nn::MultiheadAttention& layer, const Tensors& x) {
-                      return layer(x[0], x[1], x[2], {.mask = x[3], .key_padding_mask = x[4]});
+                      return layer(x[0], x[1], x[2], {.attn_mask = x[3], .key_padding_mask = x[4]});
                     });
 }
 
