@@ -136,6 +136,8 @@ TEST_F(Layers, RejectWrongInputs) {
   EXPECT_ERROR(nn::Conv1d(3, 1, 1, rng)(x), "conv1d", "[5, 2, 4]", "2 channels");
   EXPECT_ERROR(nn::LayerNorm({4, 2})(x), "LayerNorm", "[4, 2]", "[5, 2, 4]");
   EXPECT_ERROR(nn::RMSNorm(1)(1.0), "RMSNorm", "[1]", "[]");
+  EXPECT_ERROR(nn::LayerNorm()(x), "LayerNorm", "construct");
+  EXPECT_ERROR(nn::RMSNorm()(x), "RMSNorm", "construct");
   EXPECT_ERROR(nn::BatchNorm2d(2)(x), "BatchNorm2d", "height", "[5, 2, 4]");
   EXPECT_ERROR(nn::BatchNorm1d(2)(ones({1, 2})), "BatchNorm1d", "2 values", "[1, 2]");
   EXPECT_ERROR(nn::GRUCell(3, 2, rng)(x), "GRUCell", "3", "[5, 2, 4]");
@@ -145,9 +147,10 @@ TEST_F(Layers, RejectWrongInputs) {
 
   const nn::MultiheadAttention attention(4, 2, rng);
   EXPECT_ERROR(attention(x, ones({5, 1, 4}), x), "MultiheadAttention", "[5, 1, 4]");
-  EXPECT_ERROR(attention(x, x, x, {.mask = ones({5, 4}, bool_)}), "[2, 2, 5, 5]", "bool[5, 4]");
-  EXPECT_ERROR(attention(x, x, x, {.mask = ones({5, 5}, int32)}), "bools or floats", "int32");
-  EXPECT_ERROR(attention(x, x, x, {.mask = ones({2, 5, 5}, bool_)}), "each head or");
+  EXPECT_ERROR(attention(x, x, x, {.attn_mask = ones({5, 4}, bool_)}), "[2, 2, 5, 5]",
+               "bool[5, 4]");
+  EXPECT_ERROR(attention(x, x, x, {.attn_mask = ones({5, 5}, int32)}), "bools or floats", "int32");
+  EXPECT_ERROR(attention(x, x, x, {.attn_mask = ones({2, 5, 5}, bool_)}), "each head or");
   EXPECT_ERROR(attention(x, x, x, {.key_padding_mask = ones({5, 2}, bool_)}), "bool[2, 5]");
   EXPECT_ERROR(nn::scaled_dot_product_attention(x, x, ones({5, 3, 4})), "keys", "[5, 3, 4]");
 }
