@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "jiffy/base/quantities.hpp"
 #include "jiffy/compile/backends.hpp"
 #include "jiffy/data/metrics.hpp"
 #include "jiffy/plot/table.hpp"
@@ -69,8 +70,8 @@ std::string describe_time(const Plan& plan, const Outcome& outcome) {
   if (outcome.had_finished) return "none: the run had already finished";
   std::string text =
       fmt::format("{} to compile, {} to {}, on the {} back end",
-                  plot::format_duration(outcome.result.compile_seconds),
-                  plot::format_duration(outcome.result.train_seconds),
+                  format_duration(outcome.result.compile_seconds),
+                  format_duration(outcome.result.train_seconds),
                   outcome.was_resumed ? "train from the checkpoint" : "train", selected_backend());
   if (plan.arguments.streams > 1) text += fmt::format(", in {} streams", plan.arguments.streams);
   if (train::world_size() > 1) text += fmt::format(", on {} ranks", train::world_size());

@@ -58,16 +58,17 @@ Sweep sweep(const std::string& backend) {
 }  // namespace
 
 int main() try {
-  jf::plot::Table table{.headers = {"back end", "21 compiles", "each", "memory", "first point", "middle point"}};
+  jf::plot::Table table{
+      .headers = {"back end", "21 compiles", "each", "memory", "first point", "middle point"}};
   Sweep last;
   for (const jf::BackendInfo& backend : jf::backends()) {
     if (!backend.usable) continue;
     last = sweep(backend.name);
     const auto point = [&](int v) { return fmt::format("({}, {})", v, last.values[v - kFirst]); };
     const auto compiles = static_cast<double>(last.values.size() + 1);
-    table.rows.push_back({backend.name, jf::plot::format_duration(last.seconds),
-                          jf::plot::format_duration(last.seconds / compiles),
-                          jf::plot::format_bytes(last.bytes), point(kFirst), point(0)});
+    table.rows.push_back({backend.name, jf::format_duration(last.seconds),
+                          jf::format_duration(last.seconds / compiles),
+                          jf::format_bytes(last.bytes), point(kFirst), point(0)});
   }
 
   const jf::Tensor xs = jf::arange(kFirst, kLast + 1);
@@ -75,7 +76,10 @@ int main() try {
                                 .x_label = "x",
                                 .y_label = "y",
                                 .series = {{.x = xs, .y = jf::asarray(last.values), .label = "f"},
-                                           {.x = xs, .y = jf::asarray(last.slopes), .style = jf::plot::Style::points, .label = "its slope"}}};
+                                           {.x = xs,
+                                            .y = jf::asarray(last.slopes),
+                                            .style = jf::plot::Style::points,
+                                            .label = "its slope"}}};
   const jf::plot::TextOptions terminal = jf::plot::terminal_options();
   std::cout << jf::plot::to_text(figure, terminal) << '\n' << jf::plot::to_text(table, terminal);
 } catch (const std::exception& error) {

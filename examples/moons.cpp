@@ -190,12 +190,12 @@ jf::plot::Table summary(const std::vector<Run>& runs) {
                                     "first step", "least loss", "last loss", "accuracy"}};
   for (const Run& run : runs) {
     const jf::train::FitResult& result = run.result;
-    table.rows.push_back({configuration(run, runs), jf::plot::format_duration(run.seconds()),
-                          jf::plot::format_bytes(static_cast<std::uint64_t>(result.memory_bytes)),
+    table.rows.push_back({configuration(run, runs), jf::format_duration(run.seconds()),
+                          jf::format_bytes(result.memory_bytes),
                           fmt::format("{:.2f}x", slowest / run.seconds()),
                           fmt::format("{:.2f}x", static_cast<double>(largest) /
                                                      static_cast<double>(result.memory_bytes)),
-                          jf::plot::format_duration(result.first_step_seconds),
+                          jf::format_duration(result.first_step_seconds),
                           fmt::format("{:.6f}", std::ranges::min(result.epoch_losses)),
                           fmt::format("{:.6f}", result.epoch_losses.back()),
                           fmt::format("{:.2f}%", 100 * run.accuracy())});

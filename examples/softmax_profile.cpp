@@ -1,6 +1,6 @@
 // Profiles a softmax that is written carelessly, with its exponential spelled twice. Without
-// optimisation each operation is an instruction, with a buffer of its own. With it, the forward pass
-// is one kernel, which takes one exponential of each element.
+// optimisation each operation is an instruction, with a buffer of its own. With it, the forward
+// pass is one kernel, which takes one exponential of each element.
 //
 // Usage: softmax_profile [TRACE.json], where the file gets the last profile, for chrome://tracing.
 

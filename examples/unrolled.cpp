@@ -86,7 +86,8 @@ void compare(int epochs) {
                      {"in a while_loop", &in_a_while_loop},
                      {"one compiled step", &one_compiled_step}};
   const Points points;
-  jf::plot::Table table{.headers = {"way", "time", "compiling", "(0, 0)", "(1, 0)", "(1, 1)", "(0, 1)"}};
+  jf::plot::Table table{
+      .headers = {"way", "time", "compiling", "(0, 0)", "(1, 0)", "(1, 1)", "(0, 1)"}};
   for (const auto& [name, train] : ways) {
     Net net;
     const jf::CompileRecorder recorder;
@@ -103,12 +104,13 @@ void compare(int epochs) {
     }
     std::cout << '\n';
 
-    table.rows.push_back({name, jf::plot::format_duration(time.count()), jf::plot::format_duration(compiling)});
+    table.rows.push_back({name, jf::format_duration(time.count()), jf::format_duration(compiling)});
     for (const double output : net(points.x).to_vector<double>()) {
       table.rows.back().push_back(fmt::format("{:.6f}", output));
     }
   }
-  std::cout << fmt::format("== After {} epochs\n", epochs) << jf::plot::to_text(table, jf::plot::terminal_options()) << '\n';
+  std::cout << fmt::format("== After {} epochs\n", epochs)
+            << jf::plot::to_text(table, jf::plot::terminal_options()) << '\n';
 }
 
 }  // namespace
@@ -116,7 +118,8 @@ void compare(int epochs) {
 int main(int argc, char** argv) try {
   std::vector<int> epochs{100, 1000};
   CLI::App app("Trains one small network in four ways.");
-  app.add_option("epochs", epochs, "How many epochs; by default 100 and then 1,000")->check(CLI::PositiveNumber);
+  app.add_option("epochs", epochs, "How many epochs; by default 100 and then 1,000")
+      ->check(CLI::PositiveNumber);
   CLI11_PARSE(app, argc, argv);
   for (const int count : epochs) compare(count);
 } catch (const std::exception& error) {

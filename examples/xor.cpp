@@ -88,7 +88,7 @@ std::vector<std::string> train(const std::string& way, const Step& take_step, co
   }
   return {way,
           std::to_string(steps),
-          jf::plot::format_duration(time.count() / static_cast<double>(steps)),
+          jf::format_duration(time.count() / static_cast<double>(steps)),
           fmt::format("{:.4f}", loss(net, data).item<double>()),
           std::to_string(by_slicing),
           std::to_string(by_loss)};

@@ -6,6 +6,7 @@
 #include "jiffy/base/dtype.hpp"
 #include "jiffy/base/error.hpp"
 #include "jiffy/base/options.hpp"
+#include "jiffy/base/quantities.hpp"
 #include "jiffy/base/shape.hpp"
 #include "jiffy/base/version.hpp"
 #include "jiffy/compile/backends.hpp"

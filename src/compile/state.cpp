@@ -6,8 +6,8 @@
 #include "backend/reference/reference.hpp"
 #include "base/fail.hpp"
 #include "base/options.hpp"
-#include "base/units.hpp"
 #include "compile/compile.hpp"
+#include "jiffy/base/quantities.hpp"
 #include "jiffy/compile/backends.hpp"
 #include "runtime/cpus.hpp"
 #include "runtime/memory.hpp"
@@ -46,7 +46,7 @@ std::string to_string(const BackendState& state) {
       "  programs  {} cached\n"
       "  memory    {} in use, {} at peak\n",
       state.name, state.device, state.streams, state.threads_started, state.cached_programs,
-      bytes_text(state.memory.bytes_in_use), bytes_text(state.memory.peak_bytes));
+      format_bytes(state.memory.bytes_in_use), format_bytes(state.memory.peak_bytes));
 }
 
 std::ostream& operator<<(std::ostream& out, const BackendState& state) {

@@ -3,7 +3,7 @@
 #include <ostream>
 
 #include "base/fail.hpp"
-#include "base/units.hpp"
+#include "jiffy/base/quantities.hpp"
 
 namespace jiffy {
 
@@ -16,9 +16,9 @@ double CompileReport::seconds() const {
 std::string to_string(const CompileReport& report) {
   std::string out =
       text("Compiled {} nodes for {} in {}, and planned {}\n", report.nodes, report.backend,
-           time_text(report.seconds()), bytes_text(report.planned_bytes));
+           format_duration(report.seconds()), format_bytes(report.planned_bytes));
   for (const auto& [name, seconds, nodes] : report.phases) {
-    out += text("  {:<9} {:>8} {:>9} nodes\n", name, time_text(seconds), nodes);
+    out += text("  {:<9} {:>8} {:>9} nodes\n", name, format_duration(seconds), nodes);
   }
   for (const auto& [name, count] : report.rewrites) {
     if (count > 0) out += text("  {:>8} x {}\n", count, name);

@@ -7,7 +7,7 @@
 
 #include "base/columns.hpp"
 #include "base/fail.hpp"
-#include "base/units.hpp"
+#include "jiffy/base/quantities.hpp"
 
 namespace jiffy {
 namespace {
@@ -115,20 +115,20 @@ std::string to_string(const Profile& profile) {
       {"#", "", "time", "calls", "GFLOP/s", "GB/s", "pass", "shapes", "buffers", "operations"}};
   for (const Instruction& each : profile.instructions) {
     const bool is_slow = each.seconds * static_cast<double>(profile.instructions.size()) > whole;
-    rows.push_back({text("{}", rows.size() - 1), is_slow ? "*" : "", time_text(each.seconds),
+    rows.push_back({text("{}", rows.size() - 1), is_slow ? "*" : "", format_duration(each.seconds),
                     text("{:.10g}", each.calls), text("{:.1f}", each.gflops_per_second()),
                     text("{:.1f}", each.gigabytes_per_second()), to_string(each.direction),
                     shapes_of(each), buffers_of(each), operations_of(each)});
   }
   std::vector<Row> totals{{"time", "share", "instructions", "kind", "pass"}};
   for (const Profile::Total& total : profile.totals()) {
-    totals.push_back({time_text(total.seconds), share(total.seconds),
+    totals.push_back({format_duration(total.seconds), share(total.seconds),
                       text("{}", total.instructions), total.kind, to_string(total.direction)});
   }
   return text("Profile on {}: {} a run, from {} samples\n{}{} | {} | {}\n\n{}", profile.backend,
-              time_text(whole), profile.samples, in_columns(rows, 6, kMaxWidth),
+              format_duration(whole), profile.samples, in_columns(rows, 6, kMaxWidth),
               counted(profile.instructions.size(), "instruction"),
-              counted(profile.buffer_count, "buffer"), bytes_text(profile.buffer_bytes),
+              counted(profile.buffer_count, "buffer"), format_bytes(profile.buffer_bytes),
               in_columns(totals, 3, kMaxWidth));
 }
 

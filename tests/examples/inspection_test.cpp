@@ -19,8 +19,10 @@ using testing::Each;
 using testing::HasSubstr;
 using testing::SizeIs;
 
-std::string output_of(const test::Scratch& scratch, const std::string& name, const std::string& arguments = "") {
-  const test::Outcome outcome = test::run_program(scratch, std::string(JIFFY_EXAMPLES) + "/" + name, arguments);
+std::string output_of(const test::Scratch& scratch, const std::string& name,
+                      const std::string& arguments = "") {
+  const test::Outcome outcome =
+      test::run_program(scratch, std::string(JIFFY_EXAMPLES) + "/" + name, arguments);
   EXPECT_EQ(outcome.status, 0) << outcome.errors;
   return outcome.output;
 }

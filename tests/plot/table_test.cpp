@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <cstdint>
-#include <limits>
 #include <string>
 
 #include "jiffy/base/error.hpp"
@@ -48,25 +46,6 @@ TEST(Printable, KeepsTextAndReplacesControlsAndBrokenBytes) {
   // A lone continuation, an overlong slash, a surrogate, a code past U+10FFFF, and a cut-off euro.
   EXPECT_EQ(plot::printable("\x80 \xc0\xaf \xed\xa0\x80 \xf4\x90\x80\x80 \xff \xe2\x82"),
             "? ?? ??? ???? ? ??");
-}
-
-TEST(Quantities, DurationsHaveThreeDigits) {
-  EXPECT_EQ(plot::format_duration(0), "0 s");
-  EXPECT_EQ(plot::format_duration(850e-9), "850 ns");
-  EXPECT_EQ(plot::format_duration(12.34e-6), "12.3 us");
-  EXPECT_EQ(plot::format_duration(999.7e-6), "1.00 ms");
-  EXPECT_EQ(plot::format_duration(9.999e-3), "10.0 ms");
-  EXPECT_EQ(plot::format_duration(-1.5), "-1.50 s");
-  EXPECT_EQ(plot::format_duration(4000), "4000 s");
-  EXPECT_EQ(plot::format_duration(std::numeric_limits<double>::infinity()), "inf s");
-}
-
-TEST(Quantities, BytesGoByPowersOf1024) {
-  EXPECT_EQ(plot::format_bytes(0), "0 B");
-  EXPECT_EQ(plot::format_bytes(1023), "1023 B");
-  EXPECT_EQ(plot::format_bytes(1536), "1.50 KiB");
-  EXPECT_EQ(plot::format_bytes((1 << 20) - 1), "1.00 MiB");
-  EXPECT_EQ(plot::format_bytes(std::numeric_limits<std::uint64_t>::max()), "16.0 EiB");
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -38,11 +37,5 @@ std::string printable(std::string_view text);
 
 /// The columns that `printable(text)` takes in a terminal: 2 for 漢, and 0 for a combining accent.
 int display_width(std::string_view text);
-
-/// Three significant digits and a unit, in ASCII: "850 ns", "12.3 us", "1.50 ms", "125 s".
-std::string format_duration(double seconds);
-
-/// "512 B", "1.50 KiB", "23.4 MiB".
-std::string format_bytes(std::uint64_t bytes);
 
 }  // namespace jiffy::plot

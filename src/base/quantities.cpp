@@ -1,3 +1,5 @@
+#include "jiffy/base/quantities.hpp"
+
 #include <fmt/format.h>
 
 #include <array>
@@ -5,9 +7,7 @@
 #include <cstddef>
 #include <span>
 
-#include "jiffy/plot/text.hpp"
-
-namespace jiffy::plot {
+namespace jiffy {
 namespace {
 
 /// `value` is in the first of the units, each of which is `ratio` times the one before.
@@ -27,10 +27,10 @@ std::string format_duration(double seconds) {
   return with_unit(seconds * 1e9, 1000, std::array{"ns", "us", "ms", "s"});
 }
 
-std::string format_bytes(std::uint64_t bytes) {
+std::string format_bytes(std::int64_t bytes) {
   if (bytes < 1024) return fmt::format("{} B", bytes);
   return with_unit(static_cast<double>(bytes), 1024,
                    std::array{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"});
 }
 
-}  // namespace jiffy::plot
+}  // namespace jiffy
