@@ -76,7 +76,7 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
   for (const NodeId input : inputs) edges_.push_back(input);
   if (primitive.body) bodies_.push_back(primitive.body);
   if (primitive.has_effects()) effects_.push_back(id);
-  hash_ = mix(hash_, hash);
+  hash_ = mix(mix(hash_, hash), primitive.stage);
   if (2 * table_count_ > table_.size()) grow_table();
   return id;
 }

@@ -11,6 +11,7 @@
 #include "backend/native/native.hpp"
 #include "backend/reference/reference.hpp"
 #include "graph/scalar.hpp"
+#include "runtime/journal.hpp"
 #include "support/computation.hpp"
 #include "support/targets.hpp"
 
@@ -47,8 +48,9 @@ std::vector<std::vector<std::byte>> run_guarded(const runtime::Executable& execu
 class NativeMemory : public OnEachIsa {
  protected:
   static void expect_right(const graph::Computation& computation, const schedule::Target& cpu) {
-    const auto expected =
-        run_guarded(*reference::kBackend.compile(computation, {}), computation.graph, Flush::end);
+    runtime::Journal journal;
+    const auto expected = run_guarded(*reference::kBackend.compile(computation, {}, journal),
+                                      computation.graph, Flush::end);
     const auto compiled = native::compile_for(cpu, computation);
     for (const Flush flush : {Flush::end, Flush::start}) {
       EXPECT_TRUE(run_guarded(*compiled, computation.graph, flush) == expected);

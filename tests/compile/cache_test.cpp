@@ -35,6 +35,20 @@ TEST(ProgramCache, TellsStridesApart) {
   EXPECT_EQ(cache.compile_count(), 2U);
 }
 
+TEST(ProgramCache, KeepsBothOfTwoProgramsThatDifferOnlyInTheirPass) {
+  ProgramCache cache;
+  for (int round = 0; round < 2; ++round) {
+    for (const graph::Stage stage : {graph::Stage::forward, graph::Stage::backward}) {
+      graph::Graph graph;
+      const graph::NodeIds inputs{graph.add_parameter({}, float32)};
+      const graph::Primitive negate{.op = graph::Op::map, .fn = graph::Fn::negate, .stage = stage};
+      graph.outputs = {graph.add(negate, inputs, {}, float32)};
+      cache.get({.graph = graph, .strides = {Strides()}});
+    }
+  }
+  EXPECT_EQ(cache.compile_count(), 2U);
+}
+
 TEST(ProgramCache, TellsBackEndsAndInstructionSetsApart) {
   ProgramCache cache;
   for (int round = 0; round < 2; ++round) {

@@ -1,6 +1,6 @@
 #include "jiffy/transform/data_parallel.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

@@ -13,7 +13,7 @@ struct Options {
   /// The most threads that a program may use (`JIFFY_THREADS`). By default, as many as the CPUs
   /// that the process may use. It never changes a result.
   int threads = 0;
-  /// The instruction set that `native` emits: "avx512" or "avx2" (`JIFFY_ISA`). By default, the
+  /// The instruction set of `native` and `cc`: "avx512" or "avx2" (`JIFFY_ISA`). By default, the
   /// best that the CPU has. It decides the order of a sum's terms, and so its last bits.
   std::string isa = {};
   /// If false, no operation is shared or fused, so each is an instruction of its own. Constants
