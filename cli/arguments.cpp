@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <filesystem>
 #include <functional>
 #include <limits>
 #include <utility>
@@ -91,6 +92,10 @@ void declare_columns(CLI::App& command, data::DatasetOptions& reading) {
   add_kind("--numeric", "Use these, as numbers", io::ColumnKind::number);
   add_kind("--categorical", "Use these, as categories", io::ColumnKind::text);
   add_kind("--date", "Use these, as dates", io::ColumnKind::date);
+  flags
+      .add_columns("--not-missing", "Take these, such as NA, for categories or classes",
+                   [&](Text text) { reading.csv.not_missing.push_back(text); })
+      ->type_name("TEXT,...");
   flags.add_switch("--match-case", reading.csv.match_case,
                    "Tell 'a' from 'A' in categories and classes");
 }
@@ -190,12 +195,18 @@ void declare_export(CLI::App& command, ExportArguments& exported) {
 /// Refuses flags that would be ignored, or that contradict each other.
 void check_train(const CLI::App& command, const TrainArguments& train) {
   if (!train.data || !data::is_table_path(*train.data)) {
-    for (const char* flag :
-         {"--target", "--drop", "--numeric", "--categorical", "--date", "--match-case",
-          "--delimiter", "--decimal", "--date-order", "--encoding", "--header-line"}) {
+    for (const char* flag : {"--target", "--drop", "--numeric", "--categorical", "--date",
+                             "--not-missing", "--match-case", "--delimiter", "--decimal",
+                             "--date-order", "--encoding", "--header-line"}) {
       if (command.count(flag) == 0) continue;
       throw UsageError(fmt::format("{} is for a table, so DATA must be a CSV or TSV file", flag));
     }
+  }
+  const auto place_of = [](Text path) {
+    return std::filesystem::absolute(path).lexically_normal();
+  };
+  if (train.out && train.plot && place_of(*train.out) == place_of(*train.plot)) {
+    throw UsageError("--plot: the plots would replace the model in " + *train.out);
   }
   const std::optional<std::string>& target = train.reading.target;
   for (const std::string& name : train.reading.csv.drop) {

@@ -8,9 +8,17 @@
 #include "console.hpp"
 #include "jiffy/data/export.hpp"
 #include "jiffy/data/model_file.hpp"
+#include "run_file.hpp"
 
 namespace jiffy::cli {
 namespace {
+
+data::TableModel open_model(const std::string& path) {
+  const TensorFile file(path);
+  data::TableModel model = data::load_model(file);
+  if (is_unfinished(file)) warn(path + " is a checkpoint of a run that has not finished");
+  return model;
+}
 
 data::Predictions predict_table(const data::TableModel& model, const PredictArguments& arguments) {
   const io::Table table = model.encoder.read_csv(arguments.data, arguments.csv);
@@ -35,7 +43,7 @@ data::Predictions predict_arrays(const data::TableModel& model, const std::strin
 }  // namespace
 
 void run_predict(const PredictArguments& arguments) {
-  const data::TableModel model = data::load_model(arguments.model);
+  const data::TableModel model = open_model(arguments.model);
   print(io::to_csv(model.to_table(data::is_table_path(arguments.data)
                                       ? predict_table(model, arguments)
                                       : predict_arrays(model, arguments.data))));
@@ -44,7 +52,7 @@ void run_predict(const PredictArguments& arguments) {
 void run_export(const ExportArguments& arguments) {
   std::filesystem::path path = arguments.source;
   const std::string name = arguments.name.value_or(path.stem());
-  data::export_c(data::load_model(arguments.model), name).save(arguments.source);
+  data::export_c(open_model(arguments.model), name).save(arguments.source);
   print(plot::printable(fmt::format("Wrote {} and {}; the header says how to call the model",
                                     arguments.source, path.replace_extension(".h").string())) +
         "\n");

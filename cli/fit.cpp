@@ -99,16 +99,19 @@ train::FitResult fit_model(data::TableModel& model, const Plan& plan, RunFile* f
   optim::Adam adam(model.network, {.rate = arguments.rate});
   const data::Examples examples = prepared(model, plan.dataset.train, plan.dtype());
   const StopOnSignal stop_on_signal;
+  std::string failure;
   try {
     train::FitResult result = train::fit(model.network, adam, loss, examples, options);
     if (!result.stopped) return result;
-    throw Error(
+    failure =
         fmt::format("stopped after step {} of {}; {}", result.batch_losses.size(), plan.steps(),
                     arguments.out ? *arguments.out + " holds the run, so add --resume to go on"
-                                  : "nothing is saved without --out"));
+                                  : "nothing is saved without --out");
   } catch (const train::Diverged& diverged) {
-    throw Error(divergence_message(diverged, arguments));
+    failure = divergence_message(diverged, arguments);
   }
+  if (file != nullptr && file->backup()) failure += "; the earlier model is now " + *file->backup();
+  throw Error(failure);
 }
 
 }  // namespace jiffy::cli

@@ -35,7 +35,7 @@ Plan make_plan(const TrainArguments& arguments, Rng& rng) {
                                       : built_in_moons(arguments.reading, rng),
             .widths = arguments.layers};
   for (const std::string& name : arguments.reading.csv.drop) {
-    plan.dataset.columns.push_back({.name = name, .role = "dropped", .detail = "by --drop"});
+    plan.dataset.columns.push_back({.name = name, .use = "dropped", .detail = "by --drop"});
   }
   plan.widths.insert(plan.widths.begin(), plan.dataset.encoder.width());
   plan.widths.push_back(plan.dataset.target.width());

@@ -102,6 +102,10 @@ std::string keep_copy(const std::string& path) {
 
 }  // namespace
 
+bool is_unfinished(const TensorFile& file) {
+  return data::load_training_record(file).settings["status"] == "unfinished";
+}
+
 RunFile::RunFile(const Plan& plan) : path_(*plan.arguments.out), settings_(settings_of(plan)) {
   io::check_writable(path_);
   // An empty file is what `mktemp` leaves.
@@ -116,7 +120,7 @@ RunFile::RunFile(const Plan& plan) : path_(*plan.arguments.out), settings_(setti
   holds_another_run_ = !plan.arguments.resume;
   if (plan.arguments.resume) {
     resume_from(*file, plan);
-  } else if (data::load_training_record(*file).settings["status"] == "unfinished") {
+  } else if (is_unfinished(*file)) {
     warn(path_ + " holds an unfinished run; without --resume, this one starts from the beginning");
   }
 }

@@ -11,6 +11,9 @@
 
 namespace jiffy::cli {
 
+/// Whether the file is a checkpoint, rather than the end of a run.
+bool is_unfinished(const TensorFile& file);
+
 /// The file that `--out` names. It always holds a model that can be used, and until the run has
 /// finished it also holds all that is needed to resume.
 class RunFile {

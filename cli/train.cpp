@@ -44,9 +44,15 @@ void test(const data::Dataset& dataset, Outcome& outcome) {
         "the test loss is not finite: either training diverged, so try a lower --rate, or a "
         "test row lies far outside the training rows");
   }
-  outcome.baseline = dataset.target.task() == data::Task::classification
-                         ? data::baseline_accuracy(dataset.train.y, dataset.test.y)
-                         : data::baseline_rmse(dataset.train.y, dataset.test.y);
+  const bool classifies = dataset.target.task() == data::Task::classification;
+  outcome.baseline = classifies ? data::baseline_accuracy(dataset.train.y, dataset.test.y)
+                                : data::baseline_rmse(dataset.train.y, dataset.test.y);
+  if (classifies ? outcome.test.score <= outcome.baseline
+                 : outcome.test.score >= outcome.baseline) {
+    warn(
+        "the model does no better than the baseline; try a lower --rate or more --epochs, and look "
+        "for wrong cells");
+  }
 }
 
 void report(const Plan& plan, const Outcome& outcome) {

@@ -5,6 +5,8 @@ set(JIFFY_FOLDERS
 
 # Those that a user could have written: of other folders, they include only public headers.
 set(JIFFY_USER_LEVEL_FOLDERS nn optim io data plot train)
+# They may also use what only fills a gap in the standard library.
+set(JIFFY_UTILITY_HEADERS base/utf8.hpp)
 
 # Programs outside src/, under the same rule.
 set(JIFFY_FRONT_ENDS cli bench examples tools)

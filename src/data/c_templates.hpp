@@ -112,7 +112,7 @@ double {name}_predict(const double values[{NAME}_INPUTS]);
 double {name}_predict(const double values[{NAME}_INPUTS]) {{
   {name}_workspace workspace;
   double prediction;
-  return {name}_run(values, &prediction, &workspace) == {NAME}_OK ? prediction : NAN;
+  return {name}_run(values, &prediction, &workspace) == {NAME}_RUN_OK ? prediction : NAN;
 }}
 )"};
 
@@ -134,7 +134,7 @@ int {name}_predict(const double values[{NAME}_INPUTS], double *probabilities) {{
   double unwanted[{NAME}_CLASSES];
   int64_t prediction;
   if (!probabilities) probabilities = unwanted;
-  if ({name}_run(values, &prediction, probabilities, &workspace) != {NAME}_OK) return -1;
+  if ({name}_run(values, &prediction, probabilities, &workspace) != {NAME}_RUN_OK) return -1;
   return isnan(probabilities[prediction]) ? -1 : (int)prediction;
 }}
 )"};

@@ -47,13 +47,15 @@ std::vector<std::string> words_of(std::string_view name) {
 }
 
 /// "PassengerId" and "Sample Number" are such names; "Number of rooms" and "Heat index" are not.
-bool names_an_identifier(std::string_view name) {
+/// pandas and R put row numbers first with no name, and the reader then calls them "column 1".
+bool is_named_like_an_identifier(const io::Column& column) {
   constexpr std::array<std::string_view, 7> kLastWords = {"id",     "no",  "nr", "number",
                                                           "serial", "key", "#"};
   constexpr std::array<std::string_view, 5> kOnlyWords = {"index", "idx", "row", "rowid",
                                                           "unnamed"};
-  const std::vector<std::string> words = words_of(name);
-  if (words.empty()) return name.empty();
+  if (column.name.empty() || (column.place == 1 && column.name == "column 1")) return true;
+  const std::vector<std::string> words = words_of(column.name);
+  if (words.empty()) return false;
   return words.front() == "id" || std::ranges::count(kLastWords, words.back()) > 0 ||
          (words.size() == 1 && std::ranges::count(kOnlyWords, words.front()) > 0);
 }
@@ -74,10 +76,12 @@ std::string and_missing(std::size_t missing, std::string_view treatment) {
   return missing == 0 ? "" : fmt::format("; {} missing, {}", missing, treatment);
 }
 
-Verdict judge_number(const Input& input, const std::vector<double>& known, bool keep) {
+Verdict judge_number(const io::Column& column, const Input& input, const std::vector<double>& known,
+                     bool keep) {
   if (!keep && std::ranges::all_of(known, is_whole)) {
     if (counts_the_rows(known)) return {.detail = "an identifier: it counts the rows"};
-    if (names_an_identifier(input.name) && seldom_repeats(count_distinct(known), known.size(), 4)) {
+    if (is_named_like_an_identifier(column) &&
+        seldom_repeats(count_distinct(known), known.size(), 4)) {
       return {.detail = "an identifier: named like one, and its values seldom repeat"};
     }
   }
@@ -109,13 +113,14 @@ Verdict judge_amounts(const io::Column& column, bool keep) {
   std::vector<double> known = column.values.to_vector<double>();
   const std::size_t missing = std::erase_if(known, [](double value) { return std::isnan(value); });
   if (known.empty()) return {.detail = "empty"};
-  if (missing == 0 && std::ranges::min(known) == std::ranges::max(known)) {
+  const auto [least, most] = std::ranges::minmax(known);
+  if (missing == 0 && most - least <= kRoundingNoise * std::abs(most)) {
     return {.detail = "the same in every row"};
   }
   const Input input{
       .name = column.name, .kind = column.kind, .marks_missing = missing > 0, .unit = column.unit};
   Verdict verdict = column.kind == io::ColumnKind::date ? judge_date(input, known)
-                                                        : judge_number(input, known, keep);
+                                                        : judge_number(column, input, known, keep);
   if (verdict.input) verdict.detail += and_missing(missing, "filled with the mean");
   return verdict;
 }

@@ -7,6 +7,10 @@
 
 namespace jiffy::data {
 
+/// Numbers that differ by less than this share of their size are one number, as 0.3 and 0.1 + 0.2
+/// are.
+inline constexpr double kRoundingNoise = 1e-14;
+
 /// What to make of one column. Without an input, it is dropped.
 struct Verdict {
   std::optional<Input> input = {};

@@ -11,6 +11,7 @@
 #include "data/features.hpp"
 #include "data/idx_folder.hpp"
 #include "data/labels.hpp"
+#include "data/strays.hpp"
 #include "jiffy/data/split.hpp"
 #include "jiffy/io/idx.hpp"
 #include "jiffy/io/save.hpp"
@@ -97,10 +98,23 @@ io::Table rows_of(std::vector<io::Column> columns, const Tensor& rows) {
 
 ColumnNote target_note(const Target& target) {
   return {.name = target.name,
-          .role = "target",
+          .use = "target",
           .detail = target.task() == Task::regression ? fmt::format("mean {:.6g}, deviation {:.4g}",
                                                                     target.mean, target.deviation)
                                                       : short_list(target.classes)};
+}
+
+void warn_of_strays(const std::string& source, const io::Table& table, Dataset& dataset) {
+  std::size_t warnings_left = 5;
+  for (std::size_t at = 0; at < table.columns.size() && warnings_left > 0; ++at) {
+    const io::Column& column = table.columns[at];
+    const std::optional<std::size_t> row = find_stray(column);
+    if (!row || dataset.columns[at].use == "dropped") continue;
+    dataset.warnings.push_back(
+        fmt::format("{}: {} lies very far from the other values; if it is wrong, empty the cell",
+                    locate(source, table, column, row), column.values(*row).item<double>()));
+    --warnings_left;
+  }
 }
 
 Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
@@ -148,6 +162,7 @@ Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
   dataset.columns.insert(dataset.columns.begin() + static_cast<std::ptrdiff_t>(position),
                          target_note(dataset.target));
   dataset.notes = table.notes;
+  warn_of_strays(source, table, dataset);
   return dataset;
 }
 

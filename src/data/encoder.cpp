@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <limits>
 #include <numbers>
@@ -106,6 +107,22 @@ std::string changed_unit(const io::Column& column, const Input& input) {
       input.name, named(column.unit), named(input.unit));
 }
 
+/// Likewise. `mean` and `scale` are those of the column's feature.
+std::string far_values(const io::Column& column, double mean, double scale) {
+  constexpr double kMostDeviations = 20;
+  const std::vector<double> values = column.values.to_vector<double>();
+  const auto is_far = [&](double value) {
+    return std::abs(value - mean) * scale > kMostDeviations;
+  };
+  const auto first = std::ranges::find_if(values, is_far);
+  if (first == values.end()) return "";
+  return fmt::format(
+      "in {} of {} rows, '{:.60}' is over {} deviations from its mean in training{}; such a "
+      "prediction is a guess",
+      std::ranges::count_if(values, is_far), values.size(), column.name, kMostDeviations,
+      column.kind == io::ColumnKind::number ? fmt::format(", as {:.6g} is", *first) : "");
+}
+
 std::int64_t element_count(const Shape& shape) { return zeros(shape, bool_).size(); }
 
 }  // namespace
@@ -127,6 +144,8 @@ io::Table Encoder::read_csv(const std::string& path, io::CsvOptions options) con
   for (const Input& input : inputs) {
     options.usecols.push_back(input.name);
     options.kinds[input.name] = input.kind;
+    options.not_missing.insert(options.not_missing.end(), input.categories.begin(),
+                               input.categories.end());
   }
   io::Table table = io::read_csv(path, options);
   check_magnitudes(path, table);
@@ -150,13 +169,20 @@ Tensor Encoder::values(const io::Table& table) const {
 
 std::vector<std::string> Encoder::warnings(const io::Table& table) const {
   std::vector<std::string> sentences;
+  const std::vector<double> means = mean.to_vector<double>();
+  const std::vector<double> scales = scale.to_vector<double>();
+  std::size_t amounts = 0;
   for (const Input& input : inputs) {
     const io::Column& column = matching_column(table, input);
-    std::string sentence = input.kind == io::ColumnKind::text
-                               ? unseen_categories(column, input, match_case)
-                               : changed_unit(column, input);
-    if (!sentence.empty()) sentences.push_back(std::move(sentence));
+    if (input.kind == io::ColumnKind::text) {
+      sentences.push_back(unseen_categories(column, input, match_case));
+    } else {
+      sentences.push_back(changed_unit(column, input));
+      sentences.push_back(far_values(column, means.at(amounts), scales.at(amounts)));
+      ++amounts;
+    }
   }
+  std::erase(sentences, "");
   return sentences;
 }
 

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <set>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "base/utf8.hpp"
 #include "data/c_templates.hpp"
 #include "data/inference.hpp"
 #include "jiffy/ops/creation.hpp"
@@ -33,24 +33,15 @@ std::string c_strings(const std::vector<std::string>& texts) {
   return lines;
 }
 
-std::string utf8_of(std::uint32_t code) {
-  if (code < 0x80) return {static_cast<char>(code)};
-  const int more = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  std::string bytes = {static_cast<char>((0xFF80U >> more) | (code >> (6 * more)))};
-  for (int shift = 6 * (more - 1); shift >= 0; shift -= 6) {
-    bytes += static_cast<char>(0x80 | ((code >> shift) & 0x3F));
-  }
-  return bytes;
-}
-
 /// Each character that `io::fold_text` turns into a space or into a part of this text. Asking it
 /// about them all is what keeps the C in step with its rules.
 std::string c_folds(const std::string& folded_text, bool match_case) {
   // No later character has a case.
-  constexpr std::uint32_t kEnd = 0x1F000;
+  constexpr char32_t kEnd = 0x1F000;
   std::string lines;
-  for (std::uint32_t code = 1; code < kEnd; ++code) {
-    const std::string character = utf8_of(code);
+  for (char32_t code = 1; code < kEnd; ++code) {
+    std::string character;
+    append_letter(character, code);
     // Between two others, so that a space is not trimmed away.
     const std::string framed = io::fold_text("[" + character + "]", match_case);
     const std::string folded = framed.substr(1, framed.size() - 2);

@@ -55,11 +55,11 @@ void standardize(Encoder& encoder, const Tensor& values, bool pooled) {
   };
   const Tensor variance = average(second) - square(average(first));
   encoder.mean = origin + average(first);
-  encoder.scale = where(variance > 0, 1 / sqrt(variance), 0);
+  encoder.scale = where(variance > square(kRoundingNoise * encoder.mean), 1 / sqrt(variance), 0);
   eval(encoder.mean, encoder.scale);
 }
 
-std::string role_of(const Verdict& verdict) {
+std::string use_of(const Verdict& verdict) {
   if (!verdict.input) return "dropped";
   return verdict.input->kind == io::ColumnKind::text ? "category" : to_string(verdict.input->kind);
 }
@@ -78,7 +78,7 @@ FittedEncoder fit_encoder(const io::Table& table, const EncoderOptions& options)
     // A lone column of 1, 2, 3 is an axis, not an identifier.
     const bool is_axis = table.columns.size() == 1 && column.kind == io::ColumnKind::number;
     Verdict verdict = judge_column(column, kept[at] || is_axis);
-    notes.push_back({.name = column.name, .role = role_of(verdict), .detail = verdict.detail});
+    notes.push_back({.name = column.name, .use = use_of(verdict), .detail = verdict.detail});
     if (verdict.input) {
       encoder.inputs.push_back(std::move(*verdict.input));
     } else if (reasons.size() < 3) {

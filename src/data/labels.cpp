@@ -66,7 +66,8 @@ Labels read_labels(const io::Column& column, std::optional<Task> task, const Loc
   std::vector<double> distinct = values;
   std::ranges::sort(distinct);
   distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
-  if (distinct.size() < 2) refuse("the target is the same in every row; choose another");
+  if (distinct.size() < 2)
+    refuse("the target is the same in every row that has one; choose another");
 
   const auto name_of = [&](double value) {
     // Adding 0 makes -0 into 0.
@@ -89,6 +90,10 @@ Labels read_labels(const io::Column& column, std::optional<Task> task, const Loc
       (!task && distinct.size() > kMostNumberedClasses && 2 * distinct.size() > values.size())) {
     refuse(fmt::format("{} different values in {} rows are too many to be classes; choose another",
                        distinct.size(), values.size()));
+  }
+
+  if (!is_text && std::max(-distinct.front(), distinct.back()) >= 0x1p53) {
+    refuse("such long numbers are rounded, which could merge classes; read them as categories");
   }
 
   // Texts go in the order of their names, which does not depend on the order of the rows.

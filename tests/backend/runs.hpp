@@ -92,7 +92,8 @@ inline Calls run_as_export(const Program& program, const Calls& expected,
     arguments += name + ", ";
   }
   for (std::size_t call = 0; call < expected.size(); ++call) {
-    statements += text("if (model_run({}workspace) != MODEL_OK) return 1;\n{}", arguments, shown);
+    statements +=
+        text("if (model_run({}workspace) != MODEL_RUN_OK) return 1;\n{}", arguments, shown);
   }
   const std::string output =
       run_exported(export_c(as_function(program, Form::transformed),

@@ -142,5 +142,99 @@ TEST_F(Tables, AClassWithOneRowDrawsAWarning) {
       HasSubstr("warning: t.csv: line 4, column 2 ('y'): no other row has the class 'cta'"));
 }
 
+TEST_F(Tables, UnnamedRowNumbersAreDroppedInAnyOrder) {
+  write_table(",x,y", 101, [](int row) {
+    const int index = row * 37 % 101;
+    return fmt::format("{},{},{}", index, row % 7, index < 50 ? "a" : "b");
+  });
+  EXPECT_EQ(train_table("--epochs 1").at("columns")[0].at("use"), "dropped");
+}
+
+TEST_F(Tables, RoundingNoiseIsNotAFeature) {
+  for (const char* odd_one : {"0.3", ""}) {
+    write_table("x,rate,y", 40, [&](int row) {
+      const char* const rate = row % 2 == 0 ? "0.3" : "0.30000000000000004";
+      return fmt::format("{},{},{}.5", row % 9, row % 5 == 0 ? odd_one : rate, row % 9);
+    });
+    train_table("--epochs 2 --out m");
+    scratch.write("near.csv", "x,rate\n1,0.300001\n");
+    scratch.write("same.csv", "x,rate\n1,0.3\n");
+    EXPECT_EQ(run("predict m near.csv").output, run("predict m same.csv").output);
+  }
+}
+
+TEST_F(Tables, AStrayNumberIsLocatedInTrainingAndInPredicting) {
+  const auto write_with = [&](int stray) {
+    write_table("x,y", 100, [&](int row) {
+      return fmt::format("{},{}.5", row == 7 ? stray : row % 10, row % 10);
+    });
+  };
+  write_with(7);
+  EXPECT_EQ(run("train t.csv --layers 8 --rate 0.03 --out m").errors, "");
+  write_with(9999);
+  EXPECT_THAT(run("train t.csv --epochs 1").errors,
+              HasSubstr("line 9, column 1 ('x'): 9999 lies very far from the other values"));
+  EXPECT_THAT(run("predict m t.csv").errors,
+              HasSubstr("in 1 of 100 rows, 'x' is over 20 deviations from its mean in training"));
+}
+
+TEST_F(Tables, AWordForMissingCanBeAClassAndACategory) {
+  write_table("sign,region", 60,
+              [](int row) { return std::array{"+,EU", "-,NA", ",AS"}[row % 3]; });
+  const nlohmann::json plain = train_table("--epochs 1");
+  EXPECT_EQ(plain.at("classes"), 2);
+  EXPECT_THAT(plain.at("notes").dump(), HasSubstr("('region'): 'NA' is read as missing"));
+  EXPECT_EQ(train_table("--not-missing na,- --out m").at("classes"), 3);
+  scratch.write("new.csv", "sign\n-\nNA\n");
+  EXPECT_THAT(run("predict m new.csv").output, ContainsRegex("\nNA,[^\n]*\nAS,"));
+}
+
+TEST_F(Tables, CodesThatNumbersWouldChangeAreMentioned) {
+  write_table("x,y", 12, [](int row) { return row % 2 == 0 ? "1,007" : "2,120"; });
+  EXPECT_THAT(train_table("--epochs 1").at("notes").dump(), HasSubstr("'007' is read as a number"));
+  write_table("x,y", 12, [](int row) { return row % 2 == 0 ? "1,9007199254740993" : "2,1"; });
+  expect_failure("train t.csv", 1, "could merge classes");
+  EXPECT_THAT(train_table("--epochs 1 --categorical y").at("class_names").dump(),
+              HasSubstr("9007199254740993"));
+}
+
+TEST_F(Tables, ALaterTableMustAgreeInItsRowOfUnitsAndItsOrderOfDates) {
+  write_table("mass,day,y\n[kg],,", 20,
+              [](int row) { return fmt::format("{},1/{}/2020,{}.5", row % 7, row + 1, row); });
+  train_table("--epochs 1 --out m");
+  scratch.write("new.csv", "mass,day\ng,\n5000,1/2/2020\n6000,1/3/2020\n");
+  EXPECT_THAT(run("predict m new.csv").errors, HasSubstr("is in g, but was in kg in training"));
+  scratch.write("new.csv", "mass,day\n5 kg,03.11.2020\n");
+  expect_failure("predict m new.csv", 1, "--date-order");
+}
+
+TEST_F(Tables, AModelThatLearntNothingDrawsAWarning) {
+  write_table("x,y", 100, [](int row) { return fmt::format("{0},{0}.5", row % 10); });
+  const Outcome outcome = run("train t.csv --layers 8 --epochs 1 --batch 100 --rate 10");
+  EXPECT_THAT(outcome.errors, HasSubstr("no better than the baseline"));
+}
+
+TEST_F(Tables, NoFileIsReplacedUnawares) {
+  write_table("x,y", 100, [](int row) { return fmt::format("{0},{0}.5", row % 10); });
+  expect_failure("train t.csv --out m.svg --plot ./m.svg", 2, "would replace the model");
+  train_table("--epochs 1 --out m");
+  scratch.write("app.h", "int mine;\n");
+  expect_failure("export m app.c", 1, "app.h: Jiffy did not write this header");
+  EXPECT_EQ(scratch.read("app.h"), "int mine;\n");
+  for (int round = 0; round < 2; ++round) EXPECT_EQ(run("export m own.c").status, 0);
+
+  expect_failure("train t.csv --json --rate 1e6 --checkpoint-every 0 --out m", 1,
+                 "the earlier model is now m.1");
+  EXPECT_THAT(run("export m own.c").errors, HasSubstr("a run that has not finished"));
+}
+
+TEST_F(Tables, NamesBeyondAsciiStayApartAndReadableInC) {
+  write_table("рост,вес,y", 20,
+              [](int row) { return fmt::format("{},{},{}.5", row % 3, row % 4, row); });
+  train_table("--epochs 1 --out m");
+  EXPECT_EQ(run("export m m.c").status, 0);
+  EXPECT_THAT(scratch.read("m.h"), HasSubstr("M_INPUT_U0432U0435U0441, /* 'вес': a number */"));
+}
+
 }  // namespace
 }  // namespace jiffy::test

@@ -81,18 +81,17 @@ TEST(Encoder, ADateHasTheCyclesThatItsRowsShow) {
 TEST(Encoder, IdentifiersAreDroppedButAmountsAreNot) {
   const std::vector<double> scattered = cells(40, [](int row) { return 1000 + (row * 37 % 101); });
   for (const char* name : {"PassengerId", "customer_id", "Sample Number", "No.", "index", "ID 2"}) {
-    EXPECT_EQ(note_on(numbers(name, scattered)).role, "dropped") << name;
+    EXPECT_EQ(note_on(numbers(name, scattered)).use, "dropped") << name;
   }
   for (const char* name : {"Number of rooms", "Heat index", "paid", "humid"}) {
-    EXPECT_EQ(note_on(numbers(name, scattered)).role, "number") << name;
+    EXPECT_EQ(note_on(numbers(name, scattered)).use, "number") << name;
   }
-  EXPECT_EQ(note_on(numbers("store_id", cells(40, [](int row) { return row % 3; }))).role,
-            "number");
-  EXPECT_EQ(note_on(numbers("year", cells(40, [](int row) { return 1950 + row; }))).role, "number");
+  EXPECT_EQ(note_on(numbers("store_id", cells(40, [](int row) { return row % 3; }))).use, "number");
+  EXPECT_EQ(note_on(numbers("year", cells(40, [](int row) { return 1950 + row; }))).use, "number");
   const io::Column counter = numbers("n", cells(40, [](int row) { return row + 1; }));
   EXPECT_THAT(note_on(counter).detail, HasSubstr("counts the rows"));
-  EXPECT_EQ(note_on(counter, {.keep = {"N"}}).role, "number");
-  EXPECT_EQ(fit_encoder({.columns = {counter}}).columns[0].role, "number");
+  EXPECT_EQ(note_on(counter, {.keep = {"N"}}).use, "number");
+  EXPECT_EQ(fit_encoder({.columns = {counter}}).columns[0].use, "number");
 }
 
 TEST(Encoder, NamesAndFreeTextAreDroppedButLongAnswersThatRepeatAreNot) {
@@ -103,14 +102,13 @@ TEST(Encoder, NamesAndFreeTextAreDroppedButLongAnswersThatRepeatAreNot) {
   EXPECT_THAT(note_on(column("user", [](int row) { return row; })).detail, HasSubstr("identifier"));
   EXPECT_THAT(note_on(column("seen near nest ", [](int row) { return std::min(row, 5); })).detail,
               HasSubstr("free text"));
-  EXPECT_EQ(note_on(column("I agree to degree ", [](int row) { return row % 5; })).role,
-            "category");
+  EXPECT_EQ(note_on(column("I agree to degree ", [](int row) { return row % 5; })).use, "category");
 }
 
 TEST(Encoder, ConstantColumnsAreDroppedUnlessTheirGapsTell) {
   EXPECT_EQ(note_on(numbers("x", {0.1, 0.1, 0.1})).detail, "the same in every row");
   EXPECT_EQ(note_on(numbers("x", {kNan, kNan})).detail, "empty");
-  EXPECT_EQ(note_on(texts("tick", {"x", "", "x"})).role, "category");
+  EXPECT_EQ(note_on(texts("tick", {"x", "", "x"})).use, "category");
   EXPECT_ERROR(fit_encoder({.columns = {texts("t", {"a", "a"})}}), "no column is left",
                "'t' is the same");
 }

@@ -42,7 +42,7 @@ TEST(CompileSpeedExample, FindsThePointsAndTheSlopeOnEachBackEnd) {
   for (const BackendInfo& backend : backends()) usable += backend.usable ? 1 : 0;
   EXPECT_THAT(lines_with(output, "(-10, 345)"), AllOf(SizeIs(usable), Each(HasSubstr("(0, 5)"))));
   EXPECT_THAT(lines_with(output, "add 'f'"), AllOf(SizeIs(usable), Each(HasSubstr(" 60 "))));
-  EXPECT_THAT(lines_with(output, "tensor 'x'"), AllOf(SizeIs(2 * usable), Each(HasSubstr(" 26 "))));
+  EXPECT_THAT(lines_with(output, "tensor 'x'"), AllOf(SizeIs(3 * usable), Each(HasSubstr(" 26 "))));
 }
 
 TEST(XorExample, NearsTheBestLossAndCopiesNothing) {
@@ -68,7 +68,7 @@ TEST(SoftmaxProfileExample, ShowsFourProfilesOfWhichOneIsASingleKernel) {
   const std::string output = output_of(scratch, "softmax_profile", "trace.json");
   const std::vector<std::string> summaries = lines_with(output, " buffers | ");
   ASSERT_THAT(summaries, SizeIs(4));
-  EXPECT_THAT(summaries[2], testing::StartsWith("1 instruction | 2 buffers"));
+  EXPECT_THAT(summaries[2], testing::StartsWith("1 instruction | 3 buffers"));
   EXPECT_THAT(output, HasSubstr("backward"));
   EXPECT_GE(nlohmann::json::parse(scratch.read("trace.json"))["traceEvents"].size(), 100U);
 }

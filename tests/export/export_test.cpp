@@ -51,7 +51,7 @@ TEST(Export, AModelMatchesTheLibraryUnderEachCompiler) {
     static model_workspace workspace;
     float y[15];
     if (sizeof workspace != MODEL_WORKSPACE_BYTES) return 2;
-    if (model_run(x, y, &workspace) != MODEL_OK) return 1;
+    if (model_run(x, y, &workspace) != MODEL_RUN_OK) return 1;
     SHOW(y, 15);)";
   std::vector<std::string> compilers = {"cc -std=c99 -O0", "cc -O2"};
   if (run_program(Scratch(), "clang-19", "--version").status == 0) {
@@ -144,7 +144,7 @@ TEST(Export, IsCalledFromCPlusPlus) {
   scratch.write("user.cpp", R"(#include "model.h"
     int main() {
       float x = 0.5F, y = 0;
-      return model_run(&x, &y, nullptr) == MODEL_OK && y > 0.476935F && y < 0.476937F ? 0 : 1;
+      return model_run(&x, &y, nullptr) == MODEL_RUN_OK && y > 0.476935F && y < 0.476937F ? 0 : 1;
     })");
   ASSERT_EQ(run_program(scratch, "cc", "-c model.c").status, 0);
   ASSERT_EQ(run_program(scratch, "c++", "user.cpp model.o").errors, "");
@@ -167,7 +167,7 @@ TEST(Export, ABadIndexIsAReturnCodeAndLeavesTheStateWhole) {
     float found[2];
     model_init(&state);
     for (int call = 0; call < 5; ++call) {
-      printf("%d ", model_run(&state, bins[call], found, &workspace) == MODEL_BAD_INDEX);
+      printf("%d ", model_run(&state, bins[call], found, &workspace) == MODEL_RUN_BAD_INDEX);
     }
     SHOW(state.counts, 4);
     SHOW(state.calls, 1);
@@ -246,7 +246,7 @@ TEST(Export, TextStaysText) {
                 .definitions = "const char *const texts[2] = {" + c_string(hostile) + ", " +
                                c_string(lengthy) + "};"},
                named, zeros({1}), zeros({1}));
-  EXPECT_THAT(code.header, HasSubstr("int x2_oops_error_s_1_run("));
+  EXPECT_THAT(code.header, HasSubstr("int x2_oops_error_s_u00e9_1_run("));
   EXPECT_EQ(run_exported(code, "fputs(texts[0], stdout); fputs(texts[1], stdout);"),
             hostile + lengthy);
 

@@ -80,9 +80,10 @@ TEST(Csv, LayoutDoesNotChangeTheValues) {
 TEST(Csv, WhatIsLeftOutIsNoted) {
   const io::Table table = table_of("Sizes,,\nc,x,y\n,mm,[g]\na,1,2\n,,\nb,3,4\nTotal,4,6\n");
   EXPECT_THAT(table.lines, ElementsAre(4, 6));
-  EXPECT_THAT(table.notes,
-              ElementsAre(HasSubstr("line 2 is read as the header"), HasSubstr("line 3 is left"),
-                          HasSubstr("first on line 5"), HasSubstr("line 7 ('Total') is left")));
+  EXPECT_THAT(
+      table.notes,
+      ElementsAre(HasSubstr("line 2 is read as the header"), HasSubstr("line 3 is read as units"),
+                  HasSubstr("first on line 5"), HasSubstr("line 7 ('Total') is left")));
 }
 
 TEST(Csv, RowsThatOnlyLookLikeAFooterAreKept) {

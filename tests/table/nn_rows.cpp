@@ -50,7 +50,7 @@ const Topic kLossRows(
         Row("l1_loss", kWithTarget, kAllAsFloats, CALL(nn::l1_loss(a, b)), "np.mean(abs(a - b))"),
         Row("huber_loss", kWithTarget, kAllAsFloats, CALL(nn::huber_loss(a, b)),
             "np.where(abs(a - b) < 1, (a - b)**2 / 2, abs(a - b) - 0.5).mean()"),
-        Row("hinge_loss", kWithTarget, kAllAsFloats, CALL(nn::hinge_loss(a, b)),
+        Row("hinge_loss", kWithTarget, kNumbers | kAsFloats, CALL(nn::hinge_loss(a, b)),
             "np.maximum(0, 1 - a * b).mean()"),
         Row("binary_cross_entropy_with_logits", kWithProbabilities, kAllAsFloats,
             CALL(nn::binary_cross_entropy_with_logits(a, b)),

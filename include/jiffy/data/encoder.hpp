@@ -50,8 +50,8 @@ struct Encoder {
   /// or unit than in training is an error.
   Tensor values(const io::Table& table) const;
 
-  /// A sentence for each input that has categories unknown to it, or that has gained or lost a
-  /// unit.
+  /// A sentence for each input that has categories unknown to it or values far from those in
+  /// training, or that has gained or lost a unit.
   std::vector<std::string> warnings(const io::Table& table) const;
 
   /// [rows, width], from values of any dtype. It can be traced.
@@ -65,7 +65,7 @@ struct Encoder {
 struct ColumnNote {
   std::string name = {};
   /// "number", "category", "date", "target" or "dropped".
-  std::string role = {};
+  std::string use = {};
   std::string detail = {};
 };
 

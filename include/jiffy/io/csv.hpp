@@ -26,7 +26,7 @@ struct Column {
   Tensor values = {};
   /// The distinct texts, in order of first appearance.
   std::vector<std::string> categories = {};
-  /// What stood beside the numbers, such as "%", "$" or "kg". It does not scale them.
+  /// What stood beside the numbers or above them, such as "%", "$" or "kg". It does not scale them.
   std::string unit = {};
   /// Which column of the file this is, counting from 1.
   std::int64_t place = 0;
@@ -76,6 +76,8 @@ struct CsvOptions {
   std::map<std::string, ColumnKind> kinds = {};
   /// Keeps categories apart that differ only in letter case.
   bool match_case = false;
+  /// Spellings such as "NA" or "-" that, in a column of text, are categories like any other.
+  std::vector<std::string> not_missing = {};
 };
 
 /// A fault in a table that one of the `CsvOptions` settles or caused. `what()` is the cause and

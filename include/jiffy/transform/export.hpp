@@ -35,7 +35,7 @@ struct CCode {
   std::string source;
 
   /// Writes the source to `path`, which must end in ".c", and the header beside it, in ".h". Each
-  /// is replaced atomically.
+  /// is replaced atomically. A header that Jiffy did not write is an error, and is left alone.
   void save(const std::string& path) const;
 };
 
@@ -43,7 +43,8 @@ struct CCode {
 std::string c_string(std::string_view text);
 /// A C comment that shows this text, with any bytes that would be unsafe there written as `\xNN`.
 std::string c_comment(std::string_view text);
-/// The ASCII letters and digits of this text, in words joined by `_`. It starts with a letter.
+/// The letters and digits of this text, in words joined by `_`. It starts with a letter. A
+/// character beyond ASCII is its code, so "é" is `u00e9`.
 std::string c_identifier(std::string_view text);
 
 namespace detail {
@@ -114,7 +115,7 @@ struct Exporter<Returned(Parameters...)> {
 ///     void model_init(model_state *state);   /* gives it the examples' values */
 ///     typedef union { ... } model_workspace; /* MODEL_WORKSPACE_BYTES of scratch memory */
 ///     int model_run(model_state *state, const float *input..., float *result...,
-///                   model_workspace *workspace);  /* MODEL_OK, or MODEL_BAD_INDEX */
+///                   model_workspace *workspace);  /* MODEL_RUN_OK, or MODEL_RUN_BAD_INDEX */
 template <class Function, class... Arguments>
 CCode export_c(Function function, const ExportOptions& options, const Arguments&... examples) {
   return detail::Exporter<detail::Signature<Function>>::run(function, options, examples...);

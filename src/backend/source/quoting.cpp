@@ -1,8 +1,11 @@
 #include "backend/source/quoting.hpp"
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 
 #include "base/fail.hpp"
+#include "base/utf8.hpp"
 
 namespace jiffy::source {
 namespace {
@@ -52,30 +55,34 @@ std::string string_literal(std::string_view bytes) {
 
 std::string comment(std::string_view words) {
   std::string out = "/* ";
-  for (const char byte : words) {
+  while (!words.empty()) {
+    const auto [code, size] = first_letter(words);
     const char last = out.back();
-    const bool joins = (last == '*' && byte == '/') || (last == '/' && byte == '*') ||
-                       (last == '?' && byte == '?');
-    if (byte == '\n') {
+    const bool joins = (last == '*' && code == '/') || (last == '/' && code == '*') ||
+                       (last == '?' && code == '?');
+    const bool is_safe = size > 0 && !joins && code != '\\' && !is_control(code);
+    if (code == '\n') {
       if (last == ' ' && out.ends_with("\n * ")) out.pop_back();
       out += "\n * ";
-    } else if (joins || byte == '\\' || !is_printable(byte)) {
-      out += text("\\x{:02x}", static_cast<unsigned char>(byte));
+    } else if (is_safe) {
+      out += words.substr(0, size);
     } else {
-      out += byte;
+      out += text("\\x{:02x}", static_cast<unsigned char>(words.front()));
     }
+    words.remove_prefix(is_safe ? size : 1);
   }
   return out + " */";
 }
 
 std::string identifier(std::string_view words) {
   std::string name;
-  bool is_in_word = false;
-  for (const char byte : words) {
-    const bool belongs = is_letter(byte) || is_digit(byte);
+  for (bool is_in_word = false; !words.empty();) {
+    const auto [code, size] = first_letter(words);
+    const bool belongs = size > 1 || is_letter(words.front()) || is_digit(words.front());
     if (belongs && !is_in_word && !name.empty()) name += '_';
-    if (belongs) name += byte;
+    if (belongs) name += size > 1 ? text("u{:04x}", std::uint32_t{code}) : words.substr(0, 1);
     is_in_word = belongs;
+    words.remove_prefix(std::max<std::size_t>(size, 1));
   }
   return name.empty() || is_digit(name.front()) ? "x" + name : name;
 }

@@ -140,8 +140,8 @@ class StandalonePrinter {
   std::string print_run() {
     Writer out;
     out.block(signature(), [&] {
-      needs_ =
-          print_steps(standalone_.program, pointers_, macro_prefix_ + "_BAD_INDEX", routines_, out);
+      needs_ = print_steps(standalone_.program, pointers_, macro_prefix_ + "_RUN_BAD_INDEX",
+                           routines_, out);
       bool uses_state = false;
       for (std::size_t at = 0; at < arrays_.size(); ++at) {
         const Role role = arrays_[at].role;
@@ -153,7 +153,7 @@ class StandalonePrinter {
       }
       if (has_state_ && !uses_state) out.line("(void)state;");
       if (needs_.workspace_dtypes.empty()) out.line("(void)workspace;");
-      out.line("return {}_OK;", macro_prefix_);
+      out.line("return {}_RUN_OK;", macro_prefix_);
     });
     return out.take();
   }
@@ -205,13 +205,13 @@ class StandalonePrinter {
     out.line("{}\n", comment(about + "\n\n" + kConventions));
     out.line("#ifndef {0}_JIFFY_H\n#define {0}_JIFFY_H\n\n#include <stdint.h>\n", macro_prefix_);
     out.line("#ifdef __cplusplus\nextern \"C\" {{\n#endif\n");
-    out.line("#define {}_OK 0", macro_prefix_);
+    out.line("#define {}_RUN_OK 0", macro_prefix_);
     out.line(
         "/* An index was out of range. Any state is unchanged, and the results mean nothing. */");
-    out.line("#define {}_BAD_INDEX 1\n", macro_prefix_);
+    out.line("#define {}_RUN_BAD_INDEX 1\n", macro_prefix_);
     if (has_state_) declare_state(out);
     declare_workspace(out);
-    out.line("/* Returns {0}_OK or {0}_BAD_INDEX. */\n{1};\n", macro_prefix_, signature());
+    out.line("/* Returns {0}_RUN_OK or {0}_RUN_BAD_INDEX. */\n{1};\n", macro_prefix_, signature());
     if (!standalone_.declarations.empty()) out.line("{}\n", standalone_.declarations);
     out.line("#ifdef __cplusplus\n}}\n#endif\n\n#endif");
     return out.take();

@@ -8,7 +8,6 @@
 
 #include "io/csv/cells.hpp"
 #include "io/file.hpp"
-#include "jiffy/io/csv.hpp"
 
 namespace jiffy::io::csv {
 
@@ -44,15 +43,27 @@ void Dictionary::grow() {
   slots_ = std::move(larger);
 }
 
+bool is_missing_text(std::string_view cell, const CsvOptions& options) {
+  const auto spells_it = [&](const std::string& kept) {
+    return fold_text(kept) == fold_text(cell);
+  };
+  return is_missing(cell, ColumnKind::text) &&
+         (cell.empty() || std::ranges::none_of(options.not_missing, spells_it));
+}
+
 Categories merge_spellings(const Dictionary& spellings, const std::vector<std::int64_t>& counts,
-                           bool match_case) {
+                           const CsvOptions& options) {
   Categories categories;
   categories.positions.assign(spellings.size(), -1);
   std::vector<std::size_t> commonest;
   Dictionary folded;
+  std::vector<std::string> missing;
   for (std::size_t at = 0; at < spellings.size(); ++at) {
-    if (is_missing(spellings[at], ColumnKind::text)) continue;
-    const std::size_t position = folded.add(fold_text(spellings[at], match_case));
+    if (is_missing_text(spellings[at], options)) {
+      if (!spellings[at].empty()) missing.push_back(quote(spellings[at]));
+      continue;
+    }
+    const std::size_t position = folded.add(fold_text(spellings[at], options.match_case));
     categories.positions[at] = static_cast<std::int64_t>(position);
     if (position == commonest.size()) commonest.push_back(at);
     if (counts[at] > counts[commonest[position]]) commonest[position] = at;
@@ -65,10 +76,15 @@ Categories merge_spellings(const Dictionary& spellings, const std::vector<std::i
   for (std::size_t at = 0; at < spellings.size(); ++at) {
     const std::int64_t position = categories.positions[at];
     if (position < 0 || commonest[position] == at || merged++ > 0) continue;
-    categories.note =
-        fmt::format("{} is read as {}", quote(spellings[at]), quote(categories.names[position]));
+    categories.notes.push_back(
+        fmt::format("{} is read as {}", quote(spellings[at]), quote(categories.names[position])));
   }
-  if (merged > 1) categories.note += fmt::format(", and {} more spellings likewise", merged - 1);
+  if (merged > 1) {
+    categories.notes.back() += fmt::format(", and {} more spellings likewise", merged - 1);
+  }
+  if (!missing.empty()) {
+    categories.notes.push_back(fmt::format("{} is read as missing", fmt::join(missing, " or ")));
+  }
   return categories;
 }
 

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "jiffy/io/csv.hpp"
+
 namespace jiffy::io::csv {
 
 /// Numbers distinct texts in order of first appearance. There are no nodes to allocate or to chase,
@@ -38,12 +40,14 @@ struct Categories {
   std::vector<std::string> names;
   /// For each spelling, its position in `names`, or -1 if it means that the value is missing.
   std::vector<std::int64_t> positions;
-  /// Says which spellings were merged. Empty if none were.
-  std::string note;
+  /// Which spellings were merged, and which were taken for missing.
+  std::vector<std::string> notes;
 };
+
+bool is_missing_text(std::string_view cell, const CsvOptions& options);
 
 /// Merges the spellings that `fold_text` makes the same, under the one that the most rows have.
 Categories merge_spellings(const Dictionary& spellings, const std::vector<std::int64_t>& counts,
-                           bool match_case);
+                           const CsvOptions& options);
 
 }  // namespace jiffy::io::csv

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "io/csv/text.hpp"
 #include "io/file.hpp"
 #include "jiffy/ops/creation.hpp"
 
@@ -78,6 +79,7 @@ void ColumnBuilder::add_value(const Reading& reading, std::string_view cell, std
     check_unit(reading, cell, line);
   }
   guesses_century_ |= reading.guesses_century;
+  if (cell.size() > 1 && cell[0] == '0' && is_digit(cell[1]) && padded_.empty()) padded_ = cell;
   if (convention_) {
     values_.push_back(convention_ == Convention::first ? reading.first : reading.second);
     if (std::isnan(values_.back())) refuse_convention(cell, line);
@@ -131,7 +133,7 @@ Column ColumnBuilder::finish(std::span<const std::int64_t> lines, std::vector<st
   if (!kind_) {
     bool has_words = false;
     for (std::size_t at = 0; at < spellings_.size(); ++at) {
-      has_words = has_words || !is_missing(spellings_[at], ColumnKind::text);
+      has_words = has_words || !is_missing_text(spellings_[at], *options_);
     }
     start(has_words ? ColumnKind::text : ColumnKind::number);
   }
@@ -144,6 +146,9 @@ Column ColumnBuilder::finish(std::span<const std::int64_t> lines, std::vector<st
   if (guesses_century_) {
     notes.push_back(describe("the year is taken to come last, and its two digits as 1969 to 2068"));
   }
+  if (kind_ == ColumnKind::number && !padded_.empty()) {
+    notes.push_back(describe(quote(padded_) + " is read as a number, without its leading zeros"));
+  }
   if (column_.unit == "%") notes.push_back(describe("numbers stay in per cent, so 12% is 12"));
   values_ = std::vector<double>();
   return std::move(column_);
@@ -154,7 +159,7 @@ void ColumnBuilder::finish_text(std::span<const std::int64_t> lines,
   std::vector<std::int64_t> counts(spellings_.size());
   for (const double spelling : values_) ++counts[static_cast<std::size_t>(spelling)];
   if (!is_forced_) check_is_text(counts, lines);
-  Categories categories = merge_spellings(spellings_, counts, options_->match_case);
+  Categories categories = merge_spellings(spellings_, counts, *options_);
   const Dictionary released = std::move(spellings_);
   std::vector<std::int64_t> positions(values_.size());
   std::ranges::transform(std::exchange(values_, {}), positions.begin(), [&](double spelling) {
@@ -162,7 +167,7 @@ void ColumnBuilder::finish_text(std::span<const std::int64_t> lines,
   });
   column_.values = asarray(positions);
   column_.categories = std::move(categories.names);
-  if (!categories.note.empty()) notes.push_back(describe(categories.note));
+  for (const std::string& note : categories.notes) notes.push_back(describe(note));
 }
 
 void ColumnBuilder::check_is_text(std::span<const std::int64_t> counts,

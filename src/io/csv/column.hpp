@@ -75,6 +75,8 @@ class ColumnBuilder {
   /// The first cells to show the convention, to have two meanings, to have a unit, and to be a
   /// number other than 0 with no unit.
   Witness proof_, doubt_, with_unit_, bare_;
+  /// The first cell like 007, which may be a code.
+  std::string padded_;
   Column column_;
   const std::string* path_;
   const CsvOptions* options_;

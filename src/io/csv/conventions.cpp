@@ -48,12 +48,15 @@ std::optional<Convention> customary(const ColumnBuilder& column, std::optional<c
 
 std::optional<Convention> settle_kind(std::span<ColumnBuilder> columns, ColumnKind kind,
                                       std::optional<char> delimiter, const Conventions& fallback) {
-  std::optional<Convention> general = agreed(columns, kind);
-  if (!general) general = given(kind, delimiter, fallback);
+  const std::optional<Convention> shown = agreed(columns, kind);
+  const std::optional<Convention> earlier = given(kind, delimiter, fallback);
   for (ColumnBuilder& column : columns) {
     if (column.kind() != kind || column.doubt() == nullptr) continue;
-    const std::optional<Convention> convention = general ? general : customary(column, delimiter);
-    if (!convention) column.refuse_doubt();
+    const std::optional<Convention> custom = customary(column, delimiter);
+    const std::optional<Convention> convention = shown ? shown : earlier ? earlier : custom;
+    // 03.11.2020 after a table of 1/13/2020 is more likely someone else's way of writing.
+    const bool is_disputed = kind == ColumnKind::date && !shown && custom && custom != convention;
+    if (!convention || is_disputed) column.refuse_doubt();
     column.settle(*convention);
   }
   return agreed(columns, kind);

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/utf8.hpp"
 #include "io/csv/fault.hpp"
 #include "io/csv/text.hpp"
 

@@ -107,11 +107,13 @@ Table read_table(const std::string& path, const CsvOptions& options) {
     table.notes.push_back(fmt::format(
         "line {} is read as the header, and what is above it is left out", header.line));
   }
-  read_rows(reader, header, layout.kinds, table.notes, [&](const Record& row) {
+  const auto add_row = [&](const Record& row) {
     for (ColumnBuilder& column : columns)
       column.add(row.fields[column.column().place - 1], row.line);
     table.lines.push_back(row.line);
-  });
+  };
+  std::vector<std::string> units = read_rows(reader, header, layout.kinds, table.notes, add_row);
+  units.resize(header.fields.size());
   if (reader.stream().is_taken_for_windows_1252()) {
     table.notes.emplace_back("the text is not UTF-8, and is read as Windows-1252");
   }
@@ -121,7 +123,8 @@ Table read_table(const std::string& path, const CsvOptions& options) {
   for (ColumnBuilder& column : columns) {
     // Spreadsheets save empty columns beside a table.
     if (header.fields[column.column().place - 1].empty() && column.is_blank()) continue;
-    table.columns.push_back(column.finish(table.lines, table.notes));
+    Column& added = table.columns.emplace_back(column.finish(table.lines, table.notes));
+    if (added.unit.empty()) added.unit = units[added.place - 1];
   }
   return table;
 }

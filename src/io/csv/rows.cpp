@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <utility>
 
 #include "io/csv/cells.hpp"
@@ -105,6 +106,13 @@ bool is_units(const Record& record, const Kinds& kinds) {
   return has_unit;
 }
 
+std::string unit_in(std::string_view cell) {
+  if (is_missing(cell, ColumnKind::number)) return "";
+  if (cell.find_first_of("([") == 0) cell.remove_prefix(1);
+  if (cell.ends_with(')') || cell.ends_with(']')) cell.remove_suffix(1);
+  return std::string(trim(cell));
+}
+
 /// Takes every record below the header, and passes on those that are rows.
 class RowFilter {
  public:
@@ -121,6 +129,7 @@ class RowFilter {
     }
     if (rows_ == 0 && units_line_ == 0 && is_units(record, kinds_)) {
       units_line_ = record.line;
+      std::ranges::transform(record.fields, std::back_inserter(units_), unit_in);
     } else if (could_be_footer(record)) {
       record.keep();
       footer_.push_back(std::exchange(record, {}));
@@ -132,9 +141,10 @@ class RowFilter {
     gap_ = gap_line_ = 0;
   }
 
+  const std::vector<std::string>& units() const { return units_; }
+
   void add_notes(std::vector<std::string>& notes) const {
-    if (units_line_ != 0)
-      notes.push_back(fmt::format("line {} is left out, as units", units_line_));
+    if (units_line_ != 0) notes.push_back(fmt::format("line {} is read as units", units_line_));
     if (first_gap_line_ != 0) {
       notes.push_back(fmt::format("empty rows are {}, the first on line {}",
                                   width_ == 1 ? "read as missing values" : "left out",
@@ -186,15 +196,18 @@ class RowFilter {
   std::int64_t gap_line_ = 0;
   std::int64_t first_gap_line_ = 0;
   std::int64_t units_line_ = 0;
+  std::vector<std::string> units_;
 };
 
 }  // namespace
 
-void read_rows(RecordReader& reader, const Record& header, const Kinds& kinds,
-               std::vector<std::string>& notes, const std::function<void(const Record&)>& add) {
+std::vector<std::string> read_rows(RecordReader& reader, const Record& header, const Kinds& kinds,
+                                   std::vector<std::string>& notes,
+                                   const std::function<void(const Record&)>& add) {
   RowFilter filter(reader.path(), header, kinds, add);
   for (Record record; reader.next(record);) filter.take(record);
   filter.add_notes(notes);
+  return filter.units();
 }
 
 }  // namespace jiffy::io::csv

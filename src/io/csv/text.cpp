@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <clocale>
 #include <cstdint>
 #include <cstring>
 #include <cwctype>
 
+#include "base/utf8.hpp"
 #include "jiffy/io/csv.hpp"
 
 namespace jiffy::io::csv {
@@ -25,14 +25,6 @@ bool is_space(char32_t code) {
 }
 
 bool is_padding(const Letter& letter) { return is_space(letter.code) || is_invisible(letter.code); }
-
-void append_letter(std::string& text, char32_t code) {
-  const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>((more == 0 ? 0 : 0xFF80U >> more) | code >> (6 * more));
-  for (int at = more - 1; at >= 0; --at) {
-    text += static_cast<char>(0x80 | (code >> (6 * at) & 0x3F));
-  }
-}
 
 char32_t lower_case(char32_t code) {
   if (code < 0x80) return static_cast<char32_t>(to_lower(static_cast<char>(code)));
@@ -89,22 +81,6 @@ void append_decomposed(std::string& text, char32_t code) {
 
 }  // namespace
 
-Letter first_letter(std::string_view text) {
-  if (text.empty()) return {};
-  const auto first = static_cast<unsigned char>(text.front());
-  if (first < 0x80) return {.code = first, .size = 1};
-  const auto size = static_cast<std::size_t>(std::countl_one(first));
-  if (size < 2 || size > 4 || size > text.size()) return {};
-  char32_t code = first & (0x7FU >> size);
-  for (const char next : text.substr(1, size - 1)) {
-    if ((next & 0xC0) != 0x80) return {};
-    code = code << 6 | (next & 0x3F);
-  }
-  const char32_t least = size == 2 ? 0x80 : size == 3 ? 0x800 : 0x10000;
-  if (code < least || code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) return {};
-  return {.code = code, .size = size};
-}
-
 std::size_t ascii_prefix(std::string_view text) {
   std::size_t size = 0;
   for (std::uint64_t eight = 0; size + sizeof eight <= text.size(); size += sizeof eight) {
@@ -144,7 +120,7 @@ std::string fold_text(std::string_view text, bool match_case) {
   folded.reserve(text.size());
   for (text = csv::trim(text); !text.empty();) {
     const char byte = text.front();
-    const csv::Letter letter = byte > ' ' && byte < 0x7F ? csv::Letter() : csv::first_letter(text);
+    const Letter letter = byte > ' ' && byte < 0x7F ? Letter() : first_letter(text);
     text.remove_prefix(std::max<std::size_t>(letter.size, 1));
     if (letter.size == 0) {
       folded += match_case ? byte : csv::to_lower(byte);
@@ -158,7 +134,7 @@ std::string fold_text(std::string_view text, bool match_case) {
   // "Inc." is "Inc", but "1." and "wait..." are not "1" and "wait..".
   if (folded.size() > 1 && folded.back() == '.') {
     const char before = folded[folded.size() - 2];
-    if (before != '.' && !csv::is_digit(before)) folded.pop_back();
+    if (before != '.' && before != ' ' && !csv::is_digit(before)) folded.pop_back();
   }
   return folded;
 }

@@ -1,19 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
 #include <string_view>
 
 namespace jiffy::io::csv {
-
-/// One code point, and the bytes that it takes in UTF-8.
-struct Letter {
-  char32_t code = 0;
-  /// 0 if the bytes are not UTF-8.
-  std::size_t size = 0;
-};
-
-Letter first_letter(std::string_view text);
 
 /// How many bytes at the start are ASCII.
 std::size_t ascii_prefix(std::string_view text);
