@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <charconv>
+#include <ranges>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -31,7 +32,7 @@ void fill(Options& options, const Options& defaults) {
 
 Options with_scopes(Options options) {
   const std::vector<const Options*>& scopes = open_scopes();
-  for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope) fill(options, **scope);
+  for (const Options* scope : std::views::reverse(scopes)) fill(options, *scope);
   return options;
 }
 

@@ -57,17 +57,17 @@ Parts draw_parts(const Labels& labels, Rng& rng, std::optional<std::int64_t> tes
 
 /// All of a dataset but its encoder. `inputs_of` gives the values of some rows.
 template <class Function>
-Dataset assemble(Labels labels, const Parts& parts, Function inputs_of) {
+Dataset assemble(const Labels& labels, const Parts& parts, Function inputs_of) {
   const auto examples_of = [&](const Tensor& rows) {
     Examples examples{.x = inputs_of(rows), .y = take(labels.values, rows)};
     eval(examples);
     return examples;
   };
-  Dataset dataset{.target = std::move(labels.target),
+  Dataset dataset{.target = labels.target,
                   .train = examples_of(parts.train),
                   .validation = examples_of(parts.validation),
                   .test = examples_of(parts.test),
-                  .warnings = std::move(labels.warnings)};
+                  .warnings = labels.warnings};
   if (dataset.target.task() == Task::regression) {
     const Encoder measured = fit_encoder(dataset.train.y);
     const auto scale = measured.scale.item<double>();
@@ -134,7 +134,7 @@ Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
   io::Column target = table.columns[position];
   const Tensor used = rows_with_values(target);
   target.values = take(target.values, used);
-  Labels labels = read_labels(target, options.task, [&](std::optional<std::size_t> row) {
+  const Labels labels = read_labels(target, options.task, [&](std::optional<std::size_t> row) {
     return locate(source, table, target, row ? used(*row).item<std::size_t>() : row);
   });
   const Parts parts = draw_parts(labels, rng, {});
@@ -152,9 +152,8 @@ Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
   } catch (const Error& error) {
     throw Error(source + ": " + error.what());
   }
-  Dataset dataset = assemble(std::move(labels), parts, [&](const Tensor& rows) {
-    return fitted.encoder.values(inputs_at(rows));
-  });
+  Dataset dataset = assemble(
+      labels, parts, [&](const Tensor& rows) { return fitted.encoder.values(inputs_at(rows)); });
   dataset.encoder = std::move(fitted.encoder);
   dataset.encoder.conventions = table.conventions;
   dataset.rows_without_target = table.columns[position].values.size() - used.size();
@@ -188,7 +187,7 @@ Dataset from_arrays(const std::string& source, const Examples& examples, Rng& rn
   io::Column target{.name = options.target.value_or("y"), .values = reshape(y, {-1})};
   const Tensor used = rows_with_values(target);
   target.values = take(target.values, used);
-  Labels labels = read_labels(target, options.task, [&](std::optional<std::size_t> row) {
+  const Labels labels = read_labels(target, options.task, [&](std::optional<std::size_t> row) {
     return row ? fmt::format("{}: {}[{}]", source, target.name, used(*row).item<std::int64_t>())
                : fmt::format("{}: {}", source, target.name);
   });
@@ -203,9 +202,8 @@ Dataset from_arrays(const std::string& source, const Examples& examples, Rng& rn
     }
   }
   const Parts parts = draw_parts(labels, rng, test_rows);
-  Dataset dataset = assemble(std::move(labels), parts, [&](const Tensor& rows) {
-    return take(examples.x, take(used, rows));
-  });
+  Dataset dataset = assemble(
+      labels, parts, [&](const Tensor& rows) { return take(examples.x, take(used, rows)); });
   dataset.encoder = fit_encoder(dataset.train.x);
   dataset.rows_without_target = y.size() - used.size();
   return dataset;

@@ -33,7 +33,7 @@ std::string quote(std::string_view text) {
   return result + "'";
 }
 
-const std::string& checked_path(const std::string& path) {
+std::string checked_path(const std::string& path) {
   if (path.find('\0') != std::string::npos) refuse(quote(path), "a path cannot hold a NUL");
   return path;
 }

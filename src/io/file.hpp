@@ -24,7 +24,7 @@ template <class... Arguments>
 std::string quote(std::string_view text);
 
 /// Throws if the path holds a NUL, where the system would cut it short and find another file.
-const std::string& checked_path(const std::string& path);
+std::string checked_path(const std::string& path);
 
 /// An open file descriptor, or a negative number.
 class Descriptor {

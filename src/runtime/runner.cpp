@@ -101,7 +101,7 @@ class Runner {
   void spread(const schedule::Loop& loop, std::span<const Step> body) const {
     const auto work = [&](std::int64_t done) {
       Runner own(run_, run_.program.private_bytes);
-      std::memcpy(own.slots_, slots_, run_.program.slot_count * sizeof(std::byte*));
+      std::copy_n(slots_, run_.program.slot_count, own.slots_);
       own.slots_[Program::kPrivateSlot] = own.memory_.data();
       const FloatMode mode;
       own.take_turn(loop, done, body);

@@ -18,8 +18,7 @@ namespace {
 }  // namespace
 
 Trace::Trace(Kind kind)
-    : outer_(innermost),
-      outermost_(outer_ == nullptr ? this : outer_->outermost_),
+    : outermost_(outer_ == nullptr ? this : outer_->outermost_),
       compiles_literals_in_(kind == Kind::jit ||
                             (outer_ != nullptr && outer_->compiles_literals_in_)) {
   static std::atomic<std::uint64_t> last_id;

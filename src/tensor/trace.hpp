@@ -71,7 +71,7 @@ class Trace {
  private:
   static constinit thread_local inline Trace* innermost = nullptr;
 
-  Trace* outer_;
+  Trace* outer_ = innermost;
   Trace* outermost_;
   std::size_t operations_ = 0;
   std::uint64_t id_;
@@ -117,7 +117,7 @@ class NodeTape {
 /// again for a gradient is part of the backward pass.
 class StageScope {
  public:
-  explicit StageScope(graph::Stage stage) : outer_(least) { least = std::max(least, stage); }
+  explicit StageScope(graph::Stage stage) { least = std::max(least, stage); }
   StageScope(const StageScope&) = delete;
   StageScope& operator=(const StageScope&) = delete;
   ~StageScope() { least = outer_; }
@@ -129,7 +129,7 @@ class StageScope {
  private:
   static constinit thread_local inline graph::Stage least = graph::Stage::none;
 
-  graph::Stage outer_;
+  graph::Stage outer_ = least;
 };
 
 }  // namespace jiffy::detail

@@ -178,6 +178,7 @@ class Streams {
     std::int64_t start = 0;
     for (const Shares& group : groups_) {
       std::vector<Lanes> inputs;
+      inputs.reserve(cuts_.size() + group.recording.captured.size());
       for (const auto [input, axis] : cuts_) {
         inputs.push_back({side_by_side(inputs_[input], axis, start, group), true});
       }

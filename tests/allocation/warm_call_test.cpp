@@ -84,8 +84,9 @@ TEST(AllocationCounter, SeesMallocAndEachOperatorNew) {
               std::free(escaped);
             }),
             20);
-  EXPECT_EQ(allocations_once_warm([&](int) { escaped = std::make_unique<int>().get(); }), 20);
-  EXPECT_EQ(allocations_once_warm([&](int) { escaped = std::make_unique<Aligned>().get(); }), 20);
+  const auto let_escape = [&](const auto& owner) { escaped = owner.get(); };
+  EXPECT_EQ(allocations_once_warm([&](int) { let_escape(std::make_unique<int>()); }), 20);
+  EXPECT_EQ(allocations_once_warm([&](int) { let_escape(std::make_unique<Aligned>()); }), 20);
 }
 
 class WarmJitCall : public testing::Test {

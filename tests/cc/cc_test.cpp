@@ -65,8 +65,8 @@ class Cc : public testing::Test {
 
 TEST_F(Cc, BuildsInAPrivateFolderWithTheCompilerAndFlagsThatAreNamed) {
   const std::string wrapper =
-      script("wrapper", "echo \"$1\" $(stat -c %a \"$TMPDIR\") >" + files.path("seen") +
-                            "; touch \"$TMPDIR/litter\"; exec cc \"$@\"");
+      script("wrapper", R"(echo "$1" $(stat -c %a "$TMPDIR") >)" + files.path("seen") +
+                            R"(; touch "$TMPDIR/litter"; exec cc "$@")");
   const ScopedVariable overruled("CC", "no-such-compiler");
   const ScopedVariable compiler("JIFFY_CC", wrapper + " -DA=$(B);C");
   EXPECT_EQ(sum_of_squares(), 14);

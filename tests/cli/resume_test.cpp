@@ -115,7 +115,8 @@ TEST_F(Resume, OtherSettingsOrDataAreRefusedByName) {
   expect_failure(start + "--epochs 2", 1, "--epochs was '1' in its run, but is now '2'");
   for (const std::string flag : {"--seed 1", "--target price", "--drop shop", "--batch 3",
                                  "--rate 0.1", "--precision float64", "--streams 2"}) {
-    expect_failure(start + "--epochs 1 " + flag, 1, flag.substr(0, flag.find(' ')) + " was '");
+    expect_failure(fmt::format("{}--epochs 1 {}", start, flag), 1,
+                   flag.substr(0, flag.find(' ')) + " was '");
   }
   std::string table = scratch.read("t.csv");
   scratch.write("t.csv", table.insert(table.rfind('.') + 1, "0"));

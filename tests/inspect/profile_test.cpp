@@ -31,7 +31,7 @@ double evaluations(const Profile& profile, const std::string& name) {
 }
 
 template <class Function, class... Arguments>
-Profile sampled(Function function, const Options& options, const Arguments&... arguments) {
+Profile sampled(const Function& function, const Options& options, const Arguments&... arguments) {
   return profile(jit(function, options), {.samples = 2}, arguments...);
 }
 

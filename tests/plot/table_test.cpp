@@ -42,6 +42,7 @@ TEST(TextTable, ARowLongerThanTheHeadersIsRefused) {
 
 TEST(Printable, KeepsTextAndReplacesControlsAndBrokenBytes) {
   EXPECT_EQ(plot::printable("é € 😀"), "é € 😀");
+  // NOLINTNEXTLINE(misc-misleading-bidirectional): that is what must not get through.
   EXPECT_EQ(plot::printable("\t\x7f\u009b\u202e\uffff"), "?????");
   // A lone continuation, an overlong slash, a surrogate, a code past U+10FFFF, and a cut-off euro.
   EXPECT_EQ(plot::printable("\x80 \xc0\xaf \xed\xa0\x80 \xf4\x90\x80\x80 \xff \xe2\x82"),

@@ -53,8 +53,10 @@ struct Regression {
     JIFFY_FIELDS(x, y);
   };
 
+  static Rows with_targets(const Tensor& x) { return {.x = x, .y = sin(x(slice(), slice(0, 1)))}; }
+
   Rng source = Rng(3);
-  Rows rows = {.x = source.normal({23, 2}), .y = sin(rows.x(slice(), slice(0, 1)))};
+  Rows rows = with_targets(source.normal({23, 2}));
   Watchful model = {.mlp = nn::MLP({2, 3, 1}, source, {.activation = tanh})};
   optim::Adam adam = optim::Adam(model, {.rate = 0.05});
   train::FitOptions options = {.epochs = 4, .batch = 11};

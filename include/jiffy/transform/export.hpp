@@ -69,6 +69,7 @@ template <class Returned, class... Parameters>
 struct Exporter<Returned(Parameters...)> {
   template <class Function>
   static CCode run(Function& function, const ExportOptions& options,
+                   // NOLINTNEXTLINE(performance-unnecessary-value-param): state is changed.
                    std::remove_cvref_t<Parameters>... examples) {
     std::vector<ExportedLeaf> inputs;
     std::size_t argument = 0;

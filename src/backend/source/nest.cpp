@@ -124,7 +124,8 @@ std::string Nest::offset(std::size_t access) const {
     if (!positions_[axis].empty()) append(index, " + ", positions_[axis]);
     if (stride == 0 || index.empty()) continue;
     // A bare number is cast, since the product of two `int`s may overflow.
-    if (index.find_first_not_of("0123456789 +") == std::string::npos) index = "(ptrdiff_t)" + index;
+    if (index.find_first_not_of("0123456789 +") == std::string::npos)
+      index.insert(0, "(ptrdiff_t)");
     const bool is_sum = index.find('+') != std::string::npos;
     append(sum, " + ", stride == 1 ? index : text(is_sum ? "({}) * {}" : "{} * {}", index, stride));
   }

@@ -62,7 +62,7 @@ class StepPrinter {
   /// A typed pointer; or for an address that only counts, a number.
   std::string pointer(const Address& address, DType dtype) {
     if (const auto slice = slices_.find(address.slot); slice != slices_.end()) {
-      const std::string base = pointer(slice->second->base + address.offset, dtype);
+      std::string base = pointer(slice->second->base + address.offset, dtype);
       const std::int64_t stride = slice->second->stride / bytes_of(dtype);
       if (stride == 0) return base;
       return text(stride == 1 ? "{} + jf_at{}" : "{} + jf_at{} * {}", base, address.slot, stride);
