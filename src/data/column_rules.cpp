@@ -170,7 +170,9 @@ Verdict judge_text(const io::Column& column, bool keep) {
   };
   std::ranges::sort(tallies, {}, by_name);
   if (distinct > kMostCategories) {
-    std::ranges::stable_sort(tallies, std::greater(), &CategoryTally::rows);
+    std::ranges::sort(tallies, [&](const CategoryTally& a, const CategoryTally& b) {
+      return a.rows != b.rows ? a.rows > b.rows : by_name(a) < by_name(b);
+    });
     tallies.resize(kMostCategories);
     std::ranges::sort(tallies, {}, by_name);
   }

@@ -22,13 +22,15 @@ void interleave_classes(std::vector<std::int64_t>& order, const std::vector<std:
   };
   std::unordered_map<std::int64_t, Tally> tallies;
   for (const std::int64_t label : labels) ++tallies[label].rows;
-  std::vector<double> places(order.size());
-  for (const std::int64_t row : order) {
+  // Rows with one place keep their order.
+  std::vector<std::pair<double, std::size_t>> places(order.size());
+  for (std::size_t at = 0; at < order.size(); ++at) {
+    const std::int64_t row = order[at];
     Tally& tally = tallies[labels[row]];
     // One row of each class goes to the very end, to be trained on.
-    places[row] = ++tally.placed == tally.rows ? 1 : (tally.placed - 0.5) / tally.rows;
+    places[row] = {++tally.placed == tally.rows ? 1 : (tally.placed - 0.5) / tally.rows, at};
   }
-  std::ranges::stable_sort(order, {}, [&](std::int64_t row) { return places[row]; });
+  std::ranges::sort(order, {}, [&](std::int64_t row) { return places[row]; });
 }
 
 Tensor in_rising_order(std::span<std::int64_t> rows) {
