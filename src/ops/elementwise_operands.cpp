@@ -28,7 +28,10 @@ void check_kind(const char* name, graph::Kinds accepts, DType dtype) {
 }
 
 Tensor as_operand(const char* name, const Tensor& x, Type type, const Shape& shape) {
-  if (type.weak && x.dtype() == type.dtype) return x;
+  const Node& node = node_of(x);
+  if (node.dtype == type.dtype && (type.weak || (!node.weak && node.shape == shape))) return x;
+  if (node.is_literal() && is_floating(type.dtype))
+    return converted_literal(node, type.dtype, shape);
   return broadcast(cast(name, x, type.dtype), shape);
 }
 
@@ -46,9 +49,15 @@ Tensor apply_unary(graph::Fn fn, const Tensor& x) {
 }
 
 Tensor apply_binary(const char* name, graph::Fn fn, const Tensor& a, const Tensor& b) {
+  const auto apply = [&](const Tensor& first, const Tensor& second) {
+    if (graph::is_comparison(fn)) return map(fn, {first, second}, bool_);
+    return map(fn, {first, second}, first.dtype(), type_of(a).weak && type_of(b).weak);
+  };
+  const Type type = type_of(a);
+  if (type == type_of(b) && computing_type(name, fn, type) == type && a.shape() == b.shape())
+    return apply(a, b);
   const auto [first, second] = operands_for(name, fn, a, b);
-  if (graph::is_comparison(fn)) return map(fn, {first, second}, bool_);
-  return map(fn, {first, second}, first.dtype(), type_of(a).weak && type_of(b).weak);
+  return apply(first, second);
 }
 
 Tensor apply_binary(graph::Fn fn, const Tensor& a, const Tensor& b) {

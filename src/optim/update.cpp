@@ -12,7 +12,8 @@ namespace jiffy::detail {
 Tensor settled(const Tensor& parameter) { return full_like(parameter, parameter); }
 
 DType moment_dtype(const Tensor& parameter) {
-  const DType dtype = zeros_like(parameter).dtype();
+  // Only a scalar can be a plain number, whose dtype is yet to be settled.
+  const DType dtype = (parameter.ndim() == 0 ? settled(parameter) : parameter).dtype();
   return dtype == float16 || dtype == bfloat16 ? float32 : dtype;
 }
 

@@ -62,7 +62,7 @@ constinit std::atomic<std::int64_t> held_peak = 0;
 constinit std::atomic<std::int64_t> copied_total = 0;
 
 void count_held(std::int64_t bytes) {
-  const std::int64_t now = held_total.fetch_add(bytes, std::memory_order_relaxed) + bytes;
+  const std::int64_t now = count_up(held_total, bytes) + bytes;
   std::int64_t peak = held_peak.load(std::memory_order_relaxed);
   while (now > peak && !held_peak.compare_exchange_weak(peak, now, std::memory_order_relaxed)) {
   }
@@ -126,7 +126,7 @@ std::int64_t peak_bytes() { return held_peak.load(std::memory_order_relaxed); }
 void reset_peak_bytes() { held_peak.store(bytes_in_use(), std::memory_order_relaxed); }
 
 void count_copied(std::int64_t bytes) {
-  if (bytes != 0) copied_total.fetch_add(bytes, std::memory_order_relaxed);
+  if (bytes != 0) count_up(copied_total, bytes);
 }
 std::int64_t copied_bytes() { return copied_total.load(std::memory_order_relaxed); }
 
@@ -141,8 +141,8 @@ Buffer::Buffer(std::int64_t bytes) {
 }
 
 void Buffer::release() noexcept {
-  if (is_unique() || header_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-    held_total.fetch_sub(size(), std::memory_order_relaxed);
+  if (is_unique() || count_down(header_->references, 1, std::memory_order_acq_rel) == 1) {
+    count_down(held_total, size());
     free_block(header_, header_->block_bytes);
   }
 }

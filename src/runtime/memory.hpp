@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "base/counter.hpp"
+
 namespace jiffy::runtime {
 
 /// Memory from this thread's cache of freed blocks, or else from the system. That cache is why a
@@ -28,7 +30,7 @@ class Buffer {
   Buffer() = default;
   explicit Buffer(std::int64_t bytes);
   Buffer(const Buffer& other) noexcept : header_(other.header_) {
-    if (header_ != nullptr) header_->references.fetch_add(1, std::memory_order_relaxed);
+    if (header_ != nullptr) count_up(header_->references);
   }
   Buffer(Buffer&& other) noexcept : header_(std::exchange(other.header_, nullptr)) {}
   Buffer& operator=(Buffer other) noexcept {

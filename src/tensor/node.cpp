@@ -11,7 +11,7 @@ constinit std::mutex edges_mutex;
 
 bool drop_reference(Node& node) {
   return node.references.load(std::memory_order_acquire) == 1 ||
-         node.references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+         count_down(node.references, 1, std::memory_order_acq_rel) == 1;
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ void Node::make_ready(Value computed) {
 
 void Node::drop_inputs() {
   for (Node* input : inputs) {
-    input->consumers.fetch_sub(1, std::memory_order_relaxed);
+    count_down(input->consumers);
     release(input);
   }
   inputs.clear();
@@ -55,7 +55,7 @@ void fail_without_value() {
 }
 
 Tensor handle_to(Node& node) {
-  node.references.fetch_add(1, std::memory_order_relaxed);
+  count_up(node.references);
   return TensorAccess::adopt(&node);
 }
 
@@ -67,7 +67,7 @@ void release(Node* node) noexcept {
     const Node* next = dead.back();
     dead.pop_back();
     for (Node* input : next->inputs) {
-      input->consumers.fetch_sub(1, std::memory_order_relaxed);
+      count_down(input->consumers);
       if (drop_reference(*input)) dead.push_back(input);
     }
     delete next;

@@ -151,8 +151,8 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
   node->primitive.stage = std::max(node->primitive.stage, StageScope::current());
   node->inputs.append(inputs);
   for (Node* input : inputs) {
-    input->references.fetch_add(1, std::memory_order_relaxed);
-    input->consumers.fetch_add(1, std::memory_order_relaxed);
+    count_up(input->references);
+    count_up(input->consumers);
     node->constant = node->constant && (input->constant || input->is_literal());
     node->trace = std::max(node->trace, input->trace);
     last_sequence = std::max(last_sequence, input->sequence);
@@ -179,16 +179,19 @@ Tensor record(graph::Primitive primitive, std::span<const Tensor> inputs, const 
   return record(std::move(primitive), Operands(operands), shape, dtype, weak);
 }
 
-Tensor map(Fn fn, std::initializer_list<Tensor> operands, DType dtype, bool weak) {
-  const Tensor& last = *std::rbegin(operands);
+Tensor map(Fn fn, std::initializer_list<TensorRef> operands, DType dtype, bool weak) {
+  const Tensor& last = std::rbegin(operands)->tensor;
   if (is_half(last.dtype()) && !only_moves_bits(fn)) {
-    const Tensor first = widened(*operands.begin());
+    const Tensor first = widened(operands.begin()->tensor);
     const DType wide = arithmetic_type(dtype);
     return convert(
         operands.size() == 1 ? map(fn, {first}, wide) : map(fn, {first, widened(last)}, wide),
         dtype);
   }
-  return record({.op = Op::map, .fn = fn}, std::span(operands), last.shape(), dtype, weak);
+  std::array<Node*, 3> inputs{};
+  std::ranges::transform(operands, inputs.begin(), [](TensorRef x) { return &node_of(x.tensor); });
+  return record({.op = Op::map, .fn = fn}, Operands(inputs.data(), operands.size()), last.shape(),
+                dtype, weak);
 }
 
 Tensor alias(const Tensor& x, Fn fn) { return map(fn, {x}, x.dtype(), node_of(x).weak); }
@@ -197,14 +200,16 @@ Tensor weak_if(bool weak, const Tensor& x) {
   return weak && !node_of(x).weak ? map(Fn::copy, {x}, x.dtype(), true) : x;
 }
 
+Tensor converted_literal(const Node& node, DType dtype, const Shape& shape) {
+  if (node.dtype == dtype) return make_literal(node.value.literal, shape, dtype);
+  const FloatMode mode;
+  return make_literal(graph::convert_bits(node.value.literal, node.dtype, dtype), shape, dtype);
+}
+
 Tensor convert(const Tensor& x, DType dtype) {
   const Node& node = node_of(x);
   if (node.dtype == dtype && !node.weak) return x;
-  if (node.is_literal()) {
-    const FloatMode mode;
-    return make_literal(graph::convert_bits(node.value.literal, node.dtype, dtype), node.shape,
-                        dtype);
-  }
+  if (node.is_literal()) return converted_literal(node, dtype, node.shape);
   // float32 holds every half, and every narrow integer, so going through it rounds only once.
   const bool is_exact_in_float32 = size_of(node.dtype) <= 2;
   if ((is_half(node.dtype) || is_half(dtype)) && is_exact_in_float32 && dtype != float32) {

@@ -23,14 +23,22 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
 Tensor record(graph::Primitive primitive, std::span<const Tensor> inputs, const Shape& shape,
               DType dtype, bool weak = false);
 
+/// Spares a list of operands the copies of their handles.
+struct TensorRef {
+  TensorRef(const Tensor& referred) : tensor(referred) {}
+  const Tensor& tensor;
+};
+
 /// The operands have one shape.
-Tensor map(graph::Fn fn, std::initializer_list<Tensor> operands, DType dtype, bool weak = false);
+Tensor map(graph::Fn fn, std::initializer_list<TensorRef> operands, DType dtype, bool weak = false);
 /// A node of its own with the value of `x`, weak if that is.
 Tensor alias(const Tensor& x, graph::Fn fn = graph::Fn::copy);
 /// `x` as a plain number if `weak`, for which it must be a float64 or int64 scalar.
 Tensor weak_if(bool weak, const Tensor& x);
 /// Never weak.
 Tensor convert(const Tensor& x, DType dtype);
+/// Likewise a literal, which may take any shape.
+Tensor converted_literal(const Node& node, DType dtype, const Shape& shape);
 /// `x`, but never weak: a plain number keeps the dtype that it is held in.
 Tensor typed(const Tensor& x);
 /// `x`, in float32 if it is of a half type.

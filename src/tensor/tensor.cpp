@@ -24,7 +24,7 @@ Tensor::Tensor(DType dtype, const void* number) : Tensor() {
 
 Tensor::Tensor(const Tensor& other) noexcept : Tensor() {
   node_ = other.node_;
-  if (node_ != nullptr) node_->references.fetch_add(1, std::memory_order_relaxed);
+  if (node_ != nullptr) count_up(node_->references);
 }
 
 Tensor::Tensor(Tensor&& other) noexcept : Tensor() { std::swap(node_, other.node_); }

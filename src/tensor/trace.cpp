@@ -111,7 +111,10 @@ void require_known(const char* operation, const Tensor& x) {
 }
 
 std::size_t NodeTape::open(bool may_reverse) {
-  if (current == nullptr) current = new NodeTape;
+  if (current == nullptr) {
+    current = new NodeTape;
+    current->nodes_.reserve(64);
+  }
   ++current->depth_;
   if (may_reverse) ++current->reverse_depth_;
   return size();

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "base/counter.hpp"
+
 namespace jiffy::detail {
 namespace {
 
@@ -15,7 +17,7 @@ void JitCache::Lease::reset() {
   if (slot_ == &own_) {
     own_.program.reset();
   } else {
-    slot_->users.fetch_sub(1, std::memory_order_release);
+    count_down(slot_->users, 1, std::memory_order_release);
   }
   slot_ = nullptr;
 }
@@ -26,7 +28,7 @@ bool JitCache::find(const std::vector<std::uint64_t>& key, Lease& lease) {
   for (std::size_t tried = 0; tried < filled; ++tried, at = at + 1 < filled ? at + 1 : 0) {
     Slot& slot = slots_[at];
     lease.slot_ = &slot;
-    if (slot.users.fetch_add(1, std::memory_order_acquire) >= 0 && slot.program != nullptr &&
+    if (count_up(slot.users, 1, std::memory_order_acquire) >= 0 && slot.program != nullptr &&
         slot.program->key == key) {
       if (tried > 0) last_found_.store(at, std::memory_order_relaxed);
       return true;
@@ -37,7 +39,7 @@ bool JitCache::find(const std::vector<std::uint64_t>& key, Lease& lease) {
 }
 
 void JitCache::add(std::unique_ptr<const JitProgram> program, bool keeps, Lease& lease) {
-  const std::size_t first = added_.fetch_add(1, std::memory_order_relaxed);
+  const std::size_t first = count_up(added_);
   for (std::size_t tried = 0; keeps && tried < kMaxPrograms; ++tried) {
     const std::size_t at = (first + tried) % kMaxPrograms;
     Slot& slot = slots_[at];

@@ -19,7 +19,9 @@ Tensor one_if_zero(const Tensor& x) { return where(x == 0, 1, x); }
 
 Tensor times_partial(Node& node, std::size_t input, const Tensor& t) {
   // Plain numbers are made strong, so that a rule computes in the node's own dtype.
-  const auto typed = [](Node& x) { return detail::convert(handle_to(x), x.dtype); };
+  const auto typed = [](Node& x) {
+    return x.weak ? detail::convert(handle_to(x), x.dtype) : handle_to(x);
+  };
   const Tensor y = typed(node);
   const Tensor a = typed(*node.inputs[0]);
   const Tensor b = node.inputs.size() > 1 ? typed(*node.inputs[1]) : Tensor();
