@@ -36,7 +36,7 @@ int main(int argc, char** argv) try {
 
   jf::Profile profile;
   for (const bool optimize : {false, true}) {
-    const jf::Options options{.optimize = optimize};
+    const jf::Options options{.threads = 1, .optimize = optimize};
     const char* setting = optimize ? "optimised" : "not optimised";
 
     profile = jf::profile(jf::jit(softmax, options), {.samples = 100}, x);

@@ -1,6 +1,8 @@
 #include "graph/view.hpp"
 
 #include <cstdlib>
+#include <numeric>
+#include <utility>
 
 namespace jiffy::graph {
 
@@ -95,6 +97,27 @@ View View::decode(Dims attributes, std::size_t source_rank) {
     view.walks.push_back({static_cast<std::size_t>(attributes[at]), attributes[at + 1]});
   }
   return view;
+}
+
+bool are_disjoint(const View& a, Dims a_shape, const View& b, Dims b_shape) {
+  for (std::size_t axis = 0; axis < a.start.size(); ++axis) {
+    std::int64_t spacing = 0;
+    const auto bounds = [&](const View& view, Dims shape) {
+      std::pair ends(view.start[axis], view.start[axis]);
+      for (std::size_t at = 0; at < shape.size(); ++at) {
+        const View::Walk& walk = view.walks[at];
+        if (walk.axis != axis) continue;
+        (walk.step < 0 ? ends.first : ends.second) += walk.step * (shape[at] - 1);
+        spacing = std::gcd(spacing, walk.step);
+      }
+      return ends;
+    };
+    const auto [a_low, a_high] = bounds(a, a_shape);
+    const auto [b_low, b_high] = bounds(b, b_shape);
+    if (a_high < b_low || b_high < a_low || (spacing != 0 && (a_low - b_low) % spacing != 0))
+      return true;
+  }
+  return false;
 }
 
 View compose(const View& outer, const View& inner) {

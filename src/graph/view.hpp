@@ -63,6 +63,9 @@ struct View {
   bool operator==(const View&) const = default;
 };
 
+/// Whether two views of one source, with results of these shapes, plainly share no element.
+bool are_disjoint(const View& a, Dims a_shape, const View& b, Dims b_shape);
+
 /// The view from `outer`'s result straight to `inner`'s source.
 View compose(const View& outer, const View& inner);
 

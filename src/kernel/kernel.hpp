@@ -93,6 +93,9 @@ struct Kernel {
   /// axis whose neighbouring sums are gathered into a vector, for the point values to work on.
   std::size_t gather_axis = kNoAxis;
   std::int64_t vector_bytes = 32;
+  /// How many of a tile's vectors take each instruction in turn, so that a long chain of them keeps
+  /// the core busy. A `dot` takes its operands one vector at a time.
+  std::size_t interleaved = 1;
 
   ValueId add(const Instruction& instruction) {
     body.push_back(instruction);

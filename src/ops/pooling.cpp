@@ -55,13 +55,30 @@ Tensor first_greater(const Tensor& first, const Tensor& second) {
   return where((first >= second) | isnan(first), first, second);
 }
 
-/// The maximum along the first axis, by a tournament of neighbours that the earlier wins on a tie.
-/// Unlike `max`, it gives the winner the whole gradient.
-Tensor first_maximum(const Tensor& x) {
-  const std::int64_t count = x.shape(0);
-  if (count == 1) return x(0);
-  const Tensor best = first_maximum(first_greater(x(slice(0, -1, 2)), x(slice(1, {}, 2))));
-  return count % 2 == 0 ? best : first_greater(best, x(-1));
+/// The maximum of each window along one axis, by a tournament of neighbours that the earlier wins
+/// on a tie. Unlike `max`, it gives the winner the whole gradient.
+Tensor first_maximum(const Tensor& x, const Slide& slide) {
+  Shape shape = x.shape();
+  shape[slide.axis] = (shape[slide.axis] - slide.reach()) / slide.stride + 1;
+  // Each window's elements at some places, along a new first axis. They are straight views of `x`,
+  // so their gradients go straight to it.
+  const auto places = [&](std::int64_t first, std::int64_t count) {
+    graph::View view = graph::View::origin(shape.size());
+    view.start[slide.axis] = first * slide.dilation;
+    view.add_axis(count, slide.axis, 2 * slide.dilation);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      view.add_axis(shape[axis], axis, axis == slide.axis ? slide.stride : 1);
+    }
+    Shape listed{count};
+    listed.append(shape);
+    check_shape("max_pool", listed);
+    return detail::view(x, view, listed);
+  };
+  if (slide.size == 1) return places(0, 1)(0);
+  const std::int64_t pairs = slide.size / 2;
+  const Tensor best = first_maximum(first_greater(places(0, pairs), places(1, pairs)),
+                                    {.axis = 0, .size = pairs})(0);
+  return slide.size % 2 == 0 ? best : first_greater(best, places(slide.size - 1, 1)(0));
 }
 
 Tensor max_pool(const char* operation, std::size_t count, const Tensor& x,
@@ -70,10 +87,7 @@ Tensor max_pool(const char* operation, std::size_t count, const Tensor& x,
   const std::vector<Slide> slides = pooling_slides(operation, count, x, kernel_size, options);
   Tensor best = detail::padded(operation, x, slides, {.constant_value = lowest_value(x.dtype())});
   // One axis at a time does less work. With the last one first, ties go by row-major order.
-  for (std::size_t at = count; at-- > 0;) {
-    const Tensor windows = detail::windows_of(operation, best, {&slides[at], 1});
-    best = first_maximum(detail::move_axes(windows, x.shape().size(), 0));
-  }
+  for (std::size_t at = count; at-- > 0;) best = first_maximum(best, slides[at]);
   return best;
 }
 

@@ -32,6 +32,7 @@ class Simplifier {
       }
     }
     for (const NodeId output : in_.outputs) out_.outputs.push_back(renamed_[output]);
+    out_.inherit_labels(in_, renamed_);
     return std::move(out_);
   }
 
@@ -95,14 +96,25 @@ class Simplifier {
     return out_.add({.op = Op::map, .fn = fn, .stage = stage_}, inputs, shape, dtype);
   }
 
+  /// What lies under the last few updates of an array that leave a part of it alone.
+  NodeId untouched_base(NodeId id, const View& part, Dims shape) const {
+    constexpr int kMostUpdates = 8;
+    for (int count = 0; count < kMostUpdates && out_.op(id) == Op::update; ++count) {
+      if (!are_disjoint(part, shape, out_.view(id), out_.shape(out_.input(id, 1)))) break;
+      id = out_.input(id, 0);
+    }
+    return id;
+  }
+
   NodeId view(NodeId source, View part, Dims shape) {
     const DType dtype = out_.dtype(source);
-    if (is_constant(source)) return out_.add_constant(out_.attribute(source), shape, dtype);
     if (out_.op(source) == Op::view) {
       ++rewrites_.merged_views;
       part = compose(part, out_.view(source));
       source = out_.input(source, 0);
     }
+    if (const NodeId base = untouched_base(source, part, shape); is_constant(base))
+      return out_.add_constant(out_.attribute(base), shape, dtype);
     if (std::ranges::equal(shape, out_.shape(source)) && part == View::identity(shape)) {
       return source;
     }

@@ -32,15 +32,19 @@ class Compiled : public Executable {
   int threads_;
 };
 
+int usable_threads(const Options& options) {
+  if (options.threads == 1) return 1;
+  return options.threads == 0 ? available_cpus() : std::min(options.threads, available_cpus());
+}
+
 /// No more than its longest parallel loop can use.
-int threads_for(const schedule::Program& program, const Options& options) {
+int threads_for(const schedule::Program& program, int usable) {
   std::int64_t turns = 1;
   for (const schedule::Step& step : program.steps) {
     const auto* loop = std::get_if<schedule::Loop>(&step);
     if (loop != nullptr && loop->parallel) turns = std::max(turns, loop->count);
   }
-  if (options.threads > 0) turns = std::min<std::int64_t>(turns, options.threads);
-  return turns == 1 ? 1 : static_cast<int>(std::min<std::int64_t>(turns, available_cpus()));
+  return static_cast<int>(std::min<std::int64_t>(turns, usable));
 }
 
 void add_rewrites(const optimize::Rewrites& rewrites, const schedule::Program& program,
@@ -88,13 +92,16 @@ schedule::Program plan(const graph::Computation& computation, const schedule::Ta
 std::unique_ptr<Executable> compile_kernels(const graph::Computation& computation,
                                             const schedule::Target& target, const Options& options,
                                             Journal& journal, const CodeGenerator& generate) {
-  schedule::Program program = plan(computation, target, options, journal);
+  const int usable = usable_threads(options);
+  schedule::Target shared = target;
+  if (shared.threads == 0) shared.threads = usable;
+  schedule::Program program = plan(computation, shared, options, journal);
   KernelCode code = generate(program.kernels);
   std::size_t operations = 0;
   for (const kernel::Kernel& kernel : program.kernels) operations += kernel.body.size();
   journal.end_phase("generate", operations);
 
-  const int threads = threads_for(program, options);
+  const int threads = threads_for(program, usable);
   journal.report.planned_bytes = program.arena_bytes + threads * program.private_bytes;
   return std::make_unique<Compiled>(std::move(program), std::move(code), threads);
 }

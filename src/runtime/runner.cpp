@@ -1,6 +1,7 @@
 #include "runtime/runner.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <functional>
 #include <vector>
@@ -61,9 +62,11 @@ class Runner {
       } else if (const auto* locate = std::get_if<schedule::Locate>(&step)) {
         std::int64_t index = 0;
         std::memcpy(&index, pointer(locate->index), sizeof index);
+        const std::int64_t position = checked_index(index, locate->extent, locate->lookup);
+        // As numbers, since an iota counts from the null slot.
         slots_[locate->slot] =
-            pointer(locate->base) +
-            checked_index(index, locate->extent, locate->lookup) * locate->stride;
+            std::bit_cast<std::byte*>(std::bit_cast<std::intptr_t>(slots_[locate->base.slot]) +
+                                      locate->base.offset + position * locate->stride);
       } else if (const auto* loop = std::get_if<schedule::Loop>(&step)) {
         const std::span<const Step> body = steps.subspan(at + 1, loop->length);
         loop->parallel ? spread(*loop, body) : repeat(*loop, body);

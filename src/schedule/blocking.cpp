@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "schedule/layout.hpp"
-#include "schedule/tiling.hpp"
+#include "schedule/packing.hpp"
+#include "schedule/sharing.hpp"
 
 namespace jiffy::schedule {
 namespace {
@@ -20,34 +20,8 @@ constexpr std::int64_t kSweepsToPack = 8;
 /// Beyond this many elements, packing's order is kinder to the cache than a tile's.
 constexpr std::int64_t kMaxUnpacked = 4096;
 
-/// The extent of a kernel's loops over some of its axes, and 1 over the others.
-Shape extents_over(const Kernel& kernel, AxisSet axes) {
-  Shape shape;
-  for (std::size_t axis = 0; axis < kernel.axes.size(); ++axis) {
-    shape.push_back(has_axis(axes, axis) ? kernel.axes[axis].extent : 1);
-  }
-  return shape;
-}
-
-/// A temporary over some of the kernel's axes, in loop order but for one that goes innermost.
-Location dense_temporary(const Kernel& kernel, AxisSet axes, std::size_t innermost,
-                         Builder& builder) {
-  const Shape shape = extents_over(kernel, axes);
-  return {builder.temporary(element_count(shape) * bytes_of(kernel.body[kDot].dtype)),
-          strides_with_innermost(shape, innermost)};
-}
-
-void pack(Call& call, std::size_t operand, std::size_t innermost, Builder& builder) {
-  Kernel& kernel = call.kernel;
-  kernel::Access& access = kernel.accesses[operand];
-  const AxisSet axes = kernel.axes_of(operand);
-  const Location packed = dense_temporary(kernel, axes, innermost, builder);
-  tile_and_launch(Call::copy(packed, {call.arguments[operand], access.strides},
-                             extents_over(kernel, axes), access.dtype),
-                  builder);
-  call.arguments[operand] = packed.address;
-  access.strides = packed.strides;
-}
+/// The most steps of a sum to write out in full.
+constexpr std::int64_t kMostUnrolled = 8;
 
 /// Whether each of an operand's elements is loaded by only one tile. Packing it would then add a
 /// store and a load to the same scattered reads.
@@ -108,18 +82,24 @@ class Blocker {
     choose_blocks();
   }
 
-  void run() {
+  void run(double cycles) {
     straighten_resident_operand();
-    const std::int64_t extent = call_.kernel.axes[inner_].extent;
+    share_among_threads(call_, cycles, builder_,
+                        [this](Call share) { launch_blocks(std::move(share)); });
+  }
+
+ private:
+  void launch_blocks(Call call) {
+    const std::int64_t extent = call.kernel.axes[inner_].extent;
     if (extent <= block_ && !packs_panels_) {
-      launch_block(std::move(call_));
+      launch_block(std::move(call));
       return;
     }
     // Panels must be whole, so a ragged end is a block of its own.
     const std::int64_t whole = packs_panels_ ? extent - extent % span(inner_) : extent;
     for (std::int64_t start = 0; start < extent;) {
       const std::int64_t size = start < whole ? std::min(block_, whole - start) : extent - whole;
-      Call block = call_;
+      Call block = call;
       block.restrict(inner_, start, size);
       if (packs_panels_ && start < whole) block.split(inner_, span(inner_));
       launch_block(std::move(block));
@@ -127,7 +107,6 @@ class Blocker {
     }
   }
 
- private:
   /// The elements that a tile covers along an axis.
   std::int64_t span(std::size_t axis) const {
     return call_.kernel.axes[axis].tile * (axis == call_.kernel.lane_axis ? lanes_ : 1);
@@ -174,7 +153,9 @@ class Blocker {
     kernel::Axis& last = call_.kernel.axes.back();
     depth_ = last.extent;
     block_ = call_.kernel.axes[inner_].extent;
-    if (last.extent <= 2) last.unroll = 2;
+    // Accumulators stay in registers only through the innermost loop, so that must not be short.
+    const std::int64_t steps = ceil_div(last.extent, span(call_.kernel.axes.size() - 1));
+    if (steps <= (terms() > last.extent ? kMostUnrolled : 2)) last.unroll = static_cast<int>(steps);
     if (!is_swept_again_) return;
     const auto evenly = [](std::int64_t extent, std::int64_t most, std::int64_t multiple) {
       const std::int64_t size = std::max(most / multiple, std::int64_t{1}) * multiple;
@@ -214,7 +195,8 @@ class Blocker {
     }
     const std::size_t columns =
         kernel.gather_axis == kNoAxis ? kernel.lane_axis : kernel.gather_axis;
-    const Location partial = dense_temporary(kernel, ~kernel.reduced_axes(), columns, builder_);
+    const Location partial =
+        dense_temporary(kernel, ~kernel.reduced_axes(), columns, kernel.body[kDot].dtype, builder_);
     for (std::int64_t start = 0; start < extent; start += depth_) {
       Call part = block;
       part.restrict(last, start, std::min(depth_, extent - start));
@@ -229,7 +211,8 @@ class Blocker {
       const Strides& strides = call.kernel.accesses[operand].strides;
       const std::int64_t stride = strides[call.kernel.lane_axis];
       const bool is_swept = packs_panels_ && strides[outer_] == 0;
-      const bool is_scattered = stride != 1 && !is_read_once(call.kernel, operand);
+      const bool is_scattered = stride != 1 && (!is_read_once(call.kernel, operand) ||
+                                                builder_.repeats(call.arguments[operand]) > 1);
       if (stride != 0 && (is_scattered || is_swept))
         pack(call, operand, call.kernel.lane_axis, builder_);
     }
@@ -259,7 +242,7 @@ class Blocker {
 }  // namespace
 
 void launch_in_blocks(Call call, const RegisterTile& tile, Builder& builder) {
-  Blocker(std::move(call), tile, builder).run();
+  Blocker(std::move(call), tile, builder).run(tile.cycles);
 }
 
 }  // namespace jiffy::schedule

@@ -12,8 +12,8 @@ Builder::Builder(std::size_t argument_count, const Target& target, const Policy&
 }
 
 void Builder::explain(Origin origin) {
-  origin.first_step = program_.steps.size();
-  program_.origins.push_back(std::move(origin));
+  origin.first_step = scopes_.back().steps.size();
+  scopes_.back().origins.push_back(std::move(origin));
 }
 
 void Builder::count_fusion(std::size_t inlined, std::size_t fused) {
@@ -22,7 +22,7 @@ void Builder::count_fusion(std::size_t inlined, std::size_t fused) {
 }
 
 Address Builder::temporary(std::int64_t bytes) {
-  slots_.push_back({bytes, slots_.size(), is_private_});
+  slots_.push_back({bytes, slots_.size(), scopes_.back().is_private});
   return {slots_.size() - 1};
 }
 
@@ -43,8 +43,8 @@ void Builder::launch(Call call) {
     known = kernels_by_hash_.emplace(hash, program_.kernels.size());
     program_.kernels.push_back(std::move(call.kernel));
   }
-  program_.steps.emplace_back(Launch{known->second, program_.arguments.size(),
-                                     program_.kernels[known->second].copied_bytes()});
+  append(Launch{known->second, program_.arguments.size(),
+                program_.kernels[known->second].copied_bytes()});
   program_.arguments.insert(program_.arguments.end(), call.arguments.begin(), call.arguments.end());
 }
 
@@ -52,8 +52,8 @@ Location Builder::locate(const Location& array, std::int64_t extent, DType dtype
                          const Address& index, const graph::Lookup& lookup) {
   const std::size_t slot = slots_.size();
   slots_.push_back({-1, slots_[array.address.slot].owner});
-  program_.steps.emplace_back(Locate{slot, array.address, index, extent, lookup,
-                                     array.strides[lookup.axis] * bytes_of(dtype)});
+  append(Locate{slot, array.address, index, extent, lookup,
+                array.strides[lookup.axis] * bytes_of(dtype)});
   Location slice{{slot}, array.strides};
   if (lookup.width == 0) slice.strides = without_axes(array.strides, axis_bit(lookup.axis));
   if (lookup.width == 1) slice.strides[lookup.axis] = 0;
@@ -63,7 +63,44 @@ Location Builder::locate(const Location& array, std::int64_t extent, DType dtype
 void Builder::sort(const Address& keys, const Address& order, std::int64_t rows,
                    std::int64_t length) {
   const Address scratch = temporary(length * static_cast<std::int64_t>(sizeof(Sort::Entry)));
-  program_.steps.emplace_back(Sort{keys, order, scratch, rows, length});
+  append(Sort{keys, order, scratch, rows, length});
+}
+
+void Builder::open(Loop& step, std::span<const Address> invariants) {
+  const bool was_private = scopes_.back().is_private;
+  // Temporaries that are arguments cannot be private.
+  step.parallel = step.parallel && !was_private && target_.temporary_bytes == nullptr;
+  scopes_.push_back({.turns = step.count,
+                     .invariants = {invariants.begin(), invariants.end()},
+                     .is_private = was_private || step.parallel});
+  step.counter = temporary(sizeof(std::int64_t));
+}
+
+void Builder::close(Loop step) {
+  Scope body = std::move(scopes_.back());
+  scopes_.pop_back();
+  Scope& outer = scopes_.back();
+  step.length = body.steps.size();
+  append(step);
+  for (Origin& origin : body.origins) {
+    origin.first_step += outer.steps.size();
+    outer.origins.push_back(std::move(origin));
+  }
+  std::ranges::move(body.steps, std::back_inserter(outer.steps));
+}
+
+std::span<const Builder::Scope> Builder::unchanging(const Address& address) const {
+  const auto leaves_alone = [&](const Scope& scope) {
+    return scope.turns > 1 &&
+           std::ranges::count(scope.invariants, address.slot, &Address::slot) > 0;
+  };
+  return {std::find_if_not(scopes_.rbegin(), scopes_.rend(), leaves_alone).base(), scopes_.end()};
+}
+
+double Builder::repeats(const Address& address) const {
+  double count = 1;
+  for (const Scope& scope : unchanging(address)) count *= static_cast<double>(scope.turns);
+  return count;
 }
 
 template <class Function>
@@ -104,6 +141,8 @@ ArenaPlan Builder::plan_memory(bool is_private) {
 }
 
 Program Builder::finish() && {
+  program_.steps = std::move(scopes_[0].steps);
+  program_.origins = std::move(scopes_[0].origins);
   const ArenaPlan plan = plan_memory(false);
   const ArenaPlan private_plan =
       std::ranges::any_of(slots_, &Slot::is_private) ? plan_memory(true) : ArenaPlan{};

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
+#include <span>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -33,24 +36,36 @@ class Builder {
   /// The slice of `array` at a run-time position along an axis of this extent.
   Location locate(const Location& array, std::int64_t extent, DType dtype, const Address& index,
                   const graph::Lookup& lookup = {});
-  void shuffle(const Shuffle& step) { program_.steps.emplace_back(step); }
-  void observe(Observe step) { program_.steps.emplace_back(std::move(step)); }
+  void shuffle(const Shuffle& step) { append(step); }
+  void observe(Observe step) { append(std::move(step)); }
   void sort(const Address& keys, const Address& order, std::int64_t rows, std::int64_t length);
 
   /// Repeats the steps that `body(counter)` appends. It fills in the loop's counter and length.
+  /// Nothing in the loop may write to the `invariants`' slots.
   template <class Body>
-  void loop(Loop step, Body body) {
+  void loop(Loop step, Body body, std::span<const Address> invariants = {}) {
     if (step.count == 0) return;
-    // Temporaries that are arguments cannot be private.
-    step.parallel = step.parallel && !is_private_ && target_.temporary_bytes == nullptr;
-    if (step.parallel) is_private_ = true;
-    const std::size_t at = program_.steps.size();
-    step.counter = temporary(sizeof(std::int64_t));
-    program_.steps.emplace_back(step);
+    open(step, invariants);
     body(step.counter);
-    std::get<Loop>(program_.steps[at]).length = program_.steps.size() - at - 1;
-    if (step.parallel) is_private_ = false;
+    close(step);
   }
+
+  /// How many times the open loops come to this memory and find it unchanged.
+  double repeats(const Address& address) const;
+
+  /// Appends what `body()` does ahead of those loops, so it must read nothing else.
+  template <class Body>
+  void hoist(const Address& address, Body body) {
+    const auto first = scopes_.end() - std::ssize(unchanging(address));
+    std::vector<Scope> inner(std::make_move_iterator(first),
+                             std::make_move_iterator(scopes_.end()));
+    scopes_.erase(first, scopes_.end());
+    body();
+    std::ranges::move(inner, std::back_inserter(scopes_));
+  }
+
+  /// How many threads the steps appended now may be shared among.
+  int threads() const { return scopes_.back().is_private ? 1 : target_.threads; }
 
   /// Plans the arena.
   Program finish() &&;
@@ -64,14 +79,28 @@ class Builder {
     bool is_private = false;
   };
 
+  /// The whole program, or the body of a loop that is open.
+  struct Scope {
+    std::vector<Step> steps = {};
+    std::vector<Origin> origins = {};
+    std::int64_t turns = 1;
+    std::vector<Address> invariants = {};
+    /// Whether it is in a parallel loop.
+    bool is_private = false;
+  };
+
+  void append(Step step) { scopes_.back().steps.push_back(std::move(step)); }
+  void open(Loop& step, std::span<const Address> invariants);
+  void close(Loop step);
+  /// The innermost loops, as far out as they repeat and leave this memory as it is.
+  std::span<const Scope> unchanging(const Address& address) const;
   template <class Function>
   void for_each_address(Step& step, Function function);
   ArenaPlan plan_memory(bool is_private);
 
   Target target_;
   Policy policy_;
-  /// Whether a parallel loop is open.
-  bool is_private_ = false;
+  std::vector<Scope> scopes_ = std::vector<Scope>(1);
   Program program_;
   std::vector<Slot> slots_;
   std::unordered_multimap<std::uint64_t, std::size_t> kernels_by_hash_;

@@ -156,9 +156,18 @@ struct Target {
   int vector_registers = 16;
   std::int64_t level1_bytes = 32 << 10;
   std::int64_t level2_bytes = 512 << 10;
+  /// How many threads a kernel may be shared among, which changes no result. A back end leaves it
+  /// 0, for the options to decide.
+  int threads = 0;
+  /// Scales the least work that repays a loop or a thread. Tests lower it, so that small programs
+  /// take the paths that large ones do.
+  double overhead_scale = 1;
   /// For tests that put guard pages round each temporary. If this is set, the temporaries are
   /// further arguments, after the outputs, and their sizes are appended here.
   std::vector<std::int64_t>* temporary_bytes = nullptr;
+
+  /// Less work than this is not worth handing to another thread.
+  double least_shared_cycles() const { return 25'000 * overhead_scale; }
 };
 
 }  // namespace jiffy::schedule

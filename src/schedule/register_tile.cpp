@@ -4,6 +4,7 @@
 #include <array>
 #include <limits>
 
+#include "schedule/packing.hpp"
 #include "schedule/workload.hpp"
 
 namespace jiffy::schedule {
@@ -35,8 +36,10 @@ int lines_per_load(const kernel::Access& access, std::size_t lane_axis, std::int
 /// The choices of tile for one choice of lanes.
 class Candidate {
  public:
-  Candidate(const Kernel& kernel, const Workload& work, std::size_t lane_axis)
+  Candidate(const Kernel& kernel, const Workload& work, std::size_t lane_axis,
+            std::array<double, 2> repeats)
       : kernel_(kernel),
+        repeats_(repeats),
         work_(work),
         operands_{kernel.axes_of(0), kernel.axes_of(1)},
         lines_per_load_{lines_per_load(kernel.accesses[0], lane_axis, work.lanes),
@@ -55,14 +58,15 @@ class Candidate {
                          : work.point_cycles(lane_axis, std::min(extent, work.lanes));
   }
 
-  /// Replaces `best` by any tile that costs less than `least`.
-  void improve(const Target& target, RegisterTile& best, double& least) {
+  /// Replaces `best` by any tile that costs less.
+  void improve(const Target& target, RegisterTile& best) {
     const double packing = packing_cycles();
     const double planes =
         work_.points / static_cast<double>(extent_of(tile_.columns) * extent_of(tile_.rows));
     const double results = planes * static_cast<double>(columns_ * extent_of(tile_.rows));
     const double epilogue = gathers_ ? epilogue_ / static_cast<double>(work_.gathered) : epilogue_;
-    if (packing + work_.with_width(results * (steps_ / kPerCycle + epilogue)) >= least) return;
+    if (packing + work_.with_width(results * (steps_ / kPerCycle + epilogue)) >= best.cycles)
+      return;
     const auto accumulators =
         static_cast<int>(std::min(0.75 * target.vector_registers,
                                   std::max(kFewAccumulators, results * steps_ / kFmasToRepay)));
@@ -70,9 +74,9 @@ class Candidate {
       const auto tallest = std::min<std::int64_t>(accumulators / width, extent_of(tile_.rows));
       for (int height = 1; height <= tallest; ++height) {
         const double cycles = packing + work_.with_width(plane_cycles(width, height, planes));
-        if (cycles >= least) continue;
-        least = cycles;
+        if (cycles >= best.cycles) continue;
         best = tile_;
+        best.cycles = cycles;
         best.width = width;
         best.height = height;
       }
@@ -105,11 +109,8 @@ class Candidate {
     for (std::size_t operand = 0; operand < operands_.size(); ++operand) {
       const std::int64_t stride = kernel_.accesses[operand].strides[tile_.lane_axis];
       if (stride == 0 || stride == 1) continue;
-      double elements = 1;
-      for (std::size_t axis = 0; axis < kernel_.axes.size(); ++axis) {
-        if (has_axis(operands_[operand], axis)) elements *= static_cast<double>(extent_of(axis));
-      }
-      cycles += kLaunchCycles + kTransposeCyclesPerElement * elements;
+      const auto elements = static_cast<double>(packed_elements(kernel_, operand, tile_.lane_axis));
+      cycles += (kLaunchCycles + kTransposeCyclesPerElement * elements) / repeats_[operand];
     }
     return cycles;
   }
@@ -145,6 +146,8 @@ class Candidate {
   }
 
   const Kernel& kernel_;
+  /// How many runs of the kernel share each operand's packing.
+  std::array<double, 2> repeats_;
   const Workload& work_;
   std::array<AxisSet, 2> operands_;
   std::array<int, 2> lines_per_load_;
@@ -159,12 +162,13 @@ class Candidate {
 
 }  // namespace
 
-RegisterTile choose_register_tile(const Kernel& kernel, const Target& target) {
-  Workload work(kernel, target);
-  RegisterTile best;
-  double least = std::numeric_limits<double>::infinity();
-  work.for_each_choice(
-      [&](std::size_t axis) { Candidate(kernel, work, axis).improve(target, best, least); });
+RegisterTile choose_register_tile(const Call& call, const Builder& builder) {
+  const std::array repeats{builder.repeats(call.arguments[0]), builder.repeats(call.arguments[1])};
+  Workload work(call.kernel, builder.target());
+  RegisterTile best{.cycles = std::numeric_limits<double>::infinity()};
+  work.for_each_choice([&](std::size_t axis) {
+    Candidate(call.kernel, work, axis, repeats).improve(builder.target(), best);
+  });
   return best;
 }
 

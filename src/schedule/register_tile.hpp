@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "schedule/program.hpp"
+#include "schedule/builder.hpp"
 
 namespace jiffy::schedule {
 
@@ -22,10 +22,12 @@ struct RegisterTile {
   int width = 1;
   int height = 1;
   std::int64_t vector_bytes = 0;
+  /// About how long the whole contraction then takes.
+  double cycles = 0;
 };
 
 /// The tile that should take the fewest cycles, counting the copy of any operand that is not
 /// contiguous along the lanes. Its inner loop needs no more registers than there are.
-RegisterTile choose_register_tile(const kernel::Kernel& kernel, const Target& target);
+RegisterTile choose_register_tile(const Call& call, const Builder& builder);
 
 }  // namespace jiffy::schedule

@@ -4,6 +4,8 @@
 #include <unordered_map>
 
 #include "base/fail.hpp"
+#include "schedule/assembly.hpp"
+#include "schedule/batch_tiles.hpp"
 #include "schedule/group_call.hpp"
 #include "schedule/layout.hpp"
 #include "schedule/origin.hpp"
@@ -22,11 +24,13 @@ using graph::Op;
 class GraphScheduler {
  public:
   GraphScheduler(Graph graph, const Boundary& boundary, Builder& builder)
-      : graph_(std::move(graph)),
+      : graph_(tile_batches(std::move(graph), boundary.parameters, builder.target(),
+                            builder.policy())),
         builder_(builder),
         positions_(own_outputs(graph_, boundary)),
         innermost_axes_(choose_innermost_axes(graph_, boundary.parameters, builder.target())),
         fusion_(fuse(graph_, innermost_axes_, builder.policy())),
+        assemblies_(graph_, fusion_.roles),
         storage_(graph_, fusion_, boundary, positions_, builder) {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       if (graph_.op(id) == Op::result) results_[graph_.input(id, 0)].push_back(id);
@@ -56,13 +60,21 @@ class GraphScheduler {
   }
 
  private:
+  Strides strides_for(NodeId id) const {
+    return strides_with_innermost(graph_.shape(id), innermost_axes_[id]);
+  }
+
   void add_kernel(const Group& group) {
     builder_.count_fusion(0, group.members.size() - 1);
     for (const Member& member : group.members) {
       if (!member.stored) continue;
       const NodeId id = member.node;
-      storage_.place_member(member, time_,
-                            strides_with_innermost(graph_.shape(id), innermost_axes_[id]));
+      if (const auto part = assemblies_.parts.find(id); part != assemblies_.parts.end()) {
+        const auto [first, update] = part->second;
+        storage_.set(id, writable_base(first).viewed(graph_.view(update), graph_.dtype(id)));
+      } else {
+        storage_.place_member(member, time_, strides_for(id));
+      }
     }
     tile_and_launch(call_of(graph_, fusion_, group, storage_.locations()), builder_);
   }
@@ -119,13 +131,17 @@ class GraphScheduler {
 
   /// Where to make an update or a scatter, with the base's elements already there.
   Location writable_base(NodeId id) {
-    if (!storage_.place_on_base(id, time_))
-      copy(storage_.place_result(id, time_), graph_.input(id, 0));
-    return storage_.of(id);
+    if (storage_.is_placed(id) || storage_.place_on_base(id, time_)) return storage_.of(id);
+    const Location place = storage_.place_result(id, time_, strides_for(id));
+    const auto assembly = assemblies_.is_covered.find(id);
+    if (assembly == assemblies_.is_covered.end() || !assembly->second)
+      copy(place, graph_.input(id, 0));
+    return place;
   }
 
   void add_update(NodeId id) {
-    copy(writable_base(id).viewed(graph_.view(id), graph_.dtype(id)), graph_.input(id, 1));
+    const Location part = writable_base(id).viewed(graph_.view(id), graph_.dtype(id));
+    if (!assemblies_.parts.contains(graph_.input(id, 1))) copy(part, graph_.input(id, 1));
   }
 
   /// The shape of a gather's or a scatter's slices, with the indices' axes made one.
@@ -228,20 +244,23 @@ class GraphScheduler {
                     .reverse = scan.reverse,
                     .guard = scan.guarded ? std::optional(results[0].address) : std::nullopt,
                     .parallel = scan.parallel && !body.has_effects()};
-    builder_.loop(loop, [&](const Address& counter) {
-      for (std::size_t at = scan.carries; at < body.parameters().size(); ++at) {
-        const NodeId input = graph_.input(id, at);
-        const Location whole = storage_.of(input);
-        inner.parameters.push_back(
-            scan.is_sliced(at) ? builder_.locate(whole, scan.length, graph_.dtype(input), counter)
-                               : whole);
+    std::vector<Address> invariants;
+    for (std::size_t at = scan.carries; at < body.parameters().size(); ++at) {
+      inner.parameters.push_back(storage_.of(graph_.input(id, at)));
+      if (!scan.is_sliced(at)) invariants.push_back(inner.parameters[at].address);
+    }
+    const auto add_body = [&](const Address& counter) {
+      for (std::size_t at = scan.carries; scan.is_sliced(at); ++at) {
+        const DType dtype = graph_.dtype(graph_.input(id, at));
+        inner.parameters[at] = builder_.locate(inner.parameters[at], scan.length, dtype, counter);
       }
       for (std::size_t at = scan.carries; at < results.size(); ++at) {
         const DType dtype = body.dtype(body.outputs[at]);
         inner.outputs.push_back(builder_.locate(results[at], scan.length, dtype, counter));
       }
       GraphScheduler(body, inner, builder_).run(graph_.stage(id));
-    });
+    };
+    builder_.loop(loop, add_body, invariants);
   }
 
   Graph graph_;
@@ -249,6 +268,7 @@ class GraphScheduler {
   std::vector<std::size_t> positions_;
   std::vector<std::uint8_t> innermost_axes_;
   Fusion fusion_;
+  Assemblies assemblies_;
   Storage storage_;
   /// Each scan's `result` nodes.
   std::unordered_map<NodeId, std::vector<NodeId>> results_;

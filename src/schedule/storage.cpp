@@ -154,12 +154,12 @@ void Storage::place_member(const Member& member, std::size_t time, const Strides
   place(member.node, may_overwrite, strides);
 }
 
-const Location& Storage::place_result(NodeId id, std::size_t time) {
+const Location& Storage::place_result(NodeId id, std::size_t time, const Strides& strides) {
   const NodeId old = replaced_by(id);
   // A scatter copies its base there before it checks any index.
   const bool may_overwrite = old != graph::kNoNode && is_dead_by(old, time) &&
                              is_safe_to_write_state(time) && graph_.op(id) != Op::scatter;
-  return place(id, may_overwrite, row_major(graph_.shape(id)));
+  return place(id, may_overwrite, strides);
 }
 
 bool Storage::place_on_base(NodeId id, std::size_t time) {

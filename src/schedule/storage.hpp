@@ -38,12 +38,18 @@ class Storage {
   std::span<const Location> locations() const { return locations_; }
   /// Where a node lies, views and constants too.
   Location of(graph::NodeId id);
+  bool is_placed(graph::NodeId id) const {
+    return locations_[id].address.slot != Program::kNullSlot;
+  }
   void set(graph::NodeId id, const Location& location) { locations_[id] = location; }
 
   /// Places a member of the group that runs at `time`. `strides` serve for a temporary.
   void place_member(const Member& member, std::size_t time, const Strides& strides);
-  /// Places the row-major result of the step that runs at `time`.
-  const Location& place_result(graph::NodeId id, std::size_t time);
+  /// Likewise for the result of a step.
+  const Location& place_result(graph::NodeId id, std::size_t time, const Strides& strides);
+  const Location& place_result(graph::NodeId id, std::size_t time) {
+    return place_result(id, time, row_major(graph_.shape(id)));
+  }
   /// Places an update or a scatter on its base, if that may be overwritten. Returns whether it has.
   bool place_on_base(graph::NodeId id, std::size_t time);
 

@@ -5,7 +5,9 @@
 #include <limits>
 
 #include "schedule/blocking.hpp"
+#include "schedule/packing.hpp"
 #include "schedule/register_tile.hpp"
+#include "schedule/sharing.hpp"
 #include "schedule/workload.hpp"
 
 namespace jiffy::schedule {
@@ -16,8 +18,11 @@ using kernel::Kind;
 
 /// For each halving of the lanes that a reduction has left.
 constexpr double kHorizontalCycles = 2;
+/// The core overlaps shorter chains of instructions by itself.
+constexpr int kLongChain = 16;
 
-void choose_lanes(Kernel& kernel, Workload& work) {
+/// Returns the cycles that the kernel should then take.
+double choose_lanes(Kernel& kernel, Workload& work) {
   double least = std::numeric_limits<double>::infinity();
   work.for_each_choice([&](std::size_t axis) {
     const std::int64_t extent = kernel.axes[axis].extent;
@@ -36,12 +41,21 @@ void choose_lanes(Kernel& kernel, Workload& work) {
     kernel.vector_bytes = work.vector_bytes;
   });
   work.use_vectors_of(kernel.vector_bytes);
+  return least;
 }
 
 /// How many independent vectors hide latency, without making more code than they repay.
-std::int64_t side_by_side(int cost) {
+std::int64_t side_by_side(int cost, const Target& target) {
   if (cost <= 8) return 4;
-  return cost <= 64 ? 2 : 1;
+  return std::max(1, target.vector_registers / (cost <= 64 ? 8 : 16));
+}
+
+/// A short row spends most of its time waiting for its horizontal sums, and for what follows from
+/// them. Other rows can fill that time, if there are enough to repay the code.
+std::int64_t rows_side_by_side(const Workload& work) {
+  const double vectors = work.terms / static_cast<double>(work.lanes);
+  if (work.points < 32 || vectors > 32) return 1;
+  return vectors <= 8 && work.row_cost <= 64 ? 4 : 2;
 }
 
 /// Gives an axis a tile of at most `limit`, and returns what is left of that limit.
@@ -61,10 +75,8 @@ bool transposes(const Kernel& kernel) {
 }
 
 /// For any kernel but a contraction.
-void tile_loops(Call& call, const Target& target) {
+void tile_loops(Call& call, const Workload& work, const Target& target) {
   Kernel& kernel = call.kernel;
-  Workload work(kernel, target);
-  choose_lanes(kernel, work);
   const std::size_t lane = kernel.lane_axis;
   const std::size_t last = kernel.axes.size() - 1;
   const std::size_t last_parallel = work.parallel_axes - 1;
@@ -72,11 +84,11 @@ void tile_loops(Call& call, const Target& target) {
   if (work.reductions == 0) {
     // A transposition works on whole cache lines of both sides, so its lanes' loop goes outside.
     const bool outside = last > 0 && transposes(kernel);
-    give_tile(kernel, lane, outside ? 2 : side_by_side(work.point_cost + 4), work.lanes);
+    give_tile(kernel, lane, outside ? 2 : side_by_side(work.point_cost + 4, target), work.lanes);
     call.move_axis(lane, outside ? last - 1 : last);
     return;
   }
-  std::int64_t limit = side_by_side(work.row_cost / work.reductions);
+  std::int64_t limit = side_by_side(work.row_cost / work.reductions, target);
   if (!kernel.axes[lane].reduced) {
     limit = give_tile(kernel, lane, limit, work.lanes);
     give_tile(kernel, last, limit, work.lanes);
@@ -87,6 +99,9 @@ void tile_loops(Call& call, const Target& target) {
     kernel.gather_axis = work.best_gather_axis();
     limit = give_tile(kernel, kernel.gather_axis, 4, work.lanes);
     call.move_axis(kernel.gather_axis, last_parallel);
+  } else if (const std::int64_t rows = rows_side_by_side(work); rows > 1) {
+    give_tile(kernel, last_parallel, rows, work.lanes);
+    limit = std::max<std::int64_t>(limit / rows, 1);
   }
   give_tile(kernel, lane, limit, work.lanes);
   call.move_axis(lane, last);
@@ -106,13 +121,24 @@ bool is_contraction(const Kernel& kernel) {
 }  // namespace
 
 void tile_and_launch(Call call, Builder& builder) {
+  const Target& target = builder.target();
   call.normalize();
+  Workload work(call.kernel, target);
+  if (work.row_cost + work.point_cost > kLongChain)
+    call.kernel.interleaved = static_cast<std::size_t>(target.vector_registers / 8);
   if (is_contraction(call.kernel)) {
-    const RegisterTile tile = choose_register_tile(call.kernel, builder.target());
+    RegisterTile tile = choose_register_tile(call, builder);
+    // Once they are packed, the windows' neighbours may carry on along the lanes.
+    if (pack_windows(call, tile.lane_axis, builder)) {
+      call.normalize();
+      tile = choose_register_tile(call, builder);
+    }
     launch_in_blocks(std::move(call), tile, builder);
   } else {
-    tile_loops(call, builder.target());
-    builder.launch(std::move(call));
+    const double cycles = choose_lanes(call.kernel, work);
+    tile_loops(call, work, target);
+    share_among_threads(std::move(call), cycles, builder,
+                        [&](Call part) { builder.launch(std::move(part)); });
   }
 }
 

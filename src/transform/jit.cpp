@@ -15,6 +15,7 @@
 #include "compile/compile.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
+#include "transform/constants.hpp"
 #include "transform/jit_cache.hpp"
 #include "transform/lowered.hpp"
 
@@ -52,14 +53,6 @@ struct JitCall::Frame {
     tensors.reserve(leaves.size());
     for (const Leaf& leaf : leaves) tensors.push_back(*leaf.tensor);
     evaluate(tensors);
-  }
-
-  static Tensor row_major_copy(const Tensor& tensor) {
-    Node& node = node_of(tensor);
-    Value copy = Value::allocate(node.shape, node.dtype);
-    copy_to_row_major(copy.data, node.value.address(), node.shape, node.value.strides, node.dtype);
-    runtime::count_copied(element_count(node.shape) * bytes_of(node.dtype));
-    return make_ready(std::move(copy), node.shape, node.dtype);
   }
 
   void claim(Tensor& state) {
@@ -149,6 +142,7 @@ struct JitCall::Frame {
       write_log(LogLevel::debug, "Tracing a function of" + signature());
     graph::Computation computation = trace(function, compiled);
     evaluate(compiled.captured);
+    lay_out_constants(computation.graph, compiled.captured);
     for (const Leaf& leaf : leaves) computation.strides.push_back(leaf.node->value.strides);
     for (const Tensor& captured : compiled.captured) {
       computation.strides.push_back(node_of(captured).value.strides);

@@ -113,7 +113,7 @@ void require_same_bits(const std::string& ways, const Calls& first, const Calls&
   }
 }
 
-/// With caches this small, small products take every path that large ones do.
+/// With caches this small, small programs take every path that large ones do.
 std::int64_t draw_level2_bytes() {
   return *rc::gen::element<std::int64_t>(0, 0, 1 << 10, 4 << 10, 16 << 10)
               .as("level 2 cache, or 0 for this CPU's");
@@ -130,6 +130,8 @@ schedule::Target with_cache(schedule::Target target, std::int64_t level2_bytes) 
   if (level2_bytes > 0) {
     target.level1_bytes = 1024;
     target.level2_bytes = level2_bytes;
+    target.overhead_scale = 1e-3;
+    target.threads = 3;
   }
   return target;
 }
@@ -154,8 +156,12 @@ TEST(RandomPrograms, MeanTheSameHoweverTheyRun) {
     const Calls expected = run_lazily(program, Form::spelled_out);
     const TracedProgram traced(program);
     for (const std::string& isa : usable_isas()) {
-      const auto target = with_cache(native::target_of(*native::select_isa({.isa = isa})), cache);
-      require_guarded_agreement(isa, program, traced.run_between_guards(target), expected);
+      auto target = with_cache(native::target_of(*native::select_isa({.isa = isa})), cache);
+      const std::pair<Calls, Calls> calls = traced.run_between_guards(target);
+      require_guarded_agreement(isa, program, calls, expected);
+      if (std::exchange(target.threads, 1) == 0) continue;
+      require_same_bits("whole kernels and shared ones", traced.run_between_guards(target).first,
+                        calls.first);
     }
 
     const ScopedBackend chosen(backend);

@@ -116,6 +116,70 @@ TEST(Tiling, OnlyKernelsThatCanFillWideVectorsTakeThem) {
   EXPECT_EQ(width_of(squashed, {{8}}), 32);
 }
 
+TEST(Tiling, AStepNeedsLittleMemoryWhateverItsBatch) {
+  const auto gradients = [](const Tensors& x) {
+    const auto loss = [&](const Tensors& w) {
+      return mean(square(matmul(tanh(matmul(tanh(matmul(x[0], w[0])), w[1])), w[0])));
+    };
+    return grad(loss)(Tensors{x[1], x[2]});
+  };
+  for (const std::int64_t batch : {10'000, 100'003}) {
+    const Program program = program_of(gradients, {{batch, 64}, {64, 64}, {64, 64}});
+    // One activation over the smaller batch would take 2.56 MB.
+    EXPECT_LT(program.arena_bytes + program.private_bytes, 1'500'000) << batch;
+  }
+}
+
+TEST(Tiling, ALoopTransposesItsWeightsBeforeItStarts) {
+  const auto recurrence = [](const Tensors& x) {
+    const auto step = [&](const Tensor& /*turn*/, const Tensor& h) {
+      return tanh(matmul(h, transpose(x[1])));
+    };
+    return Tensors{fori_loop(0, 100, step, x[0])};
+  };
+  const Program program = program_of(recurrence, {{4, 64}, {64, 64}});
+  std::int64_t copied_before = 0;
+  for (const schedule::Step& step : program.steps) {
+    if (std::holds_alternative<schedule::Loop>(step)) break;
+    copied_before += std::get<schedule::Launch>(step).copied_bytes;
+  }
+  EXPECT_GE(copied_before, 64 * 64 * 4) << to_text(program);
+}
+
+TEST(Sharing, OnlyLargeKernelsGoToOtherThreads) {
+  const auto parts_of = [](std::int64_t side) {
+    const Program program = program_of([](const Tensors& x) { return Tensors{matmul(x[0], x[1])}; },
+                                       {{side, side}, {side, side}}, 0, {.threads = 4});
+    std::int64_t parts = 1;
+    for (const schedule::Step& step : program.steps) {
+      const auto* loop = std::get_if<schedule::Loop>(&step);
+      if (loop != nullptr && loop->parallel) parts = std::max(parts, loop->count);
+    }
+    return parts;
+  };
+  EXPECT_EQ(parts_of(64), 1);
+  EXPECT_EQ(parts_of(512), 4);
+}
+
+TEST(Program, JoinedPartsAreComputedInTheirPlaces) {
+  const Program program =
+      program_of([](const Tensors& x) { return Tensors{concat({exp(x[0]), tanh(x[1])}, 1)}; },
+                 {{10, 16}, {10, 24}});
+  EXPECT_EQ(program.steps.size(), 2U) << to_text(program);
+  EXPECT_EQ(program.arena_bytes, 0);
+}
+
+TEST(Layout, AConvolutionWithFewChannelsPutsItsBatchInTheLanes) {
+  const auto network = [](const Tensors& x) {
+    return Tensors{sum(conv2d(max_pool2d(conv2d(x[0], x[1]), 2), x[2]))};
+  };
+  const Program program = program_of(network, {{56, 1, 12, 12}, {3, 1, 3, 3}, {5, 3, 3, 3}});
+  for (const Kernel& kernel : program.kernels) {
+    if (count_of(kernel, Kind::dot) == 0) continue;
+    EXPECT_EQ(kernel.axes[kernel.lane_axis].extent % 56, 0) << to_text(program);
+  }
+}
+
 TEST(Program, UnrolledStepsShareTheirKernelsAndMemory) {
   const auto unrolled = [](int steps) {
     return program_of(

@@ -1,5 +1,7 @@
 #include "backend/native/evaluator.hpp"
 
+#include <algorithm>
+
 #include "base/fail.hpp"
 
 namespace jiffy::native {
@@ -25,6 +27,16 @@ Value Evaluator::get(ValueId id, Element element) {
   const Value value = compute(id, element);
   set(id, element, value);
   return value;
+}
+
+void Evaluator::get_together(ValueId id, std::span<const Element> elements) {
+  const auto is_known = [&](Element element) { return known_[place_of(id, element)] != kNoValue; };
+  if (std::ranges::all_of(elements, is_known)) return;
+  const Instruction& instruction = kernel_.body[id];
+  for (std::size_t at = 0; elements.size() > 1 && at < instruction.arity(); ++at) {
+    get_together(instruction.inputs[at], elements);
+  }
+  for (const Element element : elements) get(id, element);
 }
 
 void Evaluator::set(ValueId id, Element element, Value value) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "backend/native/tile.hpp"
@@ -19,6 +20,8 @@ class Evaluator {
   const std::vector<AxisSet>& variation() const { return varies_; }
 
   Value get(kernel::ValueId id, Element element);
+  /// Computes a value for several elements, one instruction at a time.
+  void get_together(kernel::ValueId id, std::span<const Element> elements);
   /// Gives a reduction its result.
   void set(kernel::ValueId id, Element element, Value value);
   /// Carries out a store instruction.

@@ -56,6 +56,8 @@ class Registers {
   /// Sends every value home, but those that the instruction has named.
   void evict_all();
 
+  /// The position of the last instruction that uses it.
+  std::size_t last_use(Value value) const { return states_[value].last_use; }
   int count() const { return count_; }
   /// The place of a spilled value's home among the slots.
   int slot_of(Value value) const { return states_[value].slot; }

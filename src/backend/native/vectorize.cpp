@@ -111,12 +111,33 @@ class Vectorizer {
     cut(axis, tile_span(axis), kernel_.axes[axis].unroll, [&] { parallel_loops(axis + 1); });
   }
 
+  /// Takes the tile's elements in groups: `compute(group)`, and then `use(element)` for each.
+  template <class Compute, class Use>
+  void for_each_element(AxisSet axes, Compute compute, Use use) {
+    const Elements all = tile_.elements(axes);
+    for (std::span<const Element> rest = all; !rest.empty();) {
+      const auto group = rest.first(std::min(kernel_.interleaved, rest.size()));
+      compute(group);
+      for (const Element element : group) use(element);
+      rest = rest.subspan(group.size());
+    }
+  }
+
+  void compute_inputs(const kernel::ValueIds& users, std::span<const Element> group) {
+    for (const ValueId id : users) {
+      const Instruction& user = kernel_.body[id];
+      if (user.kind != Kind::dot) values_.get_together(user.inputs[0], group);
+    }
+  }
+
   void write_tile() {
     for (const Pass& pass : plan_.passes) write_pass(pass);
-    for (const Element element : tile_.elements(~reduced_)) {
-      for (const ValueId id : plan_.point_stores) values_.get(kernel_.body[id].inputs[0], element);
+    const auto compute = [&](std::span<const Element> group) {
+      compute_inputs(plan_.point_stores, group);
+    };
+    for_each_element(~reduced_, compute, [&](Element element) {
       for (const ValueId id : plan_.point_stores) values_.store(id, element);
-    }
+    });
     tile_.set_lanes(kernel_.lane_axis, lanes_);
   }
 
@@ -128,9 +149,7 @@ class Vectorizer {
     const Elements points = tile_.elements(~reduced_);
     Accumulators totals;
     values_.scoped([&] {
-      for (const ValueId id : pass.invariants) {
-        for (const Element element : points) values_.get(id, element);
-      }
+      for (const ValueId id : pass.invariants) values_.get_together(id, points);
       totals = start_accumulators(pass, partials);
       reduced_loops(pass, partials, parallel_axes_, totals);
     });
@@ -213,7 +232,12 @@ class Vectorizer {
 
   void write_step(const Pass& pass, const Accumulators& accumulators) {
     const bool sums_lanes = has_axis(reduced_, kernel_.lane_axis);
-    for (const Element element : tile_.elements(~AxisSet{0})) {
+    const auto compute = [&](std::span<const Element> group) {
+      if (group.size() == 1) return;
+      compute_inputs(pass.stores, group);
+      compute_inputs(pass.reductions, group);
+    };
+    for_each_element(~AxisSet{0}, compute, [&](Element element) {
       for (const ValueId id : pass.stores) values_.store(id, element);
       for (std::size_t at = 0; at < pass.reductions.size(); ++at) {
         const Value total = accumulators[at * tile_.element_limit() + element];
@@ -223,7 +247,7 @@ class Vectorizer {
         }
         builder_.assign(total, next);
       }
-    }
+    });
   }
 
   Value swap(Value value, std::int64_t bytes) {

@@ -70,8 +70,10 @@ class Encoder {
     if (opmasks_) opmasks_->set_prefixes();
     for (std::size_t at = 0; at < code_.instructions.size(); ++at) {
       now_ = &code_.instructions[at];
+      const bool is_folded = folds_into_next(at);
+      if (is_folded) ++at;
       registers_.begin(at);
-      select_instructions();
+      is_folded ? fma_from_memory() : select_instructions();
       registers_.end();
     }
     frame_.leave(registers_.slot_count());
@@ -172,6 +174,26 @@ class Encoder {
     } else {
       (out_.*forms.of(now_->lane))(to, factor, assembler_.home(last));
     }
+  }
+
+  /// Whether it is a load that only the next instruction uses, as it adds a product to its total.
+  bool folds_into_next(std::size_t at) const {
+    if (now_->op != VectorOp::load || !is_float(now_->lane) || is_half(now_->memory)) return false;
+    if (now_->stride == 0 ? !assembler_.has_avx512() : code_.moves_in_pieces(*now_)) return false;
+    if (registers_.last_use(now_->result) != at + 1) return false;
+    const VectorInstruction& next = now_[1];
+    return next.op == VectorOp::fma && next.operands[2] == next.result &&
+           next.operands[0] != next.operands[1];
+  }
+
+  void fma_from_memory() {
+    const VectorInstruction& load = *now_++;
+    registers_.find(now_->result);
+    const Ymm factor = read(operand(operand(0) == load.result ? 1 : 0));
+    const Ymm total = read(now_->result);
+    const Xbyak::Address term =
+        (load.stride == 0 ? ptr_b : ptr)[frame_.address(load.cursor, load.offset)];
+    wide() ? out_.vfmadd231pd(total, factor, term) : out_.vfmadd231ps(total, factor, term);
   }
 
   void copy() {

@@ -1,0 +1,60 @@
+#include "schedule/assembly.hpp"
+
+#include <algorithm>
+
+namespace jiffy::schedule {
+namespace {
+
+using graph::Graph;
+using graph::NodeId;
+using graph::Op;
+
+/// Each part is compared with all the earlier ones, so later ones are copied as usual.
+constexpr std::size_t kMostAssembled = 32;
+
+std::vector<int> count_uses(const Graph& graph) {
+  std::vector<int> uses(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    for (const NodeId input : graph.inputs(id)) ++uses[input];
+  }
+  for (const NodeId output : graph.outputs) ++uses[output];
+  return uses;
+}
+
+bool can_extend(const Graph& graph, const graph::NodeIds& chain, NodeId id) {
+  return chain.size() < kMostAssembled &&
+         std::ranges::all_of(
+             chain,
+             [&](NodeId earlier) {
+               return are_disjoint(graph.view(id), graph.shape(graph.input(id, 1)),
+                                   graph.view(earlier), graph.shape(graph.input(earlier, 1)));
+             });
+}
+
+}  // namespace
+
+Assemblies::Assemblies(const Graph& graph, const std::vector<Role>& roles) {
+  std::vector<int> uses;
+  // By their last update so far.
+  std::unordered_map<NodeId, graph::NodeIds> chains;
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    if (graph.op(id) != Op::update) continue;
+    if (uses.empty()) uses = count_uses(graph);
+    const NodeId base = graph.input(id, 0);
+    graph::NodeIds chain;
+    if (graph.op(base) != Op::constant) {
+      auto earlier = chains.extract(base);
+      if (earlier.empty() || uses[base] > 1 || !can_extend(graph, earlier.mapped(), id)) continue;
+      chain = std::move(earlier.mapped());
+    }
+    chain.push_back(id);
+    std::int64_t elements = 0;
+    for (const NodeId each : chain) elements += element_count(graph.shape(graph.input(each, 1)));
+    is_covered[chain[0]] = elements == element_count(graph.shape(id));
+    const NodeId value = graph.input(id, 1);
+    if (roles[value] == Role::root && uses[value] == 1) parts[value] = {chain[0], id};
+    chains[id] = std::move(chain);
+  }
+}
+
+}  // namespace jiffy::schedule
