@@ -4,6 +4,10 @@
 
 namespace bench {
 
+std::string numbered(const char* prefix, std::size_t position) {
+  return std::string(prefix) + "." + std::to_string(position);
+}
+
 const jf::Tensor& array_named(const Arrays& arrays, const std::string& name) {
   const auto found = arrays.find(name);
   if (found == arrays.end()) throw std::runtime_error("the data has no array named '" + name + "'");

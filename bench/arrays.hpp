@@ -12,6 +12,9 @@ namespace jf = jiffy;
 /// training run, and "inputs.0" onwards for anything else.
 using Arrays = std::map<std::string, jf::Tensor>;
 
+/// "params.3", say.
+std::string numbered(const char* prefix, std::size_t position);
+
 /// Throws if there is no such array.
 const jf::Tensor& array_named(const Arrays& arrays, const std::string& name);
 

@@ -17,7 +17,7 @@ struct Figures {
   double step_us = 0;
   /// `first_s` and the rest of the first run.
   double total_s = 0;
-  /// The last step's loss, or else the checksum.
+  /// The last step's loss, a matrix product's GFLOP/s, or else the checksum.
   double result = 0;
   /// The sum of the squares of the final weights, or of the outputs.
   double checksum = 0;
@@ -36,7 +36,10 @@ double median(std::vector<double> values);
 
 double sum_of_squares(std::span<const jiffy::Tensor> tensors);
 
-/// One JSON object on one line, with seven significant digits to a figure.
+/// Its compile report and its profile, to standard error.
+void print_profile(const jiffy::Program& program);
+
+/// One JSON object on one line, with every digit of the checksum.
 std::string to_json(std::string_view workload, std::string_view mode, int threads,
                     const Figures& figures);
 

@@ -26,13 +26,13 @@ std::array<jf::Tensor, 2> compile_and_run(const jf::Tensor& points, int constant
   return jf::jit(values_and_slopes, options)(points);
 }
 
-Figures measure_fresh(const Arrays& data, Mode /*mode*/, const jf::Options& options) {
+Figures measure_fresh(const Arrays& data, const Settings& settings) {
   const jf::Tensor& points = array_named(data, "inputs.0");
   std::vector<double> times;
   double checksum = 0;
   for (int constant = 5; constant <= 25; ++constant) {
     const Stopwatch watch;
-    const auto outputs = compile_and_run(points, constant, options);
+    const auto outputs = compile_and_run(points, constant, settings.options);
     times.push_back(watch.seconds());
     checksum += sum_of_squares(outputs);
   }

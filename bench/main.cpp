@@ -5,6 +5,7 @@
 #include <iostream>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "workload.hpp"
 
@@ -13,10 +14,11 @@ namespace {
 
 int run(int argc, char** argv) {
   std::map<std::string, Workload> workloads;
-  for (const Workload& workload : {fresh_workload(), mlp_workload(), moons_workload()}) {
-    workloads.emplace(workload.name, workload);
+  const std::vector<Workload> single = {fresh_workload(), gpt_workload(),  lenet_workload(),
+                                        mlp_workload(),   pinn_workload(), xor_workload()};
+  for (const auto& list : {single, call_workloads(), moons_workloads(), unrolled_workloads()}) {
+    for (const Workload& workload : list) workloads.emplace(workload.name, workload);
   }
-  for (const Workload& workload : unrolled_workloads()) workloads.emplace(workload.name, workload);
   const std::map<std::string, Mode> modes = {
       {"eager", Mode::eager}, {"jit", Mode::jit}, {"scan", Mode::scan}};
 
@@ -24,6 +26,7 @@ int run(int argc, char** argv) {
   std::string mode = "jit";
   int threads = 1;
   std::string folder;
+  Settings settings;
   CLI::App app("Times one workload, and prints its figures as a line of JSON.", "jiffy-bench");
   app.add_option("workload", name, "What to time")->required()->check(CLI::IsMember(&workloads));
   app.add_option("--mode", mode, "No jit, one compiled step, or one compiled run")
@@ -34,8 +37,11 @@ int run(int argc, char** argv) {
       ->capture_default_str();
   app.add_option("--data", folder, "A folder with WORKLOAD.safetensors; without it, random data")
       ->check(CLI::ExistingDirectory);
-  app.footer(
-      "Compiling and running cannot be timed apart, so with --mode scan first_s is total_s.");
+  app.add_option("--repeats", settings.repeats, "How many warm runs to take the median of")
+      ->check(CLI::PositiveNumber)
+      ->capture_default_str();
+  app.add_flag("--profile", settings.profiles, "Also show the compile report and the profile");
+  app.footer("With --mode scan, first_s covers the whole first run.");
   try {
     app.parse(argc, argv);
     if (workloads.at(name).only_jit && modes.at(mode) != Mode::jit) {
@@ -48,7 +54,9 @@ int run(int argc, char** argv) {
   const Workload& workload = workloads.at(name);
   const Arrays data =
       folder.empty() ? workload.make_data() : jf::load(folder + "/" + name + ".safetensors");
-  const Figures figures = workload.measure(data, modes.at(mode), {.threads = threads});
+  settings.mode = modes.at(mode);
+  settings.options.threads = threads;
+  const Figures figures = workload.measure(data, settings);
   std::cout << to_json(name, mode, threads, figures) << '\n';
   return 0;
 }

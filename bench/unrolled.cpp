@@ -1,32 +1,31 @@
 // A 2-8-1 network learns exclusive-or, with every step of SGD traced into one program. That is what
 // a C++ loop inside `jit` gives, so this measures how compiling grows with the graph.
 
-#include <random>
 #include <utility>
 #include <vector>
 
-#include "perceptron.hpp"
+#include "parameters.hpp"
+#include "random_data.hpp"
 #include "workload.hpp"
 
 namespace bench {
 namespace {
 
 Arrays make_truth_table() {
-  std::mt19937 engine(0);
-  Arrays arrays = random_parameters({2, 8, 1}, engine);
-  arrays["x"] = jf::asarray<float>({0, 0, 0, 1, 1, 0, 1, 1}, {1, 4, 2});
-  arrays["y"] = jf::asarray<float>({0, 1, 1, 0}, {1, 4, 1});
-  return arrays;
+  RandomData data;
+  data.add_dense({2, 8, 1});
+  data.arrays["x"] = jf::asarray<float>({0, 0, 0, 1, 1, 0, 1, 1}, {1, 4, 2});
+  data.arrays["y"] = jf::asarray<float>({0, 1, 1, 0}, {1, 4, 1});
+  return data.arrays;
 }
 
-jf::Tensor squashed_error(const Perceptron& model, jf::Tensor x, const jf::Tensor& y) {
-  for (const jf::nn::Linear& layer : model.layers) x = jf::nn::sigmoid(layer(x));
-  return jf::nn::mse_loss(x, y);
+jf::Tensor squashed_error(const jf::nn::MLP& model, const jf::Tensor& x, const jf::Tensor& y) {
+  return jf::nn::mse_loss(jf::nn::sigmoid(model(x)), y);
 }
 
 template <int Steps>
-Figures measure_unrolled(const Arrays& data, Mode /*mode*/, const jf::Options& options) {
-  const auto train = [](Perceptron model, const jf::Tensor& x, const jf::Tensor& y) {
+Figures measure_unrolled(const Arrays& data, const Settings& settings) {
+  const auto train = [](jf::nn::MLP model, const jf::Tensor& x, const jf::Tensor& y) {
     jf::optim::SGD sgd(model, {.rate = 0.5});
     jf::Tensor last;
     for (int step = 0; step < Steps; ++step) {
@@ -36,23 +35,23 @@ Figures measure_unrolled(const Arrays& data, Mode /*mode*/, const jf::Options& o
     }
     return std::pair(last, model);
   };
-  const Perceptron model = read_perceptron(data);
+  const jf::nn::MLP model = Parameters(data).mlp(jf::nn::sigmoid);
   const jf::Tensor x = array_named(data, "x")(0);
   const jf::Tensor y = array_named(data, "y")(0);
   jf::eval(model, x, y);
-  const auto program = jf::jit(train, options);
+  const auto program = jf::jit(train, settings.options);
 
   const Stopwatch cold;
   const auto [loss, trained] = program(model, x, y);
   const double seconds = cold.seconds();
-  std::vector<double> warm(5);
-  for (double& each : warm) {
+  const double warm = median_of_runs(settings, [&] {
     const Stopwatch watch;
     program(model, x, y);
-    each = watch.seconds();
-  }
+    return watch.seconds();
+  });
+  if (settings.profiles) print_profile(program.lower(model, x, y));
   return {.first_s = seconds,
-          .step_us = median(warm) * 1e6 / Steps,
+          .step_us = warm * 1e6 / Steps,
           .total_s = seconds,
           .result = loss.template item<double>(),
           .checksum = sum_of_squares(jf::tree::leaves(trained))};
