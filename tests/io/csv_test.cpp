@@ -98,6 +98,10 @@ TEST(Csv, ARowOfMissingValuesIsARowAndAnEmptyOneIsNot) {
   EXPECT_THAT(table_of("x,y\n1,2\n,3\n", {.usecols = {"x"}}).lines, ElementsAre(2, 3));
 }
 
+TEST(Csv, InOneColumnEmptyQuotesAreAMissingValueAnywhere) {
+  EXPECT_THAT(x_of("x\n1\n2\n\"\"\n3\n\"\"\n"), ElementsAre(1, 2, IsNan(), 3, IsNan()));
+}
+
 TEST(Csv, InOneColumnAnEmptyLineAboveARowIsAMissingValue) {
   EXPECT_THAT(x_of("x\n\n1\n\n2\n\n\n"), ElementsAre(IsNan(), 1, IsNan(), 2));
   EXPECT_THAT(table_of("x\n\n1\n\n2\n\n\n").lines, ElementsAre(2, 3, 4, 5));

@@ -63,8 +63,10 @@ class Widths {
   std::size_t first_ = 0;
 };
 
+/// A lone pair of quotes is a record with none.
 std::string_view first_filled(const Record& record) {
-  return *std::ranges::find_if_not(record.fields, &std::string_view::empty);
+  const auto found = std::ranges::find_if_not(record.fields, &std::string_view::empty);
+  return found == record.fields.end() ? "" : *found;
 }
 
 /// A label such as "Total", then numbers, and nothing in the other columns of text.
