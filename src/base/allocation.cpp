@@ -5,10 +5,10 @@
 namespace jiffy::detail {
 
 void fail_without_memory(std::size_t bytes) {
-  fail(
-      "out of memory: cannot allocate {} bytes; look for shapes that broadcast further than they "
-      "were meant to, or work on smaller parts",
-      bytes);
+  fail(Error::Kind::memory,
+       "out of memory: cannot allocate {} bytes; look for shapes that broadcast further than they "
+       "were meant to, or work on smaller parts",
+       bytes);
 }
 
 }  // namespace jiffy::detail

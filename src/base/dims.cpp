@@ -42,7 +42,7 @@ void check_shape(const char* operation, const Shape& shape) {
 std::size_t normalize_axis(const char* operation, std::int64_t axis, std::size_t rank) {
   const auto count = static_cast<std::int64_t>(rank);
   if (axis < -count || axis >= count) {
-    fail("{}: axis {} is out of range for {} axes", operation, axis, rank);
+    fail(Error::Kind::axis, "{}: axis {} is out of range for {} axes", operation, axis, rank);
   }
   return static_cast<std::size_t>(axis < 0 ? axis + count : axis);
 }

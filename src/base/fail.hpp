@@ -42,6 +42,12 @@ template <class... Arguments>
   throw Error(text(pattern, arguments...));
 }
 
+template <class... Arguments>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(Error::Kind kind, const char* pattern,
+                                                 const Arguments&... arguments) {
+  throw Error(text(pattern, arguments...), kind);
+}
+
 [[noreturn]] void fail_internally(const char* condition, const char* file, int line);
 
 }  // namespace jiffy

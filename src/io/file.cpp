@@ -11,11 +11,13 @@
 #include "jiffy/base/error.hpp"
 
 namespace jiffy::io {
-namespace {
 
-std::string last_error() { return std::generic_category().message(errno); }
-
-}  // namespace
+void refuse_with_errno(const std::string& path, const char* action) {
+  const int number = errno;
+  throw Error(
+      fmt::format("{}: cannot {}: {}", path, action, std::generic_category().message(number)),
+      Error::Kind::file, number);
+}
 
 void throw_file_error(const std::string& path, fmt::string_view cause, fmt::format_args arguments) {
   throw Error(path + ": " + fmt::vformat(cause, arguments));
@@ -46,7 +48,7 @@ InputFile::InputFile(const std::string& path)
     : path_(checked_path(path)), descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
   struct stat status{};
   if (descriptor() < 0 || ::fstat(descriptor(), &status) != 0) {
-    refuse(path_, "cannot open: {}", last_error());
+    refuse_with_errno(path_, "open");
   }
   if (S_ISDIR(status.st_mode)) refuse(path_, "is a folder, not a file");
   if (S_ISREG(status.st_mode)) size_ = static_cast<std::uint64_t>(status.st_size);
@@ -57,7 +59,7 @@ void InputFile::read_at(std::uint64_t offset, std::span<std::byte> bytes) const 
     const ssize_t count =
         ::pread(descriptor(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
-    if (count < 0) refuse(path_, "cannot read: {}", last_error());
+    if (count < 0) refuse_with_errno(path_, "read");
     if (count == 0) refuse(path_, "truncated while it was being read");
     bytes = bytes.subspan(static_cast<std::size_t>(count));
     offset += static_cast<std::uint64_t>(count);

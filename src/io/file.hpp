@@ -20,6 +20,9 @@ template <class... Arguments>
   throw_file_error(path, cause, fmt::make_format_args(arguments...));
 }
 
+/// As `refuse`, when the system would not "open", "read" or "write" the file, and has set `errno`.
+[[noreturn]] void refuse_with_errno(const std::string& path, const char* action);
+
 /// Text from a file, made fit for a message: in quotes, short, and with no control characters.
 std::string quote(std::string_view text);
 

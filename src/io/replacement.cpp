@@ -18,9 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void refuse_to_write(const std::string& path) {
-  refuse(path, "cannot write: {}", std::generic_category().message(errno));
-}
+[[noreturn]] void refuse_to_write(const std::string& path) { refuse_with_errno(path, "write"); }
 
 /// The end of a chain of symbolic links, which need not exist yet.
 std::string follow_links(const std::string& path) {

@@ -135,7 +135,7 @@ Tensor TensorFile::read(const std::string& name) const {
   } catch (const Error& error) {
     // The file's own faults name it already; lack of memory does not.
     if (std::string_view(error.what()).starts_with(path() + ": ")) throw;
-    refuse(path(), "{}: {}", tensor_called(name), error.what());
+    throw Error(path() + ": " + tensor_called(name) + ": " + error.what(), error.kind());
   }
 }
 

@@ -3,9 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <system_error>
-
 namespace jiffy::io {
 namespace {
 
@@ -15,7 +12,7 @@ gzFile open_stream(const InputFile& file) {
   gzFile stream = gzdopen(copy, "rb");
   if (stream == nullptr) {
     const Descriptor unused(copy);
-    refuse(file.path(), "cannot open: {}", std::generic_category().message(errno));
+    refuse_with_errno(file.path(), "open");
   }
   gzbuffer(stream, 1 << 16);
   return stream;
@@ -33,7 +30,7 @@ std::size_t InputStream::read(std::span<std::byte> bytes) {
   switch (status) {
     case Z_OK: return count;
     case Z_BUF_ERROR: refuse(path(), "truncated: the gzip data ends early");
-    case Z_ERRNO: refuse(path(), "cannot read: {}", std::generic_category().message(errno));
+    case Z_ERRNO: refuse_with_errno(path(), "read");
     case Z_MEM_ERROR: refuse(path(), "cannot read: out of memory");
     default: refuse(path(), "the gzip data is corrupt");
   }

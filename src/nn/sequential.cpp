@@ -10,7 +10,7 @@ namespace jiffy::nn {
 namespace {
 
 [[noreturn]] void fail_in_layer(std::size_t position, const Error& error) {
-  throw Error(fmt::format("Sequential: layer {}: {}", position, error.what()));
+  throw Error(fmt::format("Sequential: layer {}: {}", position, error.what()), error.kind());
 }
 
 template <class Layers>

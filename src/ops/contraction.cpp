@@ -181,7 +181,8 @@ class FactorNetwork {
 Tensor sum_of_products(const char* operation, std::span<const Tensor> operands,
                        std::span<const Labels> labels, const Labels& output) {
   const DType dtype = common_dtype(operation, operands);
-  if (dtype == bool_) fail("{}: not defined for bool; convert with astype", operation);
+  if (dtype == bool_)
+    fail(Error::Kind::type, "{}: not defined for bool; convert with astype", operation);
   FactorNetwork network(operation, output);
   for (std::size_t at = 0; at < operands.size(); ++at) {
     network.add(widened(cast(operation, operands[at], dtype)), labels[at]);

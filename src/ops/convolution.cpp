@@ -36,7 +36,8 @@ class Convolution {
     channel_axis_ = x.shape().size() - count - 1;
     detail::Type type = detail::promote(operation, detail::type_of(x), detail::type_of(weight));
     if (bias) type = detail::promote(operation, type, detail::type_of(*bias));
-    if (type.dtype == bool_) fail("{}: not defined for bool; convert with astype", operation);
+    if (type.dtype == bool_)
+      fail(Error::Kind::type, "{}: not defined for bool; convert with astype", operation);
     dtype_ = type.dtype;
   }
 

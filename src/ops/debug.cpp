@@ -1,5 +1,6 @@
 #include "jiffy/ops/debug.hpp"
 
+#include <atomic>
 #include <iostream>
 #include <map>
 #include <vector>
@@ -56,13 +57,20 @@ std::vector<std::string> between_fields(const std::string& format) {
   return pieces;
 }
 
+constinit std::atomic<void (*)(const std::string&)> line_writer = nullptr;
+
 void print_values(const std::string& format, std::span<const Observed> arrays) {
   const std::vector<std::string> pieces = between_fields(format);
   std::string line = pieces[0];
   for (std::size_t at = 0; at < arrays.size(); ++at) {
     line += to_string(Snapshot(arrays[at]).tensor()) + pieces[at + 1];
   }
-  std::cout << line + '\n' << std::flush;
+  line += '\n';
+  if (const auto write = line_writer.load()) {
+    write(line);
+  } else {
+    std::cout << line << std::flush;
+  }
 }
 
 }  // namespace
@@ -84,6 +92,8 @@ Tensor kept(const std::string& name) {
       "kept: nothing is kept as '{}'{}; label it with {{.keep = true}}, and run the function first",
       name, others.empty() ? "" : ", only as" + others.substr(1));
 }
+
+void detail::redirect_debug_print(void (*write)(const std::string&)) { line_writer = write; }
 
 void clear_kept() { kept_values().clear(); }
 

@@ -163,7 +163,8 @@ Tensor bitwise_right_shift(const Tensor& x, const Tensor& count) {
 
 Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b) {
   if (condition.dtype() != bool_) {
-    fail("where: the condition must be bool, not {}; compare it with something", condition.dtype());
+    fail(Error::Kind::type, "where: the condition must be bool, not {}; compare it with something",
+         condition.dtype());
   }
   Type type = detail::promote("where", type_of(a), type_of(b));
   const Shape shape =

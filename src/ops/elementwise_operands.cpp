@@ -24,7 +24,8 @@ Type computing_type(const char* name, graph::Fn fn, Type type) {
 void check_kind(const char* name, graph::Kinds accepts, DType dtype) {
   int kind = is_floating(dtype) ? graph::kFloats : graph::kIntegers;
   if (dtype == bool_) kind = graph::kBools;
-  if ((accepts & kind) == 0) fail("{}: not defined for {}; convert with astype", name, dtype);
+  if ((accepts & kind) == 0)
+    fail(Error::Kind::type, "{}: not defined for {}; convert with astype", name, dtype);
 }
 
 Tensor as_operand(const char* name, const Tensor& x, Type type, const Shape& shape) {

@@ -159,7 +159,8 @@ void assign(Tensor& target, std::span<const Index> indices, const Tensor& value,
 
 void check_arithmetic(const char* name, const Tensor& target, bool needs_floats = false) {
   if (needs_floats ? is_floating(target.dtype()) : target.dtype() != bool_) return;
-  fail("at: {} is not defined for {}; convert with astype", name, target.dtype());
+  fail(Error::Kind::type, "at: {} is not defined for {}; convert with astype", name,
+       target.dtype());
 }
 
 }  // namespace

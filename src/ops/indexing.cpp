@@ -63,7 +63,7 @@ Tensor put_along_axis(const Tensor& x, const Tensor& indices, const Tensor& valu
                       std::int64_t axis, Combine combine) {
   const char* name = "put_along_axis";
   if (combine == Combine::add && x.dtype() == bool_) {
-    fail("{}: adding is not defined for bool; convert with astype", name);
+    fail(Error::Kind::type, "{}: adding is not defined for bool; convert with astype", name);
   }
   const Tensor positions = positions_along(name, x, indices, axis);
   const Tensor listed =

@@ -81,7 +81,7 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
          a.shape(), b.shape(), a.shape(-1), b_inner);
   }
   const DType dtype = detail::promote("matmul", detail::type_of(a), detail::type_of(b)).dtype;
-  if (dtype == bool_) fail("matmul: not defined for bool; convert with astype");
+  if (dtype == bool_) fail(Error::Kind::type, "matmul: not defined for bool; convert with astype");
   const Shape batch = broadcast_shapes("matmul's batch axes", batch_shape(a), batch_shape(b));
 
   const auto row = static_cast<std::int64_t>(batch.size());

@@ -16,7 +16,8 @@ namespace jiffy::detail {
 
 Tensor as_indices(const char* operation, const Tensor& indices) {
   if (!is_integer(indices.dtype())) {
-    fail("{}: indices must be integers, not {}; convert with astype", operation, indices.dtype());
+    fail(Error::Kind::type, "{}: indices must be integers, not {}; convert with astype", operation,
+         indices.dtype());
   }
   // The upper half of uint64 must stay out of range, and not count from the end.
   return convert(indices.dtype() == uint64 ? minimum(indices, INT64_MAX) : indices, int64);
@@ -49,8 +50,8 @@ Tensor flat_positions(const char* operation, const Tensor& x) {
 
 Tensor storable(const char* operation, const Tensor& value, const Tensor& target) {
   if (promote(operation, type_of(value), type_of(target)).dtype != target.dtype()) {
-    fail("{}: assigning {} to {} could lose digits; convert it with astype", operation,
-         value.dtype(), target.dtype());
+    fail(Error::Kind::type, "{}: assigning {} to {} could lose digits; convert it with astype",
+         operation, value.dtype(), target.dtype());
   }
   return cast(operation, value, target.dtype());
 }

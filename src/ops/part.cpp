@@ -25,9 +25,10 @@ Part::Part(const Shape& source, std::span<const Index> indices) : source_(source
   std::size_t named = 0;
   for (const Index& index : indices) named += axes_named_by(index);
   if (std::ranges::count(indices, Kind::rest, TensorAccess::kind) > 1) {
-    fail("index: there can be only one ellipsis");
+    fail(Error::Kind::index, "index: there can be only one ellipsis");
   }
-  if (named > source.size()) fail("index: {} indices are too many for shape {}", named, source);
+  if (named > source.size())
+    fail(Error::Kind::index, "index: {} indices are too many for shape {}", named, source);
 
   std::size_t runs = 0;
   bool in_run = false;
@@ -58,7 +59,8 @@ void Part::add(const Index& index, std::size_t unnamed) {
 void Part::add_position(std::int64_t position) {
   const std::int64_t extent = source_[axis_];
   if (position < -extent || position >= extent) {
-    fail("index: {} is out of range for axis {} of shape {}", position, axis_, source_);
+    fail(Error::Kind::index, "index: {} is out of range for axis {} of shape {}", position, axis_,
+         source_);
   }
   view.start.push_back(position < 0 ? position + extent : position);
   ++axis_;
@@ -93,7 +95,7 @@ void Part::add_dynamic_range(const Tensor& start, std::int64_t length) {
 void Part::add_tensor(const Tensor& tensor) {
   const Tensor indices = as_indices("index", tensor);
   if (source_[axis_] == 0 && indices.size() > 0) {
-    fail("index: axis {} of shape {} is empty", axis_, source_);
+    fail(Error::Kind::index, "index: axis {} of shape {} is empty", axis_, source_);
   }
   if (indices.ndim() == 0) {
     picks.push_back({indices, {view.start.size()}});
@@ -107,7 +109,8 @@ void Part::add_tensor(const Tensor& tensor) {
 void Part::add_mask(const Tensor& mask) {
   const Shape covered(Dims(source_).subspan(axis_, mask.shape().size()));
   if (mask.shape() != covered) {
-    fail("index: a mask of shape {} must have shape {}, to cover shape {} from axis {}",
+    fail(Error::Kind::index,
+         "index: a mask of shape {} must have shape {}, to cover shape {} from axis {}",
          mask.shape(), covered, source_, axis_);
   }
   // A scalar keeps or drops the one position of a new axis.

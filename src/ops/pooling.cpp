@@ -66,7 +66,8 @@ Tensor first_maximum(const Tensor& x) {
 
 Tensor max_pool(const char* operation, std::size_t count, const Tensor& x,
                 const PerAxis& kernel_size, const MaxPoolOptions& options) {
-  if (x.dtype() == bool_) fail("{}: not defined for bool; convert with astype", operation);
+  if (x.dtype() == bool_)
+    fail(Error::Kind::type, "{}: not defined for bool; convert with astype", operation);
   const std::vector<Slide> slides = pooling_slides(operation, count, x, kernel_size, options);
   Tensor best = detail::padded(operation, x, slides, {.constant_value = lowest_value(x.dtype())});
   // One axis at a time does less work. With the last one first, ties go by row-major order.

@@ -17,7 +17,8 @@ namespace jiffy {
 namespace {
 
 void check_floating(const char* operation, DType dtype) {
-  if (!is_floating(dtype)) fail("{}: the dtype must be floating-point, not {}", operation, dtype);
+  if (!is_floating(dtype))
+    fail(Error::Kind::type, "{}: the dtype must be floating-point, not {}", operation, dtype);
 }
 
 /// Evenly spaced values in [0, 1), from the top bits, in float32 or float64.
@@ -50,7 +51,8 @@ std::optional<T> plain_value(const Tensor& x) {
 /// A bound of `integers`, in int64. `beyond` is 1 for the open end.
 Tensor integer_bound(const Tensor& bound, std::int64_t beyond, const Shape& shape, DType dtype) {
   if (!is_integer(bound.dtype()) || bound.dtype() == uint64) {
-    fail("integers: the bounds must be integers that fit int64, not {}; convert with astype",
+    fail(Error::Kind::type,
+         "integers: the bounds must be integers that fit int64, not {}; convert with astype",
          bound.dtype());
   }
   Tensor wide = parameter("integers", bound, shape, int64);
@@ -123,7 +125,8 @@ Tensor Rng::truncated_normal(const Shape& shape, const Tensor& lower, const Tens
 }
 
 Tensor Rng::integers(const Shape& shape, const Tensor& low, const Tensor& high, DType dtype) {
-  if (!is_integer(dtype)) fail("integers: the dtype must be an integer, not {}", dtype);
+  if (!is_integer(dtype))
+    fail(Error::Kind::type, "integers: the dtype must be an integer, not {}", dtype);
   const Tensor from = integer_bound(low, 0, shape, dtype);
   const Tensor to = integer_bound(high, 1, shape, dtype);
   const auto first = plain_value<std::int64_t>(low);

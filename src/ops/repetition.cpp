@@ -46,7 +46,8 @@ Tensor repeat_evenly(const char* operation, const Tensor& x, const Shape& counts
 
 std::vector<std::int64_t> read_repeats(const Tensor& repeats, std::int64_t extent) {
   if (!is_integer(repeats.dtype())) {
-    fail("repeat: the counts must be integers, not {}; convert with astype", repeats.dtype());
+    fail(Error::Kind::type, "repeat: the counts must be integers, not {}; convert with astype",
+         repeats.dtype());
   }
   if (repeats.ndim() > 1 || (repeats.size() != 1 && repeats.size() != extent)) {
     fail("repeat: counts of shape {} do not suit an axis of extent {}; give one, or one for each",

@@ -140,9 +140,20 @@ Buffer::Buffer(std::int64_t bytes) {
   count_held(size());
 }
 
+struct Buffer::ForeignHeader : Header {
+  std::shared_ptr<const void> owner;
+};
+
+Buffer::Buffer(std::shared_ptr<const void> foreign)
+    : header_(new(allocate_block(sizeof(ForeignHeader)))
+                  ForeignHeader{{1, sizeof(ForeignHeader), nullptr}, std::move(foreign)}) {
+  count_held(size());
+}
+
 void Buffer::release() noexcept {
   if (is_unique() || header_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
     held_total.fetch_sub(size(), std::memory_order_relaxed);
+    if (header_->data == nullptr) static_cast<ForeignHeader*>(header_)->owner.reset();
     free_block(header_, header_->block_bytes);
   }
 }

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
 
 namespace jiffy::runtime {
@@ -27,6 +28,8 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(std::int64_t bytes);
+  /// Has no bytes of its own, but keeps alive those of another library.
+  explicit Buffer(std::shared_ptr<const void> foreign);
   Buffer(const Buffer& other) noexcept : header_(other.header_) {
     if (header_ != nullptr) header_->references.fetch_add(1, std::memory_order_relaxed);
   }
@@ -46,15 +49,18 @@ class Buffer {
   }
   /// Whether there are bytes, and nothing else refers to them.
   bool is_unique() const {
-    return header_ != nullptr && header_->references.load(std::memory_order_acquire) == 1;
+    return header_ != nullptr && header_->data != nullptr &&
+           header_->references.load(std::memory_order_acquire) == 1;
   }
 
  private:
   struct Header {
     std::atomic<std::size_t> references;
     std::size_t block_bytes;
+    /// Null in a `ForeignHeader`.
     std::byte* data;
   };
+  struct ForeignHeader;
 
   void release() noexcept;
 

@@ -8,6 +8,7 @@
 #include "base/float_mode.hpp"
 #include "graph/scalar.hpp"
 #include "runtime/executable.hpp"
+#include "runtime/interrupt.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/pool.hpp"
 #include "runtime/stopwatch.hpp"
@@ -92,8 +93,10 @@ class Runner {
   }
 
   void repeat(const schedule::Loop& loop, std::span<const Step> body) {
+    LoopPoll poll(loop.interruptible);
     for (std::int64_t done = 0; done < loop.count; ++done) {
       if (loop.guard && *pointer(*loop.guard) == std::byte{0}) return;
+      poll.before_step(done);
       take_turn(loop, done, body);
     }
   }

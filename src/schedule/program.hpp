@@ -55,6 +55,8 @@ struct Loop {
   /// The turns may run at once, each with its own copy of the slots and its own private memory,
   /// which holds the counter. They may as well run in order, and share both.
   bool parallel = false;
+  /// An `InterruptCheck` may stop it between turns, so no state is written before it ends.
+  bool interruptible = false;
 };
 
 /// Writes the positions that put each row of int64 keys in order. Both arrays are row-major.

@@ -227,7 +227,8 @@ class GraphScheduler {
     const Loop loop{.count = scan.length,
                     .reverse = scan.reverse,
                     .guard = scan.guarded ? std::optional(results[0].address) : std::nullopt,
-                    .parallel = scan.parallel && !body.has_effects()};
+                    .parallel = scan.parallel && !body.has_effects(),
+                    .interruptible = true};
     builder_.loop(loop, [&](const Address& counter) {
       for (std::size_t at = scan.carries; at < body.parameters().size(); ++at) {
         const NodeId input = graph_.input(id, at);

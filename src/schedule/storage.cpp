@@ -21,6 +21,8 @@ bool is_alias(const Graph& graph, NodeId id) {
 bool can_fail(const Graph& graph, NodeId id) {
   const Op op = graph.op(id);
   if (op != Op::scan) return op == Op::gather || op == Op::scatter || op == Op::observe;
+  // It may be interrupted.
+  if (graph::Scan::decode(graph.attributes(id)).length > 1) return true;
   const Graph& body = graph.body(id);
   for (NodeId inner = 0; inner < body.size(); ++inner) {
     if (can_fail(body, inner)) return true;

@@ -162,11 +162,11 @@ void evaluate(std::span<const Tensor> tensors) {
     if (node.is_ready()) continue;
     Trace::check_not_leaked(node);
     if (node.trace != 0) {
-      fail(
-          "cannot read a traced {}{}: it has no value until the compiled function runs; return "
-          "it, branch on it with cond or where, or pass what the function must know now as an "
-          "argument that is not a tensor",
-          node.dtype, node.shape);
+      fail(Error::Kind::type,
+           "cannot read a traced {}{}: it has no value until the compiled function runs; return "
+           "it, branch on it with cond or where, or pass what the function must know now as an "
+           "argument that is not a tensor",
+           node.dtype, node.shape);
     }
     wanted.push_back(tensor);
   }

@@ -93,6 +93,7 @@ std::unique_lock<std::mutex> lock_edges();
 
 struct TensorAccess {
   static Node* node(const Tensor& tensor) { return tensor.node_; }
+  static std::uint64_t scope(const Tensor& tensor) { return tensor.scope_; }
   /// Takes over one reference.
   static Tensor adopt(Node* node) {
     Tensor tensor;

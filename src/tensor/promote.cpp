@@ -20,7 +20,8 @@ DType promote_strong(const char* operation, DType a, DType b) {
   for (const DType wide : {int16, int32, int64}) {
     if (size_of(wide) > size_of(without) && size_of(wide) >= size_of(with_sign)) return wide;
   }
-  fail("{}: no dtype holds both {} and {}; convert one with astype", operation, a, b);
+  fail(Error::Kind::type, "{}: no dtype holds both {} and {}; convert one with astype", operation,
+       a, b);
 }
 
 /// The work fails if the number does not fit. It looks up a lone element, at 0 if all is well, and
@@ -51,7 +52,8 @@ void check_fits(const char* operation, std::int64_t number, DType dtype) {
   if (!is_integer(dtype)) return;
   const Bits narrowed = graph::convert_bits(to_bits(number), int64, dtype);
   if (narrowed != to_bits(number) || (number < 0 && is_unsigned_integer(dtype))) {
-    fail("{}: the number {} does not fit in {}; convert the tensor with astype", operation, number,
+    fail(Error::Kind::overflow,
+         "{}: the number {} does not fit in {}; convert the tensor with astype", operation, number,
          dtype);
   }
 }
@@ -78,8 +80,8 @@ Tensor conform(const char* what, const Tensor& next, const Tensor& last) {
   }
   const bool adapts = type.weak && kind_of(type.dtype) <= kind_of(last.dtype());
   if (next.shape() != last.shape() || (type.dtype != last.dtype() && !adapts)) {
-    fail("{} changes from {}{} to {}{}; it must keep its shape and dtype", what, last.dtype(),
-         last.shape(), next.dtype(), next.shape());
+    fail(Error::Kind::type, "{} changes from {}{} to {}{}; it must keep its shape and dtype", what,
+         last.dtype(), last.shape(), next.dtype(), next.shape());
   }
   return cast(what, next, last.dtype());
 }

@@ -94,8 +94,8 @@ bool only_moves_bits(Fn fn) {
 
 void check_has_slices(const Tensor& array, const Tensor& indices, const graph::Lookup& lookup) {
   if (array.shape()[lookup.axis] > 0 || indices.size() == 0) return;
-  fail("every index is out of range for axis {} of shape {}, which is empty", lookup.axis,
-       array.shape());
+  fail(Error::Kind::index, "every index is out of range for axis {} of shape {}, which is empty",
+       lookup.axis, array.shape());
 }
 
 /// int64 values in the order of `x`, so that a back end sorts one dtype only.

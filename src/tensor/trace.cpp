@@ -105,10 +105,10 @@ void require_known(const char* operation, const Tensor& x) {
   const Node& node = node_of(x);
   Trace::check_not_leaked(node);
   if (node.trace == 0) return;
-  fail(
-      "{}: the result's shape depends on the data, and this {}{} is traced, so it has none yet; "
-      "call it outside jit, vmap and loops, or keep the shape fixed with where",
-      operation, node.dtype, node.shape);
+  fail(Error::Kind::type,
+       "{}: the result's shape depends on the data, and this {}{} is traced, so it has none yet; "
+       "call it outside jit, vmap and loops, or keep the shape fixed with where",
+       operation, node.dtype, node.shape);
 }
 
 std::size_t NodeTape::open(bool may_reverse) {

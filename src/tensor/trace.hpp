@@ -69,6 +69,8 @@ class Trace {
   static void note_captured_change() noexcept { innermost->changed_captured_ = true; }
 
  private:
+  friend class OutsideTraces;
+
   static constinit thread_local inline Trace* innermost = nullptr;
 
   Trace* outer_;

@@ -22,7 +22,8 @@ using Predicate = std::function<Tensor(std::span<const Tensor>)>;
 
 Tensor checked_guard(const char* what, const Tensor& x) {
   if (x.dtype() != bool_ || x.ndim() != 0) {
-    fail("{} must be a bool scalar, not {}{}; compare it with something, or use any or all", what,
+    fail(Error::Kind::type,
+         "{} must be a bool scalar, not {}{}; compare it with something, or use any or all", what,
          x.dtype(), x.shape());
   }
   return x;
@@ -52,7 +53,8 @@ Type common_type(const Tensor& a, const Tensor& b) {
   const Type type = promote("cond", type_of(a), type_of(b));
   const auto keeps = [&](const Tensor& x) { return node_of(x).weak || x.dtype() == type.dtype; };
   if (a.shape() != b.shape() || !keeps(a) || !keeps(b)) {
-    fail("cond: one branch gives {}{} where the other gives {}{}; they must agree", a.dtype(),
+    fail(Error::Kind::type,
+         "cond: one branch gives {}{} where the other gives {}{}; they must agree", a.dtype(),
          a.shape(), b.dtype(), b.shape());
   }
   return type;
@@ -133,8 +135,8 @@ std::vector<Tensor> fori_leaves(const Tensor& lower, const Tensor& upper, const 
                                 std::span<const Tensor> carries) {
   for (const Tensor& bound : {lower, upper}) {
     if (bound.ndim() == 0 && is_integer(bound.dtype()) && bound.dtype() != uint64) continue;
-    fail("fori_loop: a bound must be a scalar that fits int64, not {}{}", bound.dtype(),
-         bound.shape());
+    fail(Error::Kind::type, "fori_loop: a bound must be a scalar that fits int64, not {}{}",
+         bound.dtype(), bound.shape());
   }
   const auto as_plain = [](const Tensor& x) {
     return node_of(x).weak ? x : weak_if(true, convert(x, int64));

@@ -20,7 +20,8 @@ namespace detail {
 
 std::vector<Tensor> gradients_of(const Tensor& scalar, const Tape& tape) {
   if (scalar.ndim() != 0 || !is_floating(scalar.dtype())) {
-    fail("grad: the function must return a floating-point scalar, not {}{}; take its sum or mean",
+    fail(Error::Kind::type,
+         "grad: the function must return a floating-point scalar, not {}{}; take its sum or mean",
          scalar.dtype(), scalar.shape());
   }
   const Tensor seed = ones({}, scalar.dtype());

@@ -21,7 +21,7 @@
 namespace jiffy::detail {
 
 /// Each thread has one, whose vectors keep their capacity from call to call. A jitted function that
-/// is called while another is traced is inlined, so calls never nest.
+/// is called while another is traced is inlined, so calls nest only through an `InterruptCheck`.
 struct JitCall::Frame {
   struct Leaf {
     const Tensor* tensor;
@@ -178,11 +178,9 @@ void replace_state(const std::vector<Tensor*>& state, std::vector<Tensor> values
   assign_state("jit", state, values);
 }
 
-JitCall::JitCall(JitCache& cache) {
-  auto& frame = per_thread<Frame>();
-  JIFFY_ENSURE(frame.cache == nullptr);
-  frame.cache = &cache;
-  frame_ = &frame;
+JitCall::JitCall(JitCache& cache) : frame_(&per_thread<Frame>()) {
+  if (frame_->cache != nullptr) frame_ = (nested_ = std::make_unique<Frame>()).get();
+  frame_->cache = &cache;
 }
 
 JitCall::~JitCall() {

@@ -43,4 +43,11 @@ void debug_print(const std::string& format, const Values&... values) {
   debug_print(format, std::array<Tensor, sizeof...(Values)>{Tensor(values)...});
 }
 
+namespace detail {
+
+/// Gives each line of `debug_print`, on any thread, to this function in the place of `std::cout`.
+/// Null gives them back.
+void redirect_debug_print(void (*write)(const std::string& line));
+
+}  // namespace detail
 }  // namespace jiffy

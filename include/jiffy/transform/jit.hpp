@@ -82,6 +82,8 @@ class JitCall {
 
  private:
   Frame* frame_;
+  /// For a call that finds its thread's frame in use.
+  std::unique_ptr<Frame> nested_;
 };
 
 template <bool State>

@@ -15,7 +15,8 @@ CodePages::CodePages(std::span<const std::uint8_t> code) : size_(code.size()) {
   if (code.empty()) return;
   void* pages = mmap(nullptr, size_, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-  if (pages == MAP_FAILED) fail("out of memory: cannot map {} bytes for generated code", size_);
+  if (pages == MAP_FAILED)
+    fail(Error::Kind::memory, "out of memory: cannot map {} bytes for generated code", size_);
   pages_ = static_cast<std::uint8_t*>(pages);
   std::ranges::copy(code, pages_);
   if (mprotect(pages, size_, PROT_READ | PROT_EXEC) != 0) {

@@ -10,6 +10,7 @@
 #include "graph/scalar.hpp"
 #include "jiffy/base/allocation.hpp"
 #include "runtime/executable.hpp"
+#include "runtime/interrupt.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace jiffy::reference {
@@ -294,8 +295,10 @@ class Interpreter {
       const NodeId y = body.outputs[at];
       results[at] = Array(loop.length * element_count(body.shape(y)), body.dtype(y));
     }
+    runtime::LoopPoll poll;
     for (std::int64_t count = 0; count < loop.length; ++count) {
       if (loop.guarded && arguments[0].get(0) == 0) break;
+      poll.before_step(count);
       const std::int64_t step = loop.reverse ? loop.length - 1 - count : count;
       for (std::size_t at = loop.carries; at < loop.carries + loop.xs; ++at) {
         const Array& xs = input(id, at);

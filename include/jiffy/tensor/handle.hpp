@@ -1,0 +1,37 @@
+#pragma once
+
+#include "jiffy/tensor/tensor.hpp"
+
+// What the bindings of another language need to know of a handle. There, the language decides when
+// handles are copied and destroyed.
+
+namespace jiffy::detail {
+
+class Trace;
+
+/// Whether the two are handles to one tensor. It reads no value.
+bool is_same_tensor(const Tensor& a, const Tensor& b) noexcept;
+
+/// Whether it is weak: a plain number, or computed from nothing else.
+bool is_plain_number(const Tensor& x);
+
+/// Whether reading it would run nothing.
+bool is_ready(const Tensor& x);
+
+/// Throws as assigning to it would: inside a traced function that it is not part of.
+void check_assignable(const Tensor& x);
+
+/// While it lives, this thread's open traces do not see handles being destroyed. They would take
+/// that for a change to what they captured, but a garbage collector may run at any time.
+class OutsideTraces {
+ public:
+  OutsideTraces() noexcept;
+  OutsideTraces(const OutsideTraces&) = delete;
+  OutsideTraces& operator=(const OutsideTraces&) = delete;
+  ~OutsideTraces();
+
+ private:
+  Trace* innermost_;
+};
+
+}  // namespace jiffy::detail

@@ -1,0 +1,68 @@
+#include "jiffy/ops/strided.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/fail.hpp"
+#include "jiffy/ops/creation.hpp"
+#include "jiffy/tensor/tree.hpp"
+#include "tensor/node.hpp"
+
+namespace jiffy {
+namespace {
+
+void check_strided(const char* operation, const StridedArray& array) {
+  check_shape(operation, array.shape);
+  if (array.strides.size() != array.shape.size()) {
+    fail("{}: shape {} needs a stride for each axis, not {} of them", operation, array.shape,
+         array.strides.size());
+  }
+  if (array.data == nullptr && element_count(array.shape) > 0) {
+    fail("{}: the data of a {}{} is null", operation, array.dtype, array.shape);
+  }
+}
+
+}  // namespace
+
+Tensor from_strided(const StridedArray& array) {
+  check_strided("from_strided", array);
+  const std::int64_t count = element_count(array.shape);
+  if (count == 0) return zeros(array.shape, array.dtype);
+  detail::Value value = detail::Value::allocate(array.shape, array.dtype);
+  copy_to_row_major(value.data, static_cast<const std::byte*>(array.data), array.shape,
+                    array.strides, array.dtype);
+  if (array.dtype == bool_) {
+    for (std::byte& flag : std::span(value.data, static_cast<std::size_t>(count))) {
+      flag = std::min(flag, std::byte{1});
+    }
+  }
+  return make_ready(std::move(value), array.shape, array.dtype);
+}
+
+Tensor borrow_strided(const StridedArray& array) {
+  check_strided("borrow_strided", array);
+  if (element_count(array.shape) == 0) return zeros(array.shape, array.dtype);
+  if (std::bit_cast<std::uintptr_t>(array.data) % size_of(array.dtype) != 0) {
+    fail("a {}{} whose address is no multiple of {} cannot be shared; copy it", array.dtype,
+         array.shape, size_of(array.dtype));
+  }
+  // A foreign buffer is never unique, and so is never written.
+  auto* first = const_cast<std::byte*>(static_cast<const std::byte*>(array.data));
+  return detail::make_ready({.owner = runtime::Buffer(array.owner),
+                             .data = first,
+                             .strides = Strides(std::span(array.strides))},
+                            array.shape, array.dtype);
+}
+
+StridedArray lend_strided(const Tensor& x) {
+  eval(x);
+  // Its share of the buffer keeps any program from reusing that.
+  const auto value = std::make_shared<detail::Value>(detail::node_of(x).value);
+  return {.data = value->address(),
+          .dtype = x.dtype(),
+          .shape = x.shape(),
+          .strides = {value->strides.begin(), value->strides.end()},
+          .owner = value};
+}
+
+}  // namespace jiffy

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include "jiffy/runtime/interrupt.hpp"
+
+namespace jiffy::runtime {
+
+/// Calls this thread's `InterruptCheck` for one run of a loop. Reading the clock can take longer
+/// than a step does, so the quicker the steps, the more of them pass between readings.
+class LoopPoll {
+ public:
+  /// It does nothing for a loop that may not be stopped.
+  explicit LoopPoll(bool is_interruptible = true)
+      : check_(is_interruptible ? innermost : nullptr), next_(check_ == nullptr ? -1 : 1) {}
+
+  void before_step(std::int64_t done) {
+    if (done == next_) [[unlikely]]
+      read_clock();
+  }
+
+ private:
+  friend class jiffy::InterruptCheck;
+
+  void read_clock();
+
+  static constinit thread_local inline const InterruptCheck* innermost = nullptr;
+
+  const InterruptCheck* check_;
+  std::int64_t next_;
+  std::int64_t stride_ = 1;
+  std::chrono::steady_clock::time_point last_;
+};
+
+}  // namespace jiffy::runtime
