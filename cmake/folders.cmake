@@ -7,4 +7,4 @@ set(JIFFY_FOLDERS
 set(JIFFY_USER_LEVEL_FOLDERS nn optim io data plot train)
 
 # Programs outside src/, under the same rule.
-set(JIFFY_FRONT_ENDS cli bench examples tools)
+set(JIFFY_FRONT_ENDS cli bench examples tools python)

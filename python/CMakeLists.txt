@@ -1,0 +1,33 @@
+# Builds the extension `jiffy._core` and its type stubs. Links to the package's Python files join
+# them, so this folder of the build tree can go on PYTHONPATH.
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/jiffy)
+
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(jiffy_core NB_STATIC NB_SUPPRESS_WARNINGS ${sources})
+set_target_properties(jiffy_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+target_link_libraries(jiffy_core PRIVATE jiffy::jiffy)
+# Another extension in the process may hold another version of the library.
+target_link_options(jiffy_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/jiffy
+  jiffy/*.py jiffy/py.typed)
+file(GLOB_RECURSE old_links ${package}/*.py)
+file(REMOVE ${package}/py.typed ${old_links})
+foreach(file IN LISTS files)
+  get_filename_component(folder ${package}/${file} DIRECTORY)
+  file(MAKE_DIRECTORY ${folder})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/jiffy/${file} ${package}/${file} SYMBOLIC)
+endforeach()
+
+add_custom_command(OUTPUT ${package}/_core/__init__.pyi
+  COMMAND ${Python_EXECUTABLE} -B -m nanobind.stubgen --quiet --recursive
+    --import ${CMAKE_CURRENT_BINARY_DIR} --module jiffy._core --output-dir ${package}
+  DEPENDS jiffy_core)
+add_custom_target(jiffy_python ALL DEPENDS ${package}/_core/__init__.pyi)
+
+if(SKBUILD)
+  install(TARGETS jiffy_core DESTINATION jiffy)
+  install(DIRECTORY ${package}/_core DESTINATION jiffy)
+  install(TARGETS jiffy_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
+endif()
