@@ -11,6 +11,7 @@
 #include "data/features.hpp"
 #include "data/idx_folder.hpp"
 #include "data/labels.hpp"
+#include "data/strays.hpp"
 #include "jiffy/data/split.hpp"
 #include "jiffy/io/idx.hpp"
 #include "jiffy/io/save.hpp"
@@ -56,17 +57,17 @@ Parts draw_parts(const Labels& labels, Rng& rng, std::optional<std::int64_t> tes
 
 /// All of a dataset but its encoder. `inputs_of` gives the values of some rows.
 template <class Function>
-Dataset assemble(Labels labels, const Parts& parts, Function inputs_of) {
+Dataset assemble(const Labels& labels, const Parts& parts, Function inputs_of) {
   const auto examples_of = [&](const Tensor& rows) {
     Examples examples{.x = inputs_of(rows), .y = take(labels.values, rows)};
     eval(examples);
     return examples;
   };
-  Dataset dataset{.target = std::move(labels.target),
+  Dataset dataset{.target = labels.target,
                   .train = examples_of(parts.train),
                   .validation = examples_of(parts.validation),
                   .test = examples_of(parts.test),
-                  .warnings = std::move(labels.warnings)};
+                  .warnings = labels.warnings};
   if (dataset.target.task() == Task::regression) {
     const Encoder measured = fit_encoder(dataset.train.y);
     const auto scale = measured.scale.item<double>();
@@ -97,10 +98,23 @@ io::Table rows_of(std::vector<io::Column> columns, const Tensor& rows) {
 
 ColumnNote target_note(const Target& target) {
   return {.name = target.name,
-          .role = "target",
+          .use = "target",
           .detail = target.task() == Task::regression ? fmt::format("mean {:.6g}, deviation {:.4g}",
                                                                     target.mean, target.deviation)
                                                       : short_list(target.classes)};
+}
+
+void warn_of_strays(const std::string& source, const io::Table& table, Dataset& dataset) {
+  std::size_t warnings_left = 5;
+  for (std::size_t at = 0; at < table.columns.size() && warnings_left > 0; ++at) {
+    const io::Column& column = table.columns[at];
+    const std::optional<std::size_t> row = find_stray(column);
+    if (!row || dataset.columns[at].use == "dropped") continue;
+    dataset.warnings.push_back(
+        fmt::format("{}: {} lies very far from the other values; if it is wrong, empty the cell",
+                    locate(source, table, column, row), column.values(*row).item<double>()));
+    --warnings_left;
+  }
 }
 
 Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
@@ -120,7 +134,7 @@ Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
   io::Column target = table.columns[position];
   const Tensor used = rows_with_values(target);
   target.values = take(target.values, used);
-  Labels labels = read_labels(target, options.task, [&](std::optional<std::size_t> row) {
+  const Labels labels = read_labels(target, options.task, [&](std::optional<std::size_t> row) {
     return locate(source, table, target, row ? used(*row).item<std::size_t>() : row);
   });
   const Parts parts = draw_parts(labels, rng, {});
@@ -138,9 +152,8 @@ Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
   } catch (const Error& error) {
     throw Error(source + ": " + error.what());
   }
-  Dataset dataset = assemble(std::move(labels), parts, [&](const Tensor& rows) {
-    return fitted.encoder.values(inputs_at(rows));
-  });
+  Dataset dataset = assemble(
+      labels, parts, [&](const Tensor& rows) { return fitted.encoder.values(inputs_at(rows)); });
   dataset.encoder = std::move(fitted.encoder);
   dataset.encoder.conventions = table.conventions;
   dataset.rows_without_target = table.columns[position].values.size() - used.size();
@@ -148,6 +161,7 @@ Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
   dataset.columns.insert(dataset.columns.begin() + static_cast<std::ptrdiff_t>(position),
                          target_note(dataset.target));
   dataset.notes = table.notes;
+  warn_of_strays(source, table, dataset);
   return dataset;
 }
 
@@ -173,7 +187,7 @@ Dataset from_arrays(const std::string& source, const Examples& examples, Rng& rn
   io::Column target{.name = options.target.value_or("y"), .values = reshape(y, {-1})};
   const Tensor used = rows_with_values(target);
   target.values = take(target.values, used);
-  Labels labels = read_labels(target, options.task, [&](std::optional<std::size_t> row) {
+  const Labels labels = read_labels(target, options.task, [&](std::optional<std::size_t> row) {
     return row ? fmt::format("{}: {}[{}]", source, target.name, used(*row).item<std::int64_t>())
                : fmt::format("{}: {}", source, target.name);
   });
@@ -188,9 +202,8 @@ Dataset from_arrays(const std::string& source, const Examples& examples, Rng& rn
     }
   }
   const Parts parts = draw_parts(labels, rng, test_rows);
-  Dataset dataset = assemble(std::move(labels), parts, [&](const Tensor& rows) {
-    return take(examples.x, take(used, rows));
-  });
+  Dataset dataset = assemble(
+      labels, parts, [&](const Tensor& rows) { return take(examples.x, take(used, rows)); });
   dataset.encoder = fit_encoder(dataset.train.x);
   dataset.rows_without_target = y.size() - used.size();
   return dataset;
