@@ -20,14 +20,18 @@ foreach(file IN LISTS files)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/jiffy/${file} ${package}/${file} SYMBOLIC)
 endforeach()
 
-add_custom_command(OUTPUT ${package}/_core/__init__.pyi
-  COMMAND ${Python_EXECUTABLE} -B -m nanobind.stubgen --quiet --recursive
-    --import ${CMAKE_CURRENT_BINARY_DIR} --module jiffy._core --output-dir ${package}
+add_custom_command(OUTPUT ${package}/_core.pyi
+  COMMAND ${Python_EXECUTABLE} -B -m nanobind.stubgen --quiet
+    --import ${CMAKE_CURRENT_BINARY_DIR} --module jiffy._core --output-file ${package}/_core.pyi
   DEPENDS jiffy_core)
-add_custom_target(jiffy_python ALL DEPENDS ${package}/_core/__init__.pyi)
+add_custom_target(jiffy_python ALL DEPENDS ${package}/_core.pyi)
 
 if(SKBUILD)
+  # An environment such as conda's may bring a C++ library that is older than the compiler's.
+  foreach(target IN ITEMS jiffy_core jiffy_cli)
+    target_link_options(${target} PRIVATE $<$<PLATFORM_ID:Linux>:-static-libstdc++>)
+  endforeach()
   install(TARGETS jiffy_core DESTINATION jiffy)
-  install(DIRECTORY ${package}/_core DESTINATION jiffy)
+  install(FILES ${package}/_core.pyi DESTINATION jiffy)
   install(TARGETS jiffy_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
 endif()

@@ -28,6 +28,8 @@ struct JitCall::Frame {
     /// The same handle, if it is state.
     Tensor* state;
     Node* node;
+    /// The same handle, if the program decides whether it is state.
+    Tensor* possible_state = nullptr;
 
     bool is_updated_in_place() const { return state != nullptr && !node_of(*state).weak; }
   };
@@ -44,6 +46,7 @@ struct JitCall::Frame {
   std::vector<std::byte*> addresses;
   std::vector<Tensor> results;
   std::size_t next_result = 0;
+  bool has_possible_state = false;
 
   void evaluate_arguments() const {
     const auto is_ready = [](const Leaf& leaf) { return node_of(*leaf.tensor).is_ready(); };
@@ -80,6 +83,11 @@ struct JitCall::Frame {
         claim(*leaf.state);
       } else if (leaf.state != nullptr) {
         plain_numbers.push_back(leaf.state);
+      } else if (leaf.possible_state != nullptr) {
+        // As state would lie, so that the key is the same before and after the first call.
+        const Node& node = node_of(*leaf.tensor);
+        if (!is_row_major(node.shape, node.value.strides))
+          *leaf.possible_state = row_major_copy(*leaf.tensor);
       }
     }
     check_distinct("jit", plain_numbers);
@@ -90,6 +98,11 @@ struct JitCall::Frame {
       }
     }
     release_claims();
+  }
+
+  void confirm_state(const JitProgram& compiled) {
+    for (const std::size_t at : compiled.confirmed) leaves[at].state = leaves[at].possible_state;
+    prepare_arguments();
   }
 
   void release_claims() {
@@ -120,12 +133,17 @@ struct JitCall::Frame {
     std::vector<Tensor> outputs;
     std::vector<std::size_t> state;
     for (std::size_t at = 0, next = 0; at < leaves.size(); ++at) {
-      if (leaves[at].state == nullptr) continue;
+      if (leaves[at].state == nullptr && leaves[at].possible_state == nullptr) continue;
       const Tensor after = conform("jit: the state", traced.state[next++], inputs[at]);
-      if (leaves[at].is_updated_in_place()) {
+      const bool changes = &node_of(after) != &node_of(inputs[at]);
+      if (leaves[at].state == nullptr) {
+        if (!changes) continue;
+        compiled.confirmed.push_back(at);
+      }
+      if (!leaves[at].node->weak) {
         state.push_back(at);
         outputs.push_back(after);
-      } else if (&node_of(after) != &node_of(inputs[at])) {
+      } else if (changes) {
         compiled.assigned.emplace_back(at, traced.results.size());
         traced.results.push_back(after);
       }
@@ -193,6 +211,7 @@ JitCall::~JitCall() {
   frame_->addresses.clear();
   frame_->results.clear();
   frame_->next_result = 0;
+  frame_->has_possible_state = false;
 }
 
 void JitCall::add_input(const Tensor& tensor) {
@@ -200,6 +219,11 @@ void JitCall::add_input(const Tensor& tensor) {
 }
 
 void JitCall::add_state(Tensor& tensor) { frame_->leaves.push_back({&tensor, &tensor, nullptr}); }
+
+void JitCall::add_possible_state(Tensor& tensor) {
+  frame_->leaves.push_back({&tensor, nullptr, nullptr, &tensor});
+  frame_->has_possible_state = true;
+}
 
 void JitCall::add_fixed(const void* bytes, std::size_t size) {
   for (std::size_t done = 0; done < size; done += sizeof(std::uint64_t)) {
@@ -215,7 +239,9 @@ bool JitCall::find() {
   frame.prepare_arguments();
   for (const Frame::Leaf& leaf : frame.leaves) frame.add_to_key(*leaf.node);
   frame.key.push_back(scope_hash());
-  return frame.cache->find(frame.key, frame.program);
+  if (!frame.cache->find(frame.key, frame.program)) return false;
+  if (frame.has_possible_state) frame.confirm_state(*frame.program);
+  return true;
 }
 
 void JitCall::compile(const Tracer& trace) {
@@ -227,7 +253,7 @@ void JitCall::compile(const Tracer& trace) {
   frame.compile(trace, options, journal, *compiled);
   frame.cache->add(std::move(compiled), options.cache.value_or(true), frame.program);
   // The function may also have captured its own state, which is about to be overwritten.
-  frame.prepare_arguments();
+  frame.confirm_state(*frame.program);
 }
 
 Program JitCall::lower(const Tracer& trace, std::vector<std::string> argument_paths,

@@ -25,6 +25,8 @@ struct JitProgram {
   std::shared_ptr<const void> skeleton;
   /// Plain numbers in the state that change: each argument, and the result that replaces it.
   std::vector<std::pair<std::size_t, std::size_t>> assigned;
+  /// The arguments that were possible state, and do change.
+  std::vector<std::size_t> confirmed;
 };
 
 /// A bounded set of programs that many threads search and add to, without a lock. Each slot counts
@@ -46,6 +48,7 @@ class JitCache {
     Lease& operator=(const Lease&) = delete;
     ~Lease() { reset(); }
 
+    const JitProgram& operator*() const { return *slot_->program; }
     const JitProgram* operator->() const { return slot_->program.get(); }
     void reset();
 

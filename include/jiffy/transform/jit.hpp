@@ -64,6 +64,9 @@ class JitCall {
 
   void add_input(const Tensor& tensor);
   void add_state(Tensor& tensor);
+  /// For a language without `const`: state if the trace changes it, and otherwise an input, which
+  /// need not have its storage to itself.
+  void add_possible_state(Tensor& tensor);
   void add_fixed(const void* bytes, std::size_t size);
 
   /// Whether the program is already compiled.

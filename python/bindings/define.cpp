@@ -1,0 +1,25 @@
+#include "define.hpp"
+
+namespace jiffy::python {
+
+void add_binding(nb::module_& m, const Binding& binding, const std::string& result_annotation) {
+  std::string signature = std::string("def ") + binding.name + "(";
+  for (std::size_t at = 0; at < binding.arity; ++at)
+    signature += "arg" + std::to_string(at) + ": object, ";
+  signature += (binding.arity == 0 ? ") -> " : "/) -> ") + result_annotation;
+
+  const auto call = [binding](const nb::args& arguments) {
+    try {
+      if (arguments.size() != binding.arity)
+        throw BadArgument("wrong number of arguments", Error::Kind::type);
+      // Recording an operation may run the work that is pending.
+      const Running running(ReleaseGil::briefly);
+      return binding.call(binding.function, PySequence_Fast_ITEMS(arguments.ptr()));
+    } catch (const BadArgument& error) {
+      throw Error(binding.name + std::string(": ") + error.what(), error.kind());
+    }
+  };
+  m.def(binding.name, call, nb::sig(signature.c_str()));
+}
+
+}  // namespace jiffy::python

@@ -1,0 +1,109 @@
+#include "handle.hpp"
+
+#include <array>
+#include <memory>
+#include <utility>
+
+#include "define.hpp"
+#include "exchange.hpp"
+#include "jiffy/ops/dtypes.hpp"
+#include "jiffy/ops/print.hpp"
+#include "jiffy/tensor/handle.hpp"
+#include "jiffy/tensor/tree.hpp"
+#include "parts.hpp"
+
+namespace jiffy::python {
+namespace {
+
+PyObject* refuse_construction(PyTypeObject* /*type*/, PyObject* /*args*/, PyObject* /*kwargs*/) {
+  PyErr_SetString(PyExc_TypeError, "make a Tensor with jiffy.asarray, jiffy.zeros or the like");
+  return nullptr;
+}
+
+void destroy_handle(PyObject* self) {
+  {
+    const detail::OutsideTraces outside;
+    std::destroy_at(&tensor_in(self));
+  }
+  PyTypeObject* type = Py_TYPE(self);
+  type->tp_free(self);
+  Py_DECREF(type);
+}
+
+Tensor from_integer(nb::handle number) {
+  int overflow = 0;
+  const std::int64_t value = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow);
+  if (overflow == 0) return value;
+  const std::uint64_t large = PyLong_AsUnsignedLongLong(number.ptr());
+  if (PyErr_Occurred() == nullptr) return large;
+  PyErr_Clear();
+  throw BadArgument("an integer does not fit in 64 bits; convert it with float",
+                    Error::Kind::overflow);
+}
+
+nb::object item_of(const Tensor& x) {
+  if (x.size() == 1) compute({&x, 1});
+  if (x.dtype() == bool_) return write(x.item<bool>());
+  if (x.dtype() == uint64) return write(x.item<std::uint64_t>());
+  return is_integer(x.dtype()) ? write(x.item<std::int64_t>()) : write(x.item<double>());
+}
+
+}  // namespace
+
+nb::object wrap(Tensor tensor) {
+  nb::object object = checked(package.tensor->tp_alloc(package.tensor, 0));
+  std::construct_at(&tensor_in(object), std::move(tensor));
+  return object;
+}
+
+Tensor to_tensor(nb::handle object) {
+  if (is_handle(object)) return tensor_in(object);
+  PyObject* raw = object.ptr();
+  if (PyBool_Check(raw)) return raw == Py_True;
+  if (PyLong_Check(raw)) return from_integer(object);
+  // NumPy's float64 is a float too, but has a dtype.
+  if (PyFloat_Check(raw) && !is_instance(object, package.numpy_scalar))
+    return PyFloat_AS_DOUBLE(raw);
+  if (is_instance(object, package.numpy_array)) {
+    if (std::optional<Tensor> copy = from_buffer(object, Sharing::copy)) return std::move(*copy);
+  }
+  const nb::object converted = package.as_tensor(object);
+  if (!is_handle(converted)) fail_as_not("a tensor, an array or a number", object);
+  return tensor_in(converted);
+}
+
+void assign(nb::handle target, const Tensor& value) {
+  if (!is_handle(target)) fail_as_not("a jiffy.Tensor to update", target);
+  detail::set_leaf(tensor_in(target), value);
+}
+
+void bind_handle(nb::module_& m) {
+  std::array slots{PyType_Slot{Py_tp_new, reinterpret_cast<void*>(refuse_construction)},
+                   PyType_Slot{Py_tp_dealloc, reinterpret_cast<void*>(destroy_handle)},
+                   PyType_Slot{0, nullptr}};
+  PyType_Spec spec{"jiffy._core.Handle", sizeof(Handle), 0,
+                   Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
+  m.attr("Handle") = checked(PyType_FromSpec(&spec));
+
+  define(m, "tensor", +[](const Tensor& x) { return x; });
+  define(m, "assign", assign);
+  define(
+      m, "check_assignable", +[](nb::handle x) {
+        if (is_handle(x)) detail::check_assignable(tensor_in(x));
+      });
+  define(
+      m, "is_same", +[](const Tensor& a, const Tensor& b) { return detail::is_same_tensor(a, b); });
+  define(m, "is_plain_number", detail::is_plain_number);
+  define(m, "as_plain_number", detail::as_plain_number);
+  define(m, "shape", +[](const Tensor& x) { return x.shape(); });
+  define(m, "dtype", +[](const Tensor& x) { return x.dtype(); });
+  define(m, "item", item_of);
+  define(
+      m, "to_string", +[](const Tensor& x) {
+        const Running running;
+        return to_string(x);
+      });
+  define(m, "eval", +[](const Tensors& tensors) { compute(tensors); });
+}
+
+}  // namespace jiffy::python

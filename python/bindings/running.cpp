@@ -1,0 +1,45 @@
+#include "running.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "jiffy/tensor/handle.hpp"
+#include "jiffy/tensor/tree.hpp"
+
+namespace jiffy::python {
+
+Running::Running(ReleaseGil when)
+    : when_(when),
+      check_([this] { poll(); }, std::chrono::milliseconds(when == ReleaseGil::now ? 50 : 10)) {
+  if (when == ReleaseGil::now) thread_ = PyEval_SaveThread();
+}
+
+void Running::poll() {
+  {
+    const nb::gil_scoped_acquire gil;
+    if (gil.is_valid() && PyErr_CheckSignals() != 0) throw nb::python_error();
+  }
+  if (has_released()) return;
+  thread_ = PyEval_SaveThread();
+  if (when_ == ReleaseGil::briefly) take_gil();
+}
+
+void Running::take_gil() noexcept {
+  if (!has_released()) return;
+  try {
+    PyEval_RestoreThread(std::exchange(thread_, nullptr));
+  } catch (...) {
+    // Python is exiting, and ends a daemon thread by unwinding it, which would abort the process.
+    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+}
+
+void compute(std::span<const Tensor> tensors) {
+  if (std::ranges::all_of(tensors, detail::is_ready)) return;
+  const Running running;
+  detail::evaluate(tensors);
+}
+
+}  // namespace jiffy::python
