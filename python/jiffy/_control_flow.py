@@ -1,0 +1,114 @@
+"""Loops and branches that run inside the program.
+
+Each body is traced. It may use the values around it, but not change them. A loop's carry is a tree
+that keeps its structure, shapes and dtypes, and the caller's own stays as it is.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from jiffy import _core
+from jiffy._call import Call, named_after
+from jiffy._static import StaticArguments, call_with_static
+from jiffy._structure import Structure, flatten, leaves_like
+from jiffy._tensor import Tensor, TensorLike
+
+__all__ = ["checkpoint", "cond", "fori_loop", "scan", "while_loop"]
+
+
+def _next_carry(operation: str, structure: Structure, carry: object) -> list[Any]:
+    return leaves_like(f"{operation}: the carry before and after a step", structure, carry)
+
+
+def scan(
+    f: Callable[[Any, Any], tuple[Any, Any]],
+    init: Any,
+    xs: Any = None,
+    length: int | None = None,
+    reverse: bool = False,
+    unroll: int = 1,
+) -> tuple[Any, Any]:
+    """Runs `carry, y = f(carry, x)` for each position along the first axis of the tree `xs`.
+
+    Returns the last carry, and every `y`, stacked. `unroll` is JAX's, and has no effect.
+    """
+    carries, carry_structure = flatten(init)
+    sliced, x_structure = flatten(xs)
+    count = len(carries)
+    y_structures: list[Structure] = []
+
+    def body(inputs: list[Tensor]) -> list[Any]:
+        pair = f(carry_structure.unflatten(inputs[:count]), x_structure.unflatten(inputs[count:]))
+        if not isinstance(pair, tuple | list) or len(pair) != 2:
+            raise TypeError("scan: a step must return a pair, (carry, y), where y may be None")
+        ys, y_structure = flatten(pair[1])
+        y_structures.append(y_structure)
+        return _next_carry("scan", carry_structure, pair[0]) + ys
+
+    results = _core.scan(body, carries, sliced, length, reverse)
+    return carry_structure.unflatten(results[:count]), y_structures[-1].unflatten(results[count:])
+
+
+def fori_loop(
+    lower: TensorLike, upper: TensorLike, body_fun: Callable[[Tensor, Any], Any], init_val: Any
+) -> Any:
+    """Repeats `carry = body_fun(i, carry)`. With a bound that is traced, it is a `while_loop`."""
+    carries, structure = flatten(init_val)
+
+    def body(inputs: list[Tensor]) -> list[Any]:
+        return _next_carry(
+            "fori_loop", structure, body_fun(inputs[0], structure.unflatten(inputs[1:]))
+        )
+
+    return structure.unflatten(_core.fori_loop(lower, upper, body, carries))
+
+
+def while_loop(
+    cond_fun: Callable[[Any], TensorLike], body_fun: Callable[[Any], Any], init_val: Any
+) -> Any:
+    """Repeats `carry = body_fun(carry)` while `cond_fun(carry)` holds. It has no reverse mode."""
+    carries, structure = flatten(init_val)
+
+    def proceeds(inputs: list[Tensor]) -> list[Tensor]:
+        return [_core.tensor(cond_fun(structure.unflatten(inputs)))]
+
+    def body(inputs: list[Tensor]) -> list[Any]:
+        return _next_carry("while_loop", structure, body_fun(structure.unflatten(inputs)))
+
+    return structure.unflatten(_core.while_loop(proceeds, body, carries))
+
+
+def cond(
+    pred: TensorLike, true_fun: Callable[..., Any], false_fun: Callable[..., Any], *operands: Any
+) -> Any:
+    """`true_fun(*operands)` or `false_fun(*operands)`, by a scalar. Only that one runs."""
+    leaves, structure = flatten(operands)
+    given = [_core.tensor(leaf) for leaf in leaves]
+    results: list[Structure] = []
+
+    def branch(function: Callable[..., Any], _inputs: list[Tensor]) -> list[Any]:
+        result = function(*structure.unflatten(map(_core.tensor, given)))
+        results.append(flatten(result)[1])
+        return leaves_like("cond: the branches' results", results[0], result)
+
+    branches = functools.partial(branch, true_fun), functools.partial(branch, false_fun)
+    chosen = _core.cond(_core.astype(pred, bool), *branches)
+    return results[0].unflatten(chosen)
+
+
+def checkpoint(
+    fun: Callable[..., Any], *, static_argnums: int | Iterable[int] = ()
+) -> Callable[..., Any]:
+    """The same function, whose gradient computes the values inside it again, and keeps none."""
+    static = StaticArguments(fun, static_argnums)
+
+    def checkpointed(*args: Any, **kwargs: Any) -> Any:
+        call = Call(
+            "checkpoint", functools.partial(call_with_static, fun), *static.hide(args, kwargs)
+        )
+        return call.finish(_core.checkpoint(call.body, call.inputs))
+
+    return named_after("checkpoint", fun, checkpointed)

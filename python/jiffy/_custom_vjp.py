@@ -1,0 +1,98 @@
+"""Derivatives that the user gives."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from types import MethodType
+from typing import Any
+
+from jiffy import _core
+from jiffy._call import named_after
+from jiffy._structure import Structure, flatten
+from jiffy._tensor import Tensor
+
+__all__ = ["custom_vjp"]
+
+
+class custom_vjp:
+    """A function with a derivative of your own, which `defvjp` gives it.
+
+    The arguments at `nondiff_argnums` have no derivative, and are passed on as they are. Forward
+    mode transposes the rule, and higher derivatives differentiate it.
+    """
+
+    def __init__(self, fun: Callable[..., Any], nondiff_argnums: Sequence[int] = ()) -> None:
+        named_after("custom_vjp", fun, self)
+        self._function = fun
+        self._passed = sorted(nondiff_argnums)
+        self._rule: tuple[Callable[..., Any], Callable[..., Any]] | None = None
+
+    def defvjp(self, fwd: Callable[..., Any], bwd: Callable[..., Any]) -> None:
+        """Under a derivative, `fwd(*args)` is called instead, and returns `(result, residuals)`.
+
+        `bwd(*nondiff_args, residuals, cotangent)` returns a tuple, with a cotangent for each of the
+        other arguments. None stands for zero.
+        """
+        self._rule = fwd, bwd
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if not _core.is_differentiating():
+            return self._function(*args, **kwargs)
+        if self._rule is None:
+            raise ValueError("custom_vjp: the function has no rule; give it one with defvjp")
+        fwd, bwd = self._rule
+        args = self._by_position(args, kwargs)
+        positions = [at for at in range(len(args)) if at not in self._passed]
+        inputs, structure = flatten(tuple(args[at] for at in positions))
+        returned: list[Structure] = []
+
+        def forward(stand_ins: list[Tensor]) -> list[list[Any]]:
+            replaced = dict(zip(positions, structure.unflatten(stand_ins), strict=True))
+            pair = fwd(*(replaced.get(at, value) for at, value in enumerate(args)))
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise TypeError("custom_vjp: fwd must return a pair, (result, residuals)")
+            parts = [flatten(part) for part in pair]
+            returned[:] = [outline for _, outline in parts]
+            return [leaves for leaves, _ in parts]
+
+        def backward(given: list[Tensor]) -> list[Any]:
+            result, residuals = returned
+            count = residuals.num_leaves
+            cotangents = bwd(
+                *(args[at] for at in self._passed),
+                residuals.unflatten(given[:count]),
+                result.unflatten(given[count:]),
+            )
+            return _leaves_of(cotangents, structure)
+
+        values = _core.custom_vjp(forward, backward, inputs)
+        return returned[0].unflatten(values)
+
+    def _by_position(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        import inspect
+
+        bound = inspect.signature(self._function).bind(*args, **kwargs)
+        bound.apply_defaults()
+        if bound.kwargs:
+            raise TypeError(f"custom_vjp: {', '.join(bound.kwargs)} cannot be passed by position")
+        return bound.args
+
+
+def _leaves_of(cotangents: object, arguments: Structure) -> list[Any]:
+    """One for each of the arguments' leaves. None may stand for a whole part."""
+    given = tuple(cotangents) if isinstance(cotangents, list) else cotangents
+    values, outline = flatten(given, lambda value: value is None)
+    counts = _core.leaves_under(outline.held, arguments.held)
+    pairs = list(zip(values, counts or (), strict=False))
+    if (
+        counts is None
+        or not isinstance(given, tuple)
+        or any(x is not None and n != 1 for x, n in pairs)
+    ):
+        raise TypeError(
+            f"custom_vjp: bwd must return a tuple like the arguments, {arguments}, not {outline}"
+        )
+    return [value for value, count in pairs for _ in range(count)]

@@ -1,0 +1,111 @@
+"""Indexing beyond brackets: changed copies, slices from a traced start, gathers and scatters."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from jiffy import _core
+
+if TYPE_CHECKING:
+    from jiffy._tensor import Tensor, TensorLike
+
+__all__ = ["dynamic_slice", "nonzero", "put_along_axis", "take", "take_along_axis"]
+
+
+class Selection:
+    """A part of a tensor. Each method returns the whole tensor with that part changed."""
+
+    __slots__ = ("_key", "_tensor")
+
+    def __init__(self, tensor: Tensor, key: object) -> None:
+        self._tensor = tensor
+        self._key = key
+
+    def get(self) -> Tensor:
+        """The part itself."""
+        return self._tensor[self._key]
+
+    def set(self, values: TensorLike) -> Tensor:
+        """Replaces it. Where a position is named twice, the last value wins."""
+        return _core.at(self._tensor, self._key, values, "=")
+
+    def add(self, values: TensorLike) -> Tensor:
+        """Adds to it. A position that is named twice takes both values."""
+        return _core.at(self._tensor, self._key, values, "+=")
+
+    def subtract(self, values: TensorLike) -> Tensor:
+        """Subtracts from it."""
+        return _core.at(self._tensor, self._key, values, "-=")
+
+    def multiply(self, values: TensorLike) -> Tensor:
+        """Multiplies it. The index cannot be an array of integers."""
+        return _core.at(self._tensor, self._key, values, "*=")
+
+    def divide(self, values: TensorLike) -> Tensor:
+        """Divides it. The index cannot be an array of integers."""
+        return _core.at(self._tensor, self._key, values, "/=")
+
+    def max(self, values: TensorLike) -> Tensor:
+        """Raises it to at least these values."""
+        return _core.at(self._tensor, self._key, values, "max")
+
+    def min(self, values: TensorLike) -> Tensor:
+        """Lowers it to at most these values."""
+        return _core.at(self._tensor, self._key, values, "min")
+
+
+class At:
+    """What `Tensor.at` is: index it to name a part."""
+
+    __slots__ = ("_tensor",)
+
+    def __init__(self, tensor: Tensor) -> None:
+        self._tensor = tensor
+
+    def __getitem__(self, key: object) -> Selection:
+        return Selection(self._tensor, key)
+
+
+class DynamicSlice(NamedTuple):
+    """What `dynamic_slice` returns."""
+
+    start: TensorLike
+    length: int
+
+
+def dynamic_slice(start: TensorLike, length: int) -> DynamicSlice:
+    """An index of `length` neighbours from a start that may be traced: `x[dynamic_slice(i, 4)]`.
+
+    Unlike a slice it is never cut short: it is an error if it does not fit.
+    """
+    return DynamicSlice(start, length)
+
+
+def take(x: TensorLike, indices: TensorLike, /, axis: int | None = None) -> Tensor:
+    """The slices at `indices` along an axis. Without one, elements in row-major order."""
+    if axis is None:
+        return _core.take(_core.flatten(x, 0, -1), indices, 0)
+    return _core.take(x, indices, axis)
+
+
+def take_along_axis(x: TensorLike, indices: TensorLike, /, axis: int = -1) -> Tensor:
+    """For each position of `indices`, the element at that index along `axis`."""
+    return _core.take_along_axis(x, indices, axis)
+
+
+def put_along_axis(
+    x: TensorLike,
+    indices: TensorLike,
+    values: TensorLike,
+    /,
+    axis: int = -1,
+    *,
+    combine: Literal["set", "add", "max", "min"] = "set",
+) -> Tensor:
+    """A copy of `x`, with `values` put where `take_along_axis` would read."""
+    return _core.put_along_axis(x, indices, values, axis, combine)
+
+
+def nonzero(x: TensorLike, /) -> tuple[Tensor, ...]:
+    """For each axis, the positions of the elements that are not zero. `x` cannot be traced."""
+    return tuple(_core.nonzero(x))

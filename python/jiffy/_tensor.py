@@ -1,0 +1,403 @@
+"""The tensor class: its attributes, operators, methods and conversions."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from types import ModuleType
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+
+from jiffy import _core
+from jiffy._device import CPU, check_device
+from jiffy._dtypes import DType, DTypeLike, bfloat16, float32
+from jiffy._indexing import At
+
+__all__ = ["Tensor", "TensorLike"]
+
+Axes: TypeAlias = int | Sequence[int]
+Shape: TypeAlias = int | Sequence[int]
+
+_OPERANDS = (_core.Handle, float, int, np.ndarray, np.generic, list, tuple)
+_API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
+_DLPACK_CPU = (1, 0)
+
+_Operator: TypeAlias = Callable[["Tensor", "TensorLike"], "Tensor"]
+
+
+def _forward(function: Callable[[object, object], Tensor]) -> _Operator:
+    def operator(self: Tensor, other: TensorLike, /) -> Any:
+        return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+
+    return operator
+
+
+def _reflected(function: Callable[[object, object], Tensor]) -> _Operator:
+    def operator(self: Tensor, other: TensorLike, /) -> Any:
+        return function(other, self) if isinstance(other, _OPERANDS) else NotImplemented
+
+    return operator
+
+
+def _one_or_many(numbers: tuple[Any, ...]) -> Any:
+    return numbers[0] if len(numbers) == 1 else numbers
+
+
+def _restore(data: bytes, shape: tuple[int, ...], dtype: str, is_plain: bool) -> Tensor:
+    tensor = _core.from_bytes(data, shape, dtype)
+    return _core.as_plain_number(tensor) if is_plain else tensor
+
+
+class Tensor(_core.Handle):
+    """A handle to an immutable array. Operations are recorded, and run when a value is read.
+
+    `x[i] = v` changes this object alone, never a slice or a copy of it. `x += y` is `x = x + y`.
+    The reductions take `out=None` only so that NumPy's functions can call them.
+    """
+
+    __slots__ = ("__weakref__",)
+    __module__ = "jiffy"
+    # So that `array + tensor` is a tensor.
+    __array_priority__ = 100
+    __hash__: ClassVar[None] = None  # type: ignore[assignment]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The extent along each axis."""
+        return _core.shape(self)
+
+    @property
+    def dtype(self) -> DType:
+        """The type of the elements."""
+        return _core.dtype(self)
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(_core.shape(self))
+
+    @property
+    def size(self) -> int:
+        """The number of elements."""
+        return math.prod(_core.shape(self))
+
+    @property
+    def device(self) -> str:
+        """Always "cpu"."""
+        return CPU
+
+    @property
+    def T(self) -> Tensor:
+        """A view with the axes in reverse order."""
+        return _core.transpose(self)
+
+    @property
+    def mT(self) -> Tensor:
+        """A view with the last two axes swapped."""
+        return _core.matrix_transpose(self)
+
+    @property
+    def at(self) -> At:
+        """Gives changed copies: `x.at[0].set(1)`, `x.at[indices].add(values)`."""
+        return At(self)
+
+    def __getitem__(self, key: object, /) -> Tensor:
+        return _core.index(self, key)
+
+    def __setitem__(self, key: object, value: TensorLike, /) -> None:
+        _core.assign(self, _core.at(self, key, value, "="))
+
+    def __len__(self) -> int:
+        if not (shape := _core.shape(self)):
+            raise TypeError("a tensor without axes has no length, and nothing to iterate over")
+        return shape[0]
+
+    def __iter__(self) -> Iterator[Tensor]:
+        whole = _core.tensor(self)
+        return (whole[at] for at in range(len(whole)))
+
+    def __contains__(self, value: TensorLike) -> bool:
+        return bool(_core.equal(self, value).any())
+
+    __add__, __radd__ = _forward(_core.add), _reflected(_core.add)
+    __sub__, __rsub__ = _forward(_core.subtract), _reflected(_core.subtract)
+    __mul__, __rmul__ = _forward(_core.multiply), _reflected(_core.multiply)
+    __truediv__, __rtruediv__ = _forward(_core.divide), _reflected(_core.divide)
+    __floordiv__, __rfloordiv__ = _forward(_core.floor_divide), _reflected(_core.floor_divide)
+    __mod__, __rmod__ = _forward(_core.remainder), _reflected(_core.remainder)
+    __pow__, __rpow__ = _forward(_core.pow), _reflected(_core.pow)
+    __matmul__, __rmatmul__ = _forward(_core.matmul), _reflected(_core.matmul)
+    __and__, __rand__ = _forward(_core.bitwise_and), _reflected(_core.bitwise_and)
+    __or__, __ror__ = _forward(_core.bitwise_or), _reflected(_core.bitwise_or)
+    __xor__, __rxor__ = _forward(_core.bitwise_xor), _reflected(_core.bitwise_xor)
+    __lshift__ = _forward(_core.bitwise_left_shift)
+    __rlshift__ = _reflected(_core.bitwise_left_shift)
+    __rshift__ = _forward(_core.bitwise_right_shift)
+    __rrshift__ = _reflected(_core.bitwise_right_shift)
+    __lt__, __le__ = _forward(_core.less), _forward(_core.less_equal)
+    __gt__, __ge__ = _forward(_core.greater), _forward(_core.greater_equal)
+    __eq__ = _forward(_core.equal)  # type: ignore[assignment]
+    __ne__ = _forward(_core.not_equal)  # type: ignore[assignment]
+
+    def __neg__(self) -> Tensor:
+        return _core.negative(self)
+
+    def __pos__(self) -> Tensor:
+        return _core.positive(self)
+
+    def __abs__(self) -> Tensor:
+        return _core.abs(self)
+
+    def __invert__(self) -> Tensor:
+        return _core.bitwise_invert(self)
+
+    def astype(self, dtype: DTypeLike) -> Tensor:
+        """The elements in another dtype."""
+        return _core.astype(self, dtype)
+
+    def reshape(self, *shape: Shape, order: str = "C") -> Tensor:
+        """The same elements in another shape, given as a tuple or as several integers."""
+        if order != "C":
+            raise ValueError(f"reshape: the order must be 'C', not {order!r}; transpose first")
+        return _core.reshape(self, _one_or_many(shape))
+
+    def transpose(self, *axes: Axes | None) -> Tensor:
+        """The axes in this order, or in reverse."""
+        order = _one_or_many(axes or (None,))
+        return self.T if order is None else _core.permute_dims(self, order)
+
+    def swapaxes(self, axis1: int, axis2: int) -> Tensor:
+        """With two axes exchanged."""
+        return _core.swapaxes(self, axis1, axis2)
+
+    def squeeze(self, axis: Axes | None = None) -> Tensor:
+        """Without these axes of extent 1, or without all such."""
+        if axis is None:
+            axis = [at for at, extent in enumerate(self.shape) if extent == 1]
+        return _core.squeeze(self, axis)
+
+    def flatten(self) -> Tensor:
+        """The elements along one axis."""
+        return _core.flatten(self, 0, -1)
+
+    ravel = flatten
+
+    def copy(self) -> Tensor:
+        """Another handle to the same value, which assigning to this one leaves alone."""
+        return _core.tensor(self)
+
+    def clip(
+        self, min: TensorLike | None = None, max: TensorLike | None = None, out: None = None
+    ) -> Tensor:
+        """The elements, kept within bounds."""
+        return _core.clip(self._without(out), min, max)
+
+    def round(self, decimals: int = 0, out: None = None) -> Tensor:
+        """To so many decimal places. A tie goes to the even neighbour."""
+        if decimals == 0:
+            return _core.round(self._without(out))
+        scale = 10.0**decimals
+        return (_core.round(self._without(out) * scale) / scale).astype(self.dtype)
+
+    def dot(self, other: TensorLike) -> Tensor:
+        """As `jiffy.dot`."""
+        return _core.dot(self, other)
+
+    def sum(
+        self,
+        axis: Axes | None = None,
+        dtype: DTypeLike | None = None,
+        out: None = None,
+        keepdims: bool = False,
+    ) -> Tensor:
+        """As `jiffy.sum`."""
+        return _core.sum(self._without(out), axis, dtype, keepdims)
+
+    def prod(
+        self,
+        axis: Axes | None = None,
+        dtype: DTypeLike | None = None,
+        out: None = None,
+        keepdims: bool = False,
+    ) -> Tensor:
+        """As `jiffy.prod`."""
+        return _core.prod(self._without(out), axis, dtype, keepdims)
+
+    def mean(
+        self,
+        axis: Axes | None = None,
+        dtype: DTypeLike | None = None,
+        out: None = None,
+        keepdims: bool = False,
+    ) -> Tensor:
+        """As `jiffy.mean`."""
+        return _core.mean(self._without(out, dtype), axis, keepdims)
+
+    def var(
+        self,
+        axis: Axes | None = None,
+        dtype: DTypeLike | None = None,
+        out: None = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+    ) -> Tensor:
+        """As `jiffy.var`, with `ddof` for its correction."""
+        return _core.var(self._without(out, dtype), axis, ddof, keepdims)
+
+    def std(
+        self,
+        axis: Axes | None = None,
+        dtype: DTypeLike | None = None,
+        out: None = None,
+        ddof: float = 0,
+        keepdims: bool = False,
+    ) -> Tensor:
+        """As `jiffy.std`, with `ddof` for its correction."""
+        return _core.std(self._without(out, dtype), axis, ddof, keepdims)
+
+    def max(self, axis: Axes | None = None, out: None = None, keepdims: bool = False) -> Tensor:
+        """As `jiffy.max`."""
+        return _core.max(self._without(out), axis, keepdims)
+
+    def min(self, axis: Axes | None = None, out: None = None, keepdims: bool = False) -> Tensor:
+        """As `jiffy.min`."""
+        return _core.min(self._without(out), axis, keepdims)
+
+    def all(self, axis: Axes | None = None, out: None = None, keepdims: bool = False) -> Tensor:
+        """As `jiffy.all`."""
+        return _core.all(self._without(out), axis, keepdims)
+
+    def any(self, axis: Axes | None = None, out: None = None, keepdims: bool = False) -> Tensor:
+        """As `jiffy.any`."""
+        return _core.any(self._without(out), axis, keepdims)
+
+    def argmax(self, axis: int | None = None, out: None = None, keepdims: bool = False) -> Tensor:
+        """As `jiffy.argmax`."""
+        return _core.argmax(self._without(out), axis, keepdims)
+
+    def argmin(self, axis: int | None = None, out: None = None, keepdims: bool = False) -> Tensor:
+        """As `jiffy.argmin`."""
+        return _core.argmin(self._without(out), axis, keepdims)
+
+    def cumsum(
+        self, axis: int | None = None, dtype: DTypeLike | None = None, out: None = None
+    ) -> Tensor:
+        """The running totals along an axis, or of all the elements."""
+        x = self._without(out)
+        return _core.cumulative_sum(x.flatten() if axis is None else x, axis, dtype, False)
+
+    def cumprod(
+        self, axis: int | None = None, dtype: DTypeLike | None = None, out: None = None
+    ) -> Tensor:
+        """The running products along an axis, or of all the elements."""
+        x = self._without(out)
+        return _core.cumulative_prod(x.flatten() if axis is None else x, axis, dtype, False)
+
+    def _without(self, out: object, dtype: DTypeLike | None = None) -> Tensor:
+        if out is not None:
+            raise TypeError("a tensor's methods take no `out`; use the result")
+        return self if dtype is None else self.astype(dtype)
+
+    def block_until_ready(self) -> Tensor:
+        """Computes the value now, and returns this tensor."""
+        _core.eval((self,))
+        return self
+
+    def to_device(self, device: str, /, *, stream: None = None) -> Tensor:
+        """Another handle, since there is one device."""
+        check_device(device)
+        if stream is not None:
+            raise ValueError("to_device: the CPU has no streams")
+        return self.copy()
+
+    def item(self) -> Any:
+        """The only element, as a Python number."""
+        return _core.item(self)
+
+    def tolist(self) -> Any:
+        """The elements, as nested lists of Python numbers."""
+        return self._readable().tolist()
+
+    def _readable(self) -> np.ndarray[Any, Any]:
+        return self.__array__(np.float32 if self.dtype is bfloat16 else None)
+
+    def __bool__(self) -> bool:
+        if self.size != 1:
+            raise ValueError(f"a tensor of shape {self.shape} has no one truth; use any or all")
+        return bool(_core.item(self))
+
+    def __int__(self) -> int:
+        return int(_core.item(self))
+
+    def __float__(self) -> float:
+        return float(_core.item(self))
+
+    def __complex__(self) -> complex:
+        return complex(_core.item(self))
+
+    def __index__(self) -> int:
+        if self.shape or not _core.isdtype(self.dtype, "integral"):
+            raise TypeError(f"{self.dtype}{list(self.shape)} is not one integer")
+        return int(_core.item(self))
+
+    def __format__(self, spec: str) -> str:
+        return format(_core.item(self), spec) if spec else str(self)
+
+    def __str__(self) -> str:
+        return _core.to_string(self)
+
+    def __repr__(self) -> str:
+        if (text := str(self)).startswith("<"):
+            return text
+        elements = np.array2string(self._readable(), separator=", ", prefix="Tensor(")
+        shape = f", shape={self.shape}" if self.size == 0 or "..." in elements else ""
+        return f"Tensor({elements}{shape}, dtype={self.dtype})"
+
+    def __copy__(self) -> Tensor:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Tensor:
+        return self.copy()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        fields = _core.to_bytes(self), self.shape, self.dtype.name, _core.is_plain_number(self)
+        return _restore, fields
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in _API_VERSIONS:
+            raise ValueError(
+                f"the array API's version must be one of {_API_VERSIONS}, not {api_version!r}"
+            )
+        return sys.modules["jiffy"]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        if self.dtype is not bfloat16:
+            return np.array(memoryview(_core.lend(self)), dtype=dtype, copy=copy)
+        if copy is False:
+            raise ValueError("NumPy has no bfloat16, so it cannot view one without a copy")
+        if dtype is None and "ml_dtypes" not in sys.modules:
+            raise TypeError("NumPy has no bfloat16; convert the tensor with astype(jiffy.float32)")
+        return np.array(self.astype(float32), dtype="bfloat16" if dtype is None else dtype)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CPU
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """A copy, or with `copy=False` the tensor's own memory, to which nobody may write."""
+        if stream is not None:
+            raise ValueError("__dlpack__: the CPU has no streams")
+        exported = _core.lend(self) if copy is False else _core.export_copy(self)
+        return exported.__dlpack__(max_version=max_version, dl_device=dl_device)
+
+
+TensorLike: TypeAlias = "Tensor | np.ndarray[Any, Any] | np.generic | float | Sequence[Any]"

@@ -1,0 +1,55 @@
+"""The base class of models and layers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+from jiffy import tree
+from jiffy._record import Record
+
+__all__ = ["Module"]
+
+
+class Module(Record):
+    """A model, or a part of one. Define `__call__`, or `forward`.
+
+    It is a tree of its attributes. Tensors in them, in lists, dicts and other modules too, are its
+    parameters, and `jiffy.Frozen` marks those that are not trained. Numbers and strings are
+    settings, which `jit` compiles in. Its gradient is another module of the same class.
+    """
+
+    # An instance has its own only while it is False, so `train()` restores the structure.
+    training = True
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        forward = getattr(self, "forward", None)
+        if forward is None:
+            raise TypeError(f"{type(self).__name__} defines neither __call__ nor forward")
+        return forward(*args, **kwargs)
+
+    def modules(self) -> Iterator[Module]:
+        """This module, and all that are inside it."""
+        yield self
+        for part in tree.leaves(self, lambda x: isinstance(x, Module) and x is not self):
+            if isinstance(part, Module):
+                yield from part.modules()
+
+    def train(self, mode: bool = True) -> Self:
+        """Sets `training` here and in every module inside, for dropout and batch norm."""
+        for module in list(self.modules()):
+            vars(module).pop("training", None)
+            if not mode:
+                module.training = False
+        return self
+
+    def eval(self) -> Self:
+        """`train(False)`."""
+        return self.train(False)
+
+    @classmethod
+    def _from_fields(cls, fields: dict[str, Any]) -> Self:
+        """A layer that C++ has made as a part of another."""
+        layer = cls.__new__(cls)
+        layer._set_fields(fields)
+        return layer
