@@ -73,6 +73,16 @@ if(JIFFY_BUILD_BENCH)
   set_tests_properties(bench PROPERTIES PASS_REGULAR_EXPRESSION "\"checksum\": 65401}")
 endif()
 
+if(JIFFY_BUILD_PYTHON)
+  add_executable(load_model python/load_model.cpp)
+  set_target_properties(load_model PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_compile_options(load_model PRIVATE -O0)
+  target_link_libraries(load_model PRIVATE jiffy)
+  add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python PROPERTIES ENVIRONMENT
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;JIFFY_LOAD_MODEL=$<TARGET_FILE:load_model>")
+endif()
+
 if(JIFFY_INSTALL)
   add_test(NAME package
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR}

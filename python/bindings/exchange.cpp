@@ -111,6 +111,16 @@ nb::object exported(const Tensor& x) {
       data, shape.size(), shape.data(), owner, lent.strides.data(), dlpack_dtype(lent.dtype)));
 }
 
+bool lies_row_major(const Tensor& x) {
+  compute({&x, 1});
+  const StridedArray lent = lend_strided(x);
+  Integer stride = 1;
+  for (std::size_t axis = lent.shape.size(); axis-- > 0; stride *= lent.shape[axis]) {
+    if (lent.strides[axis] != stride) return false;
+  }
+  return true;
+}
+
 Tensor row_major_copy(const Tensor& x) {
   const Running running;
   return from_strided(lend_strided(x));
@@ -147,6 +157,7 @@ void bind_exchange(nb::module_& m) {
   define(m, "lend", exported<nb::ro>);
   define(m, "export_copy", +[](const Tensor& x) { return exported<>(row_major_copy(x)); });
   define(m, "copy", row_major_copy);
+  define(m, "is_row_major", lies_row_major);
   define(
       m, "to_bytes", +[](const Tensor& x) -> nb::object {
         compute({&x, 1});

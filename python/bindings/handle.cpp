@@ -72,10 +72,14 @@ Tensor to_tensor(nb::handle object) {
   return tensor_in(converted);
 }
 
-void assign(nb::handle target, const Tensor& value) {
-  if (!is_handle(target)) fail_as_not("a jiffy.Tensor to update", target);
-  detail::set_leaf(tensor_in(target), value);
+Tensor& state_in(nb::handle object) {
+  if (is_handle(object)) return tensor_in(object);
+  throw Error(
+      "a " + type_name_of(object) + " cannot be updated in place; convert it with jiffy.asarray",
+      Error::Kind::type);
 }
+
+void assign(nb::handle target, const Tensor& value) { detail::set_leaf(state_in(target), value); }
 
 void bind_handle(nb::module_& m) {
   std::array slots{PyType_Slot{Py_tp_new, reinterpret_cast<void*>(refuse_construction)},

@@ -18,6 +18,9 @@ inline Tensor& tensor_in(nb::handle object) {
   return reinterpret_cast<Handle*>(object.ptr())->tensor;
 }
 
+/// The same for any object, which is an error unless it is a `jiffy.Tensor`.
+Tensor& state_in(nb::handle object);
+
 /// A new `jiffy.Tensor`.
 nb::object wrap(Tensor tensor);
 

@@ -215,11 +215,8 @@ class JittedCall {
     if (plan.state.empty() && plan.assigned.empty()) return;
     std::vector<Tensor*> targets;
     targets.reserve(plan.state.size() + plan.assigned.size());
-    for (const std::size_t at : plan.state) {
-      const nb::handle target = arguments_.leaves[at].value;
-      if (!is_handle(target)) fail_as_not("a jiffy.Tensor for a module's state", target);
-      targets.push_back(&tensor_in(target));
-    }
+    for (const std::size_t at : plan.state)
+      targets.push_back(&state_in(arguments_.leaves[at].value));
     for (const std::size_t at : plan.assigned) {
       const nb::handle target = arguments_.leaves[at].value;
       if (is_handle(target)) targets.push_back(&tensor_in(target));
@@ -260,6 +257,12 @@ class JittedCall {
   Tensors tensors_;
   detail::JitCall call_;
 };
+
+std::vector<Tensor*> handles_in(const nb::tuple& targets) {
+  std::vector<Tensor*> handles;
+  for (const nb::handle target : targets) handles.push_back(&state_in(target));
+  return handles;
+}
 
 PyObject* call_jitted(PyObject* self, PyObject* args, PyObject* kwargs) {
   try {
@@ -303,6 +306,18 @@ void bind_jit(nb::module_& m) {
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots.data()};
   m.attr("JitBase") = checked(PyType_FromSpec(&spec));
 
+  define(m, "in_transform", detail::in_transform);
+  define(
+      m, "replace_state", +[](nb::handle targets, const Tensors& values) {
+        const nb::tuple held = items_of(targets);
+        detail::replace_state(handles_in(held), values);
+      });
+  define(
+      m, "assign_state",
+      +[](const std::string& operation, nb::handle targets, const Tensors& values) {
+        const nb::tuple held = items_of(targets);
+        detail::assign_state(operation.c_str(), handles_in(held), values);
+      });
   define(
       m, "jit", +[](nb::handle self, const Options& options) {
         if (programs_in(self) != nullptr) throw BadArgument("the function is already initialised");

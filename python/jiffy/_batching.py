@@ -18,7 +18,8 @@ def _axes_of_leaves(operation: str, in_axes: Any, args: tuple[Any, ...]) -> list
     if isinstance(in_axes, tuple | list):
         if len(in_axes) != len(args):
             raise ValueError(
-                f"{operation}: in_axes has {len(in_axes)} entries, but {len(args)} arguments were passed by position"
+                f"{operation}: in_axes has {len(in_axes)} entries, but {len(args)} arguments "
+                "were passed by position"
             )
         in_axes = tuple(in_axes)
     return spread(f"{operation}: in_axes", in_axes, tree.structure(args))

@@ -43,7 +43,8 @@ class _Differentiation:
         for at in positions:
             if not -len(args) <= at < len(args):
                 raise TypeError(
-                    f"{operation}: argnums holds {at}, but {len(args)} arguments were passed by position"
+                    f"{operation}: argnums holds {at}, but {len(args)} arguments "
+                    "were passed by position"
                 )
         if len({at % len(args) for at in positions}) < len(positions):
             raise ValueError(f"{operation}: argnums, {argnums}, names an argument twice")
@@ -77,7 +78,7 @@ class _Differentiation:
         if self._has_aux:
             if not isinstance(result, tuple | list) or len(result) != 2:
                 raise TypeError(
-                    f"{self._operation}: with has_aux, the function must return a pair, (result, aux)"
+                    f"{self._operation}: with has_aux, the function must return (result, aux)"
                 )
             result, self.aux = result[0], (result[1],)
         leaves, self.result_structure = flatten(result)
@@ -93,7 +94,7 @@ class _Differentiation:
 def value_and_grad(
     fun: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
 ) -> Callable[..., tuple[Any, Any]]:
-    """A function that returns `(value, gradient)`, or with `has_aux`, `((value, aux), gradient)`."""
+    """As `grad`, returning `(value, gradient)`, or with `has_aux`, `((value, aux), gradient)`."""
 
     def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         call = _Differentiation("grad", fun, argnums, has_aux, args, kwargs)

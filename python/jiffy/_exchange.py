@@ -14,7 +14,7 @@ from jiffy._tensor import Tensor
 __all__ = ["array", "asarray", "from_dlpack"]
 
 _LISTS = (list, tuple, range)
-_MAX_DEPTH = 64
+_MAX_DEPTH = 32
 
 
 def _types_in(items: Any, depth: int = 0) -> set[type]:

@@ -48,9 +48,7 @@ def load(path: Path, tree: Any = None, *, ignore_extra: bool = False, prefix: st
     named = named_leaves(tree)
     for name, leaf in named.items():
         if not isinstance(leaf, Tensor):
-            raise TypeError(
-                f"load: {name!r} is a {type(leaf).__name__}, and only a Tensor can be replaced in place"
-            )
+            raise TypeError(f"load: {name!r} is a {type(leaf).__name__}, not a Tensor to replace")
     loaded = _core.load_into(encoded(path), named, ignore_extra, prefix)
     _core.assign_state("load", named.values(), [loaded[name] for name in named])
     return tree

@@ -34,7 +34,7 @@ class Jitted(_core.JitBase, Generic[_Result]):
         def __call__(self, *args: Any, **kwargs: Any) -> _Result: ...
 
     def lower(self, /, *args: Any, **kwargs: Any) -> Program:
-        """Compiles afresh for these arguments, for a report, listings and a profile. Nothing runs."""
+        """Compiles afresh for these arguments, for a report, listings or a profile."""
         args, kwargs = self._passed(args, kwargs)
         paths = [place.path for part in (args, kwargs) for place in flatten(part)[1].places]
         return Program(_core.lower(self, args, kwargs, paths))

@@ -14,7 +14,7 @@ class NamespaceInfo:
 
     def capabilities(self) -> dict[str, bool | int]:
         """Shapes that depend on the data work outside `jit`, `vmap` and loops."""
-        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 64}
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 32}
 
     def default_device(self) -> str:
         """The CPU."""

@@ -396,6 +396,10 @@ class Tensor(_core.Handle):
         """A copy, or with `copy=False` the tensor's own memory, to which nobody may write."""
         if stream is not None:
             raise ValueError("__dlpack__: the CPU has no streams")
+        # JAX keeps its caller's `copy` to itself. It never writes, and it takes no gaps.
+        caller = sys._getframe().f_back
+        if copy is None and caller and caller.f_globals.get("__name__") == "jax._src.dlpack":
+            copy = not _core.is_row_major(self)
         exported = _core.lend(self) if copy is False else _core.export_copy(self)
         return exported.__dlpack__(max_version=max_version, dl_device=dl_device)
 
