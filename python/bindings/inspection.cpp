@@ -61,8 +61,7 @@ nb::object pack_memory(const MemoryStats& stats) {
 
 /// So that a notebook, or `contextlib.redirect_stdout`, gets the line.
 void print_line(const std::string& line) {
-  const nb::gil_scoped_acquire gil;
-  if (!gil.is_valid()) return;
+  const WithGil gil;
   try {
     nb::module_::import_("builtins")
         .attr("print")(write(line), nb::arg("end") = "", nb::arg("flush") = true);

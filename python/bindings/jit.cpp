@@ -56,8 +56,8 @@ class Programs {
     std::erase_if(plans_, [](const std::weak_ptr<const Plan>& plan) { return plan.expired(); });
     // The cache drops a program while it compiles another, without the GIL.
     std::shared_ptr<Plan> plan(new Plan, [](const Plan* dropped) {
-      const nb::gil_scoped_acquire gil;
-      if (gil.is_valid()) delete dropped;
+      const WithGil gil;
+      delete dropped;
     });
     plans_.push_back(plan);
     return plan;
@@ -186,7 +186,7 @@ class JittedCall {
   }
 
   detail::Traced trace(std::span<const Tensor> inputs) {
-    const nb::gil_scoped_acquire gil;
+    const WithGil gil;
     const nb::object answer = self_.attr("_trace")(write(hold(arguments_.structure)),
                                                    write(Tensors(inputs.begin(), inputs.end())));
     const auto after = read<Tensors>(answer[0]);

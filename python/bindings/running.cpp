@@ -9,6 +9,15 @@
 #include "jiffy/tensor/tree.hpp"
 
 namespace jiffy::python {
+namespace {
+
+/// Once Python is exiting, it ends a daemon thread that asks for the GIL by unwinding it, which
+/// would abort the process.
+[[noreturn]] void wait_for_exit() {
+  for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+}
+
+}  // namespace
 
 Running::Running(ReleaseGil when)
     : when_(when),
@@ -17,11 +26,8 @@ Running::Running(ReleaseGil when)
 }
 
 void Running::poll() {
-  {
-    const nb::gil_scoped_acquire gil;
-    if (gil.is_valid() && PyErr_CheckSignals() != 0) throw nb::python_error();
-  }
-  if (has_released()) return;
+  take_gil();
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
   thread_ = PyEval_SaveThread();
   if (when_ == ReleaseGil::briefly) take_gil();
 }
@@ -31,8 +37,15 @@ void Running::take_gil() noexcept {
   try {
     PyEval_RestoreThread(std::exchange(thread_, nullptr));
   } catch (...) {
-    // Python is exiting, and ends a daemon thread by unwinding it, which would abort the process.
-    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+    wait_for_exit();
+  }
+}
+
+WithGil::WithGil() noexcept {
+  try {
+    state_ = PyGILState_Ensure();
+  } catch (...) {
+    wait_for_exit();
   }
 }
 

@@ -38,6 +38,19 @@ class Running {
   InterruptCheck check_;
 };
 
+/// Holds the GIL, whether or not this thread did. Code under it that may run a program needs a
+/// `Running` of its own.
+class WithGil {
+ public:
+  WithGil() noexcept;
+  WithGil(const WithGil&) = delete;
+  WithGil& operator=(const WithGil&) = delete;
+  ~WithGil() { PyGILState_Release(state_); }
+
+ private:
+  PyGILState_STATE state_ = {};
+};
+
 /// Runs any pending work behind these, without the GIL. They must not be Python's own handles,
 /// to which another thread could assign.
 void compute(std::span<const Tensor> tensors);

@@ -50,7 +50,8 @@ def test_the_inspection_api():
 def test_everything_public_has_a_docstring():
     for module in (jf, jf.nn, jf.nn.init, jf.optim, jf.tree):
         for name, value in vars(module).items():
-            if not name.startswith("_") and (inspect.isfunction(value) or inspect.isclass(value)):
+            is_ours = getattr(value, "__module__", "").startswith("jiffy")
+            if is_ours and not name.startswith("_"):
                 assert value.__doc__, name
 
 

@@ -81,7 +81,7 @@ def test_misuse_is_a_type_error_that_names_the_cause(attempt, message):
 def test_a_custom_rule_replaces_the_derivative(run):
     scaled = jf.custom_vjp(lambda factor, x, y=1.0: x * y, nondiff_argnums=(0,))
     scaled.defvjp(lambda factor, x, y: (x * y, y), lambda factor, y, c: (factor * y * c, None))
-    assert run(lambda x: scaled(10, x), 3.0).item() == 3
+    assert run(lambda x: scaled(10, x), jf.asarray(3.0)).item() == 3
     slopes = run(jf.grad(lambda x, y: scaled(10, x, y=y), (0, 1)), 3.0, 2.0)
     assert [each.item() for each in slopes] == [20, 0]
     scaled.defvjp(lambda factor, x, y: (x * y, None), lambda factor, _, c: c)
