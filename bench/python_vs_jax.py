@@ -149,7 +149,7 @@ def compare(workload: str, rounds: int) -> bool:
     ours, theirs = (min(figures) for figures in zip(*runs, strict=True))
     if not math.isclose(ours.checksum, theirs.checksum, rel_tol=1e-3):
         sys.exit(f"{workload}: the results differ: {ours.checksum} and {theirs.checksum}")
-    is_met = ours.seconds < TARGETS[workload] * theirs.seconds
+    is_met: bool = ours.seconds < TARGETS[workload] * theirs.seconds
     scale, unit = (1e6, "us") if theirs.seconds < 1e-3 else (1e3, "ms")
     print(
         f"{workload:8}{ours.seconds * scale:9.2f} {unit}{theirs.seconds * scale:9.2f} {unit}"

@@ -23,7 +23,8 @@ endforeach()
 add_custom_command(OUTPUT ${package}/_core.pyi
   COMMAND ${Python_EXECUTABLE} -B -m nanobind.stubgen --quiet
     --import ${CMAKE_CURRENT_BINARY_DIR} --module jiffy._core --output-file ${package}/_core.pyi
-  DEPENDS jiffy_core)
+    --pattern-file ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt
+  DEPENDS jiffy_core stub_patterns.txt)
 add_custom_target(jiffy_python ALL DEPENDS ${package}/_core.pyi)
 
 if(SKBUILD)

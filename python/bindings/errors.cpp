@@ -10,7 +10,7 @@ namespace {
 
 /// Some remedies quote C++.
 std::string respelt(std::string message) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 12> kSpellings{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 13> kSpellings{{
       {"std::nullopt", "None"},
       {"{.axis_size = n}", "axis_size=n"},
       {"{.length = n}", "length=n"},
@@ -18,6 +18,7 @@ std::string respelt(std::string message) {
       {"{.ignore_extra = true}", "ignore_extra=True"},
       {"{.axis = -1}", "axis=-1"},
       {"{.axis = 1}", "axis=1"},
+      {"nn::set_training(model, false)", "model.eval()"},
       {"C++ loop", "Python loop"},
       {" by non-const reference", ""},
       {"each non-const reference", "each part of the state"},

@@ -32,9 +32,11 @@ struct Plan {
 
 class Programs {
  public:
-  explicit Programs(const Options& options) : cache_(detail::make_jit_cache(options)) {}
+  Programs(const Options& options, StaticArguments statics)
+      : cache_(detail::make_jit_cache(options)), statics_(std::move(statics)) {}
 
   detail::JitCache& cache() const { return *cache_; }
+  const StaticArguments& statics() const { return statics_; }
 
   /// A number that stands for a structure in a program's key, and never for another.
   std::uint64_t number_of(const Structure& structure) {
@@ -79,6 +81,7 @@ class Programs {
   static constexpr std::size_t kMaxStructures = 128;
 
   std::shared_ptr<detail::JitCache> cache_;
+  StaticArguments statics_;
   std::vector<std::pair<Held<Structure>, std::uint64_t>> known_;
   std::uint64_t next_number_ = 0;
   std::vector<std::weak_ptr<const Plan>> plans_;
@@ -104,7 +107,7 @@ class JittedCall {
   JittedCall(nb::handle self, nb::handle args, nb::handle kwargs)
       : self_(self),
         programs_(programs_of(self)),
-        arguments_(flatten_call(args, kwargs)),
+        arguments_(flatten_call(args, kwargs, programs_.statics())),
         tensors_(computed_leaves(arguments_)),
         call_(programs_.cache()) {
     for (std::size_t at = 0; at < tensors_.size(); ++at) {
@@ -319,9 +322,11 @@ void bind_jit(nb::module_& m) {
         detail::assign_state(operation.c_str(), handles_in(held), values);
       });
   define(
-      m, "jit", +[](nb::handle self, const Options& options) {
+      m, "jit",
+      +[](nb::handle self, const Options& options, const std::vector<Integer>& positions,
+          const std::vector<std::string>& names) {
         if (programs_in(self) != nullptr) throw BadArgument("the function is already initialised");
-        programs_in(self) = new Programs(options);
+        programs_in(self) = new Programs(options, {positions, names});
       });
   define(
       m, "compile_count", +[](nb::handle self) {

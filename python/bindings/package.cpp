@@ -17,6 +17,7 @@ void link_package() {
   package = {.tensor = imported_type("jiffy._tensor", "Tensor"),
              .record = imported_type("jiffy._record", "Record"),
              .frozen = imported_type("jiffy._record", "Frozen"),
+             .static_argument = imported_type("jiffy._static", "Static"),
              .dynamic_slice = imported_type("jiffy._indexing", "DynamicSlice"),
              .numpy_array = imported_type("numpy", "ndarray"),
              .numpy_scalar = imported_type("numpy", "generic"),

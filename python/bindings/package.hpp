@@ -13,6 +13,7 @@ struct Package {
   PyTypeObject* tensor = nullptr;
   PyTypeObject* record = nullptr;
   PyTypeObject* frozen = nullptr;
+  PyTypeObject* static_argument = nullptr;
   PyTypeObject* dynamic_slice = nullptr;
   PyTypeObject* numpy_array = nullptr;
   PyTypeObject* numpy_scalar = nullptr;

@@ -25,10 +25,23 @@ class Flattener {
 
   Flattened take() { return std::move(flat_); }
 
-  std::size_t add_node(Kind kind, nb::handle key = {}, nb::object value = {},
-                       std::uint32_t children = 0) {
-    flat_.structure.nodes.push_back({kind, children, std::move(value), nb::borrow(key)});
-    return flat_.structure.nodes.size() - 1;
+  void add_call(nb::handle args, nb::handle kwargs, const StaticArguments& statics) {
+    flat_.structure.nodes.push_back({Kind::tuple, 2, {}, {}});
+    const std::size_t positional = add_node(Kind::tuple);
+    const Py_ssize_t count = PyTuple_GET_SIZE(args.ptr());
+    for (Py_ssize_t at = 0; at < count; ++at) {
+      const auto is_here = [&](Integer position) {
+        return position == at || position == at - count;
+      };
+      add_argument(positional, PyTuple_GET_ITEM(args.ptr(), at), {},
+                   std::ranges::any_of(statics.positions, is_here));
+    }
+    const std::size_t named = add_node(Kind::dict);
+    if (!kwargs.is_valid()) return;
+    for (const nb::handle name : keys_of(kwargs)) {
+      const bool is_static = std::ranges::count(statics.names, read<std::string>(name)) > 0;
+      add_argument(named, kwargs[name], name, is_static);
+    }
   }
 
   void add(nb::handle x, nb::handle key = {}) {
@@ -37,7 +50,7 @@ class Flattener {
       add_leaf(x, key);
     } else if (PyFloat_Check(raw) || PyLong_Check(raw)) {
       add_number(x, key);
-    } else if (x.is_none() || PyUnicode_Check(raw)) {
+    } else if (x.is_none() || PyUnicode_Check(raw) || PySlice_Check(raw)) {
       add_node(Kind::fixed, key, nb::borrow(x));
     } else if (is_instance(x, package.record)) {
       add_record(x, key);
@@ -61,6 +74,31 @@ class Flattener {
  private:
   static constexpr int kMaxDepth = 256;
 
+  std::size_t add_node(Kind kind, nb::handle key = {}, nb::object value = {}) {
+    flat_.structure.nodes.push_back({kind, 0, std::move(value), nb::borrow(key)});
+    return flat_.structure.nodes.size() - 1;
+  }
+
+  void add_argument(std::size_t parent, nb::handle x, nb::handle key, bool is_static) {
+    if (is_static) {
+      add_setting(parent, Kind::hidden, x, key);
+    } else {
+      add_child(parent, x, key);
+    }
+  }
+
+  /// A child that the user has declared static.
+  void add_setting(std::size_t parent, Kind kind, nb::handle x, nb::handle key) {
+    if (PyObject_Hash(x.ptr()) == -1) {
+      PyErr_Clear();
+      throw Error("a static argument or field must be hashable, and this " + type_name_of(x) +
+                      " is not; use a tuple for a list, and leave tensors out",
+                  Error::Kind::type);
+    }
+    ++flat_.structure.nodes[parent].children;
+    add_node(kind, key, nb::borrow(x));
+  }
+
   void add_leaf(nb::handle x, nb::handle key) {
     add_node(Kind::leaf, key);
     flat_.leaves.push_back({nb::borrow(x), records_ > 0});
@@ -79,7 +117,8 @@ class Flattener {
   void add_static(nb::handle x, nb::handle key) {
     const hashfunc hash = Py_TYPE(x.ptr())->tp_hash;
     const bool is_opaque = hash == PyBaseObject_Type.tp_hash && PyCallable_Check(x.ptr()) == 0;
-    if (hash == PyObject_HashNotImplemented || (is_opaque && records_ == 0)) {
+    if (hash == PyObject_HashNotImplemented || PyComplex_Check(x.ptr()) ||
+        (is_opaque && records_ == 0)) {
       throw Error("a tree cannot hold a " + type_name_of(x) +
                       "; use tensors, numbers, lists, tuples, dicts, dataclasses, modules, or "
                       "hashable settings such as strings",
@@ -103,12 +142,16 @@ class Flattener {
       add_child(parent, nb::borrow(PySequence_Fast_GET_ITEM(x.ptr(), at)));
   }
 
-  /// In the order of the keys, so that the order in which a dict was filled does not matter.
+  /// Sorted, so that the order in which a dict was filled does not matter.
+  static nb::list keys_of(nb::handle dict) {
+    auto keys = nb::borrow<nb::list>(checked(PySequence_List(dict.ptr())));
+    if (!PyODict_Check(dict.ptr())) keys.sort();
+    return keys;
+  }
+
   void add_dict(nb::handle x, nb::handle key) {
     const std::size_t parent = add_node(Kind::dict, key, class_unless(x, &PyDict_Type));
-    const nb::object keys = checked(PySequence_List(x.ptr()));
-    if (!PyODict_Check(x.ptr()) && PyList_Sort(keys.ptr()) != 0) throw nb::python_error();
-    for (const nb::handle name : nb::borrow<nb::list>(keys))
+    for (const nb::handle name : keys_of(x))
       add_child(parent, checked(PyObject_GetItem(x.ptr(), name.ptr())), name);
   }
 
@@ -129,9 +172,7 @@ class Flattener {
       const nb::object name = field[0];
       const nb::object value = nb::getattr(x, name);
       if (read<bool>(field[1])) {
-        nb::hash(value);
-        ++flat_.structure.nodes[parent].children;
-        add_node(Kind::fixed, name, value);
+        add_setting(parent, Kind::fixed, value, name);
       } else {
         add_child(parent, value, name);
       }
@@ -155,6 +196,7 @@ class Unflattener {
     switch (node.kind) {
       case Kind::leaf: return std::move(leaves_[used_++]);
       case Kind::fixed: return node.value;
+      case Kind::hidden: return nb::handle(package.static_argument)(node.value);
       case Kind::list: return make_list(node);
       case Kind::tuple: return make_tuple(node);
       case Kind::dict: return make_dict(node);
@@ -328,15 +370,9 @@ int Structure::traverse(visitproc visit, void* arg) const {
   return 0;
 }
 
-Flattened flatten_call(nb::handle args, nb::handle kwargs) {
+Flattened flatten_call(nb::handle args, nb::handle kwargs, const StaticArguments& statics) {
   Flattener flattener;
-  flattener.add_node(Kind::tuple, {}, {}, 2);
-  flattener.add(args);
-  if (kwargs.is_valid()) {
-    flattener.add(kwargs);
-  } else {
-    flattener.add_node(Kind::dict);
-  }
+  flattener.add_call(args, kwargs, statics);
   return flattener.take();
 }
 

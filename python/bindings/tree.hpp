@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "package.hpp"
@@ -13,7 +14,8 @@ namespace jiffy::python {
 
 /// A tree without its leaves.
 struct Structure {
-  enum class Kind : std::uint8_t { leaf, fixed, list, tuple, dict, dataclass, record };
+  /// A static argument is `hidden`: it comes back in a wrapper, and so is never taken apart.
+  enum class Kind : std::uint8_t { leaf, fixed, hidden, list, tuple, dict, dataclass, record };
 
   struct Node {
     Kind kind;
@@ -44,7 +46,13 @@ struct Flattened {
   std::vector<Leaf> leaves;
 };
 
+/// A negative position counts from the last argument.
+struct StaticArguments {
+  std::vector<std::int64_t> positions;
+  std::vector<std::string> names;
+};
+
 /// The tree `(args, kwargs)`, where a null `kwargs` is empty.
-Flattened flatten_call(nb::handle args, nb::handle kwargs);
+Flattened flatten_call(nb::handle args, nb::handle kwargs, const StaticArguments& statics);
 
 }  // namespace jiffy::python

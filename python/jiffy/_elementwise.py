@@ -450,7 +450,7 @@ def clip(x: TensorLike, /, min: TensorLike | None = None, max: TensorLike | None
 
 def where(condition: TensorLike, x1: TensorLike, x2: TensorLike, /) -> Tensor:
     """`x1` where the condition holds, and `x2` elsewhere."""
-    return _core.where(condition, x1, x2)
+    return _core.where(_core.astype(condition, bool), x1, x2)
 
 
 def isclose(

@@ -4,12 +4,25 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+import numpy as np
+
 from jiffy import _core
 
 if TYPE_CHECKING:
     from jiffy._tensor import Tensor, TensorLike
 
 __all__ = ["dynamic_slice", "nonzero", "put_along_axis", "take", "take_along_axis"]
+
+
+def updated(x: Tensor, key: object, values: TensorLike, how: str) -> Tensor:
+    """A copy with a part changed. As in NumPy, a list or an array is narrowed to the dtype."""
+    if isinstance(values, list | tuple | np.ndarray | np.generic):
+        from jiffy._exchange import asarray
+
+        kind = "real floating" if _core.isdtype(x.dtype, "real floating") else "integral"
+        if _core.isdtype(_core.dtype(values), kind) and _core.isdtype(x.dtype, kind):
+            values = asarray(values, x.dtype)
+    return _core.at(x, key, values, how)
 
 
 class Selection:
@@ -27,31 +40,31 @@ class Selection:
 
     def set(self, values: TensorLike) -> Tensor:
         """Replaces it. Where a position is named twice, the last value wins."""
-        return _core.at(self._tensor, self._key, values, "=")
+        return updated(self._tensor, self._key, values, "=")
 
     def add(self, values: TensorLike) -> Tensor:
         """Adds to it. A position that is named twice takes both values."""
-        return _core.at(self._tensor, self._key, values, "+=")
+        return updated(self._tensor, self._key, values, "+=")
 
     def subtract(self, values: TensorLike) -> Tensor:
         """Subtracts from it."""
-        return _core.at(self._tensor, self._key, values, "-=")
+        return updated(self._tensor, self._key, values, "-=")
 
     def multiply(self, values: TensorLike) -> Tensor:
         """Multiplies it. The index cannot be an array of integers."""
-        return _core.at(self._tensor, self._key, values, "*=")
+        return updated(self._tensor, self._key, values, "*=")
 
     def divide(self, values: TensorLike) -> Tensor:
         """Divides it. The index cannot be an array of integers."""
-        return _core.at(self._tensor, self._key, values, "/=")
+        return updated(self._tensor, self._key, values, "/=")
 
     def max(self, values: TensorLike) -> Tensor:
         """Raises it to at least these values."""
-        return _core.at(self._tensor, self._key, values, "max")
+        return updated(self._tensor, self._key, values, "max")
 
     def min(self, values: TensorLike) -> Tensor:
         """Lowers it to at most these values."""
-        return _core.at(self._tensor, self._key, values, "min")
+        return updated(self._tensor, self._key, values, "min")
 
 
 class At:

@@ -25,9 +25,12 @@ _Result = TypeVar("_Result")
 class Jitted(_core.JitBase, Generic[_Result]):
     """What `jit` returns. Many threads may call it at once."""
 
-    def __init__(self, function: Callable[..., _Result], options: Options) -> None:
-        _core.jit(self, options)
-        self._function = function
+    def __init__(
+        self, function: Callable[..., _Result], static: StaticArguments, options: Options
+    ) -> None:
+        _core.jit(self, options, static.positions, static.names)
+        self._function = functools.partial(call_with_static, function)
+        self._static = static
 
     if TYPE_CHECKING:
         # The base class is called directly, so that a warm call runs no Python.
@@ -35,8 +38,8 @@ class Jitted(_core.JitBase, Generic[_Result]):
 
     def lower(self, /, *args: Any, **kwargs: Any) -> Program:
         """Compiles afresh for these arguments, for a report, listings or a profile."""
-        args, kwargs = self._passed(args, kwargs)
-        paths = [place.path for part in (args, kwargs) for place in flatten(part)[1].places]
+        parts = self._static.hide(args, kwargs)
+        paths = [place.path for part in parts for place in flatten(part)[1].places]
         return Program(_core.lower(self, args, kwargs, paths))
 
     def compile_count(self) -> int:
@@ -60,18 +63,13 @@ class Jitted(_core.JitBase, Generic[_Result]):
             )
         return name
 
-    def _passed(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        return args, kwargs
-
     def _trace(self, held: object, inputs: list[Tensor]) -> tuple[Any, ...]:
         result, after = call_on_copies("jit", self._function, Structure(held), inputs)
         leaves, structure = flatten(result)
         return after, leaves, structure.held, [place.path for place in structure.places]
 
     def _inline(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        leaves, structure = flatten((args, kwargs))
+        leaves, structure = flatten(self._static.hide(args, kwargs))
         inputs = [_core.tensor(leaf) for leaf in leaves]
         result, after = call_on_copies("jit", self._function, structure, inputs)
         changed = [
@@ -84,29 +82,25 @@ class Jitted(_core.JitBase, Generic[_Result]):
         return tree.map(_core.tensor, result)
 
 
-class _Prepared(Jitted[_Result]):
-    """One with static arguments, or a module's method, whose module is passed as an argument."""
+class _Method(Jitted[_Result]):
+    """A module's method. The module is passed as an argument, so its tensors are not captured."""
 
     def __init__(
         self,
         function: Callable[..., _Result],
-        owner: tuple[Record, ...],
+        owner: Record,
         static: StaticArguments,
         options: Options,
     ) -> None:
-        super().__init__(functools.partial(call_with_static, function), options)
+        static.positions = {at if at < 0 else at + 1 for at in static.positions}
+        super().__init__(function, static, options)
         self._owner = owner
-        self._static = static
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> _Result:
-        args, kwargs = self._passed(args, kwargs)
-        return super().__call__(*args, **kwargs)
+        return super().__call__(self._owner, *args, **kwargs)
 
-    def _passed(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        args, kwargs = self._static.hide(args, kwargs)
-        return self._owner + args, kwargs
+    def lower(self, /, *args: Any, **kwargs: Any) -> Program:
+        return super().lower(self._owner, *args, **kwargs)
 
 
 @overload
@@ -150,11 +144,11 @@ def jit(
     static = StaticArguments(fun, static_argnums, static_argnames)
     jitted: Jitted[Any]
     if isinstance(fun, Record) and callable(fun):
-        jitted = _Prepared(type(fun).__call__, (fun,), static, options)
+        jitted = _Method(type(fun).__call__, fun, static, options)
     elif isinstance(fun, MethodType) and isinstance(fun.__self__, Record):
-        jitted = _Prepared(fun.__func__, (fun.__self__,), static, options)
+        jitted = _Method(fun.__func__, fun.__self__, static, options)
     else:
-        jitted = _Prepared(fun, (), static, options) if static else Jitted(fun, options)
+        jitted = Jitted(fun, static, options)
     return named_after("jit", fun, jitted)
 
 

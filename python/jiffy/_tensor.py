@@ -13,7 +13,7 @@ import numpy as np
 from jiffy import _core
 from jiffy._device import CPU, check_device
 from jiffy._dtypes import DType, DTypeLike, bfloat16, float32
-from jiffy._indexing import At
+from jiffy._indexing import At, updated
 
 __all__ = ["Tensor", "TensorLike"]
 
@@ -84,6 +84,11 @@ class Tensor(_core.Handle):
         return math.prod(_core.shape(self))
 
     @property
+    def nbytes(self) -> int:
+        """The bytes that the elements would take in a row."""
+        return self.size * self.dtype.itemsize
+
+    @property
     def device(self) -> str:
         """Always "cpu"."""
         return CPU
@@ -107,7 +112,7 @@ class Tensor(_core.Handle):
         return _core.index(self, key)
 
     def __setitem__(self, key: object, value: TensorLike, /) -> None:
-        _core.assign(self, _core.at(self, key, value, "="))
+        _core.assign(self, updated(self, key, value, "="))
 
     def __len__(self) -> int:
         if not (shape := _core.shape(self)):
@@ -140,6 +145,12 @@ class Tensor(_core.Handle):
     __gt__, __ge__ = _forward(_core.greater), _forward(_core.greater_equal)
     __eq__ = _forward(_core.equal)  # type: ignore[assignment]
     __ne__ = _forward(_core.not_equal)  # type: ignore[assignment]
+
+    def __divmod__(self, other: TensorLike, /) -> tuple[Tensor, Tensor]:
+        return self // other, self % other
+
+    def __round__(self, ndigits: int = 0, /) -> Tensor:
+        return self.round(ndigits)
 
     def __neg__(self) -> Tensor:
         return _core.negative(self)

@@ -61,7 +61,26 @@ def test_binary_functions_broadcast_and_agree_with_numpy(name, dtypes, data):
 
 
 @pytest.mark.parametrize(
-    "name", "add sub mul floordiv mod pow and_ or_ xor lshift rshift lt le gt ge eq ne".split()
+    "name",
+    [
+        "add",
+        "sub",
+        "mul",
+        "floordiv",
+        "mod",
+        "pow",
+        "and_",
+        "or_",
+        "xor",
+        "lshift",
+        "rshift",
+        "lt",
+        "le",
+        "gt",
+        "ge",
+        "eq",
+        "ne",
+    ],
 )
 def test_operators_take_tensors_arrays_and_numbers_on_either_side(name):
     apply = getattr(operator, name)
@@ -81,6 +100,8 @@ def test_other_operators():
         (2 / x, 2 / a),
         (a @ x.T, a @ a.T),
         (x @ a.T, a @ a.T),
+        (divmod(x, 3)[1], a % 3),
+        (round(x / 3, 1), np.round(a / 3, 1)),
         (-x, -a),
         (+x, a),
         (abs(x), abs(a)),

@@ -91,9 +91,23 @@ def test_assignment_changes_that_handle_alone():
     assert (view.tolist(), copy.tolist(), viewed.tolist()) == ([0, 1], [0, 1, 2, 3], [0, 1, 2, 3])
 
 
+def test_lists_and_arrays_are_narrowed_within_their_kind():
+    floats, integers = jf.zeros(3), jf.zeros(3, jf.int8)
+    floats[:2], integers[:2] = np.array([0.5, 2.0]), [1, 2]
+    assert_same(floats, np.array([0.5, 2, 0], np.float32))
+    assert_same(integers, np.array([1, 2, 0], np.int8))
+    with pytest.raises(OverflowError):
+        integers[:1] = [300]
+    with pytest.raises(TypeError, match="could lose digits"):
+        integers[0] = 0.5
+
+
 def test_at_returns_changed_copies():
     x = jf.asarray([2.0, 4.0])
-    results = [getattr(x.at[0], name)(4) for name in "set subtract multiply divide max min".split()]
+    results = [
+        getattr(x.at[0], name)(4)
+        for name in ["set", "subtract", "multiply", "divide", "max", "min"]
+    ]
     assert [each[0].item() for each in results] == [4, -2, 8, 0.5, 4, 2]
     assert x.at[0].get().item() == 2
 

@@ -47,7 +47,7 @@ def test_static_arguments_by_position_and_by_name():
     assert filled(1.0, (2,)).shape == filled(2.0, (2,)).shape == (2,)
     assert filled.compile_count() == 1
     assert filled(1.0, shape=(1, 3)).shape == (1, 3)
-    with pytest.raises(TypeError, match="static argument 1 must be hashable"):
+    with pytest.raises(TypeError, match="must be hashable, and this list"):
         filled(1.0, [2])
     with pytest.raises(ValueError, match="'size' is not one of"):
         jf.jit(lambda x: x, static_argnames="size")
@@ -179,6 +179,16 @@ def test_a_jitted_module_or_method_follows_the_modules_tensors():
     functions = [jf.jit(scale), jf.jit(scale.forward), scale.compiled]
     for scale.factor in (jf.asarray(2.0), jf.asarray(5.0)):
         assert [f(3.0).item() for f in functions] == [3 * scale.factor.item()] * 3
+
+
+def test_static_arguments_of_a_method_when_inlined_and_when_lowered():
+    counter = Counter()
+    count = jf.jit(counter, static_argnums=0)
+    assert [count(2).item(), jf.jit(lambda counter: jf.jit(counter)(1))(counter).item()] == [2, 1]
+    assert count.lower(2).report().nodes > 0
+    assert counter.count.item() == 2
+    repeated = jf.jit(lambda x, n: jf.stack([x] * n), static_argnames="n")
+    assert jf.grad(lambda x: repeated(x, 3).sum())(1.0).item() == 3
 
 
 def test_a_traced_value_cannot_be_read_or_used_later():
