@@ -156,7 +156,7 @@ nb::tuple items_of(nb::handle object) {
 }
 
 std::size_t choose(const char* what, nb::handle word, std::initializer_list<const char*> choices) {
-  const std::string given = read<std::string>(word);
+  const auto given = read<std::string>(word);
   std::string all;
   for (std::size_t at = 0; const char* choice : choices) {
     if (given == choice) return at;

@@ -39,13 +39,13 @@ Tensor conv_transpose(const Tensor& x, const Tensor& weight, const std::optional
 template <auto Pool>
 Tensor max_pool(const Tensor& x, const PerAxis& size, const std::optional<PerAxis>& stride,
                 const PerAxis& padding, const PerAxis& dilation, bool ceil_mode) {
-  return Pool(x, size, {stride.value_or(PerAxis()), padding, dilation, ceil_mode});
+  return Pool(x, size, {stride.value_or(size), padding, dilation, ceil_mode});
 }
 
 template <auto Pool>
 Tensor avg_pool(const Tensor& x, const PerAxis& size, const std::optional<PerAxis>& stride,
                 const PerAxis& padding, bool ceil_mode, bool count_include_pad) {
-  return Pool(x, size, {stride.value_or(PerAxis()), padding, ceil_mode, count_include_pad});
+  return Pool(x, size, {stride.value_or(size), padding, ceil_mode, count_include_pad});
 }
 
 template <auto Initialize>

@@ -80,6 +80,7 @@ void bind_derivatives(nb::module_& m) {
 std::vector<detail::MappedArgument> mapped_arguments(const std::vector<Integer>& sizes,
                                                      const Flags& is_state) {
   std::vector<detail::MappedArgument> arguments;
+  arguments.reserve(sizes.size());
   for (const Integer size : sizes)
     arguments.push_back({static_cast<std::size_t>(size), is_state.at(arguments.size())});
   return arguments;
