@@ -78,7 +78,8 @@ if(JIFFY_BUILD_PYTHON)
   set_target_properties(load_model PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_compile_options(load_model PRIVATE -O0)
   target_link_libraries(load_model PRIVATE jiffy)
-  add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  add_test(NAME python
+    COMMAND ${Python_EXECUTABLE} -m pytest --quiet ${CMAKE_CURRENT_SOURCE_DIR}/python)
   set_tests_properties(python PROPERTIES ENVIRONMENT
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python;JIFFY_LOAD_MODEL=$<TARGET_FILE:load_model>")
 endif()
