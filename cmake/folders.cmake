@@ -9,4 +9,4 @@ set(JIFFY_USER_LEVEL_FOLDERS nn optim io data plot train)
 set(JIFFY_UTILITY_HEADERS base/utf8.hpp)
 
 # Programs outside src/, under the same rule.
-set(JIFFY_FRONT_ENDS cli bench examples tools)
+set(JIFFY_FRONT_ENDS cli bench examples tools python)

@@ -243,7 +243,8 @@ class GraphScheduler {
     const Loop loop{.count = scan.length,
                     .reverse = scan.reverse,
                     .guard = scan.guarded ? std::optional(results[0].address) : std::nullopt,
-                    .parallel = scan.parallel && !body.has_effects()};
+                    .parallel = scan.parallel && !body.has_effects(),
+                    .interruptible = true};
     std::vector<Address> invariants;
     for (std::size_t at = scan.carries; at < body.parameters().size(); ++at) {
       inner.parameters.push_back(storage_.of(graph_.input(id, at)));

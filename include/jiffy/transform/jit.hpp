@@ -64,6 +64,9 @@ class JitCall {
 
   void add_input(const Tensor& tensor);
   void add_state(Tensor& tensor);
+  /// For a language without `const`: state if the trace changes it, and otherwise an input, which
+  /// need not have its storage to itself.
+  void add_possible_state(Tensor& tensor);
   void add_fixed(const void* bytes, std::size_t size);
 
   /// Whether the program is already compiled.
@@ -82,6 +85,8 @@ class JitCall {
 
  private:
   Frame* frame_;
+  /// For a call that finds its thread's frame in use.
+  std::unique_ptr<Frame> nested_;
 };
 
 template <bool State>
