@@ -25,6 +25,12 @@ foreach(folder IN LISTS folders)
   target_link_libraries(${folder}_test PRIVATE
     jiffy fmt::fmt-header-only nlohmann_json::nlohmann_json ZLIB::ZLIB
     rapidcheck GTest::gmock GTest::gtest_main)
+  if(first_test)
+    target_precompile_headers(${folder}_test REUSE_FROM ${first_test})
+  else()
+    set(first_test ${folder}_test)
+    target_precompile_headers(${first_test} PRIVATE <gmock/gmock.h> <fmt/format.h> <jiffy/jiffy.hpp>)
+  endif()
   add_test(NAME ${folder} COMMAND ${folder}_test)
 endforeach()
 

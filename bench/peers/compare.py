@@ -67,7 +67,8 @@ def run(contender: str, workload: str, bench: Path, folder: Path) -> Row:
     else:
         command = [sys.executable, HERE / f"run_{peer}.py", workload, "--mode", mode]
     lines = subprocess.check_output(command, text=True).splitlines()
-    return next(row for row in map(json.loads, lines) if row["workload"] == workload)
+    rows: list[Row] = [json.loads(line) for line in lines]
+    return next(row for row in rows if str(row["workload"]) == workload)
 
 
 def judge(workload: str, bench: Path, folder: Path, rounds: int) -> list[str]:
@@ -111,7 +112,7 @@ def main() -> None:
     parser.add_argument("bench", type=Path, help="the jiffy-bench program")
     parser.add_argument("workloads", nargs="*", help=f"default: {' '.join(names)}")
     parser.add_argument("--rounds", type=int, default=3)
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     if unknown := set(args.workloads) - set(names):
         parser.error(f"no target for {', '.join(sorted(unknown))}")
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})

@@ -33,7 +33,7 @@ def main() -> None:
     parser.add_argument("bench", type=Path, help="the jiffy-bench program")
     names = [name for name in wl.NAMES if name != "unrolled100"]
     parser.add_argument("workloads", nargs="*", default=names)
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     short = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

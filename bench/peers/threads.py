@@ -12,7 +12,17 @@ from pathlib import Path
 from statistics import median
 
 LARGE = ["mlp", "lenet", "gpt", "matmul1024"]
-SMALL = ["moons", "xor", "unrolled1000", "pinn", "softmax", "softmax_grad", "infer", "matmul64", "fresh"]
+SMALL = [
+    "moons",
+    "xor",
+    "unrolled1000",
+    "pinn",
+    "softmax",
+    "softmax_grad",
+    "infer",
+    "matmul64",
+    "fresh",
+]
 
 
 def run(bench: Path, workload: str, threads: int) -> dict[str, float]:
@@ -26,7 +36,7 @@ def main() -> None:
     parser.add_argument("bench", type=Path, help="the jiffy-bench program")
     parser.add_argument("workloads", nargs="*", default=LARGE + SMALL)
     parser.add_argument("--rounds", type=int, default=5)
-    args = parser.parse_args()
+    args = parser.parse_intermixed_args()
     short = []
     for workload in args.workloads:
         rounds = [
