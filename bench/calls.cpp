@@ -11,7 +11,7 @@ namespace bench {
 namespace {
 
 template <class Function, class... Arguments>
-Figures measure_calls(const Settings& settings, int calls, Function function,
+Figures measure_calls(const Settings& settings, int calls, const Function& function,
                       const Arguments&... arguments) {
   const auto program = jf::jit(function, settings.options);
   const auto call = [&] { return program(arguments...); };

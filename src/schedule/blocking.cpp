@@ -84,7 +84,9 @@ class Blocker {
 
   void run(double cycles) {
     straighten_resident_operand();
-    share_among_threads(call_, cycles, builder_,
+    const std::uint64_t packed =
+        (needs_packing(call_, 0) ? 1 : 0) | (needs_packing(call_, 1) ? 2 : 0);
+    share_among_threads(call_, cycles, packed, builder_,
                         [this](Call share) { launch_blocks(std::move(share)); });
   }
 
@@ -206,15 +208,18 @@ class Blocker {
     }
   }
 
+  bool needs_packing(const Call& call, std::size_t operand) const {
+    const Strides& strides = call.kernel.accesses[operand].strides;
+    const std::int64_t stride = strides[call.kernel.lane_axis];
+    if (stride == 0) return false;
+    if (packs_panels_ && strides[outer_] == 0) return true;
+    return stride != 1 &&
+           (!is_read_once(call.kernel, operand) || builder_.repeats(call.arguments[operand]) > 1);
+  }
+
   void launch_packed(Call call) {
     for (std::size_t operand = 0; operand < 2; ++operand) {
-      const Strides& strides = call.kernel.accesses[operand].strides;
-      const std::int64_t stride = strides[call.kernel.lane_axis];
-      const bool is_swept = packs_panels_ && strides[outer_] == 0;
-      const bool is_scattered = stride != 1 && (!is_read_once(call.kernel, operand) ||
-                                                builder_.repeats(call.arguments[operand]) > 1);
-      if (stride != 0 && (is_scattered || is_swept))
-        pack(call, operand, call.kernel.lane_axis, builder_);
+      if (needs_packing(call, operand)) pack(call, operand, call.kernel.lane_axis, builder_);
     }
     builder_.launch(std::move(call));
   }

@@ -94,7 +94,8 @@ std::span<const Builder::Scope> Builder::unchanging(const Address& address) cons
     return scope.turns > 1 &&
            std::ranges::count(scope.invariants, address.slot, &Address::slot) > 0;
   };
-  return {std::find_if_not(scopes_.rbegin(), scopes_.rend(), leaves_alone).base(), scopes_.end()};
+  return {std::ranges::find_if_not(scopes_.rbegin(), scopes_.rend(), leaves_alone).base(),
+          scopes_.end()};
 }
 
 double Builder::repeats(const Address& address) const {

@@ -1,6 +1,7 @@
 #include "schedule/sharing.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 
@@ -13,6 +14,10 @@ using kernel::Kernel;
 constexpr double kCyclesPerSharedByte = 0.1;
 /// For each run of memory that is cut, whose ends two cores' prefetchers fight over.
 constexpr double kCyclesPerCut = 20;
+constexpr double kCyclesPerPackedByte = 0.3;
+/// Parts of at least this many times the least are cut finer, so that a slow core takes fewer.
+constexpr double kLargePart = 40;
+constexpr double kMostPartsPerThread = 4;
 
 struct Share {
   std::size_t axis = 0;
@@ -21,16 +26,20 @@ struct Share {
   double cycles = 0;
 };
 
-Share share_along(const Kernel& kernel, std::size_t axis, std::int64_t threads, double cycles) {
+Share share_along(const Kernel& kernel, std::size_t axis, std::int64_t threads,
+                  std::int64_t parts_each, double cycles) {
   const std::int64_t extent = kernel.axes[axis].extent;
   const bool is_vector = axis == kernel.lane_axis || axis == kernel.gather_axis;
   const std::int64_t granule = is_vector ? kCacheLine / kernel.lane_bytes() : 1;
-  const std::int64_t parts = std::min(threads, extent / granule);
-  if (parts < 2) return {.cycles = cycles};
-  const std::int64_t size = extent / granule / parts * granule;
-  Share share{
-      axis, parts, size,
-      cycles * static_cast<double>(size + extent - parts * size) / static_cast<double>(extent)};
+  const std::int64_t granules = extent / granule;
+  if (granules < 2) return {};
+  // Finer parts must not leave more over.
+  while (parts_each > 1 && granules % (threads * parts_each) != granules % threads) --parts_each;
+  const std::int64_t parts = std::min(threads * parts_each, granules);
+  const std::int64_t size = granules / parts * granule;
+  const std::int64_t longest = ceil_div(parts, threads) * size + extent - parts * size;
+  Share share{axis, parts, size,
+              cycles * static_cast<double>(longest) / static_cast<double>(extent)};
   for (std::size_t at = 0; at < kernel.accesses.size(); ++at) {
     const kernel::Access& access = kernel.accesses[at];
     const auto bytes = static_cast<double>(kernel.bytes_of_access(at));
@@ -41,19 +50,34 @@ Share share_along(const Kernel& kernel, std::size_t axis, std::int64_t threads, 
   return share;
 }
 
-}  // namespace
-
-void share_among_threads(Call call, double cycles, Builder& builder,
-                         const std::function<void(Call)>& launch) {
+Share choose_share(const Call& call, double cycles, std::uint64_t packed, const Builder& builder) {
   const Kernel& kernel = call.kernel;
-  const auto threads = static_cast<std::int64_t>(
-      std::min<double>(builder.threads(), cycles / builder.target().least_shared_cycles()));
+  const double most = cycles / builder.target().least_shared_cycles();
+  const double threads = std::min<double>(builder.threads(), std::floor(most));
   Share best;
-  for (std::size_t axis = 0; threads > 1 && axis < kernel.axes.size(); ++axis) {
-    if (kernel.axes[axis].reduced) continue;
-    const Share share = share_along(kernel, axis, threads, cycles);
+  if (threads < 2) return best;
+  const double each = std::clamp(std::floor(most / kLargePart / threads), 1.0, kMostPartsPerThread);
+  for (std::size_t axis = 0; axis < kernel.axes.size() && !kernel.axes[axis].reduced; ++axis) {
+    Share share = share_along(kernel, axis, static_cast<std::int64_t>(threads),
+                              static_cast<std::int64_t>(each), cycles);
+    for (std::size_t at = 0; at < kernel.accesses.size(); ++at) {
+      // Each part packs all of what is not cut. What is cut cannot be packed ahead of a loop.
+      const bool is_cut = kernel.accesses[at].strides[axis] != 0;
+      if (has_axis(packed, at) && is_cut == (builder.repeats(call.arguments[at]) > 1))
+        share.cycles +=
+            kCyclesPerPackedByte * each * static_cast<double>(kernel.bytes_of_access(at));
+    }
     if (share.parts > 1 && (best.parts == 1 || share.cycles < best.cycles)) best = share;
   }
+  return best;
+}
+
+}  // namespace
+
+void share_among_threads(Call call, double cycles, std::uint64_t packed, Builder& builder,
+                         const std::function<void(Call)>& launch) {
+  const Kernel& kernel = call.kernel;
+  const Share best = choose_share(call, cycles, packed, builder);
   if (best.parts == 1) {
     launch(std::move(call));
     return;
@@ -64,7 +88,9 @@ void share_among_threads(Call call, double cycles, Builder& builder,
   };
   SmallVector<Address, 8> invariants;
   for (std::size_t at = 0; at < call.arguments.size(); ++at) {
-    if (step_of(at) == 0) invariants.push_back(call.arguments[at]);
+    // A part packs into its own cache, unless the copy can also leave an outer loop.
+    if (step_of(at) == 0 && builder.repeats(call.arguments[at]) > 1)
+      invariants.push_back(call.arguments[at]);
   }
   const auto add_part = [&](const Address& counter) {
     Call part = call;

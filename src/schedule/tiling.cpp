@@ -137,7 +137,7 @@ void tile_and_launch(Call call, Builder& builder) {
   } else {
     const double cycles = choose_lanes(call.kernel, work);
     tile_loops(call, work, target);
-    share_among_threads(std::move(call), cycles, builder,
+    share_among_threads(std::move(call), cycles, 0, builder,
                         [&](Call part) { builder.launch(std::move(part)); });
   }
 }

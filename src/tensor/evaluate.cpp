@@ -11,6 +11,7 @@
 #include "compile/cache.hpp"
 #include "compile/compile.hpp"
 #include "jiffy/tensor/tree.hpp"
+#include "runtime/interrupt.hpp"
 #include "tensor/retention.hpp"
 
 namespace jiffy::detail {
@@ -172,7 +173,10 @@ void evaluate(std::span<const Tensor> tensors) {
   }
   if (wanted.empty()) return;
   const Options options = with_defaults({});
-  for (;; std::this_thread::yield()) {
+  // The thread that is waited for may itself be waiting for what this one's check lets go of.
+  runtime::LoopPoll poll;
+  for (std::int64_t tries = 0;; ++tries, std::this_thread::yield()) {
+    poll.before_step(tries);
     if (std::optional<Job> job = Job::plan(wanted, options)) {
       std::move(*job).finish(options);
       return;

@@ -180,7 +180,7 @@ TEST(MemoryStats, FollowTensorsAndTemporaries) {
     EXPECT_THAT(memory_stats().bytes_in_use - before, near(kBytes));
     reset_peak_memory();
     const auto f =
-        jit([](const Tensor& a) { return sum(exp(a)); }, {.backend = "native", .inline_cutoff = 0});
+        jit([](const Tensor& a) { return sum(exp(a)); }, {.backend = "native", .optimize = false});
     const std::int64_t programs = describe_backend("native").cached_programs;
     f(x);
     EXPECT_EQ(describe_backend("native").cached_programs, programs + 1);

@@ -260,7 +260,8 @@ TEST(Checkpoint, KeepsOnlyWhatCrossesItsBoundary) {
         [&](const std::vector<Tensor>& in) { return std::vector{grad(loss)(in[0], in[1])}; },
         {{64, 64}, {1024, 64}});
     computation.graph = optimize::optimize(computation.graph);
-    return schedule::schedule(std::move(computation), {}).arena_bytes;
+    // With a cache this large, the batch stays whole.
+    return schedule::schedule(std::move(computation), {.level2_bytes = 1 << 30}).arena_bytes;
   };
   constexpr std::int64_t kActivationBytes = 1024 * 64 * 4;
   EXPECT_GE(arena_bytes(false), 143 * kActivationBytes);
