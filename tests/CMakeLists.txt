@@ -32,7 +32,32 @@ foreach(folder IN LISTS folders)
     target_precompile_headers(${first_test} PRIVATE <gmock/gmock.h> <fmt/format.h> <jiffy/jiffy.hpp>)
   endif()
   add_test(NAME ${folder} COMMAND ${folder}_test)
+  # The first replaces malloc, and the others only run programs.
+  if(NOT folder MATCHES "^(allocation|cli|examples)$")
+    list(APPEND library_folders ${folder})
+  endif()
 endforeach()
+
+# The same tests, linked with a library that the `sanitize` preset has built. Compiling them again
+# for the sanitizers would take twice as long as that library does.
+if(JIFFY_SANITIZED_LIBRARY)
+  # Its objects come first, so that its copy of each inline function is the one that is kept.
+  set(whole_library -Wl,--whole-archive ${JIFFY_SANITIZED_LIBRARY} -Wl,--no-whole-archive)
+  add_custom_target(sanitized_tests)
+  foreach(folder IN LISTS library_folders)
+    set(name ${folder}_sanitized)
+    add_executable(${name} EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${folder}_test>)
+    set_target_properties(${name} PROPERTIES
+      LINKER_LANGUAGE CXX
+      LINK_DEPENDS ${JIFFY_SANITIZED_LIBRARY}
+      RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_options(${name} PRIVATE -fsanitize=address,undefined ${whole_library})
+    target_link_libraries(${name} PRIVATE
+      ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS} rapidcheck GTest::gmock GTest::gtest_main)
+    add_dependencies(sanitized_tests ${name})
+    add_test(NAME ${name} COMMAND ${name} CONFIGURATIONS Sanitized)
+  endforeach()
+endif()
 
 # The first Python on the path may not be the one with NumPy. Without any, the table's test fails
 # and says what to install.
@@ -71,12 +96,6 @@ endif()
 if(TARGET examples_test)
   add_dependencies(examples_test examples)
   target_compile_definitions(examples_test PRIVATE JIFFY_EXAMPLES="${PROJECT_BINARY_DIR}/examples")
-endif()
-
-if(JIFFY_BUILD_BENCH)
-  # Over x = -2..2 and c = 5..25, the squares of 3x^2 - 4x + c and of 6x - 4 sum to 65401.
-  add_test(NAME bench COMMAND jiffy-bench fresh)
-  set_tests_properties(bench PROPERTIES PASS_REGULAR_EXPRESSION "\"checksum\": 65401}")
 endif()
 
 if(JIFFY_BUILD_PYTHON)

@@ -13,7 +13,6 @@
 #include <utility>
 
 #include "jiffy/jiffy.hpp"
-#include "support/sanitizer.hpp"
 
 namespace {
 
@@ -22,7 +21,13 @@ constinit std::atomic<std::size_t> allocations = 0;
 }  // namespace
 
 // NOLINTBEGIN(*-reserved-identifier, readability-identifier-naming, readability-inconsistent-*)
-#if defined(JIFFY_TEST_SANITIZED)
+#ifdef __has_feature
+#define JIFFY_HAS_FEATURE __has_feature
+#else
+#define JIFFY_HAS_FEATURE(name) 0
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || JIFFY_HAS_FEATURE(address_sanitizer)
 extern "C" int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void*,
                                                                   std::size_t),
                                                          void (*)(const volatile void*));

@@ -105,7 +105,7 @@ TEST_P(Gradients, ReachOnlyTheLastValueAssignedToARepeatedIndex) {
 }
 
 /// A sanitizer's stack frames are larger, and its steps slower.
-constexpr int kDepth = kSanitized ? 20'000 : 100'000;
+const int kDepth = kSanitized ? 20'000 : 100'000;
 
 Tensor plus_one_many_times(const Tensor& start) {
   Tensor x = start;
@@ -118,7 +118,7 @@ TEST_P(Gradients, OfAVeryDeepGraphDoNotOverflowTheStack) {
     const auto [value, gradient] = value_and_grad(plus_one_many_times)(x);
     return stack({value, gradient});
   });
-  EXPECT_HOLDS(differentiated(zeros({})), {kDepth, 1});
+  EXPECT_HOLDS(differentiated(zeros({})), {static_cast<double>(kDepth), 1});
 }
 
 TEST(DeepGraph, IsPushedForwardAndBatchedWithoutRecursion) {

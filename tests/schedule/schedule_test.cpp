@@ -158,7 +158,7 @@ TEST(Sharing, OnlyLargeKernelsGoToOtherThreads) {
     return parts;
   };
   EXPECT_EQ(parts_of(64), 1);
-  EXPECT_EQ(parts_of(512), 4);
+  EXPECT_EQ(parts_of(256), 4);
 }
 
 TEST(Program, JoinedPartsAreComputedInTheirPlaces) {

@@ -1,21 +1,13 @@
 #pragma once
 
-#ifdef __has_feature
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#define JIFFY_TEST_SANITIZED
-#endif
-#endif
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define JIFFY_TEST_SANITIZED
-#endif
+// Every sanitizer has this. It is looked for at run time, since a test may be linked with a
+// sanitized library without having been compiled for it.
+extern "C" [[gnu::weak]] void
+__sanitizer_print_stack_trace();  // NOLINT(readability-identifier-naming)
 
 namespace jiffy::test {
 
 /// Whether a sanitizer has replaced the allocator.
-#ifdef JIFFY_TEST_SANITIZED
-inline constexpr bool kSanitized = true;
-#else
-inline constexpr bool kSanitized = false;
-#endif
+inline const bool kSanitized = __sanitizer_print_stack_trace != nullptr;
 
 }  // namespace jiffy::test
