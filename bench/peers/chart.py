@@ -36,7 +36,9 @@ def main() -> None:
     width, height = LEFT + 4 * DECADE, TOP + ROW * len(bars) + 8
     print(f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"')
     print(' font-family="sans-serif" font-size="11"><rect width="100%" height="100%" fill="#fff"/>')
-    print(text(width / 2, 16, "Times as fast as the best peer; orange includes compiling", "middle"))
+    print(
+        text(width / 2, 16, "Times as fast as the best peer; orange includes compiling", "middle")
+    )
     for power in range(4):
         x = LEFT + power * DECADE
         print(f'<path d="M{x} {TOP - 4}V{height - 6}" stroke="#ccc"/>')
