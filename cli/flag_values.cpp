@@ -83,10 +83,10 @@ train::Precision parse_precision(std::string_view text) {
 }
 
 std::string parse_backend(std::string_view text) {
-  const std::vector<BackendInfo> known = backends();
-  std::vector<std::string> names(known.size());
-  std::ranges::transform(known, names.begin(), &BackendInfo::name);
-  return names[parse_choice(text, names)];
+  // Not from `backends()`, which would load every GPU's driver.
+  const std::size_t colon = std::min(text.find(':'), text.size());
+  const std::vector<std::string> names = {"native", "cc", "reference", "cuda", "opencl"};
+  return names[parse_choice(text.substr(0, colon), names)] + std::string(text.substr(colon));
 }
 
 std::string parse_path(const std::string& text, std::string_view extension) {

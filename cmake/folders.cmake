@@ -1,10 +1,13 @@
 # The library's folders under src/ and include/jiffy/. Each may include only those before it.
-set(JIFFY_FOLDERS
+set(JIFFY_COMPILER_FOLDERS
   base graph optimize kernel schedule runtime backend/reference backend/native backend/source
-  backend/cc compile tensor ops transform nn optim io data plot train)
+  backend/cc backend/gpu backend/opencl backend/cuda compile)
+set(JIFFY_ARRAY_FOLDERS tensor ops transform)
+set(JIFFY_TOOLKIT_FOLDERS nn optim io data plot train)
+set(JIFFY_FOLDERS ${JIFFY_COMPILER_FOLDERS} ${JIFFY_ARRAY_FOLDERS} ${JIFFY_TOOLKIT_FOLDERS})
 
 # Those that a user could have written: of other folders, they include only public headers.
-set(JIFFY_USER_LEVEL_FOLDERS nn optim io data plot train)
+set(JIFFY_USER_LEVEL_FOLDERS ${JIFFY_TOOLKIT_FOLDERS})
 # They may also use what only fills a gap in the standard library.
 set(JIFFY_UTILITY_HEADERS base/utf8.hpp)
 

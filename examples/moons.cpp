@@ -233,7 +233,7 @@ int main(int argc, char** argv) try {
   const CLI::IsMember is_dtype(kDTypes);
   app.add_option("--streams", flags.streams, "Shares of each batch");
   app.add_option("--inline", flags.cutoffs, "The most times to recompute a value");
-  app.add_option("--backend", flags.backends, "native, cc or reference");
+  app.add_option("--backend", flags.backends, "native, cc, reference, cuda or opencl");
   app.add_option("--value-precision", flags.value_precisions, "Of the loss")->check(is_dtype);
   app.add_option("--grad-precision", flags.gradient_precisions, "By default, the values'")
       ->check(is_dtype);

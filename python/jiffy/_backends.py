@@ -69,7 +69,7 @@ def options(**chosen: Unpack[Options]) -> Iterator[None]:
 
     They reach work outside `jit` when its value is read, and a jitted function when it compiles.
 
-    backend: "native", "cc" or "reference".
+    backend: "native", "cc", "reference", "cuda" or "opencl"; or a device, as in "cuda:1".
     threads: the most that a program may use. It never changes a result.
     isa: "avx512" or "avx2".
     optimize: if False, no operation is shared or fused.

@@ -102,6 +102,17 @@ bool is_row_major(Dims shape, Dims strides) {
   return true;
 }
 
+Reach reach_of(Dims shape, Dims strides, DType dtype) {
+  if (element_count(shape) == 0) return {};
+  Reach reach{0, bytes_of(dtype)};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const std::int64_t span = (shape[axis] - 1) * strides[axis] * bytes_of(dtype);
+    reach.before -= std::min<std::int64_t>(span, 0);
+    reach.bytes += std::max(span, -span);
+  }
+  return reach;
+}
+
 std::optional<Strides> reshaped_strides(Dims shape, Dims strides, Dims new_shape) {
   if (element_count(shape) == 0) return row_major(new_shape);
   auto result = Strides::filled(new_shape.size(), 0);

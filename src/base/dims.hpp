@@ -55,6 +55,14 @@ Shape broadcast_shapes(const char* operation, const Shape& a, const Shape& b);
 Strides row_major(Dims shape);
 bool is_row_major(Dims shape, Dims strides);
 
+/// The bytes from an array's lowest element to the end of its highest, and how many of them come
+/// before its first.
+struct Reach {
+  std::int64_t before = 0;
+  std::int64_t bytes = 0;
+};
+Reach reach_of(Dims shape, Dims strides, DType dtype);
+
 /// The strides that show the same elements, in row-major order, in another shape, if any do.
 std::optional<Strides> reshaped_strides(Dims shape, Dims strides, Dims new_shape);
 

@@ -5,9 +5,11 @@
 #include <atomic>
 
 #include "backend/cc/cc.hpp"
+#include "backend/cuda/cuda.hpp"
 #include "backend/native/isa.hpp"
 #include "backend/native/machine.hpp"
 #include "backend/native/native.hpp"
+#include "backend/opencl/opencl.hpp"
 #include "backend/reference/reference.hpp"
 #include "base/fail.hpp"
 #include "base/log.hpp"
@@ -19,7 +21,9 @@
 namespace jiffy::compile {
 namespace {
 
-constexpr std::array kBackends = {&native::kBackend, &cc::kBackend, &reference::kBackend};
+// `reference` can always run, so those after it are never chosen unasked.
+constexpr std::array kBackends = {&native::kBackend, &cc::kBackend, &reference::kBackend,
+                                  &cuda::kBackend, &opencl::kBackend};
 
 const runtime::Backend& backend_for(const Options& filled) {
   native::choose_isa(native::known_isas(), filled.isa);
@@ -35,10 +39,15 @@ const runtime::Backend& backend_for(const Options& filled) {
 Choice choose(std::span<const runtime::Backend* const> candidates, const std::string& name) {
   std::string passed_over;
   for (const runtime::Backend* backend : candidates) {
-    if (!name.empty() && name != backend->name) continue;
+    if (!name.empty() && name.substr(0, name.find(':')) != backend->name) continue;
+    if (backend->accelerator == nullptr && name.find(':') != std::string::npos) {
+      fail("back end '{}' runs on the CPU, and takes no device's number as in '{}'", backend->name,
+           name);
+    }
     const runtime::Availability availability =
         name.empty() ? backend->tried() : backend->availability();
     if (availability.usable) {
+      if (backend->accelerator != nullptr) backend->accelerator(name);
       if (passed_over.empty()) return {backend, {}};
       return {backend, text("{}; using the slower '{}'", passed_over, backend->name)};
     }
@@ -92,7 +101,9 @@ std::vector<BackendInfo> backends(const BackendQuery& query) {
 }
 
 std::string selected_backend(const Options& options) {
-  return compile::select_backend(options).name;
+  const Options filled = with_defaults(options);
+  const runtime::Backend& backend = compile::backend_for(filled);
+  return filled.backend.empty() ? backend.name : filled.backend;
 }
 
 std::vector<std::string> usable_isas() {

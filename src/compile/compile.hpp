@@ -18,7 +18,7 @@ struct Choice {
 };
 
 /// The candidate of that name or, for an empty name, the first usable one. Throws if a named one is
-/// unknown or unusable.
+/// unknown or unusable, or lacks the device that a name such as "cuda:1" asks for.
 Choice choose(std::span<const runtime::Backend* const> candidates, const std::string& name);
 
 /// The back end that the options, the environment or the build select. Prints any notice once.

@@ -9,20 +9,35 @@
 #include "compile/compile.hpp"
 #include "jiffy/base/quantities.hpp"
 #include "jiffy/compile/backends.hpp"
+#include "runtime/accelerator.hpp"
 #include "runtime/cpus.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/pool.hpp"
 
 namespace jiffy {
+namespace {
+
+/// Null for a back end on the CPU.
+runtime::Accelerator* accelerator_of(const std::string& backend) {
+  const Options options = with_defaults({.backend = backend});
+  if (options.backend.empty()) return nullptr;
+  const runtime::Backend& chosen = compile::select_backend(options);
+  return chosen.accelerator == nullptr ? nullptr : &chosen.accelerator(options.backend);
+}
+
+}  // namespace
 
 MemoryStats memory_stats(const std::string& backend) {
-  if (!backend.empty()) compile::select_backend({.backend = backend});
+  if (const runtime::Accelerator* accelerator = accelerator_of(backend)) {
+    const auto [in_use, peak, copied] = accelerator->usage();
+    return {in_use, peak, copied};
+  }
   return {runtime::bytes_in_use(), runtime::peak_bytes(), runtime::copied_bytes()};
 }
 
 void reset_peak_memory(const std::string& backend) {
-  if (!backend.empty()) compile::select_backend({.backend = backend});
-  runtime::reset_peak_bytes();
+  runtime::Accelerator* accelerator = accelerator_of(backend);
+  accelerator == nullptr ? runtime::reset_peak_bytes() : accelerator->reset_peak();
 }
 
 BackendState describe_backend(const std::string& backend) {
@@ -32,6 +47,11 @@ BackendState describe_backend(const std::string& backend) {
                      .device = runtime::cpu_name(),
                      .cached_programs = compile::program_count(chosen),
                      .memory = memory_stats(backend)};
+  if (const runtime::Accelerator* accelerator = accelerator_of(backend)) {
+    state.device = accelerator->name();
+    state.streams = accelerator->streams();
+    return state;
+  }
   if (&chosen == &reference::kBackend) return state;
   state.streams = runtime::available_cpus();
   if (options.threads > 0) state.streams = std::min(state.streams, options.threads);

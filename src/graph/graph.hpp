@@ -40,6 +40,7 @@ class Graph {
   Fn fn(NodeId id) const { return nodes_[id].fn; }
   Stage stage(NodeId id) const { return nodes_[id].stage; }
   DType dtype(NodeId id) const { return nodes_[id].dtype; }
+  std::int64_t bytes(NodeId id) const { return element_count(shape(id)) * bytes_of(dtype(id)); }
   std::size_t rank(NodeId id) const { return nodes_[id].rank; }
   Dims shape(NodeId id) const { return {words_.data() + nodes_[id].first_word, rank(id)}; }
   Dims attributes(NodeId id) const {

@@ -28,6 +28,22 @@ AxisSet Kernel::reduced_axes() const {
   return set;
 }
 
+Shape Kernel::extents_over(AxisSet some) const {
+  Shape shape;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    shape.push_back(has_axis(some, axis) ? axes[axis].extent : 1);
+  }
+  return shape;
+}
+
+std::int64_t Kernel::extent_of(AxisSet some) const {
+  std::int64_t extent = 1;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (has_axis(some, axis)) extent *= axes[axis].extent;
+  }
+  return extent;
+}
+
 AxisSet Kernel::axes_of(std::size_t access) const {
   AxisSet set = 0;
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
@@ -47,11 +63,7 @@ std::uint64_t Kernel::rewritten_accesses() const {
 }
 
 std::int64_t Kernel::bytes_of_access(std::size_t access) const {
-  std::int64_t bytes = bytes_of(accesses[access].dtype);
-  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
-    if (accesses[access].strides[axis] != 0) bytes *= axes[axis].extent;
-  }
-  return bytes;
+  return bytes_of(accesses[access].dtype) * extent_of(axes_of(access));
 }
 
 std::int64_t Kernel::copied_bytes() const {
@@ -64,7 +76,7 @@ std::int64_t Kernel::copied_bytes() const {
 }
 
 std::vector<AxisSet> Kernel::variation() const {
-  const AxisSet parallel = all_axes(axes.size()) & ~reduced_axes();
+  const AxisSet parallel = parallel_axes();
   std::vector<AxisSet> varies(body.size());
   for (std::size_t id = 0; id < body.size(); ++id) {
     const Instruction& instruction = body[id];

@@ -81,13 +81,37 @@ struct Instruction {
   bool operator==(const Instruction&) const = default;
 };
 
+/// How a kernel is spread over a GPU's groups of threads.
+struct Grid {
+  enum class Form : std::uint8_t {
+    /// It is for a CPU.
+    none,
+    /// A group takes `threads[0]` points, and `threads[1]` threads share each one's reductions.
+    rows,
+    /// A group takes a tile of a `Product`, and stages its operands in shared memory. Down and
+    /// across, it has `threads`, and they have `results` each.
+    tiles,
+    /// A bare product of matrices in the arena, for the vendor's library.
+    library,
+  };
+
+  Form form = Form::none;
+  std::array<int, 2> threads = {1, 1};
+  std::array<int, 2> results = {1, 1};
+
+  int group_threads() const { return threads[0] * threads[1]; }
+  /// How many rows, or columns, a tile has.
+  int span(std::size_t side) const { return threads[side] * results[side]; }
+  bool operator==(const Grid&) const = default;
+};
+
 struct Kernel {
   /// Once tiled: outermost first, and the parallel ones before the reduced.
   SmallVector<Axis, 4> axes;
   std::vector<Access> accesses;
   /// Each instruction comes after its inputs. Its position is its ValueId.
   std::vector<Instruction> body;
-  /// The axis that a vector's lanes run along.
+  /// The axis that a vector's lanes run along, or a GPU's neighbouring threads.
   std::size_t lane_axis = kNoAxis;
   /// Where the lanes run along a reduced axis, and there is one pass of float sums: the parallel
   /// axis whose neighbouring sums are gathered into a vector, for the point values to work on.
@@ -96,6 +120,7 @@ struct Kernel {
   /// How many of a tile's vectors take each instruction in turn, so that a long chain of them keeps
   /// the core busy. A `dot` takes its operands one vector at a time.
   std::size_t interleaved = 1;
+  Grid grid = {};
 
   ValueId add(const Instruction& instruction) {
     body.push_back(instruction);
@@ -103,6 +128,10 @@ struct Kernel {
   }
 
   AxisSet reduced_axes() const;
+  AxisSet parallel_axes() const { return all_axes(axes.size()) & ~reduced_axes(); }
+  /// The extents of some axes, with 1 for the others; and how many positions they have together.
+  Shape extents_over(AxisSet some) const;
+  std::int64_t extent_of(AxisSet some) const;
   /// The axes along which an access moves.
   AxisSet axes_of(std::size_t access) const;
   /// The accesses that it both loads and stores, one bit each.

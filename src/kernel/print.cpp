@@ -24,6 +24,19 @@ std::string operation(const Kernel& kernel, const Instruction& instruction) {
   return access("store");
 }
 
+std::string to_text(const Grid& grid) {
+  switch (grid.form) {
+    case Grid::Form::rows:
+      return text("; {} points to a group, {} threads to a point", grid.threads[0],
+                  grid.threads[1]);
+    case Grid::Form::tiles:
+      return text("; a tile of {} by {} to a group", grid.span(0), grid.span(1));
+    case Grid::Form::library: return "; by the vendor's library";
+    case Grid::Form::none: break;
+  }
+  return "";
+}
+
 }  // namespace
 
 std::string to_text(const Kernel& kernel) {
@@ -33,10 +46,13 @@ std::string to_text(const Kernel& kernel) {
     out += text("{}{} {}", at == 0 ? "" : ", ", axis.reduced ? "reduce" : "for", axis.extent);
     if (axis.tile > 1) out += text(" tile {}", axis.tile);
     if (axis.unroll > 1) out += text(" unroll {}", axis.unroll);
-    if (at == kernel.lane_axis) out += text(" in {} lanes", kernel.lanes());
+    if (at == kernel.lane_axis) {
+      out += kernel.grid.form == Grid::Form::none ? text(" in {} lanes", kernel.lanes())
+                                                  : " across threads";
+    }
     if (at == kernel.gather_axis) out += " gathered";
   }
-  out += '\n';
+  out += to_text(kernel.grid) + '\n';
   for (std::size_t id = 0; id < kernel.body.size(); ++id) {
     const Instruction& instruction = kernel.body[id];
     out += text("  %{} = {}", id, operation(kernel, instruction));

@@ -9,11 +9,27 @@
 
 #include "graph/graph.hpp"
 #include "jiffy/base/options.hpp"
+#include "runtime/buffer.hpp"
 
 namespace jiffy::runtime {
 
 class Journal;
 class Stopwatch;
+
+/// An array that a program reads or writes.
+struct Argument {
+  /// Its first element, as the host would hold it.
+  std::byte* first = nullptr;
+  /// What holds that, if anything does. Only then can it stay on an accelerator.
+  const Buffer* owner = nullptr;
+  bool is_written = false;
+
+  /// For a program on the CPU.
+  std::byte* on_host() const {
+    if (owner != nullptr) owner->fetch(is_written);
+    return first;
+  }
+};
 
 /// A compiled computation. It may be run from many threads at once.
 class Executable {
@@ -25,12 +41,12 @@ class Executable {
     if (total_ != nullptr) --*total_;
   }
 
-  /// `arguments` holds the first element of each parameter, and then of each output. A state output
+  /// `arguments` holds each parameter, and then each output. A state output
   /// is given its parameter's address, and nothing else may overlap an output. If this throws, no
   /// state has been written.
-  virtual void run(std::span<std::byte* const> arguments) const = 0;
+  virtual void run(std::span<const Argument> arguments) const = 0;
   /// As `run`, on this thread alone, timing each instruction.
-  virtual void run_timed(std::span<std::byte* const> arguments, Stopwatch& stopwatch) const = 0;
+  virtual void run_timed(std::span<const Argument> arguments, Stopwatch& stopwatch) const = 0;
 
   /// Counts it in a total, for as long as it lives.
   void count_in(std::atomic<std::int64_t>& total) { ++*(total_ = &total); }
@@ -52,6 +68,9 @@ struct Backend {
   std::unique_ptr<Executable> (*compile)(const graph::Computation&, const Options&, Journal&);
   /// A slower check, if `availability` cannot tell for sure. It is passed before a fallback.
   Availability (*trial)() = nullptr;
+  /// Set if it runs on accelerators. It opens the one that a name such as "cuda:1" chooses, or
+  /// throws.
+  Accelerator& (*accelerator)(const std::string& name) = nullptr;
 
   Availability tried() const { return trial == nullptr ? availability() : trial(); }
 };

@@ -3,12 +3,15 @@
 #include <sys/mman.h>
 
 #include <array>
-#include <bit>
+#include <atomic>
 #include <cstdlib>
 #include <memory>
 #include <new>
+#include <utility>
 
+#include "base/counter.hpp"
 #include "jiffy/base/allocation.hpp"
+#include "runtime/size_class.hpp"
 
 #if __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
@@ -20,22 +23,8 @@
 namespace jiffy::runtime {
 namespace {
 
-constexpr std::size_t kCacheLine = 64;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::size_t kMaxCachedBytes = std::size_t{256} << 20;
-
-/// Sizes are rounded up to one of four steps between powers of two.
-struct SizeClass {
-  explicit SizeClass(std::size_t wanted) {
-    const std::size_t last = (wanted < kCacheLine ? kCacheLine : wanted) - 1;
-    const auto shift = static_cast<std::size_t>(std::bit_width(last)) - 3;
-    index = 4 * shift + ((last >> shift) & 3);
-    bytes = ((last >> shift) + 1) << shift;
-  }
-
-  std::size_t index;
-  std::size_t bytes;
-};
 
 struct FreeBlock {
   FreeBlock* next;
@@ -43,7 +32,7 @@ struct FreeBlock {
 
 /// Has no destructor, so tensors that outlive the thread's other objects can still be freed.
 struct Cache {
-  std::array<FreeBlock*, 256> lists;
+  std::array<FreeBlock*, SizeClass::kCount> lists;
   std::size_t bytes;
   /// 0 until the thread first allocates, and again once it is exiting.
   std::size_t limit;
@@ -60,13 +49,6 @@ constinit thread_local Cache cache{};
 constinit std::atomic<std::int64_t> held_total = 0;
 constinit std::atomic<std::int64_t> held_peak = 0;
 constinit std::atomic<std::int64_t> copied_total = 0;
-
-void count_held(std::int64_t bytes) {
-  const std::int64_t now = count_up(held_total, bytes) + bytes;
-  std::int64_t peak = held_peak.load(std::memory_order_relaxed);
-  while (now > peak && !held_peak.compare_exchange_weak(peak, now, std::memory_order_relaxed)) {
-  }
-}
 
 /// Streaming through a large array otherwise misses the TLB every 4 KiB. A refusal does no harm.
 void ask_for_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
@@ -121,6 +103,15 @@ void free_block(void* block, std::size_t bytes) noexcept {
   cache.bytes += size.bytes;
 }
 
+void count_held(std::int64_t bytes) {
+  const std::int64_t now = count_up(held_total, bytes) + bytes;
+  std::int64_t peak = held_peak.load(std::memory_order_relaxed);
+  while (now > peak && !held_peak.compare_exchange_weak(peak, now, std::memory_order_relaxed)) {
+  }
+}
+
+void count_released(std::int64_t bytes) { count_down(held_total, bytes); }
+
 std::int64_t bytes_in_use() { return held_total.load(std::memory_order_relaxed); }
 std::int64_t peak_bytes() { return held_peak.load(std::memory_order_relaxed); }
 void reset_peak_bytes() { held_peak.store(bytes_in_use(), std::memory_order_relaxed); }
@@ -129,33 +120,5 @@ void count_copied(std::int64_t bytes) {
   if (bytes != 0) count_up(copied_total, bytes);
 }
 std::int64_t copied_bytes() { return copied_total.load(std::memory_order_relaxed); }
-
-Buffer::Buffer(std::int64_t bytes) {
-  const auto wanted = static_cast<std::size_t>(bytes);
-  std::size_t room = wanted + kCacheLine;
-  const std::size_t block_bytes = sizeof(Header) + room;
-  header_ = new (allocate_block(block_bytes)) Header{1, block_bytes, nullptr};
-  void* data = header_ + 1;
-  header_->data = static_cast<std::byte*>(std::align(kCacheLine, wanted, data, room));
-  count_held(size());
-}
-
-struct Buffer::ForeignHeader : Header {
-  std::shared_ptr<const void> owner;
-};
-
-Buffer::Buffer(std::shared_ptr<const void> foreign)
-    : header_(new(allocate_block(sizeof(ForeignHeader)))
-                  ForeignHeader{{1, sizeof(ForeignHeader), nullptr}, std::move(foreign)}) {
-  count_held(size());
-}
-
-void Buffer::release() noexcept {
-  if (is_unique() || count_down(header_->references, 1, std::memory_order_acq_rel) == 1) {
-    count_down(held_total, size());
-    if (header_->data == nullptr) static_cast<ForeignHeader*>(header_)->owner.reset();
-    free_block(header_, header_->block_bytes);
-  }
-}
 
 }  // namespace jiffy::runtime

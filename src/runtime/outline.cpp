@@ -39,10 +39,6 @@ void add_operation(Instruction& instruction, Op op, Fn fn, DType dtype, std::int
   instruction.flops += op == Op::contract ? 2 * count : count;
 }
 
-std::int64_t bytes_of_node(const graph::Graph& graph, NodeId id) {
-  return element_count(graph.shape(id)) * bytes_of(graph.dtype(id));
-}
-
 /// For each of a kernel's values, the passes that compute it, one bit each.
 std::vector<unsigned> passes_of(const kernel::Kernel& kernel) {
   std::vector<unsigned> passes(kernel.body.size());
@@ -89,12 +85,12 @@ class Outliner {
     const graph::Graph& graph = computation_.graph;
     const std::size_t argument = buffer - Program::kFirstArgumentSlot;
     if (argument < graph.parameters().size()) {
-      outline_.profile.buffer_bytes += bytes_of_node(graph, graph.parameters()[argument]);
+      outline_.profile.buffer_bytes += graph.bytes(graph.parameters()[argument]);
       return name = text("arg{}", argument);
     }
     const std::size_t output = argument - graph.parameters().size();
     if (output >= graph.outputs.size()) return name = text("tmp{}", temporaries_++);
-    outline_.profile.buffer_bytes += bytes_of_node(graph, graph.outputs[output]);
+    outline_.profile.buffer_bytes += graph.bytes(graph.outputs[output]);
     return name = text("out{}", output - computation_.state.size());
   }
 
@@ -106,9 +102,8 @@ class Outliner {
 
   void describe(const schedule::Launch& launch, Instruction& out) {
     const kernel::Kernel& kernel = program_.kernels[launch.kernel];
-    std::int64_t points = 1;
-    std::int64_t terms = 1;
-    for (const kernel::Axis& axis : kernel.axes) (axis.reduced ? terms : points) *= axis.extent;
+    const std::int64_t points = kernel.extent_of(kernel.parallel_axes());
+    const std::int64_t terms = kernel.extent_of(kernel.reduced_axes());
     const std::vector<AxisSet> varies = kernel.variation();
     const std::vector<unsigned> passes = passes_of(kernel);
     out.kind = "elementwise";
@@ -136,11 +131,11 @@ class Outliner {
   void describe(const schedule::Shuffle& shuffle, Instruction& out) {
     out.kind = "index";
     add_operation(out, shuffle.combine ? Op::scatter : Op::gather,
-                  shuffle.combine.value_or(Fn::copy), shuffle.dtype, shuffle.count);
+                  shuffle.combine.value_or(Fn::copy), shuffle.dtype, shuffle.elements());
     use(0, shuffle.combine ? out.writes : out.reads);
     use(1, shuffle.combine ? out.reads : out.writes);
     use(2, out.reads);
-    out.bytes = shuffle.count * (2 * bytes_of(shuffle.dtype) + bytes_of(int64));
+    out.bytes = 2 * shuffle.elements() * bytes_of(shuffle.dtype) + shuffle.count * bytes_of(int64);
   }
 
   void describe(const schedule::Sort& sort, Instruction& out) {
@@ -208,7 +203,7 @@ Outline outline_of(const graph::Computation& computation) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Op op = graph.op(id);
     ++profile.buffer_count;
-    profile.buffer_bytes += bytes_of_node(graph, id);
+    profile.buffer_bytes += graph.bytes(id);
     if (kind_of(op) == nullptr) continue;
     const graph::Stage stage = graph.stage(id);
     Instruction instruction{
@@ -216,14 +211,14 @@ Outline outline_of(const graph::Computation& computation) {
         .direction = direction_of(stage == graph::Stage::forward, stage == graph::Stage::backward),
         .shapes = {Shape(graph.shape(id))},
         .writes = {name_of(id)},
-        .bytes = bytes_of_node(graph, id)};
+        .bytes = graph.bytes(id)};
     const Shape loops = op == Op::contract
                             ? graph.contraction(id).extents
                             : Shape(graph.shape(op == Op::reduce ? graph.input(id, 0) : id));
     add_operation(instruction, op, graph.fn(id), graph.dtype(id), element_count(loops));
     for (const NodeId input : graph.inputs(id)) {
       instruction.reads.push_back(name_of(input));
-      instruction.bytes += bytes_of_node(graph, input);
+      instruction.bytes += graph.bytes(input);
     }
     if (std::string label = graph::label_held_by(graph, id); !label.empty()) {
       instruction.stored_labels.push_back(std::move(label));

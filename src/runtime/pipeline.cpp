@@ -18,11 +18,11 @@ class Compiled : public Executable {
   Compiled(schedule::Program program, KernelCode code, int threads)
       : program_(std::move(program)), code_(std::move(code)), threads_(threads) {}
 
-  void run(std::span<std::byte* const> arguments) const override {
+  void run(std::span<const Argument> arguments) const override {
     run_program(program_, code_.functions, arguments, threads_);
   }
 
-  void run_timed(std::span<std::byte* const> arguments, Stopwatch& stopwatch) const override {
+  void run_timed(std::span<const Argument> arguments, Stopwatch& stopwatch) const override {
     run_program(program_, code_.functions, arguments, stopwatch);
   }
 
@@ -89,6 +89,12 @@ schedule::Program plan(const graph::Computation& computation, const schedule::Ta
   return program;
 }
 
+std::size_t operation_count(const schedule::Program& program) {
+  std::size_t operations = 0;
+  for (const kernel::Kernel& kernel : program.kernels) operations += kernel.body.size();
+  return operations;
+}
+
 std::unique_ptr<Executable> compile_kernels(const graph::Computation& computation,
                                             const schedule::Target& target, const Options& options,
                                             Journal& journal, const CodeGenerator& generate) {
@@ -97,9 +103,7 @@ std::unique_ptr<Executable> compile_kernels(const graph::Computation& computatio
   if (shared.threads == 0) shared.threads = usable;
   schedule::Program program = plan(computation, shared, options, journal);
   KernelCode code = generate(program.kernels);
-  std::size_t operations = 0;
-  for (const kernel::Kernel& kernel : program.kernels) operations += kernel.body.size();
-  journal.end_phase("generate", operations);
+  journal.end_phase("generate", operation_count(program));
 
   const int threads = threads_for(program, usable);
   journal.report.planned_bytes = program.arena_bytes + threads * program.private_bytes;

@@ -9,7 +9,7 @@
 #include "runtime/journal.hpp"
 #include "runtime/runner.hpp"
 
-// What the back ends that generate code for a CPU share.
+// What the back ends that generate code share.
 
 namespace jiffy::runtime {
 
@@ -17,7 +17,10 @@ namespace jiffy::runtime {
 schedule::Program plan(const graph::Computation& computation, const schedule::Target& target,
                        const Options& options, Journal& journal);
 
-/// A function for each kernel, and what keeps their code in memory.
+/// The size of what code is generated from.
+std::size_t operation_count(const schedule::Program& program);
+
+/// A function for each CPU kernel, and what keeps their code in memory.
 struct KernelCode {
   std::vector<KernelFunction> functions;
   std::shared_ptr<const void> owner;

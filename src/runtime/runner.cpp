@@ -8,7 +8,6 @@
 
 #include "base/float_mode.hpp"
 #include "graph/scalar.hpp"
-#include "runtime/executable.hpp"
 #include "runtime/interrupt.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/pool.hpp"
@@ -39,13 +38,13 @@ class Runner {
         memory_(bytes + static_cast<std::int64_t>(run.program.slot_count * sizeof(std::byte*))),
         slots_(reinterpret_cast<std::byte**>(memory_.data() + bytes)) {}
 
-  void run_whole(std::span<std::byte* const> arguments) {
+  void run_whole(std::span<const Argument> arguments) {
     slots_[Program::kNullSlot] = nullptr;
     slots_[Program::kArenaSlot] = memory_.data();
     // Nothing writes there, but slots are all of one type.
     slots_[Program::kConstantsSlot] =
         reinterpret_cast<std::byte*>(const_cast<Bits*>(run_.program.constants.data()));
-    std::ranges::copy(arguments, slots_ + Program::kFirstArgumentSlot);
+    std::ranges::transform(arguments, slots_ + Program::kFirstArgumentSlot, &Argument::on_host);
     const FloatMode mode;
     run(run_.program.steps);
     count_copied(copied_bytes_);
@@ -178,13 +177,13 @@ class Runner {
 }  // namespace
 
 void run_program(const Program& program, std::span<const KernelFunction> kernels,
-                 std::span<std::byte* const> arguments, int threads) {
+                 std::span<const Argument> arguments, int threads) {
   const Run run{program, kernels.data(), threads, nullptr};
   Runner<false>(run, program.arena_bytes).run_whole(arguments);
 }
 
 void run_program(const Program& program, std::span<const KernelFunction> kernels,
-                 std::span<std::byte* const> arguments, Stopwatch& stopwatch) {
+                 std::span<const Argument> arguments, Stopwatch& stopwatch) {
   const Run run{program, kernels.data(), 1, &stopwatch};
   Runner<true>(run, program.arena_bytes).run_whole(arguments);
 }

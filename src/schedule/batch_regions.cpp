@@ -13,17 +13,13 @@ using graph::Graph;
 using graph::NodeId;
 using graph::Op;
 
-std::int64_t bytes_of_node(const Graph& graph, NodeId id) {
-  return element_count(graph.shape(id)) * bytes_of(graph.dtype(id));
-}
-
 /// A quick bound, which spares small graphs the rest. A long chain of small values fits, since they
 /// take turns in the same memory.
 bool may_outgrow(const Graph& graph, std::int64_t cache_bytes) {
   for (NodeId id = 0; id < graph.size(); ++id) {
     const Op op = graph.op(id);
     const bool computes = op == Op::map || op == Op::contract || op == Op::reduce;
-    if (computes && bytes_of_node(graph, id) >= cache_bytes / 32) return true;
+    if (computes && graph.bytes(id) >= cache_bytes / 32) return true;
   }
   return false;
 }
@@ -33,7 +29,7 @@ std::vector<std::int64_t> stored_bytes(const Graph& graph, const Fusion& fusion)
   std::vector<std::int64_t> bytes(graph.size());
   for (const Group& group : fusion.groups) {
     for (const Member& member : group.members) {
-      if (member.stored) bytes[member.node] = bytes_of_node(graph, member.node);
+      if (member.stored) bytes[member.node] = graph.bytes(member.node);
     }
   }
   return bytes;
@@ -144,7 +140,7 @@ class RegionFinder {
         continue;
       }
       (is_exported_[id] ? size.exported_bytes : size.inner_bytes) +=
-          is_exported_[id] ? bytes_of_node(graph_, id) : bytes_[id];
+          is_exported_[id] ? graph_.bytes(id) : bytes_[id];
       if (!is_exported_[id] && found_.innermost_axes[id] == found_.batch.loops[id])
         size.bytes_in_lanes += bytes_[id];
       if (graph_.op(id) != Op::contract) continue;
@@ -182,6 +178,7 @@ class RegionFinder {
 
 BatchRegions find_regions(const Graph& graph, std::span<const Location> parameters,
                           const Target& target, const Policy& policy) {
+  if (target.gpu != nullptr) return {};
   // Regions reorder nodes, which effects forbid.
   if (!policy.fuses || graph.has_effects() || !may_outgrow(graph, target.level2_bytes)) return {};
   return RegionFinder(graph, parameters, target, policy).run();

@@ -115,7 +115,7 @@ class Blocker {
   }
 
   std::int64_t terms() const {
-    return element_count(extents_over(call_.kernel, call_.kernel.reduced_axes()));
+    return element_count(call_.kernel.extents_over(call_.kernel.reduced_axes()));
   }
 
   void order_loops(const RegisterTile& tile) {

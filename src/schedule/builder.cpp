@@ -53,16 +53,25 @@ Location Builder::locate(const Location& array, std::int64_t extent, DType dtype
   const std::size_t slot = slots_.size();
   slots_.push_back({-1, slots_[array.address.slot].owner});
   append(Locate{slot, array.address, index, extent, lookup,
-                array.strides[lookup.axis] * bytes_of(dtype)});
+                array.strides[lookup.axis] * bytes_of(dtype), index == scopes_.back().counter});
   Location slice{{slot}, array.strides};
   if (lookup.width == 0) slice.strides = without_axes(array.strides, axis_bit(lookup.axis));
   if (lookup.width == 1) slice.strides[lookup.axis] = 0;
   return slice;
 }
 
+void Builder::shuffle(Shuffle step) {
+  if (target_.gpu != nullptr) {
+    step.scratch = temporary((step.combine ? 3 : 1) * step.count * bytes_of(int64));
+  }
+  append(std::move(step));
+}
+
 void Builder::sort(const Address& keys, const Address& order, std::int64_t rows,
                    std::int64_t length) {
-  const Address scratch = temporary(length * static_cast<std::int64_t>(sizeof(Sort::Entry)));
+  constexpr auto kEntryBytes = static_cast<std::int64_t>(sizeof(Sort::Entry));
+  const Address scratch =
+      temporary(length * (target_.gpu == nullptr ? kEntryBytes : rows * bytes_of(int64)));
   append(Sort{keys, order, scratch, rows, length});
 }
 
@@ -74,6 +83,7 @@ void Builder::open(Loop& step, std::span<const Address> invariants) {
                      .invariants = {invariants.begin(), invariants.end()},
                      .is_private = was_private || step.parallel});
   step.counter = temporary(sizeof(std::int64_t));
+  scopes_.back().counter = step.counter;
 }
 
 void Builder::close(Loop step) {
@@ -111,6 +121,7 @@ void Builder::for_each_address(Step& step, Function function) {
     if (loop->guard) function(*loop->guard);
   } else if (auto* shuffle = std::get_if<Shuffle>(&step)) {
     for (auto* line : {&shuffle->array, &shuffle->list, &shuffle->indices}) function(line->first);
+    if (shuffle->scratch) function(*shuffle->scratch);
   } else if (auto* sort = std::get_if<Sort>(&step)) {
     for (Address* address : {&sort->keys, &sort->order, &sort->scratch}) function(*address);
   } else if (auto* observe = std::get_if<Observe>(&step)) {

@@ -36,7 +36,7 @@ class Builder {
   /// The slice of `array` at a run-time position along an axis of this extent.
   Location locate(const Location& array, std::int64_t extent, DType dtype, const Address& index,
                   const graph::Lookup& lookup = {});
-  void shuffle(const Shuffle& step) { append(step); }
+  void shuffle(Shuffle step);
   void observe(Observe step) { append(std::move(step)); }
   void sort(const Address& keys, const Address& order, std::int64_t rows, std::int64_t length);
 
@@ -64,8 +64,11 @@ class Builder {
     std::ranges::move(inner, std::back_inserter(scopes_));
   }
 
+  bool is_in_parallel_loop() const { return scopes_.back().is_private; }
   /// How many threads the steps appended now may be shared among.
-  int threads() const { return scopes_.back().is_private ? 1 : target_.threads; }
+  int threads() const { return is_in_parallel_loop() ? 1 : target_.threads; }
+  /// Whether it is a fixed place in a temporary.
+  bool is_temporary(const Address& address) const { return slots_[address.slot].bytes >= 0; }
 
   /// Plans the arena.
   Program finish() &&;
@@ -87,6 +90,7 @@ class Builder {
     std::vector<Address> invariants = {};
     /// Whether it is in a parallel loop.
     bool is_private = false;
+    std::optional<Address> counter = {};
   };
 
   void append(Step step) { scopes_.back().steps.push_back(std::move(step)); }

@@ -42,7 +42,7 @@ Location packed_densely(const Call& call, std::size_t operand, std::size_t inner
   const AxisSet axes = call.kernel.axes_of(operand);
   Location packed = dense_temporary(call.kernel, axes, innermost, access.dtype, builder);
   tile_and_launch(Call::copy(packed, {call.arguments[operand], access.strides},
-                             extents_over(call.kernel, axes), access.dtype),
+                             call.kernel.extents_over(axes), access.dtype),
                   builder);
   return packed;
 }
@@ -64,17 +64,9 @@ Location packed_windows(const Call& call, std::size_t operand, std::size_t inner
 
 }  // namespace
 
-Shape extents_over(const Kernel& kernel, AxisSet axes) {
-  Shape shape;
-  for (std::size_t axis = 0; axis < kernel.axes.size(); ++axis) {
-    shape.push_back(has_axis(axes, axis) ? kernel.axes[axis].extent : 1);
-  }
-  return shape;
-}
-
 Location dense_temporary(const Kernel& kernel, AxisSet axes, std::size_t innermost, DType dtype,
                          Builder& builder) {
-  const Shape shape = extents_over(kernel, axes);
+  const Shape shape = kernel.extents_over(axes);
   return {builder.temporary(element_count(shape) * bytes_of(dtype)),
           strides_with_innermost(shape, innermost)};
 }

@@ -7,9 +7,6 @@
 
 namespace jiffy::schedule {
 
-/// The extent of a kernel's loops over some of its axes, and 1 over the others.
-Shape extents_over(const kernel::Kernel& kernel, AxisSet axes);
-
 /// A temporary over some of a kernel's axes, in loop order but for one that goes innermost.
 Location dense_temporary(const kernel::Kernel& kernel, AxisSet axes, std::size_t innermost,
                          DType dtype, Builder& builder);

@@ -30,7 +30,7 @@ std::string to_text(const Program& program, const Step& step) {
   }
   if (const auto* shuffle = std::get_if<Shuffle>(&step)) {
     return text("{} {} elements, at [{}] in {}, listed in {}",
-                shuffle->combine ? "scatter" : "gather", shuffle->count,
+                shuffle->combine ? "scatter" : "gather", shuffle->elements(),
                 to_text(shuffle->indices.first), to_text(shuffle->array.first),
                 to_text(shuffle->list.first));
   }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -42,6 +43,8 @@ struct Locate {
   graph::Lookup lookup;
   /// In bytes.
   std::int64_t stride;
+  /// Whether the index is the innermost loop's counter, which is always in range.
+  bool is_by_turn = false;
 };
 
 /// Repeats the next `length` steps, with the int64 at `counter` going up from 0, or down to it.
@@ -61,7 +64,8 @@ struct Loop {
 
 /// Writes the positions that put each row of int64 keys in order. Both arrays are row-major.
 struct Sort {
-  /// A key and its position. The scratch memory holds a row of them.
+  /// A key and its position. The scratch memory holds a row of them; or on a GPU, it is as large as
+  /// the order.
   using Entry = std::pair<std::int64_t, std::int64_t>;
 
   Address keys;
@@ -71,13 +75,15 @@ struct Sort {
   std::int64_t length;
 };
 
-/// A gather or a scatter of single elements, for which a `Loop` of launches would be mostly
-/// overhead.
+/// A gather or a scatter, for which a `Loop` of launches would be mostly overhead: of single
+/// elements or, on a GPU, of any slices that do not overlap.
 struct Shuffle {
   /// Elements a stride apart, in bytes.
   struct Line {
     Address first;
     std::int64_t stride;
+    /// Within a slice, in elements.
+    Strides slice_strides = {};
   };
 
   Line array;
@@ -89,6 +95,11 @@ struct Shuffle {
   DType dtype;
   /// How a scatter combines the list into the array. A gather has none.
   std::optional<graph::Fn> combine;
+  Shape slice = {};
+  /// On a GPU: room for an int64 for each index, and for a scatter, two more to sort them in.
+  std::optional<Address> scratch = {};
+
+  std::int64_t elements() const { return count * element_count(slice); }
 };
 
 /// Shows some arrays to the host, for `debug_print` or a label that is kept.
@@ -150,7 +161,17 @@ struct Policy {
   bool explains = false;
 };
 
-/// What the scheduler must know of a CPU.
+/// What the scheduler must know of a GPU.
+struct Gpu {
+  /// A power of two.
+  int group_threads = 256;
+  /// How many threads keep it busy.
+  std::int64_t busy_threads = 1 << 16;
+  /// Whether the vendor's library is there to multiply matrices. Only a large product asks.
+  std::function<bool()> has_library = [] { return false; };
+};
+
+/// What the scheduler must know of a CPU, unless it names a GPU.
 struct Target {
   std::int64_t vector_bytes = 32;
   /// Where this is more, each kernel takes whichever width suits it.
@@ -167,6 +188,7 @@ struct Target {
   /// For tests that put guard pages round each temporary. If this is set, the temporaries are
   /// further arguments, after the outputs, and their sizes are appended here.
   std::vector<std::int64_t>* temporary_bytes = nullptr;
+  const Gpu* gpu = nullptr;
 
   /// Less work than this is not worth handing to another thread.
   double least_shared_cycles() const { return 25'000 * overhead_scale; }

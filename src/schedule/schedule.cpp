@@ -167,24 +167,30 @@ class GraphScheduler {
     const auto slice_of_turn = [&](const Address& counter) {
       return slice_at(id, array, builder_.locate(indices, count, int64, counter).address);
     };
-    // Locating a slice is what checks its index.
-    if (count > 1 && graph_.op(id) == Op::scatter && storage_.lies_in_guarded_state(id)) {
+    const bool gathers = graph_.op(id) == Op::gather;
+    const graph::Lookup lookup = graph_.lookup(id);
+    const bool on_gpu = builder_.target().gpu != nullptr;
+    const bool shuffles = on_gpu ? gathers || lookup.width <= 1 : element_count(slices) == count;
+    // Locating a slice is what checks its index. A GPU's shuffle checks them all before it starts.
+    if (count > 1 && !gathers && !(on_gpu && shuffles) && storage_.lies_in_guarded_state(id)) {
       builder_.loop({count}, slice_of_turn);
     }
-    if (element_count(slices) == count) {
-      const auto line = [](const Location& at, std::size_t along, DType of) {
-        return Shuffle::Line{at.address, at.strides[along] * bytes_of(of)};
+    if (shuffles) {
+      const auto line = [](const Location& at, std::size_t along, DType of, bool keeps = false) {
+        return Shuffle::Line{
+            at.address, at.strides[along] * bytes_of(of),
+            keeps ? at.strides : Strides(without_axes(at.strides, axis_bit(along)))};
       };
-      const bool gathers = graph_.op(id) == Op::gather;
-      builder_.shuffle({line(array, axis, dtype), line(list, axis, dtype), line(indices, 0, int64),
-                        count, graph_.shape(graph_.input(id, 0))[axis], graph_.lookup(id), dtype,
-                        gathers ? std::nullopt : std::optional(graph_.fn(id))});
+      builder_.shuffle({line(array, axis, dtype, lookup.width > 0), line(list, axis, dtype),
+                        line(indices, 0, int64), count, graph_.shape(graph_.input(id, 0))[axis],
+                        lookup, dtype, gathers ? std::nullopt : std::optional(graph_.fn(id)),
+                        without_axes(slices, axis_bit(axis))});
       return;
     }
     builder_.loop({count}, [&](const Address& counter) {
       Location to = slice_of_turn(counter);
       Location from = builder_.locate(list, count, dtype, counter, {.axis = axis});
-      if (graph_.op(id) == Op::gather) std::swap(to, from);
+      if (gathers) std::swap(to, from);
       copy(to, from, without_axes(slices, axis_bit(axis)), dtype, graph_.fn(id));
     });
   }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "schedule/blocking.hpp"
+#include "schedule/grid.hpp"
 #include "schedule/packing.hpp"
 #include "schedule/register_tile.hpp"
 #include "schedule/sharing.hpp"
@@ -122,6 +123,10 @@ bool is_contraction(const Kernel& kernel) {
 
 void tile_and_launch(Call call, Builder& builder) {
   const Target& target = builder.target();
+  if (target.gpu != nullptr) {
+    launch_on_grid(std::move(call), builder);
+    return;
+  }
   call.normalize();
   Workload work(call.kernel, target);
   if (work.row_cost + work.point_cost > kLongChain)

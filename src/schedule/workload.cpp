@@ -45,7 +45,7 @@ Workload::Workload(const kernel::Kernel& kernel, const Target& target)
     }
     can_gather = can_gather && instruction.pass == 0;
     if (!instruction.reduces()) continue;
-    const std::int64_t fit = kGatherBytes / bytes_of(instruction.dtype);
+    const std::int64_t fit = std::min(kGatherBytes / bytes_of(instruction.dtype), lanes);
     can_gather = can_gather && instruction.fn == graph::Fn::add && is_floating(instruction.dtype) &&
                  (reductions == 0 || gathered == fit);
     gathered = fit;

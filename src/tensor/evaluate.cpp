@@ -106,12 +106,12 @@ class Job {
   std::vector<Value> run(const Options& options) {
     std::vector<Value> outputs;
     if (graph().outputs.empty() && !graph().has_effects()) return outputs;
-    std::vector<std::byte*> arguments;
+    std::vector<runtime::Argument> arguments;
     arguments.reserve(inputs_.size() + graph().outputs.size());
     computation_.strides.reserve(inputs_.size());
     for (const Tensor& input : inputs_) {
       Value& value = node_of(input).value;
-      arguments.push_back(value.address());
+      arguments.push_back(value.as_input());
       computation_.strides.push_back(value.strides);
     }
     outputs.reserve(graph().outputs.size());
@@ -120,7 +120,7 @@ class Job {
       outputs.push_back(at < donors_.size()
                             ? donors_[at]->value
                             : Value::allocate(graph().shape(id), graph().dtype(id)));
-      arguments.push_back(outputs.back().data);
+      arguments.push_back(outputs.back().as_output());
     }
     if (options.cache.value_or(true)) {
       compile::ProgramCache::of_this_thread().get(std::move(computation_), options).run(arguments);

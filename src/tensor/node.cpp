@@ -82,6 +82,22 @@ Tensor make_ready(Value value, const Shape& shape, DType dtype, bool weak) {
   return TensorAccess::adopt(node);
 }
 
+Tensor row_major_copy(const Tensor& tensor) {
+  Node& node = node_of(tensor);
+  Value& value = node.value;
+  const std::int64_t bytes = element_count(node.shape) * bytes_of(node.dtype);
+  Value copy{.strides = row_major(node.shape)};
+  if (bytes > 0 && value.owner.has_bytes() && is_row_major(node.shape, value.strides)) {
+    copy.owner = value.owner.copy(value.data - value.owner.data(), bytes);
+  } else {
+    copy.owner = runtime::Buffer(bytes);
+    copy_to_row_major(copy.owner.data(), value.address(), node.shape, value.strides, node.dtype);
+    runtime::count_copied(bytes);
+  }
+  copy.data = copy.owner.data();
+  return make_ready(std::move(copy), node.shape, node.dtype);
+}
+
 Tensor make_literal(Bits value, const Shape& shape, DType dtype, bool weak) {
   return make_ready({.strides = Strides::filled(shape.size(), 0), .literal = value}, shape, dtype,
                     weak);

@@ -10,7 +10,7 @@
 #include "base/bits.hpp"
 #include "graph/primitive.hpp"
 #include "jiffy/tensor/tensor.hpp"
-#include "runtime/memory.hpp"
+#include "runtime/executable.hpp"
 
 // What a `Tensor` points to. A node starts either ready, with a value, or pending, with a primitive
 // and its inputs. Evaluation gives a pending node its value and drops its inputs, unless a tape
@@ -31,7 +31,12 @@ struct Value {
   static Value allocate(Dims shape, DType dtype);
 
   bool is_literal() const { return data == nullptr; }
-  std::byte* address() { return is_literal() ? reinterpret_cast<std::byte*>(&literal) : data; }
+  runtime::Argument as_input() {
+    return {is_literal() ? reinterpret_cast<std::byte*>(&literal) : data, &owner};
+  }
+  runtime::Argument as_output() const { return {data, &owner, true}; }
+  /// For the host to read.
+  std::byte* address() { return as_input().on_host(); }
   Value viewed(const graph::View& view, DType dtype) const;
 };
 
@@ -121,6 +126,8 @@ Tensor handle_to(Node& node);
 void release(Node* node) noexcept;
 
 Tensor make_ready(Value value, const Shape& shape, DType dtype, bool weak = false);
+/// A ready tensor's elements, in storage that nothing else can see.
+Tensor row_major_copy(const Tensor& tensor);
 Tensor make_literal(Bits value, const Shape& shape, DType dtype, bool weak = false);
 
 }  // namespace jiffy::detail

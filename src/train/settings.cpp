@@ -131,7 +131,9 @@ std::string describe_settings(const detail::Learner& learner, const Layout& layo
       {"optimize", describe_optional(compile.optimize)},
       {"inline_cutoff", describe_optional(compile.inline_cutoff)},
       {"check_nan", fmt::to_string(compile.check_nan.value_or(false))}};
-  if (settings["backend"] != "reference") settings["isa"] = selected_isa(compile);
+  if (settings["backend"] == "native" || settings["backend"] == "cc") {
+    settings["isa"] = selected_isa(compile);
+  }
   if (layout.rate && !options.schedule) {
     settings["optimizer.rate"] =
         fmt::to_string(tensors_of(learner.optimizer)[*layout.rate].item<double>());

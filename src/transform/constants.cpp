@@ -41,14 +41,6 @@ std::vector<AxisSet> column_axes(const Graph& graph) {
 
 }  // namespace
 
-Tensor row_major_copy(const Tensor& tensor) {
-  Node& node = node_of(tensor);
-  Value copy = Value::allocate(node.shape, node.dtype);
-  copy_to_row_major(copy.data, node.value.address(), node.shape, node.value.strides, node.dtype);
-  runtime::count_copied(element_count(node.shape) * bytes_of(node.dtype));
-  return make_ready(std::move(copy), node.shape, node.dtype);
-}
-
 void lay_out_constants(const Graph& graph, std::span<Tensor> captured) {
   if (captured.empty()) return;
   const std::vector<AxisSet> wanted = column_axes(graph);

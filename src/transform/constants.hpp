@@ -7,9 +7,6 @@
 
 namespace jiffy::detail {
 
-/// A ready tensor's elements in storage of their own.
-Tensor row_major_copy(const Tensor& tensor);
-
 /// Replaces the captured tensors that a contraction would have to transpose on every call by copies
 /// that it need not. They are ready, and are the graph's last parameters.
 void lay_out_constants(const graph::Graph& graph, std::span<Tensor> captured);

@@ -44,7 +44,7 @@ struct JitCall::Frame {
   std::vector<Tensor*> plain_numbers;
   /// Of arguments that are also state.
   std::vector<Tensor> copies;
-  std::vector<std::byte*> addresses;
+  std::vector<runtime::Argument> arguments;
   std::vector<Tensor> results;
   std::size_t next_result = 0;
   bool has_possible_state = false;
@@ -202,7 +202,7 @@ JitCall::~JitCall() {
   frame_->leaves.clear();
   frame_->key.clear();
   frame_->copies.clear();
-  frame_->addresses.clear();
+  frame_->arguments.clear();
   frame_->results.clear();
   frame_->next_result = 0;
   frame_->has_possible_state = false;
@@ -269,20 +269,20 @@ Program JitCall::lower(const Tracer& trace, std::vector<std::string> argument_pa
 
 void JitCall::run() {
   Frame& frame = *frame_;
-  std::vector<std::byte*>& addresses = frame.addresses;
-  for (const Frame::Leaf& leaf : frame.leaves) addresses.push_back(leaf.node->value.address());
+  std::vector<runtime::Argument>& arguments = frame.arguments;
+  for (const Frame::Leaf& leaf : frame.leaves) arguments.push_back(leaf.node->value.as_input());
   for (const Tensor& captured : frame.program->captured) {
-    addresses.push_back(node_of(captured).value.address());
+    arguments.push_back(node_of(captured).value.as_input());
   }
   for (const Frame::Leaf& leaf : frame.leaves) {
-    if (leaf.is_updated_in_place()) addresses.push_back(leaf.node->value.data);
+    if (leaf.is_updated_in_place()) arguments.push_back(leaf.node->value.as_output());
   }
   for (const auto& [shape, type] : frame.program->results) {
-    Value value = Value::allocate(shape, type.dtype);
-    addresses.push_back(value.data);
-    frame.results.push_back(make_ready(std::move(value), shape, type.dtype, type.weak));
+    frame.results.push_back(
+        make_ready(Value::allocate(shape, type.dtype), shape, type.dtype, type.weak));
+    arguments.push_back(node_of(frame.results.back()).value.as_output());
   }
-  frame.program->executable->run(addresses);
+  frame.program->executable->run(arguments);
   for (const auto& [leaf, result] : frame.program->assigned) {
     *frame.leaves[leaf].state = std::move(frame.results[result]);
   }

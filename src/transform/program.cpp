@@ -20,31 +20,32 @@ Profile Program::profile(const ProfileOptions& options) const {
   }
   const graph::Computation& computation = lowered_->computation;
   const graph::Graph& graph = computation.graph;
-  std::vector<std::byte*> addresses;
-  addresses.reserve(lowered_->parameters.size() + graph.outputs.size());
-  for (const Tensor& parameter : lowered_->parameters) {
-    addresses.push_back(detail::node_of(parameter).value.address());
+  const std::vector<Tensor>& parameters = lowered_->parameters;
+  std::vector<runtime::Argument> arguments;
+  arguments.reserve(parameters.size() + graph.outputs.size());
+  for (const Tensor& parameter : parameters) {
+    arguments.push_back(detail::node_of(parameter).value.as_input());
   }
   std::vector<detail::Value> outputs;
   outputs.reserve(graph.outputs.size());
   for (const graph::NodeId id : graph.outputs) {
     outputs.push_back(detail::Value::allocate(graph.shape(id), graph.dtype(id)));
-    addresses.push_back(outputs.back().data);
+    arguments.push_back(outputs.back().as_output());
   }
   const auto restore_state = [&] {
-    for (std::size_t at = 0; at < computation.state.size(); ++at) {
-      detail::Node& node = detail::node_of(lowered_->parameters[computation.state[at]]);
-      copy_to_row_major(outputs[at].data, node.value.address(), node.shape, node.value.strides,
-                        node.dtype);
-      addresses[computation.state[at]] = outputs[at].data;
+    for (std::size_t at = 0; const std::size_t parameter : computation.state) {
+      outputs[at] = detail::node_of(detail::row_major_copy(parameters[parameter])).value;
+      arguments[parameter] = outputs[at].as_input();
+      arguments[parameters.size() + at] = outputs[at].as_output();
+      ++at;
     }
   };
   restore_state();
-  lowered_->executable->run(addresses);
+  lowered_->executable->run(arguments);
   runtime::Stopwatch stopwatch(lowered_->journal.outline, options.samples);
   for (std::int64_t sample = 0; sample < options.samples; ++sample) {
     restore_state();
-    lowered_->executable->run_timed(addresses, stopwatch);
+    lowered_->executable->run_timed(arguments, stopwatch);
     stopwatch.end_sample();
   }
   return std::move(stopwatch).finish();

@@ -46,7 +46,7 @@ struct Transposed {
 };
 
 /// Two of a view's axes that overlap along one axis of its source.
-struct Slide {
+struct SlidingAxes {
   /// From window to window, which is an axis of the contraction's result; and within a window,
   /// which is summed over.
   std::size_t across;
@@ -57,8 +57,9 @@ struct Slide {
   std::int64_t span;
 };
 
-SmallVector<Slide, 4> slides_of(const View& view, const Shape& shape, const Transposed& loops) {
-  SmallVector<Slide, 4> slides;
+SmallVector<SlidingAxes, 4> slides_of(const View& view, const Shape& shape,
+                                      const Transposed& loops) {
+  SmallVector<SlidingAxes, 4> slides;
   AxisSet taken = 0;
   for (std::size_t across = 0; across < shape.size(); ++across) {
     const View::Walk& stride = view.walks[across];
@@ -93,7 +94,7 @@ Tensor pull_back_through_windows(Node& node, std::size_t input, const Tensor& t,
   Transposed loops(node, input, t);
   const auto slides = slides_of(part, operand.shape, loops);
   double waste = 1;
-  for (const Slide& slide : slides) {
+  for (const SlidingAxes& slide : slides) {
     waste *= static_cast<double>(slide.span) / static_cast<double>(operand.shape[slide.across]);
   }
   if (slides.empty() || waste > kMaxWaste || t.shape().size() + slides.size() > kMaxRank) return {};

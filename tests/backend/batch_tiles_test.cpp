@@ -71,11 +71,11 @@ std::vector<Tensor> run_for(const schedule::Target& target, const graph::Computa
   const graph::Graph& graph = computation.graph;
   std::vector<std::vector<std::byte>> buffers;
   buffers.reserve(inputs.size() + graph.outputs.size());
-  std::vector<std::byte*> addresses;
+  std::vector<runtime::Argument> addresses;
   addresses.reserve(buffers.capacity());
-  for (const Tensor& x : inputs) addresses.push_back(buffers.emplace_back(x.to_bytes()).data());
+  for (const Tensor& x : inputs) addresses.push_back({buffers.emplace_back(x.to_bytes()).data()});
   for (const graph::NodeId id : graph.outputs) {
-    addresses.push_back(buffers.emplace_back(8 * element_count(graph.shape(id))).data());
+    addresses.push_back({buffers.emplace_back(8 * element_count(graph.shape(id))).data()});
   }
   native::compile_for(target, computation)->run(addresses);
   std::vector<Tensor> results;

@@ -23,16 +23,16 @@ std::vector<std::vector<std::byte>> run_guarded(const runtime::Executable& execu
                                                 const graph::Graph& graph, Flush flush) {
   std::mt19937 engine(5);
   std::deque<GuardedBuffer> memory;
-  std::vector<std::byte*> arguments;
+  std::vector<runtime::Argument> arguments;
   const auto add = [&](graph::NodeId id) {
     const std::int64_t count = element_count(graph.shape(id));
-    arguments.push_back(memory.emplace_back(count * bytes_of(graph.dtype(id)), flush).data());
+    arguments.push_back({memory.emplace_back(count * bytes_of(graph.dtype(id)), flush).data()});
     return static_cast<std::size_t>(count);
   };
   for (const graph::NodeId id : graph.parameters()) {
     const DType dtype = graph.dtype(id);
     for (std::size_t at = add(id); at-- > 0;) {
-      store_bits(arguments.back() + at * size_of(dtype),
+      store_bits(arguments.back().first + at * size_of(dtype),
                  graph::convert_bits(engine() % 7, int64, dtype), dtype);
     }
   }
@@ -123,11 +123,11 @@ TEST_P(NativeMemory, ReachesElementsMoreThanFourGigabytesApart) {
   std::vector<float> doubled(kRows);
   std::vector<float> largest(40);
   const auto bytes = [](std::vector<float>& floats) {
-    return reinterpret_cast<std::byte*>(floats.data());
+    return runtime::Argument{reinterpret_cast<std::byte*>(floats.data())};
   };
   native::compile_for(target(), computation)
-      ->run(
-          std::array{static_cast<std::byte*>(memory), bytes(sums), bytes(doubled), bytes(largest)});
+      ->run(std::array{runtime::Argument{static_cast<std::byte*>(memory)}, bytes(sums),
+                       bytes(doubled), bytes(largest)});
   munmap(memory, kBytes);
   EXPECT_EQ(sums, (std::vector<float>{40, 80, 120}));
   EXPECT_EQ(doubled, (std::vector<float>{2, 4, 6}));

@@ -20,6 +20,7 @@
 #include "backend/native/isa.hpp"
 #include "backend/runs.hpp"
 #include "backend/simplifications.hpp"
+#include "compile/compile.hpp"
 #include "support/expect.hpp"
 #include "support/sanitizer.hpp"
 
@@ -196,6 +197,29 @@ TEST(RandomPrograms, MeanTheSameInC) {
   expect_always("a program means the same in C", property, tests_all_on_cc() ? 1 : 30);
 }
 
+TEST(RandomPrograms, MeanTheSameOnAGpu) {
+  if (chosen_gpus().empty()) GTEST_SKIP() << "JIFFY_TEST_BACKENDS names none";
+  expect_always("a program means the same on a GPU, however it is spread", [] {
+    const Program program = *shrinking(programs(random_program));
+    const std::string name = *rc::gen::elementOf(chosen_gpus()).as("device");
+    auto& device =
+        dynamic_cast<gpu::Device&>(compile::select_backend({.backend = name}).accelerator(name));
+    // With groups this small and overheads this low, small programs take the paths that large ones
+    // do.
+    schedule::Gpu gpu = device.traits().gpu;
+    gpu.group_threads =
+        std::min(gpu.group_threads, *rc::gen::element(4, 16, 64, 256).as("threads in a group"));
+    gpu.busy_threads = *rc::gen::element(1, 64, 100'000).as("threads to keep it busy");
+    schedule::Target target = gpu::target_of(gpu);
+    target.overhead_scale = *rc::gen::element(1.0, 0.05, 0.01, 0.01).as("scale of overheads");
+    const ScopedOptions policy(draw_policy());
+    show_if_asked(program);
+    const ScopedBackend oracle("reference");
+    require_agreement(name, program, TracedProgram(program).run_on(device, target),
+                      run_lazily(program, Form::spelled_out));
+  });
+}
+
 TEST(RandomPrograms, MeanTheSameOnceExported) {
   const auto property = [] {
     const Program program = *programs(random_program);
@@ -238,6 +262,8 @@ TEST(RandomPrograms, AnIndexOutOfRangeTouchesNothing) {
     };
     // The optimiser may drop a lookup that nothing needs, but it may not add one.
     const bool reported = is_reported({});
+    for (const std::string& gpu : chosen_gpus())
+      RC_ASSERT(is_reported({.backend = gpu}) == reported);
     RC_TAG(reported ? "reported" : "harmless");
     if (reported) RC_ASSERT(is_reported({.backend = "reference"}));
     if (usable_isas().empty()) return;
@@ -252,7 +278,7 @@ TEST(RandomPrograms, ForwardAndReverseModeAreAdjoint) {
     const Program program = *programs(random_duality);
     const ScopedOptions policy(draw_policy());
     show_if_asked(program);
-    const Tensors totals = run_under_jit(program, {})[0];
+    const Tensors totals = run_under_jit(program, options_for(usable_backends().front()))[0];
     const auto forward = totals[0].item<double>();
     const auto reverse = totals[1].item<double>();
     RC_ASSERT(std::abs(forward - reverse) <= kDerivative.error + 1e-6 * totals[2].item<double>());

@@ -13,10 +13,12 @@
 #include <vector>
 
 #include "backend/cc/cc.hpp"
+#include "backend/gpu/gpu.hpp"
 #include "backend/guard_pages.hpp"
 #include "backend/native/native.hpp"
 #include "backend/program.hpp"
 #include "base/dims.hpp"
+#include "base/options.hpp"
 #include "export/exported.hpp"
 #include "graph/verify.hpp"
 #include "tensor/trace.hpp"
@@ -148,6 +150,33 @@ class TracedProgram {
     return {run(*executable, temporaries, Flush::end), run(*executable, temporaries, Flush::start)};
   }
 
+  /// The results from a GPU that the scheduler sees as this target.
+  Calls run_on(gpu::Device& device, const schedule::Target& target) const {
+    runtime::Journal journal;
+    const auto executable =
+        gpu::compile_for(device, target, computation_, with_defaults({}), journal);
+    const graph::Graph& graph = computation_.graph;
+    Tensors inputs = arguments_;
+    Calls calls(calls_);
+    for (Tensors& results : calls) {
+      for (const graph::NodeId id : graph.outputs) {
+        const Shape shape(graph.shape(id));
+        const std::size_t at = results.size();
+        if (at < computation_.state.size()) {
+          results.push_back(inputs[at] = detail::row_major_copy(inputs[at]));
+        } else {
+          results.push_back(detail::make_ready(detail::Value::allocate(shape, graph.dtype(id)),
+                                               shape, graph.dtype(id)));
+        }
+      }
+      std::vector<runtime::Argument> arguments;
+      for (const Tensor& x : inputs) arguments.push_back(detail::node_of(x).value.as_input());
+      for (const Tensor& x : results) arguments.push_back(detail::node_of(x).value.as_output());
+      executable->run(arguments);
+    }
+    return calls;
+  }
+
  private:
   /// The bytes from an array's lowest element to its highest, and where the first lies in them.
   struct Footprint {
@@ -157,14 +186,9 @@ class TracedProgram {
     explicit Footprint(const Tensor& x) {
       if (x.size() == 0) return;
       detail::Value& value = detail::node_of(x).value;
-      std::int64_t size = bytes_of(x.dtype());
-      for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
-        const std::int64_t reach =
-            (x.shape()[axis] - 1) * value.strides[axis] * bytes_of(x.dtype());
-        first -= std::min<std::int64_t>(reach, 0);
-        size += std::abs(reach);
-      }
-      bytes = {value.address() - first, static_cast<std::size_t>(size)};
+      const auto reach = reach_of(x.shape(), value.strides, x.dtype());
+      first = reach.before;
+      bytes = {value.address() - first, static_cast<std::size_t>(reach.bytes)};
     }
   };
 
@@ -184,22 +208,22 @@ class TracedProgram {
     const graph::Graph& graph = computation_.graph;
     const std::size_t pieces = computation_.state.size();
     std::deque<GuardedBuffer> buffers;
-    std::vector<std::byte*> addresses;
+    std::vector<runtime::Argument> addresses;
     for (const Tensor& x : arguments_) {
       const Footprint footprint(x);
       std::byte* copy = buffers.emplace_back(std::ssize(footprint.bytes), flush).data();
       std::copy_n(footprint.bytes.data(), footprint.bytes.size(), copy);
-      addresses.push_back(copy + footprint.first);
+      addresses.push_back({copy + footprint.first});
     }
     std::vector<std::span<std::byte>> outputs;
     for (const graph::NodeId id : graph.outputs) {
       const std::int64_t bytes = element_count(graph.shape(id)) * bytes_of(graph.dtype(id));
       const std::size_t at = outputs.size();
       outputs.push_back((at < pieces ? buffers[at] : buffers.emplace_back(bytes, flush)).bytes());
-      addresses.push_back(outputs.back().data());
+      addresses.push_back({outputs.back().data()});
     }
     for (const std::int64_t bytes : temporaries) {
-      addresses.push_back(buffers.emplace_back(bytes, flush).data());
+      addresses.push_back({buffers.emplace_back(bytes, flush).data()});
     }
 
     Calls calls(calls_);

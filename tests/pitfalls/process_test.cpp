@@ -37,7 +37,12 @@ bool succeeds_in_a_child(const std::function<bool()>& work,
   return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-PITFALL_SUITE(Fork);
+class Fork : public EachWay {
+  void SetUp() override {
+    if (is_gpu(selected_backend())) GTEST_SKIP() << "a child computes only on the CPU";
+  }
+};
+ON_EACH_WAY(Fork);
 
 TEST_P(Fork, ChildAndParentRunOldProgramsAndCompileNewOnes) {
   const auto squared = staged([](const Tensor& x) { return min(matmul(x, x)); });
@@ -88,10 +93,12 @@ Tensor twice_the_last(const Tensor& x) { return take(x, Tensor(-1)) * 2; }
 
 class CodeCache : public OnEachBackend {
  protected:
-  /// The back ends share their caches, so one long run is enough.
-  static int shape_count() {
-    return !kSanitized && GetParam() == usable_backends().front() ? 100'000 : 2000;
+  void SetUp() override {
+    if (is_gpu(GetParam())) GTEST_SKIP() << "thousands of compiles; the GPU tests count modules";
   }
+
+  /// The back ends share their caches, so one long run is enough.
+  static int shape_count() { return !kSanitized && GetParam() == "native" ? 100'000 : 2000; }
 
   static void expect_to_level_off(const std::function<Tensor(const Tensor&)>& function) {
     const int count = shape_count();

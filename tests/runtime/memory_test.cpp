@@ -1,4 +1,4 @@
-#include "runtime/memory.hpp"
+#include "runtime/buffer.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

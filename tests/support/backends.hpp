@@ -2,10 +2,12 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdlib>
 #include <optional>
 #include <random>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,29 +17,45 @@
 
 namespace jiffy::test {
 
-/// Each program costs `cc` a run of the C compiler, which is too slow for every test. So it takes
-/// part in them all only with JIFFY_TEST_CC=1, and otherwise in a sample.
-inline bool tests_all_on_cc() {
-  const char* value = std::getenv("JIFFY_TEST_CC");
-  return value != nullptr && std::string_view(value) == "1";
+/// Each program costs `cc`, `opencl` and `cuda` a run of a compiler, which is too slow for every
+/// test. With JIFFY_TEST_BACKENDS=opencl,cc the tests that run on each back end run on just those.
+inline const std::vector<std::string>& chosen_backends() {
+  static const std::vector<std::string> kNames = [] {
+    const char* value = std::getenv("JIFFY_TEST_BACKENDS");
+    std::istringstream list(value == nullptr ? "" : value);
+    std::vector<std::string> names;
+    for (std::string name; std::getline(list, name, ',');) names.push_back(name);
+    return names;
+  }();
+  return kNames;
 }
 
-/// The preferred one first. `native` comes again for each lesser instruction set: "native_avx2".
-inline std::vector<std::string> usable_backends() {
+inline bool is_gpu(std::string_view backend) {
+  return backend.starts_with("cuda") || backend.starts_with("opencl");
+}
+
+inline std::vector<std::string> chosen_gpus() {
   std::vector<std::string> names;
-  for (const BackendInfo& backend : backends()) {
-    if (!backend.usable || (backend.name == "cc" && !tests_all_on_cc())) continue;
-    names.push_back(backend.name);
-    if (backend.name != "native") continue;
-    const std::vector<std::string> isas = usable_isas();
-    for (std::size_t at = 1; at < isas.size(); ++at) names.push_back("native_" + isas[at]);
-  }
+  std::ranges::copy_if(chosen_backends(), std::back_inserter(names), is_gpu);
   return names;
 }
 
-/// Whether the next case of this test is to run on `cc`, as about one in so many is. The test's
-/// name seeds the draws, so they are the same whichever other tests run.
-inline bool is_sampled_for_cc(unsigned one_in) {
+inline bool tests_all_on_cc() { return std::ranges::count(chosen_backends(), "cc") > 0; }
+
+/// The chosen ones, or else the quick ones, the preferred first. `native` comes again for each
+/// lesser instruction set: "native_avx2".
+inline std::vector<std::string> usable_backends() {
+  if (!chosen_backends().empty()) return chosen_backends();
+  std::vector<std::string> names;
+  for (const std::string& isa : usable_isas())
+    names.push_back(names.empty() ? "native" : "native_" + isa);
+  names.emplace_back("reference");
+  return names;
+}
+
+/// Whether to take the next case of this test, as about one in so many is. The test's name seeds
+/// the draws, so they are the same whichever other tests run.
+inline bool is_sampled(unsigned one_in) {
   static const testing::TestInfo* seeded_for = nullptr;
   static std::mt19937 draws;
   const testing::TestInfo* test = testing::UnitTest::GetInstance()->current_test_info();
@@ -46,14 +64,19 @@ inline bool is_sampled_for_cc(unsigned one_in) {
     std::seed_seq seed(name.begin(), name.end());
     draws.seed(seed);
   }
-  return tests_all_on_cc() || draws() % one_in == 0;
+  return draws() % one_in == 0;
 }
 
-/// `usable_backends`, with `cc` for a sample of the calls.
-inline std::vector<std::string> sampled_backends(unsigned one_in) {
+/// The back ends for the next of many cases: the quick ones, and `cc` for a sample. Chosen ones
+/// take every case, or with JIFFY_TEST_ONE_IN, a sample.
+inline std::vector<std::string> sampled_backends(unsigned one_in_for_cc) {
   static const std::vector<std::string> kAlways = usable_backends();
   std::vector<std::string> names = kAlways;
-  if (!tests_all_on_cc() && is_sampled_for_cc(one_in)) names.emplace_back("cc");
+  if (chosen_backends().empty()) {
+    if (is_sampled(one_in_for_cc)) names.emplace_back("cc");
+  } else if (const char* one_in = std::getenv("JIFFY_TEST_ONE_IN")) {
+    if (!is_sampled(static_cast<unsigned>(std::stoi(one_in)))) names.clear();
+  }
   return names;
 }
 
@@ -98,6 +121,12 @@ class ScopedBackend {
   ScopedVariable isa_;
 };
 
+inline std::string backend_test_name(const testing::TestParamInfo<std::string>& instance) {
+  std::string name = instance.param;
+  std::ranges::replace(name, ':', '_');
+  return name;
+}
+
 class OnEachBackend : public testing::TestWithParam<std::string> {
   ScopedBackend backend_{GetParam()};
 };
@@ -109,5 +138,5 @@ class OnEachBackend : public testing::TestWithParam<std::string> {
 #define BACKEND_SUITE(Suite)                                                             \
   using Suite = ::jiffy::test::OnEachBackend;                                            \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(::jiffy::test::usable_backends()), \
-                           [](const auto& instance) { return instance.param; })
+                           ::jiffy::test::backend_test_name)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -64,9 +64,11 @@ TEST_P(EachBackEnd, AgreesWithReference) {
     if (!row().accepts(dtype)) continue;
     const auto call = [&](const Tensors& arguments) { return row()(arguments, dtype); };
     for (const Tensors& arguments : samples_of(row(), dtype)) {
+      const std::vector<std::string> names = sampled_backends(150);
+      if (names.empty()) continue;
       const Tensors expected = call(arguments);
       eval(expected);
-      for (const std::string& backend : sampled_backends(150)) {
+      for (const std::string& backend : names) {
         const ScopedBackend scope(backend);
         if (backend != "reference") {
           EXPECT_TRUE(agree(row(), arguments, call(arguments), expected))

@@ -150,11 +150,10 @@ TEST(Resume, NoticesCompileOptionsWhereverTheyWereSet) {
   EXPECT_NO_THROW(resume_under({}, {.optimize = false, .check_nan = true}, false));
   EXPECT_NO_THROW(resume_under({}, {.threads = 1, .cache = false}));
   if (usable_isas().size() < 2) return;
-  for (const BackendInfo& backend : backends()) {
-    if (!backend.usable || backend.name == "reference") continue;
-    EXPECT_ERROR(resume_under({.backend = backend.name, .isa = "avx512"},
-                              {.backend = backend.name, .isa = "avx2"}),
-                 "`isa` is avx2 here");
+  for (const char* backend : {"native", "cc"}) {
+    EXPECT_ERROR(
+        resume_under({.backend = backend, .isa = "avx512"}, {.backend = backend, .isa = "avx2"}),
+        "`isa` is avx2 here");
   }
 }
 

@@ -8,13 +8,15 @@ namespace jiffy {
 /// How to compile and run. A field left as it is takes its value from the innermost
 /// `ScopedOptions`, then from the environment variable named beside it, and then from the build.
 struct Options {
-  /// "native", "cc" or "reference" (`JIFFY_BACKEND`).
+  /// "native", "cc", "reference", "cuda" or "opencl" (`JIFFY_BACKEND`). The last two may name a
+  /// device other than the first, as in "cuda:1".
   std::string backend = {};
   /// The most threads that a program may use (`JIFFY_THREADS`). By default, as many as the CPUs
   /// that the process may use. It never changes a result.
   int threads = 0;
-  /// The instruction set of `native` and `cc`: "avx512" or "avx2" (`JIFFY_ISA`). By default, the
-  /// best that the CPU has. It decides the order of a sum's terms, and so its last bits.
+  /// The instruction set of `native` and `cc`: "avx512", "avx2" or "neon" (`JIFFY_ISA`). By
+  /// default, the best that the CPU has. It decides the order of a sum's terms, and so its last
+  /// bits.
   std::string isa = {};
   /// If false, no operation is shared or fused, so each is an instruction of its own. Constants
   /// still fold, and unused work is still dropped (`JIFFY_OPTIMIZE`).

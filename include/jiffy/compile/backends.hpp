@@ -21,23 +21,25 @@ struct BackendQuery {
   bool trial = false;
 };
 
-/// Every back end in this build, the preferred one first.
+/// Every back end in this build, the preferred one first. It loads the GPUs' drivers, to ask them.
 std::vector<BackendInfo> backends(const BackendQuery& query = {});
 
-/// The name of the back end that these options select. Throws if it is unknown or unusable.
+/// The name of the back end that these options select, with any device's number. Throws if it is
+/// unknown or unusable.
 std::string selected_backend(const Options& options = {});
 
 /// These options, filled in from this thread's `ScopedOptions` and then from the environment.
 Options selected_options(const Options& options = {});
 
 /// The memory that a back end computes in. Those for the CPU all use the host's, where a tensor
-/// goes from one to another without a copy, so they report the same figures.
+/// goes from one to another without a copy, so they report the same figures. Each GPU has its own.
 struct MemoryStats {
   /// By tensors and running programs, over all threads.
   std::int64_t bytes_in_use = 0;
   /// The most since `reset_peak_memory`.
   std::int64_t peak_bytes = 0;
-  /// A running total of the bytes moved from one array to another with no arithmetic on the way.
+  /// A running total of the bytes moved from one array to another with no arithmetic on the way. A
+  /// GPU's includes those moved to and from the host.
   std::int64_t copied_bytes = 0;
 };
 

@@ -108,21 +108,15 @@ runtime::Availability trial() {
 }  // namespace
 
 Machine machine_of(const native::Isa* isa) {
-  if (isa != nullptr) {
-    Machine machine{native::target_of(*isa), {"-mavx2", "-mfma"}, source::Math::expanded};
-    if (isa->wide_vector_bytes == 64) {
-      machine.flags.insert(machine.flags.end(), {"-mavx512f", "-mavx512dq", "-mavx512bw",
-                                                 "-mavx512vl", "-mprefer-vector-width=512"});
-    }
-    return machine;
+  if (isa == nullptr) return {source::kPortableTarget, {}, source::Math::library};
+  Machine machine{native::target_of(*isa), {}, source::Math::expanded};
+  // NEON's 16 bytes need no flag.
+  if (isa->wide_vector_bytes >= 32) machine.flags = {"-mavx2", "-mfma"};
+  if (isa->wide_vector_bytes == 64) {
+    machine.flags.insert(machine.flags.end(), {"-mavx512f", "-mavx512dq", "-mavx512bw",
+                                               "-mavx512vl", "-mprefer-vector-width=512"});
   }
-#ifdef __aarch64__
-  schedule::Target target = source::kPortableTarget;
-  target.vector_registers = 32;
-  return {target, {}, source::Math::expanded};
-#else
-  return {source::kPortableTarget, {}, source::Math::library};
-#endif
+  return machine;
 }
 
 std::unique_ptr<runtime::Executable> compile_for(const Machine& machine,

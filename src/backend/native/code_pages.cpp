@@ -19,6 +19,8 @@ CodePages::CodePages(std::span<const std::uint8_t> code) : size_(code.size()) {
     fail(Error::Kind::memory, "out of memory: cannot map {} bytes for generated code", size_);
   pages_ = static_cast<std::uint8_t*>(pages);
   std::ranges::copy(code, pages_);
+  // An Arm core's instruction cache does not see stores.
+  __builtin___clear_cache(static_cast<char*>(pages), static_cast<char*>(pages) + size_);
   if (mprotect(pages, size_, PROT_READ | PROT_EXEC) != 0) {
     const std::string reason = std::generic_category().message(errno);
     munmap(pages, size_);

@@ -33,7 +33,8 @@ const Isa* select_isa(const Options& options) {
 }
 
 schedule::Target target_of(const Isa& isa) {
-  schedule::Target target{.wide_vector_bytes = isa.wide_vector_bytes,
+  schedule::Target target{.vector_bytes = isa.vector_bytes,
+                          .wide_vector_bytes = isa.wide_vector_bytes,
                           .vector_registers = isa.vector_registers};
 #ifdef _SC_LEVEL2_CACHE_SIZE
   static const std::int64_t level1 = sysconf(_SC_LEVEL1_DCACHE_SIZE);

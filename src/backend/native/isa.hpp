@@ -18,6 +18,7 @@ struct Isa {
   bool usable;
   std::int64_t wide_vector_bytes;
   int vector_registers;
+  std::int64_t vector_bytes = 32;
 };
 
 /// The candidate of that name or, for an empty name, the first usable one, if any. Throws if a

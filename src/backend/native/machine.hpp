@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -28,5 +29,15 @@ std::vector<std::string> cpu_features();
 /// entered. It relies on `bytes` being copied to the start of a page.
 std::size_t encode(const Code& code, const schedule::Target& target,
                    std::vector<std::uint8_t>& bytes);
+
+/// Where a kernel's instructions lie. Its constants come before them.
+struct CodeRange {
+  std::size_t entry;
+  std::size_t end;
+};
+
+/// A line for each instruction, by its offset. Empty if there is no disassembler.
+std::map<std::size_t, std::string> instructions_in(std::span<const std::uint8_t> bytes,
+                                                   std::span<const CodeRange> kernels);
 
 }  // namespace jiffy::native

@@ -81,7 +81,8 @@ enum class VectorOp : std::uint8_t {
   convert,
   /// Exchanges each `stride` bytes with their neighbours.
   swap,
-  /// In each 16 bytes: a's lanes of that parity, and then b's.
+  /// In each `count` lanes: a's of that parity, and then b's. They fill 16 bytes, unless the kernel
+  /// has fewer lanes than that.
   even_lanes,
   odd_lanes,
   /// The function `Code::helpers[offset]`, on the first `count` lanes. The last fills the rest.
@@ -141,6 +142,10 @@ struct Code {
   /// Those that are used both to load and to store, one bit each.
   std::uint64_t rewritten_cursors = 0;
   std::size_t vector_bytes = 32;
+
+  /// At most so many cursors, the one that most deserves a register first.
+  SmallVector<std::size_t, 16> busiest_cursors(std::size_t limit) const;
+  std::size_t loop_depth() const;
 
   /// Whether it is a load or a store that may take several instructions, and a scratch register.
   bool moves_in_pieces(const VectorInstruction& instruction) const {

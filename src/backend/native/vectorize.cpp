@@ -283,13 +283,21 @@ class Vectorizer {
   }
 
   std::int64_t gathered_count(ValueId id) const {
-    return 16 / jiffy::bytes_of(kernel_.body[id].dtype);
+    return std::min(16 / jiffy::bytes_of(kernel_.body[id].dtype), lanes_);
   }
 
-  /// In each 16 bytes: the sums of a's neighbouring lanes, and then of b's.
-  Value pair_sums(Value a, Value b) {
-    const Value even = builder_.emit(VectorOp::even_lanes, a, b);
-    return builder_.emit(VectorOp::add, even, builder_.emit(VectorOp::odd_lanes, a, b));
+  /// In each `count` lanes: the sums of a's neighbouring ones, and then of b's.
+  Value pair_sums(Value a, Value b, std::int64_t count) {
+    const auto pick = [&](VectorOp op) {
+      const Lane lane = builder_.lane(b);
+      return builder_.emit({.op = op,
+                            .lane = lane,
+                            .count = static_cast<std::uint8_t>(count),
+                            .operands = {a, b, kNoValue}},
+                           lane);
+    };
+    const Value even = pick(VectorOp::even_lanes);
+    return builder_.emit(VectorOp::add, even, pick(VectorOp::odd_lanes));
   }
 
   /// Sums the lanes of several neighbouring points at once, into the first lanes of one vector.
@@ -303,11 +311,11 @@ class Vectorizer {
         const bool is_inside = first + step < tile_.piece(axis).count;
         return totals[is_inside ? point + static_cast<Element>(step) * tile_.unit(axis) : point];
       };
-      Value sums = pair_sums(neighbour(0), neighbour(1));
+      Value sums = pair_sums(neighbour(0), neighbour(1), count);
       if (count == 4) {
         const bool has_more = first + 2 < tile_.piece(axis).count;
-        const Value more = has_more ? pair_sums(neighbour(2), neighbour(3)) : sums;
-        sums = pair_sums(sums, more);
+        const Value more = has_more ? pair_sums(neighbour(2), neighbour(3), count) : sums;
+        sums = pair_sums(sums, more, count);
       }
       for (std::int64_t apart = lanes_ / count / 2; apart > 0; apart /= 2) {
         sums = builder_.emit(VectorOp::add, swap(sums, 16 * apart), sums);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "graph/graph.hpp"
-#include "runtime/memory.hpp"
+#include "runtime/buffer.hpp"
 
 namespace jiffy::runtime {
 class Stopwatch;

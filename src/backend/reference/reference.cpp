@@ -17,23 +17,23 @@ class Interpreted : public runtime::Executable {
   Interpreted(graph::Computation computation, bool checks_nan)
       : computation_(std::move(computation)), checks_nan_(checks_nan) {}
 
-  void run(std::span<std::byte* const> arguments) const override { run(arguments, nullptr); }
+  void run(std::span<const runtime::Argument> arguments) const override { run(arguments, nullptr); }
 
-  void run_timed(std::span<std::byte* const> arguments,
+  void run_timed(std::span<const runtime::Argument> arguments,
                  runtime::Stopwatch& stopwatch) const override {
     run(arguments, &stopwatch);
   }
 
  private:
-  void run(std::span<std::byte* const> arguments, runtime::Stopwatch* stopwatch) const {
+  void run(std::span<const runtime::Argument> arguments, runtime::Stopwatch* stopwatch) const {
     const FloatMode mode;
     const graph::Graph& graph = computation_.graph;
     std::vector<Array> inputs;
     for (const graph::NodeId id : graph.parameters()) {
       const std::size_t at = inputs.size();
       const Array& input = inputs.emplace_back(element_count(graph.shape(id)), graph.dtype(id));
-      copy_to_row_major(input.data(), arguments[at], graph.shape(id), computation_.strides[at],
-                        input.dtype());
+      copy_to_row_major(input.data(), arguments[at].on_host(), graph.shape(id),
+                        computation_.strides[at], input.dtype());
       runtime::count_copied(static_cast<std::int64_t>(input.bytes()));
     }
     const std::vector<Array> outputs = interpret(graph, inputs, {checks_nan_, stopwatch});
@@ -42,7 +42,7 @@ class Interpreted : public runtime::Executable {
     }
     std::size_t next = inputs.size();
     for (const Array& output : outputs) {
-      if (output.bytes() > 0) std::memcpy(arguments[next], output.data(), output.bytes());
+      if (output.bytes() > 0) std::memcpy(arguments[next].on_host(), output.data(), output.bytes());
       runtime::count_copied(static_cast<std::int64_t>(output.bytes()));
       ++next;
     }

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "backend/source/nest.hpp"
-#include "graph/scalar.hpp"
 #include "kernel/expand.hpp"
 #include "kernel/passes.hpp"
 
@@ -22,7 +21,6 @@ class FunctionPrinter {
  public:
   FunctionPrinter(const Kernel& kernel, Routines& routines, Writer& out)
       : kernel_(kernel),
-        routines_(routines),
         out_(out),
         nest_(kernel, routines, out),
         plan_(kernel::plan_of(kernel, nest_.variation())),
@@ -30,9 +28,9 @@ class FunctionPrinter {
         parallel_axes_(kernel.axes.size() - static_cast<std::size_t>(std::popcount(reduced_))) {}
 
   void run() {
-    std::vector<ValueId> all = inputs_of(plan_.point_stores);
+    std::vector<ValueId> all = nest_.inputs_of(plan_.point_stores);
     for (const kernel::Pass& pass : plan_.passes) {
-      const std::vector<ValueId> inputs = inputs_of(pass);
+      const std::vector<ValueId> inputs = nest_.inputs_of(pass);
       all.insert(all.end(), inputs.begin(), inputs.end());
     }
     nest_.compute(all, 0);
@@ -40,21 +38,6 @@ class FunctionPrinter {
   }
 
  private:
-  std::vector<ValueId> inputs_of(Nest::Values users) const {
-    std::vector<ValueId> inputs;
-    for (const ValueId id : users) {
-      const Instruction& user = kernel_.body[id];
-      inputs.insert(inputs.end(), user.inputs.begin(), user.inputs.begin() + user.arity());
-    }
-    return inputs;
-  }
-
-  std::vector<ValueId> inputs_of(const kernel::Pass& pass) const {
-    kernel::ValueIds users = pass.stores;
-    for (const ValueId id : pass.reductions) users.push_back(id);
-    return inputs_of(users);
-  }
-
   /// Prints the loop over an axis's whole tiles, and then its ragged end.
   void cut(std::size_t axis, const Nest::Body& whole_tiles, const Nest::Body& tile) {
     const std::int64_t extent = kernel_.axes[axis].extent;
@@ -94,17 +77,8 @@ class FunctionPrinter {
   void print_tile() {
     for (const kernel::Pass& pass : plan_.passes) print_pass(pass);
     if (plan_.point_stores.empty()) return;
-    nest_.over_tile(~reduced_, inputs_of(plan_.point_stores), false,
-                    [&] { store(plan_.point_stores); });
-  }
-
-  void store(Nest::Values stores) {
-    for (const ValueId id : stores) {
-      const Instruction& instruction = kernel_.body[id];
-      out_.line("{} = {}{};", nest_.element(instruction.literal),
-                instruction.dtype == bool_ ? "(uint8_t)" : "",
-                nest_.operand(instruction.inputs[0]).text);
-    }
+    nest_.over_tile(~reduced_, nest_.inputs_of(plan_.point_stores), false,
+                    [&] { nest_.store(plan_.point_stores); });
   }
 
   void print_pass(const kernel::Pass& pass) {
@@ -143,11 +117,6 @@ class FunctionPrinter {
             kernel_.body[id].dtype};
   }
 
-  void combine(ValueId id, const Operand& term, const Operand& into) {
-    out_.line("{} = {};", into.text,
-              spell(kernel_.body[id].fn, into.dtype, {term, into}, routines_));
-  }
-
   void start_totals(const kernel::Pass& pass, int level) {
     if (pass.reductions.empty()) return;
     for (const ValueId id : pass.reductions) {
@@ -155,10 +124,7 @@ class FunctionPrinter {
     }
     nest_.over_tile(kEveryAxis, {}, true, [&] {
       for (const ValueId id : pass.reductions) {
-        const Instruction& reduction = kernel_.body[id];
-        const Bits identity = graph::identity_of(reduction.fn, reduction.dtype);
-        out_.line("{} = {};", total(id, level).text,
-                  literal(identity, reduction.dtype, routines_).text);
+        out_.line("{} = {};", total(id, level).text, nest_.identity(id));
       }
     });
   }
@@ -196,25 +162,15 @@ class FunctionPrinter {
       blocked_loop(pass, axis, first, end, block, level + 1);
       nest_.over_tile(kEveryAxis, {}, false, [&] {
         for (const ValueId id : pass.reductions)
-          combine(id, total(id, level + 1), total(id, level));
+          nest_.combine(id, total(id, level + 1), total(id, level));
       });
     });
   }
 
   void print_step(const kernel::Pass& pass, int level) {
-    nest_.over_tile(kEveryAxis, inputs_of(pass), true, [&] {
-      store(pass.stores);
-      for (const ValueId id : pass.reductions) {
-        const Instruction& reduction = kernel_.body[id];
-        const Operand term = nest_.operand(reduction.inputs[0]);
-        const Operand into = total(id, level);
-        if (reduction.kind == Kind::reduce) {
-          combine(id, term, into);
-        } else {
-          out_.line("{} = {};", into.text,
-                    spell_multiply_add(term, nest_.operand(reduction.inputs[1]), into, routines_));
-        }
-      }
+    nest_.over_tile(kEveryAxis, nest_.inputs_of(pass), true, [&] {
+      nest_.store(pass.stores);
+      for (const ValueId id : pass.reductions) nest_.accumulate(id, total(id, level));
     });
   }
 
@@ -229,8 +185,8 @@ class FunctionPrinter {
     const std::string name = text("result{}", id);
     nest_.declare(name, kernel_.body[id].dtype, ~reduced_);
     const auto fold = [&](std::int64_t count, const std::string& position) {
-      combine(id, total(id, 0, axis, text("{} + {}", position, count - count / 2)),
-              total(id, 0, axis, position));
+      nest_.combine(id, total(id, 0, axis, text("{} + {}", position, count - count / 2)),
+                    total(id, 0, axis, position));
     };
     // Whichever axis the lanes run along stays innermost.
     const bool folds_lanes = axis == kernel_.lane_axis;
@@ -250,7 +206,6 @@ class FunctionPrinter {
   static constexpr AxisSet kEveryAxis = ~AxisSet{0};
 
   const Kernel& kernel_;
-  Routines& routines_;
   Writer& out_;
   Nest nest_;
   kernel::Plan plan_;
@@ -271,8 +226,6 @@ std::string parameters_of(const Kernel& kernel) {
   }
   return list;
 }
-
-bool is_in_libm(Fn fn) { return fn != Fn::erfinv; }
 
 }  // namespace
 
@@ -303,9 +256,14 @@ Use use_of(const Kernel& kernel, std::size_t access) {
   return Use::read;
 }
 
+Kernel expand(const Kernel& kernel, Math math) {
+  const auto is_in_libm = [](Fn fn) { return fn != Fn::erfinv; };
+  return kernel::expand(kernel, math == Math::library ? +is_in_libm : nullptr);
+}
+
 std::string print_function(const std::string& name, const Kernel& kernel, Math math,
                            Routines& routines) {
-  const Kernel expanded = kernel::expand(kernel, math == Math::library ? is_in_libm : nullptr);
+  const Kernel expanded = expand(kernel, math);
   Writer out;
   out.block(text("JF_OUTLINE void {}({})", name, parameters_of(kernel)),
             [&] { FunctionPrinter(expanded, routines, out).run(); });

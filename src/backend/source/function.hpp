@@ -20,6 +20,9 @@ enum class Math : std::uint8_t {
   library,
 };
 
+/// Leaves only what `spell` can write.
+kernel::Kernel expand(const kernel::Kernel& kernel, Math math);
+
 /// How a kernel's function takes one of its accesses.
 enum class Use : std::uint8_t {
   /// As a pointer to const.

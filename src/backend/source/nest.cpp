@@ -4,6 +4,8 @@
 #include <array>
 #include <utility>
 
+#include "graph/scalar.hpp"
+
 namespace jiffy::source {
 namespace {
 
@@ -134,6 +136,51 @@ std::string Nest::offset(std::size_t access) const {
 
 std::string Nest::element(std::size_t access) const {
   return text("a{}[{}]", access, offset(access));
+}
+
+std::vector<ValueId> Nest::inputs_of(Values users) const {
+  std::vector<ValueId> inputs;
+  for (const ValueId id : users) {
+    const Instruction& user = kernel_.body[id];
+    inputs.insert(inputs.end(), user.inputs.begin(), user.inputs.begin() + user.arity());
+  }
+  return inputs;
+}
+
+std::vector<ValueId> Nest::inputs_of(const kernel::Pass& pass) const {
+  kernel::ValueIds users = pass.stores;
+  for (const ValueId id : pass.reductions) users.push_back(id);
+  return inputs_of(users);
+}
+
+void Nest::store(Values stores) {
+  for (const ValueId id : stores) {
+    const Instruction& instruction = kernel_.body[id];
+    out_.line("{} = {}{};", element(instruction.literal),
+              instruction.dtype == bool_ ? "(uint8_t)" : "", operand(instruction.inputs[0]).text);
+  }
+}
+
+std::string Nest::identity(ValueId id) const {
+  const Instruction& reduction = kernel_.body[id];
+  return literal(graph::identity_of(reduction.fn, reduction.dtype), reduction.dtype, routines_)
+      .text;
+}
+
+void Nest::accumulate(ValueId id, const Operand& total) {
+  const Instruction& reduction = kernel_.body[id];
+  const Operand term = operand(reduction.inputs[0]);
+  if (reduction.kind == Kind::reduce) {
+    combine(id, term, total);
+  } else {
+    out_.line("{} = {};", total.text,
+              spell_multiply_add(term, operand(reduction.inputs[1]), total, routines_));
+  }
+}
+
+void Nest::combine(ValueId id, const Operand& term, const Operand& total) {
+  out_.line("{} = {};", total.text,
+            spell(kernel_.body[id].fn, total.dtype, {term, total}, routines_));
 }
 
 void Nest::over_tile(AxisSet axes, Values roots, bool unrolled, const Body& body) {

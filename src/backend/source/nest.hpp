@@ -9,7 +9,7 @@
 
 #include "backend/source/scalars.hpp"
 #include "backend/source/writer.hpp"
-#include "kernel/kernel.hpp"
+#include "kernel/passes.hpp"
 
 namespace jiffy::source {
 
@@ -50,6 +50,16 @@ class Nest {
   Operand operand(kernel::ValueId id) const;
   /// The element that an access has reached.
   std::string element(std::size_t access) const;
+
+  std::vector<kernel::ValueId> inputs_of(Values users) const;
+  std::vector<kernel::ValueId> inputs_of(const kernel::Pass& pass) const;
+  /// Prints store instructions, whose inputs have been computed.
+  void store(Values stores);
+  /// What a reduction's total starts as.
+  std::string identity(kernel::ValueId id) const;
+  /// Adds to a reduction's total: its term at the current position, or another total.
+  void accumulate(kernel::ValueId id, const Operand& total);
+  void combine(kernel::ValueId id, const Operand& term, const Operand& total);
 
   /// Prints loops over the tile along `axes`, the lanes innermost. Each value behind `roots` is
   /// computed in the outermost loop that it can be. If `unrolled`, only loops over a single vector

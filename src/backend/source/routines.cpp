@@ -60,7 +60,7 @@ constexpr auto kRoutines = std::to_array<Routine>({
   if (b == 0 || a - a != 0 || b - b != 0) return a / b; /* Also if either is not finite. */
   const $T rest = @@fmod(a, b);
   const $T whole = @@round((a - rest) / b) - ($T)(rest != 0 && (rest < 0) != (b < 0));
-  return whole == 0 ? @@copysign(0, a / b) : whole;
+  return whole == 0 ? @@copysign(($T)0, a / b) : whole;
 })"},
     {"floor_divide", Takes::signed_integers, R"(JF_INLINE $T $N($T a, $T b) {
   if (b == 0) return 0;
@@ -71,7 +71,7 @@ constexpr auto kRoutines = std::to_array<Routine>({
      "JF_INLINE $T $N($T a, $T b) { return ($T)(b == 0 ? 0 : a / b); }"},
     {"remainder", Takes::floats, R"(JF_OUTLINE $T $N($T a, $T b) {
   const $T rest = @@fmod(a, b);
-  if (rest == 0) return @@copysign(0, b);
+  if (rest == 0) return @@copysign(($T)0, b);
   return (rest < 0) != (b < 0) ? rest + b : rest;
 })"},
     {"remainder", Takes::anything, R"(JF_INLINE $T $N($T a, $T b) {
@@ -91,7 +91,7 @@ constexpr auto kRoutines = std::to_array<Routine>({
      "JF_INLINE $T $N($T base, $T exponent) { return @wrapping_pow(base, exponent); }"},
     // Without the instruction, `fma` is a call, and may be a hundred times slower than the product.
     {"multiply_add", Takes::floats, R"(JF_INLINE $T $N($T a, $T b, $T c) {
-#if defined(__FMA__) || defined(__aarch64__)
+#if defined(__FMA__) || defined(__aarch64__) || defined(JF_KERNEL)
   return @@fma(a, b, c);
 #else
   return a * b + c;
@@ -179,6 +179,7 @@ std::string Routines::use(std::string_view routine, DType dtype, DType result) {
 }
 
 std::string Routines::use_library(std::string_view function, DType dtype) {
+  if (dialect_ == Dialect::opencl) return std::string(function == "nearbyint" ? "rint" : function);
   std::string name = text("{}{}", function, dtype == float32 ? "f" : "");
   if (known_.insert(name).second) {
     const std::string type = type_name(dtype);

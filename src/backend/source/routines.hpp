@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <set>
 #include <string>
 #include <string_view>
@@ -14,10 +15,14 @@ std::string type_name(DType dtype);
 /// The unsigned type, no narrower than 32 bits, in which an integer dtype's overflow wraps.
 std::string wrapping_type_name(DType dtype);
 
+enum class Dialect : std::uint8_t { c, cuda, opencl };
+
 /// The functions that printed code calls. Only those asked for are defined, since the compiler's
 /// time grows with the text.
 class Routines {
  public:
+  explicit Routines(Dialect dialect = Dialect::c) : dialect_(dialect) {}
+
   /// The C name of one of the routines in routines.cpp, for a dtype. A conversion has two.
   std::string use(std::string_view routine, DType dtype) { return use(routine, dtype, dtype); }
   std::string use(std::string_view routine, DType dtype, DType result);
@@ -32,6 +37,7 @@ class Routines {
   std::string instantiate(std::string_view pattern, const std::string& name, DType dtype,
                           DType result);
 
+  Dialect dialect_;
   std::set<std::string> known_;
   std::string definitions_;
   std::string prototypes_;

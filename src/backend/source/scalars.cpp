@@ -117,11 +117,12 @@ std::string variable_type_name(DType dtype) { return dtype == bool_ ? "int" : ty
 std::string integer_literal(Bits bits, DType dtype) {
   const bool is_wide = size_of(dtype) == 8;
   if (dtype == bool_) return std::to_string(bits);
-  if (!is_signed_integer(dtype)) return text("{:#x}{}", bits, is_wide ? "ull" : "u");
+  if (!is_signed_integer(dtype)) return text(is_wide ? "UINT64_C({:#x})" : "{:#x}u", bits);
   const auto value = static_cast<std::int64_t>(bits);
   // A negative literal is a positive one, negated, and the lowest has none.
   if (value == (is_wide ? INT64_MIN : INT32_MIN)) return is_wide ? "INT64_MIN" : "INT32_MIN";
-  return text(value < 0 ? "({}{})" : "{}{}", value, is_wide ? "ll" : "");
+  const std::string size = text(is_wide ? "INT64_C({})" : "{}", std::abs(value));
+  return value < 0 ? text("(-{})", size) : size;
 }
 
 Operand literal(Bits bits, DType dtype, Routines& routines) {

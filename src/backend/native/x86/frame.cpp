@@ -28,32 +28,15 @@ bool fits_32_bits(std::int64_t number) { return std::in_range<std::int32_t>(numb
 
 Frame::Frame(const Code& code, Xbyak::CodeGenerator& out)
     : out_(out), vector_bytes_(code.vector_bytes) {
-  // A use counts for far more in each deeper loop.
-  auto demand = SmallVector<double, 32>::filled(code.cursor_count, 0);
-  double weight = 1;
-  std::size_t depth = 0;
-  std::size_t deepest = 0;
-  for (const VectorInstruction& instruction : code.instructions) {
-    if (instruction.op == VectorOp::loop_begin) {
-      weight *= 16;
-      deepest = std::max(deepest, ++depth);
-    } else if (instruction.op == VectorOp::loop_end) {
-      weight /= 16;
-      --depth;
-    } else if (instruction.op <= VectorOp::address) {
-      demand[instruction.cursor] += weight;
-    }
-  }
   registers_.resize(code.cursor_count, kOnStack);
-  for (std::size_t rank = 0; rank < std::min(code.cursor_count, kCursorRegisters.size()); ++rank) {
-    double* busiest = std::ranges::max_element(demand);
-    *busiest = -1;
-    registers_[static_cast<std::size_t>(busiest - demand.begin())] = kCursorRegisters[rank];
-    if (rank >= kCallerSaved) preserved_.push_back(kCursorRegisters[rank]);
+  for (std::size_t rank = 0;
+       const std::size_t cursor : code.busiest_cursors(kCursorRegisters.size())) {
+    registers_[cursor] = kCursorRegisters[rank];
+    if (rank++ >= kCallerSaved) preserved_.push_back(registers_[cursor]);
   }
   counters_at_ = kHelperBytes + 8 * code.cursor_count;
-  spills_at_ =
-      (counters_at_ + 8 * (deepest + 1) + vector_bytes_ - 1) / vector_bytes_ * vector_bytes_;
+  spills_at_ = (counters_at_ + 8 * (code.loop_depth() + 1) + vector_bytes_ - 1) / vector_bytes_ *
+               vector_bytes_;
 }
 
 Xbyak::Address Frame::cursor_slot(std::size_t cursor) {

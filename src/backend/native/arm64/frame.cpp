@@ -1,0 +1,178 @@
+#include "backend/native/arm64/frame.hpp"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "schedule/program.hpp"
+
+namespace jiffy::native::arm64 {
+namespace {
+
+using vixl::aarch64::CPURegister;
+using vixl::aarch64::CPURegList;
+using vixl::aarch64::sp;
+
+constexpr std::size_t kCursorRegisters = 12;
+const XRegister kStackCursor(13);
+const XRegister kCounter(14);
+const XRegister kConstants(15);
+const XRegister kFramePointer(29);
+const XRegister kReturnAddress(30);
+
+/// A function must keep the low halves of v8 to v15, so those are handed out last.
+constexpr int kFirstPreserved = 8;
+constexpr int kUnpreservedVectors = kAllocatedVectors - 8;
+
+// The frame starts with a helper's vectors, its other arguments, and its address.
+constexpr std::int64_t kHelperWordsAt = 3 * kMaxVectorBytes;
+constexpr int kHelperWords = 5;
+constexpr std::int64_t kCursorsAt = kHelperWordsAt + 8 * kHelperWords;
+
+}  // namespace
+
+Frame::Frame(const Code& code, MacroAssembler& out)
+    : code_(code),
+      out_(out),
+      counters_at_(kCursorsAt + 8 * static_cast<std::int64_t>(code.cursor_count)),
+      spills_at_(round_up(counters_at_ + 8 * static_cast<std::int64_t>(code.loop_depth() + 1),
+                          kVectorBytes)) {
+  registers_.resize(code.cursor_count, kOnStack);
+  for (int reg = 0; const std::size_t cursor : code.busiest_cursors(kCursorRegisters)) {
+    registers_[cursor] = reg++;
+  }
+}
+
+VRegister Frame::vector(int reg) {
+  vectors_used_ = std::max(vectors_used_, reg + 1);
+  const int number = reg < kFirstPreserved       ? reg
+                     : reg < kUnpreservedVectors ? reg + 8
+                                                 : reg - kUnpreservedVectors + kFirstPreserved;
+  return VRegister(number, 128);
+}
+
+CPURegList Frame::preserved() const {
+  // In pairs, which keep the stack aligned.
+  const auto count = round_up(std::max(vectors_used_ - kUnpreservedVectors, 0), 2);
+  return {CPURegister::kVRegister, 64,
+          ((vixl::aarch64::RegList{1} << count) - 1) << kFirstPreserved};
+}
+
+MemOperand Frame::cursor_slot(std::size_t cursor) {
+  return MemOperand(sp, kCursorsAt + 8 * static_cast<std::int64_t>(cursor));
+}
+
+MemOperand Frame::counter_slot() const {
+  return MemOperand(sp, counters_at_ + 8 * std::ssize(loop_heads_));
+}
+
+MemOperand Frame::spill_slot(int slot) const {
+  return MemOperand(sp, spills_at_ + slot * kVectorBytes);
+}
+
+MemOperand Frame::constant(std::int32_t position) {
+  return MemOperand(kConstants, position * kVectorBytes);
+}
+
+MemOperand Frame::helper_vector(std::size_t position) {
+  return MemOperand(sp, static_cast<std::int64_t>(position * kMaxVectorBytes));
+}
+
+MemOperand Frame::address(std::size_t cursor, std::int64_t offset) {
+  if (registers_[cursor] != kOnStack) return MemOperand(XRegister(registers_[cursor]), offset);
+  out_.Ldr(kStackCursor, cursor_slot(cursor));
+  return MemOperand(kStackCursor, offset);
+}
+
+void Frame::advance(std::size_t cursor, std::int64_t bytes) {
+  const vixl::aarch64::Register base = address(cursor, 0).GetBaseRegister();
+  out_.Add(base, base, bytes);
+  if (registers_[cursor] == kOnStack) out_.Str(base, cursor_slot(cursor));
+}
+
+void Frame::begin_loop(const VectorLoop& loop) {
+  out_.Mov(kCounter, static_cast<std::uint64_t>(loop.trips));
+  vixl::aarch64::Label& head = loop_heads_.emplace_back();
+  out_.Bind(&head);
+  if (!loop.is_innermost) out_.Str(kCounter, counter_slot());
+}
+
+void Frame::end_loop(const VectorLoop& loop) {
+  for (const auto& [cursor, bytes] : loop.advances) advance(cursor, bytes);
+  if (!loop.is_innermost) out_.Ldr(kCounter, counter_slot());
+  out_.Subs(kCounter, kCounter, 1);
+  out_.B(&loop_heads_.back(), vixl::aarch64::ne);
+  loop_heads_.pop_back();
+  for (const auto& [cursor, bytes] : loop.advances) advance(cursor, -bytes * loop.trips);
+}
+
+void Frame::call_helper(std::uintptr_t helper, graph::ScalarFunction function, int count,
+                        std::int64_t lane_bytes) {
+  const auto put = [&](std::int64_t word, std::uint64_t value) {
+    out_.Mov(kWord, value);
+    out_.Str(kWord, MemOperand(sp, kHelperWordsAt + 8 * word));
+  };
+  out_.Str(kWord, MemOperand(sp, kHelperWordsAt + 8 * 3));
+  put(0, reinterpret_cast<std::uintptr_t>(function));
+  put(1, static_cast<std::uint64_t>(count));
+  put(2, static_cast<std::uint64_t>(lane_bytes));
+  put(4, helper);
+  out_.Bl(&helper_routine_);
+}
+
+void Frame::write_helper_routine() {
+  CPURegList general(CPURegister::kRegister, 64, 0, kConstants.GetCode());
+  general.Combine(kFramePointer);
+  general.Combine(kReturnAddress);
+  const CPURegList vectors(CPURegister::kVRegister, 128, 0, kAllocatedVectors - 1);
+  out_.Bind(&helper_routine_);
+  out_.PushCPURegList(general);
+  out_.PushCPURegList(vectors);
+  const XRegister frame(0);
+  out_.Add(frame, sp, general.GetTotalSizeInBytes() + vectors.GetTotalSizeInBytes());
+  for (int word = 0; word < kHelperWords; ++word) {
+    out_.Ldr(XRegister(1 + word), MemOperand(frame, kHelperWordsAt + 8 * word));
+  }
+  out_.Blr(XRegister(kHelperWords));
+  out_.PopCPURegList(vectors);
+  out_.PopCPURegList(general);
+  out_.Ret();
+}
+
+void Frame::leave(int spill_slots) {
+  size_ = spills_at_ + spill_slots * kVectorBytes;
+  out_.Add(sp, sp, size_);
+  out_.PopCPURegList(preserved());
+  out_.Ldp(kFramePointer, kReturnAddress, MemOperand(sp, 16, vixl::aarch64::PostIndex));
+  out_.Ret();
+  if (!code_.helpers.empty()) write_helper_routine();
+}
+
+void Frame::enter() {
+  using schedule::Address;
+  static_assert(offsetof(Address, slot) == 0 && offsetof(Address, offset) == 8);
+  {
+    const vixl::ExactAssemblyScope scope(&out_, vixl::aarch64::kInstructionSize);
+    out_.adr(kConstants, -std::ssize(code_.constants) * kVectorBytes);
+  }
+  out_.Stp(kFramePointer, kReturnAddress, MemOperand(sp, -16, vixl::aarch64::PreIndex));
+  out_.Mov(kFramePointer, sp);
+  out_.PushCPURegList(preserved());
+  out_.Sub(sp, sp, size_);
+
+  // The return address is saved, which frees its register.
+  const XRegister& slots = kCounter;
+  const XRegister& arguments = kReturnAddress;
+  out_.Mov(slots, XRegister(0));
+  out_.Mov(arguments, XRegister(1));
+  for (std::size_t cursor = 0; cursor < registers_.size(); ++cursor) {
+    const bool is_on_stack = registers_[cursor] == kOnStack;
+    const XRegister reg = is_on_stack ? kStackCursor : XRegister(registers_[cursor]);
+    out_.Ldp(reg, kWord,
+             MemOperand(arguments, static_cast<std::int64_t>(cursor * sizeof(Address))));
+    out_.Ldr(reg, MemOperand(slots, reg, vixl::aarch64::LSL, 3));
+    out_.Add(reg, reg, kWord);
+    if (is_on_stack) out_.Str(reg, cursor_slot(cursor));
+  }
+}
+
+}  // namespace jiffy::native::arm64

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <aarch64/macro-assembler-aarch64.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+
+#include "backend/native/vector_code.hpp"
+
+namespace jiffy::native::arm64 {
+
+using vixl::aarch64::MacroAssembler;
+using vixl::aarch64::MemOperand;
+using vixl::aarch64::VRegister;
+using vixl::aarch64::XRegister;
+
+inline constexpr std::int64_t kVectorBytes = 16;
+
+/// The allocator's share of the vector registers. The last two hold nothing between instructions.
+inline constexpr int kAllocatedVectors = 30;
+inline const VRegister kScratch(31, 128);
+inline const VRegister kOtherScratch(30, 128);
+/// Likewise, a general register.
+inline const XRegister kWord(12);
+
+/// The low bytes of a vector register, as one number or as lanes of a size.
+inline VRegister scalar(const VRegister& reg, std::int64_t bytes) {
+  return VRegister(static_cast<int>(reg.GetCode()), static_cast<int>(8 * bytes));
+}
+inline VRegister lanes(const VRegister& reg, std::int64_t lane_bytes,
+                       std::int64_t bytes = kVectorBytes) {
+  return VRegister(static_cast<int>(reg.GetCode()), static_cast<int>(8 * bytes),
+                   static_cast<int>(bytes / lane_bytes));
+}
+
+/// A kernel's stack frame and general registers, under the AAPCS64 calling convention.
+///
+/// The busiest cursors live in x0 to x11, and the rest on the stack, from where they pass through
+/// x13. An innermost loop counts in x14, and any other on the stack. x15 points at the constants.
+/// VIXL takes x16 and x17 for numbers that do not fit an instruction.
+class Frame {
+ public:
+  Frame(const Code& code, MacroAssembler& out);
+
+  /// The register that the allocator knows by this number.
+  VRegister vector(int reg);
+
+  /// Valid until the next call, because it may go through a scratch register.
+  MemOperand address(std::size_t cursor, std::int64_t offset);
+  MemOperand spill_slot(int slot) const;
+  static MemOperand constant(std::int32_t position);
+  /// Where a helper's operands go.
+  static MemOperand helper_vector(std::size_t position);
+
+  void begin_loop(const VectorLoop& loop);
+  void end_loop(const VectorLoop& loop);
+
+  /// Calls a function of helper.hpp's form, with `kWord` as its last argument. No register changes
+  /// but the scratch ones.
+  void call_helper(std::uintptr_t helper, graph::ScalarFunction function, int count,
+                   std::int64_t lane_bytes);
+
+  void leave(int spill_slots);
+  /// Comes after `leave`, once the frame's size is known. Its code is to be moved ahead of the
+  /// rest, directly behind the constants.
+  void enter();
+
+ private:
+  static constexpr int kOnStack = -1;
+
+  static MemOperand cursor_slot(std::size_t cursor);
+  MemOperand counter_slot() const;
+  vixl::aarch64::CPURegList preserved() const;
+  void advance(std::size_t cursor, std::int64_t bytes);
+  void write_helper_routine();
+
+  const Code& code_;
+  MacroAssembler& out_;
+  /// For each cursor: its register's number, or kOnStack.
+  SmallVector<int, 32> registers_;
+  std::deque<vixl::aarch64::Label> loop_heads_;
+  vixl::aarch64::Label helper_routine_;
+  std::int64_t counters_at_;
+  std::int64_t spills_at_;
+  std::int64_t size_ = 0;
+  int vectors_used_ = 0;
+};
+
+}  // namespace jiffy::native::arm64

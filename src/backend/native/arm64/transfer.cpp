@@ -1,0 +1,55 @@
+#include "backend/native/arm64/transfer.hpp"
+
+#include <bit>
+
+namespace jiffy::native::arm64 {
+namespace {
+
+/// Calls `move(place, bytes, position)`, where the position in the register counts in such pieces.
+template <class Move>
+void for_each_piece(const VectorInstruction& instruction, Frame& frame, Move move) {
+  const std::int64_t size = jiffy::bytes_of(instruction.memory);
+  const std::int64_t count = instruction.stride == 0 ? 1 : instruction.count;
+  for (std::int64_t done = 0; done < count;) {
+    const auto run = std::bit_floor(static_cast<std::uint64_t>(count - done));
+    const std::int64_t taken = instruction.stride == size ? static_cast<std::int64_t>(run) : 1;
+    move(frame.address(instruction.cursor, instruction.offset + done * instruction.stride),
+         taken * size, static_cast<int>(done / taken));
+    done += taken;
+  }
+}
+
+}  // namespace
+
+void load(const VectorInstruction& instruction, const VRegister& to, bool broadcasts, Frame& frame,
+          MacroAssembler& out) {
+  for_each_piece(instruction, frame,
+                 [&](const MemOperand& place, std::int64_t bytes, int position) {
+                   out.Ldr(scalar(position == 0 ? to : kScratch, bytes), place);
+                   if (position > 0) out.Ins(lanes(to, bytes), position, lanes(kScratch, bytes), 0);
+                 });
+  const std::int64_t lane_bytes = bytes_of(instruction.lane);
+  for (std::int64_t size = jiffy::bytes_of(instruction.memory); size < lane_bytes; size *= 2) {
+    const VRegister wider = lanes(to, 2 * size);
+    const VRegister packed = lanes(to, size, kVectorBytes / 2);
+    is_signed_integer(instruction.memory) ? out.Sxtl(wider, packed) : out.Uxtl(wider, packed);
+  }
+  if (instruction.stride == 0 && broadcasts)
+    out.Dup(lanes(to, lane_bytes), lanes(to, lane_bytes), 0);
+}
+
+void store(const VectorInstruction& instruction, VRegister from, Frame& frame,
+           MacroAssembler& out) {
+  for (std::int64_t size = bytes_of(instruction.lane); size > jiffy::bytes_of(instruction.memory);
+       size /= 2) {
+    out.Xtn(lanes(kOtherScratch, size / 2, kVectorBytes / 2), lanes(from, size));
+    from = kOtherScratch;
+  }
+  for_each_piece(instruction, frame,
+                 [&](const MemOperand& place, std::int64_t bytes, int position) {
+                   if (position > 0) out.Dup(lanes(kScratch, bytes), lanes(from, bytes), position);
+                   out.Str(scalar(position == 0 ? from : kScratch, bytes), place);
+                 });
+}
+
+}  // namespace jiffy::native::arm64
