@@ -25,7 +25,11 @@ struct Figures {
 
 class Stopwatch {
  public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  /// Once a GPU has done what was queued.
+  double seconds() const {
+    jiffy::synchronize();
+    return std::chrono::duration<double>(Clock::now() - start_).count();
+  }
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -35,6 +35,7 @@ int run(int argc, char** argv) {
   app.add_option("--threads", threads, "The most threads for a jitted function to use")
       ->check(CLI::Range(1, 1024))
       ->capture_default_str();
+  app.add_option("--backend", settings.options.backend, "As in JIFFY_BACKEND");
   app.add_option("--data", folder, "A folder with WORKLOAD.safetensors; without it, random data")
       ->check(CLI::ExistingDirectory);
   app.add_option("--repeats", settings.repeats, "How many warm runs to take the median of")
@@ -56,6 +57,7 @@ int run(int argc, char** argv) {
       folder.empty() ? workload.make_data() : jf::load(folder + "/" + name + ".safetensors");
   settings.mode = modes.at(mode);
   settings.options.threads = threads;
+  const jf::ScopedOptions everywhere({.backend = settings.options.backend});
   const Figures figures = workload.measure(data, settings);
   std::cout << to_json(name, mode, threads, figures) << '\n';
   return 0;

@@ -62,9 +62,7 @@ if(JIFFY_SANITIZED_LIBRARY)
     ENVIRONMENT "GTEST_TOTAL_SHARDS=5;GTEST_SHARD_INDEX=0")
 endif()
 
-if(NOT CMAKE_CROSSCOMPILING)
-  include(gpus.cmake)
-endif()
+include(back_ends.cmake)
 
 # The first Python on the path may not be the one with NumPy. Without any, the table's test fails
 # and says what to install.

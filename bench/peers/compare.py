@@ -1,4 +1,4 @@
-"""Runs jiffy-bench beside its peers on one core and holds it to the targets.
+"""Runs jiffy-bench beside its peers on one core, or on a GPU, and holds it to the targets.
 
 Every contender runs once a round, in turn, and its best round counts. Exits 1 if a
 target is missed or a result disagrees with the peer's.
@@ -55,25 +55,34 @@ TARGETS = [
     Target("matmul64", "jit", "step_us", 1.25, (TORCH, NUMPY)),
     Target("matmul1024", "jit", "step_us", 0.95, (JIT, TORCH, NUMPY)),
 ]
+ON_A_GPU = (JIT, SCAN, TORCH, "torch graph")
+GPU_TARGETS = [
+    Target("moons", "jit", "step_us", 2, ON_A_GPU),
+    Target("pinn", "jit", "step_us", 2, ON_A_GPU),
+    Target("mlp", "jit", "step_us", 1, ON_A_GPU),
+    Target("gpt", "jit", "step_us", 1, ON_A_GPU),
+]
 
 
-def run(contender: str, workload: str, bench: Path, folder: Path) -> Row:
+def run(contender: str, workload: str, bench: Path, folder: Path, gpu: bool) -> Row:
     peer, mode = contender.split()
     command: list[str | Path]
     if peer == "jiffy":
         command = [bench, workload, "--mode", mode, "--threads", "1", "--data", folder]
+        command += ["--backend", "cuda"] * gpu
     elif peer == "by-hand":
         command = [folder / "ceiling"]
     else:
         command = [sys.executable, HERE / f"run_{peer}.py", workload, "--mode", mode]
+        command += ["--device", "cuda"] * gpu
     lines = subprocess.check_output(command, text=True).splitlines()
     rows: list[Row] = [json.loads(line) for line in lines]
     return next(row for row in rows if str(row["workload"]) == workload)
 
 
-def judge(workload: str, bench: Path, folder: Path, rounds: int) -> list[str]:
+def judge(workload: str, bench: Path, folder: Path, rounds: int, gpu: bool) -> list[str]:
     """Prints a line for each of the workload's targets, and returns what fell short."""
-    targets = [t for t in TARGETS if t.workload == workload]
+    targets = [t for t in (GPU_TARGETS if gpu else TARGETS) if t.workload == workload]
     ours = sorted({f"jiffy {t.mode}" for t in targets})
     peers = sorted({peer for t in targets for peer in t.peers})
     # The hand-scheduled code makes its own data, so it cannot vouch for a result.
@@ -82,7 +91,7 @@ def judge(workload: str, bench: Path, folder: Path, rounds: int) -> list[str]:
     rows: dict[str, list[Row]] = {name: [] for name in [*ours, *peers, witness]}
     for _ in range(rounds):
         for name, results in rows.items():
-            results.append(run(name, workload, bench, folder))
+            results.append(run(name, workload, bench, folder, gpu))
 
     short = []
     expected = rows[witness][0]["checksum"]
@@ -107,22 +116,24 @@ def judge(workload: str, bench: Path, folder: Path, rounds: int) -> list[str]:
 
 
 def main() -> None:
-    names = list(dict.fromkeys(t.workload for t in TARGETS))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bench", type=Path, help="the jiffy-bench program")
-    parser.add_argument("workloads", nargs="*", help=f"default: {' '.join(names)}")
+    parser.add_argument("workloads", nargs="*", help="default: all that have a target")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--gpu", action="store_true", help="on the first CUDA device")
     args = parser.parse_intermixed_args()
+    names = list(dict.fromkeys(t.workload for t in (GPU_TARGETS if args.gpu else TARGETS)))
     if unknown := set(args.workloads) - set(names):
         parser.error(f"no target for {', '.join(sorted(unknown))}")
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     short = []
     with tempfile.TemporaryDirectory() as name:
         folder, source = Path(name), HERE / "by_hand.cpp"
-        flags = ["-std=c++20", "-O3", "-march=native"]
-        subprocess.check_call(["g++", *flags, source, "-o", folder / "ceiling"])
+        if not args.gpu:
+            os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+            flags = ["-std=c++20", "-O3", "-march=native"]
+            subprocess.check_call(["g++", *flags, source, "-o", folder / "ceiling"])
         for workload in args.workloads or names:
-            short += judge(workload, args.bench.resolve(), folder, args.rounds)
+            short += judge(workload, args.bench.resolve(), folder, args.rounds, args.gpu)
     print(f"{len(short)} short: {'; '.join(short)}" if short else "all targets met")
     sys.exit(bool(short))
 

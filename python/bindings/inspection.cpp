@@ -95,6 +95,7 @@ void bind_backends(nb::module_& m) {
       m, "memory_stats",
       +[](const std::string& backend) { return pack_memory(memory_stats(backend)); });
   define(m, "reset_peak_memory", reset_peak_memory);
+  define(m, "synchronize", synchronize);
   define(m, "usable_isas", usable_isas);
   define(m, "cpu_features", cpu_features);
 }

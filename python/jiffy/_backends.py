@@ -20,6 +20,7 @@ __all__ = [
     "options",
     "reset_peak_memory",
     "selected_options",
+    "synchronize",
     "usable_isas",
 ]
 
@@ -103,6 +104,11 @@ def describe_backend(backend: str = "") -> BackendState:
 def memory_stats(backend: str = "") -> MemoryStats:
     """The memory of a back end, or of the default one."""
     return MemoryStats(*_core.memory_stats(backend))
+
+
+def synchronize(backend: str = "") -> None:
+    """Waits for what has been queued on a GPU. Reading a value waits by itself."""
+    _core.synchronize(backend)
 
 
 def reset_peak_memory(backend: str = "") -> None:

@@ -40,6 +40,10 @@ void reset_peak_memory(const std::string& backend) {
   accelerator == nullptr ? runtime::reset_peak_bytes() : accelerator->reset_peak();
 }
 
+void synchronize(const std::string& backend) {
+  if (runtime::Accelerator* accelerator = accelerator_of(backend)) accelerator->wait();
+}
+
 BackendState describe_backend(const std::string& backend) {
   const Options options = with_defaults({.backend = backend});
   const runtime::Backend& chosen = compile::select_backend(options);

@@ -88,12 +88,12 @@ NpyLayout read_npy_layout(const std::string& place, std::uint64_t size, const Re
 Tensor read_npy_elements(const NpyHeader& header, const ReadNext& read) {
   const DType dtype = *header.entry.dtype;
   Shape shape = header.entry.shape;
-  std::vector<std::byte> bytes = detail::vector_of<std::byte>(*bytes_needed(shape, dtype));
-  read(bytes);
-  if (header.big_endian) from_big_endian(bytes, dtype);
-  if (!header.fortran_order) return from_bytes(bytes, shape, dtype);
-  std::ranges::reverse(shape);
-  return transpose(from_bytes(bytes, shape, dtype));
+  if (header.fortran_order) std::ranges::reverse(shape);
+  const Tensor stored = detail::write_bytes(shape, dtype, [&](std::span<std::byte> bytes) {
+    read(bytes);
+    if (header.big_endian) from_big_endian(bytes, dtype);
+  });
+  return header.fortran_order ? transpose(stored) : stored;
 }
 
 std::string npy_prologue(const std::string& place, const Tensor& tensor) {

@@ -204,10 +204,10 @@ class SafetensorsReader : public detail::TensorReader {
 
   Tensor read(const std::string& name) const override {
     const TensorEntry& entry = entries.at(name);
-    const ByteRange range = ranges_.at(name);
-    std::vector<std::byte> bytes = detail::vector_of<std::byte>(range.end - range.begin);
-    file.read_at(data_start_ + range.begin, bytes);
-    const Tensor tensor = from_bytes(bytes, entry.shape, *entry.dtype);
+    const Tensor tensor =
+        detail::write_bytes(entry.shape, *entry.dtype, [&](std::span<std::byte> bytes) {
+          file.read_at(data_start_ + ranges_.at(name).begin, bytes);
+        });
     return weak_keys_.contains(kWeakPrefix + name) ? as_plain_number(tensor) : tensor;
   }
 

@@ -81,20 +81,27 @@ Tensor asarray(const Tensor& x, std::optional<DType> dtype) {
   return detail::cast("asarray", x, given_or_own(dtype, x));
 }
 
+Tensor detail::write_bytes(const Shape& shape, DType dtype,
+                           const std::function<void(std::span<std::byte>)>& write) {
+  check_shape("from_bytes", shape);
+  Value value = Value::allocate(shape, dtype);
+  const std::span bytes(value.data,
+                        static_cast<std::size_t>(element_count(shape)) * size_of(dtype));
+  write(bytes);
+  if (dtype == bool_) {
+    for (std::byte& flag : bytes) flag = std::min(flag, std::byte{1});
+  }
+  return make_ready(std::move(value), shape, dtype);
+}
+
 Tensor from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dtype) {
   check_shape("from_bytes", shape);
-  const auto count = static_cast<std::size_t>(element_count(shape));
-  if (bytes.size() != count * size_of(dtype)) {
-    fail("from_bytes: {}{} needs {} bytes, not {}", dtype, shape, count * size_of(dtype),
-         bytes.size());
+  const auto needed = static_cast<std::size_t>(element_count(shape)) * size_of(dtype);
+  if (bytes.size() != needed) {
+    fail("from_bytes: {}{} needs {} bytes, not {}", dtype, shape, needed, bytes.size());
   }
-  Tensor tensor = detail::copy_elements(bytes.data(), count, dtype, shape);
-  if (dtype == bool_) {
-    for (std::byte& flag : std::span(detail::node_of(tensor).value.data, count)) {
-      flag = std::min(flag, std::byte{1});
-    }
-  }
-  return tensor;
+  return detail::write_bytes(
+      shape, dtype, [&](std::span<std::byte> own) { std::ranges::copy(bytes, own.begin()); });
 }
 
 Tensor full(const Shape& shape, const Tensor& value, std::optional<DType> dtype) {

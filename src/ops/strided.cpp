@@ -1,6 +1,5 @@
 #include "jiffy/ops/strided.hpp"
 
-#include <algorithm>
 #include <bit>
 
 #include "base/fail.hpp"
@@ -26,17 +25,11 @@ void check_strided(const char* operation, const StridedArray& array) {
 
 Tensor from_strided(const StridedArray& array) {
   check_strided("from_strided", array);
-  const std::int64_t count = element_count(array.shape);
-  if (count == 0) return zeros(array.shape, array.dtype);
-  detail::Value value = detail::Value::allocate(array.shape, array.dtype);
-  copy_to_row_major(value.data, static_cast<const std::byte*>(array.data), array.shape,
-                    array.strides, array.dtype);
-  if (array.dtype == bool_) {
-    for (std::byte& flag : std::span(value.data, static_cast<std::size_t>(count))) {
-      flag = std::min(flag, std::byte{1});
-    }
-  }
-  return make_ready(std::move(value), array.shape, array.dtype);
+  if (element_count(array.shape) == 0) return zeros(array.shape, array.dtype);
+  return detail::write_bytes(array.shape, array.dtype, [&](std::span<std::byte> own) {
+    copy_to_row_major(own.data(), static_cast<const std::byte*>(array.data), array.shape,
+                      array.strides, array.dtype);
+  });
 }
 
 Tensor borrow_strided(const StridedArray& array) {

@@ -43,6 +43,8 @@ class Accelerator {
   virtual int streams() const = 0;
   virtual Usage usage() const = 0;
   virtual void reset_peak() = 0;
+  /// For all that is queued.
+  virtual void wait() = 0;
 
   /// Uninitialised. Throws if there is no memory.
   virtual std::unique_ptr<Mirror> new_mirror(std::int64_t bytes) = 0;

@@ -157,6 +157,7 @@ TEST_P(StandIn, ReplaysAWarmStepAsOneGraph) {
       EXPECT_EQ(count("cuLaunchKernel") + count("cuStreamSynchronize") + count("cuMemAlloc_v2"),
                 others);
     }
+    EXPECT_EQ(calls_during("cuStreamSynchronize", [] { synchronize(); }), 1);
     EXPECT_HOLDS(loss, {oracle(expected, batches(call)).item<double>()}, 1e-5);
   }
 }

@@ -48,6 +48,10 @@ MemoryStats memory_stats(const std::string& backend = {});
 /// Lowers the peak to what is in use.
 void reset_peak_memory(const std::string& backend = {});
 
+/// Waits for what has been queued on a GPU, as timing it must. Reading a value waits by itself, and
+/// a back end on the CPU queues nothing.
+void synchronize(const std::string& backend = {});
+
 struct BackendState {
   std::string name = {};
   std::string device = {};

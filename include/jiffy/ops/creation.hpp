@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <ranges>
@@ -22,6 +23,10 @@ concept Elements = std::ranges::contiguous_range<Range> && std::ranges::sized_ra
 
 Tensor copy_elements(const void* data, std::size_t count, DType dtype, const Shape& shape);
 Tensor borrow_elements(const void* data, std::size_t count, DType dtype, const Shape& shape);
+
+/// As `from_bytes`, but `write` puts them straight into the tensor's own memory.
+Tensor write_bytes(const Shape& shape, DType dtype,
+                   const std::function<void(std::span<std::byte>)>& write);
 
 }  // namespace detail
 

@@ -72,7 +72,7 @@ class Device final : public runtime::Accelerator {
   void upload(const Memory& to, std::int64_t offset, std::span<const std::byte> from);
   /// Waits for all that is queued.
   void download(std::span<std::byte> to, const Memory& from, std::int64_t offset);
-  void wait();
+  void wait() override;
 
   /// Makes every later use an error that gives this reason.
   void close(const char* reason) { closed_ = reason; }

@@ -1,0 +1,70 @@
+# Tests on the back ends that are too slow for all of them: the GPUs', and `native` under an emulator.
+# Every run takes a sample. The configuration `Whole` takes all.
+
+# Runs some of a program's tests on one back end. The remaining arguments are their environment.
+function(jiffy_test_on backend name program filter)
+  if(name MATCHES "_whole$")
+    set(only CONFIGURATIONS Whole)
+  elseif(name MATCHES "_sanitized$")
+    set(only CONFIGURATIONS Sanitized)
+  endif()
+  add_test(NAME ${name} COMMAND ${program} --gtest_filter=${filter} ${only})
+  set(cache ${CMAKE_CURRENT_BINARY_DIR}/cache)
+  set(environment
+    JIFFY_TEST_BACKENDS=${backend} JIFFY_CACHE_DIR=${cache} POCL_CACHE_DIR=${cache}/pocl ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 86400 COST 20)
+endfunction()
+
+function(jiffy_test_all_on backend prefix)
+  foreach(folder IN ITEMS table pitfalls backend)
+    jiffy_test_on(${backend} ${prefix}_${folder}_whole ${folder}_test * ${ARGN})
+  endforeach()
+endfunction()
+
+if(CMAKE_CROSSCOMPILING)
+  jiffy_test_on(native arm64_table_sample table_test EachBackEnd.* JIFFY_TEST_ONE_IN=4)
+  jiffy_test_on(native arm64_programs_sample backend_test
+    *MeanTheSameHoweverTheyRun:NativeLanes.*:*RaggedEnds* RC_PARAMS=max_success=80)
+  # QEMU 7.2 cannot start a thread in a forked child.
+  jiffy_test_all_on(native arm64 JIFFY_THREADS=1 JIFFY_CC=aarch64-linux-gnu-gcc)
+  return()
+endif()
+
+function(jiffy_test_gpu backend prefix)
+  jiffy_test_on(${backend} ${prefix}_devices gpu_test * ${ARGN})
+  jiffy_test_on(${backend} ${prefix}_table_sample table_test EachBackEnd.* JIFFY_TEST_ONE_IN=100 ${ARGN})
+  jiffy_test_on(${backend} ${prefix}_programs_sample backend_test *OnAGpu RC_PARAMS=max_success=10 ${ARGN})
+  jiffy_test_on(${backend} ${prefix}_devices_whole gpu_test * ${ARGN})
+  jiffy_test_all_on(${backend} ${prefix} ${ARGN})
+endfunction()
+
+jiffy_test_gpu(opencl opencl)
+jiffy_test_on(cuda cuda_devices_whole gpu_test *)
+jiffy_test_all_on(cuda cuda)
+
+find_package(CUDAToolkit 12 QUIET)
+if(NOT TARGET CUDA::nvrtc)
+  message(WARNING "There is no CUDA toolkit, so `cuda` is not tested on its stand-in")
+  return()
+endif()
+file(GLOB sources CONFIGURE_DEPENDS stand_in/*.cpp)
+add_library(cuda_stand_in SHARED ${sources})
+set(folder ${CMAKE_CURRENT_BINARY_DIR}/stand_in)
+set_target_properties(cuda_stand_in PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})
+target_include_directories(cuda_stand_in PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(cuda_stand_in PRIVATE -O1)
+target_compile_definitions(cuda_stand_in PRIVATE JIFFY_REAL_NVRTC="${CUDA_nvrtc_LIBRARY}")
+target_link_libraries(cuda_stand_in PRIVATE ${CMAKE_DL_LIBS})
+file(MAKE_DIRECTORY ${folder})
+foreach(name IN ITEMS cuda.so.1 nvrtc.so.${CUDAToolkit_VERSION_MAJOR} cublas.so.${CUDAToolkit_VERSION_MAJOR})
+  file(CREATE_LINK libcuda_stand_in.so ${folder}/lib${name} SYMBOLIC)
+endforeach()
+foreach(target IN ITEMS cuda_stand_in gpu_test)
+  target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endforeach()
+target_compile_definitions(gpu_test PRIVATE JIFFY_HAS_CUDA_TOOLKIT)
+jiffy_test_gpu(cuda stand_in LD_LIBRARY_PATH=${folder})
+if(TARGET gpu_sanitized)
+  jiffy_test_on(cuda stand_in_sanitized gpu_sanitized StandIn.*:GpuMemory.*:*Loops*:*Show*:*Index*
+    LD_LIBRARY_PATH=${folder})
+endif()
