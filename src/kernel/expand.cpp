@@ -1,5 +1,6 @@
 #include "kernel/expand.hpp"
 
+#include <cfloat>
 #include <optional>
 
 #include "graph/threefry.hpp"
@@ -17,8 +18,16 @@ Expression random_bits(Expression key, Expression counter) {
   return (high.convert(uint64) << 32) | low.convert(uint64);
 }
 
+bool is_math_function(Fn fn) {
+  return (fn >= Fn::exp && fn <= Fn::erfinv) || (fn >= Fn::pow && fn <= Fn::hypot);
+}
+
+Expression flushed(Expression x) {
+  return select(abs(x) < (x.dtype() == float32 ? FLT_MIN : DBL_MIN), x * 0, x);
+}
+
 std::optional<Expression> expansion(Kernel& kernel, const Instruction& instruction,
-                                    bool (*keeps)(Fn)) {
+                                    Math math) {
   if (instruction.kind != Kind::map) return std::nullopt;
   const Expression x(kernel, instruction.inputs[0]);
   const Expression y(kernel, instruction.inputs[1]);
@@ -26,13 +35,18 @@ std::optional<Expression> expansion(Kernel& kernel, const Instruction& instructi
   if (instruction.fn == Fn::convert && (is_half(x.dtype()) || is_half(instruction.dtype))) {
     return convert_half(x, instruction.dtype);
   }
-  if (!is_floating(x.dtype()) || (keeps != nullptr && keeps(instruction.fn))) return std::nullopt;
+  if (!is_floating(x.dtype())) return std::nullopt;
+  if (math == Math::library && instruction.fn != Fn::erfinv) return std::nullopt;
+  if (math == Math::expanded_with_flush && is_math_function(instruction.fn)) {
+    return flushed(
+        *expand_math(instruction.fn, flushed(x), instruction.arity() == 2 ? flushed(y) : y));
+  }
   return expand_math(instruction.fn, x, y);
 }
 
 }  // namespace
 
-Kernel expand(const Kernel& kernel, bool (*keeps)(Fn)) {
+Kernel expand(const Kernel& kernel, Math math) {
   Kernel out = kernel;
   out.body.clear();
   std::vector<ValueId> renamed;
@@ -41,7 +55,7 @@ Kernel expand(const Kernel& kernel, bool (*keeps)(Fn)) {
     for (std::size_t at = 0; at < instruction.arity(); ++at) {
       instruction.inputs[at] = renamed[instruction.inputs[at]];
     }
-    const std::optional<Expression> expanded = expansion(out, instruction, keeps);
+    const std::optional<Expression> expanded = expansion(out, instruction, math);
     renamed.push_back(expanded ? expanded->id() : out.add(instruction));
   }
   return out;

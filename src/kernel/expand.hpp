@@ -1,12 +1,23 @@
 #pragma once
 
+#include <cstdint>
+
 #include "kernel/kernel.hpp"
 
 namespace jiffy::kernel {
 
+/// Where math functions come from.
+enum class Math : std::uint8_t {
+  /// Jiffy's own arithmetic, which vectorises. It needs FMA, and subnormals flushed to zero.
+  expanded,
+  /// The same, for a processor that may not flush: a subnormal argument or result is made 0.
+  expanded_with_flush,
+  /// libm, for all that it has.
+  library,
+};
+
 /// Rewrites math functions and random bits as arithmetic, so that no back end needs its own. A
-/// function that has no expansion stays, for the back end to call `graph::scalar_function`. So do
-/// the math functions that it `keeps`.
-Kernel expand(const Kernel& kernel, bool (*keeps)(Fn) = nullptr);
+/// function that has no expansion stays, for the back end to call `graph::scalar_function` or libm.
+Kernel expand(const Kernel& kernel, Math math = Math::expanded);
 
 }  // namespace jiffy::kernel

@@ -12,6 +12,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,7 @@ struct CUfunc_st : std::enable_shared_from_this<CUfunc_st> {
   std::size_t arity = 0;
   unsigned most_threads = 0;
   bool has_barriers = false;
+  bool has_doubles = false;
   bool is_loaded = true;
 };
 
@@ -76,13 +78,10 @@ std::string math_functions() {
     text += "extern \"C\" float " + name + (is_binary ? "f(float, float);\n" : "f(float);\n");
     text += "extern \"C\" double " + name + (is_binary ? "(double, double);\n" : "(double);\n");
   };
-  for (const char* name :
-       {"fabs", "sqrt",  "floor", "round", "nearbyint", "exp",  "expm1", "log",  "log1p",
-        "log2", "log10", "sin",   "cos",   "tan",       "asin", "acos",  "atan", "sinh",
-        "cosh", "tanh",  "asinh", "acosh", "atanh",     "erf",  "erfc"}) {
+  for (const char* name : {"fabs", "sqrt", "floor", "round", "nearbyint", "sin", "cos", "tan"}) {
     declare(name, false);
   }
-  for (const char* name : {"atan2", "copysign", "fmod", "hypot", "pow"}) declare(name, true);
+  for (const char* name : {"copysign", "fmod"}) declare(name, true);
   return text;
 }
 
@@ -174,6 +173,7 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
     const std::size_t first = kernel.find(' ') + 1;
     const std::string name = kernel.substr(first, kernel.find('(') - first);
     found[name].has_barriers = kernel.find("JF_BARRIER") != std::string::npos;
+    found[name].has_doubles = kernel.find("double") != std::string::npos;
     exports += "EXPORT(" + name + ", " + kernel.substr(0, first - 2) + ")\n";
     at = next;
   }
@@ -229,7 +229,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned groups_y,
     static std::mutex one_at_a_time;
     const std::lock_guard lock(one_at_a_time);
     stand_in::require(kept->is_loaded, "a graph is not replayed once its module is unloaded");
-    const jiffy::FloatMode flushes_subnormals;
+    // A GPU flushes only float32's subnormals, and a CPU both or neither.
+    std::optional<jiffy::FloatMode> flushes;
+    if (!kept->has_doubles) flushes.emplace();
     for (unsigned group = groups; group-- > 0;) {
       kept->place->group = group;
       Group::run(*kept, values.data(), threads);

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "backend/source/nest.hpp"
-#include "kernel/expand.hpp"
 #include "kernel/passes.hpp"
 
 namespace jiffy::source {
@@ -254,11 +253,6 @@ Use use_of(const Kernel& kernel, std::size_t access) {
     if (instruction.kind == Kind::position && instruction.literal == access) return Use::counted;
   }
   return Use::read;
-}
-
-Kernel expand(const Kernel& kernel, Math math) {
-  const auto is_in_libm = [](Fn fn) { return fn != Fn::erfinv; };
-  return kernel::expand(kernel, math == Math::library ? +is_in_libm : nullptr);
 }
 
 std::string print_function(const std::string& name, const Kernel& kernel, Math math,

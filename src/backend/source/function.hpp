@@ -5,23 +5,14 @@
 #include <string>
 
 #include "backend/source/routines.hpp"
-#include "kernel/kernel.hpp"
+#include "kernel/expand.hpp"
 
 namespace jiffy::source {
 
 /// The macros that printed functions use. <stddef.h> and <stdint.h> must be included too.
 extern const char* const kMacros;
 
-/// Where math functions come from.
-enum class Math : std::uint8_t {
-  /// Jiffy's own arithmetic, which vectorises. It needs FMA, and subnormals flushed to zero.
-  expanded,
-  /// libm, for all that it has.
-  library,
-};
-
-/// Leaves only what `spell` can write.
-kernel::Kernel expand(const kernel::Kernel& kernel, Math math);
+using kernel::Math;
 
 /// How a kernel's function takes one of its accesses.
 enum class Use : std::uint8_t {

@@ -139,7 +139,8 @@ class RowPrinter {
 }  // namespace
 
 std::string print_grid_kernel(const std::string& name, const Kernel& kernel, Routines& routines) {
-  const Kernel expanded = expand(kernel, Math::library);
+  // A driver's own math functions may be off by 16 ulp, and differ from one to the next.
+  const Kernel expanded = expand(kernel, Math::expanded_with_flush);
   Writer out;
   out.block(gpu_kernel_head(name, kernel.grid.group_threads(), kernel.accesses.size()), [&] {
     if (kernel.grid.form == kernel::Grid::Form::tiles) {
