@@ -26,8 +26,7 @@ Expression flushed(Expression x) {
   return select(abs(x) < (x.dtype() == float32 ? FLT_MIN : DBL_MIN), x * 0, x);
 }
 
-std::optional<Expression> expansion(Kernel& kernel, const Instruction& instruction,
-                                    Math math) {
+std::optional<Expression> expansion(Kernel& kernel, const Instruction& instruction, Math math) {
   if (instruction.kind != Kind::map) return std::nullopt;
   const Expression x(kernel, instruction.inputs[0]);
   const Expression y(kernel, instruction.inputs[1]);

@@ -44,7 +44,8 @@ class Runner {
     // Nothing writes there, but slots are all of one type.
     slots_[Program::kConstantsSlot] =
         reinterpret_cast<std::byte*>(const_cast<Bits*>(run_.program.constants.data()));
-    std::ranges::transform(arguments, slots_ + Program::kFirstArgumentSlot, &Argument::on_host);
+    std::byte** slot = slots_ + Program::kFirstArgumentSlot;
+    for (const Argument& argument : arguments) *slot++ = argument.on_host();
     const FloatMode mode;
     run(run_.program.steps);
     count_copied(copied_bytes_);

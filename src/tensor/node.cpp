@@ -82,6 +82,18 @@ Tensor make_ready(Value value, const Shape& shape, DType dtype, bool weak) {
   return TensorAccess::adopt(node);
 }
 
+Tensor make_blank(const Shape& shape, DType dtype, bool weak) {
+  runtime::Buffer owner(element_count(shape) * bytes_of(dtype));
+  auto* node = new Node(shape, dtype);
+  Tensor tensor = TensorAccess::adopt(node);
+  node->value.data = owner.data();
+  node->value.owner = std::move(owner);
+  node->value.strides = row_major(shape);
+  node->weak = weak;
+  node->ready.store(true, std::memory_order_relaxed);
+  return tensor;
+}
+
 Tensor row_major_copy(const Tensor& tensor) {
   Node& node = node_of(tensor);
   Value& value = node.value;

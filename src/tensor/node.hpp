@@ -126,6 +126,8 @@ Tensor handle_to(Node& node);
 void release(Node* node) noexcept;
 
 Tensor make_ready(Value value, const Shape& shape, DType dtype, bool weak = false);
+/// Row-major and uninitialised, for a program to write.
+Tensor make_blank(const Shape& shape, DType dtype, bool weak = false);
 /// A ready tensor's elements, in storage that nothing else can see.
 Tensor row_major_copy(const Tensor& tensor);
 Tensor make_literal(Bits value, const Shape& shape, DType dtype, bool weak = false);

@@ -44,6 +44,7 @@ struct JitCall::Frame {
   std::vector<Tensor*> plain_numbers;
   /// Of arguments that are also state.
   std::vector<Tensor> copies;
+  /// Only grows, so that a call need not check for room at each one.
   std::vector<runtime::Argument> arguments;
   std::vector<Tensor> results;
   std::size_t next_result = 0;
@@ -202,7 +203,6 @@ JitCall::~JitCall() {
   frame_->leaves.clear();
   frame_->key.clear();
   frame_->copies.clear();
-  frame_->arguments.clear();
   frame_->results.clear();
   frame_->next_result = 0;
   frame_->has_possible_state = false;
@@ -269,21 +269,22 @@ Program JitCall::lower(const Tracer& trace, std::vector<std::string> argument_pa
 
 void JitCall::run() {
   Frame& frame = *frame_;
-  std::vector<runtime::Argument>& arguments = frame.arguments;
-  for (const Frame::Leaf& leaf : frame.leaves) arguments.push_back(leaf.node->value.as_input());
-  for (const Tensor& captured : frame.program->captured) {
-    arguments.push_back(node_of(captured).value.as_input());
-  }
+  const JitProgram& program = *frame.program;
+  const std::size_t most =
+      2 * frame.leaves.size() + program.captured.size() + program.results.size();
+  if (frame.arguments.size() < most) frame.arguments.resize(most);
+  runtime::Argument* next = frame.arguments.data();
+  for (const Frame::Leaf& leaf : frame.leaves) *next++ = leaf.node->value.as_input();
+  for (const Tensor& captured : program.captured) *next++ = node_of(captured).value.as_input();
   for (const Frame::Leaf& leaf : frame.leaves) {
-    if (leaf.is_updated_in_place()) arguments.push_back(leaf.node->value.as_output());
+    if (leaf.is_updated_in_place()) *next++ = leaf.node->value.as_output();
   }
-  for (const auto& [shape, type] : frame.program->results) {
-    frame.results.push_back(
-        make_ready(Value::allocate(shape, type.dtype), shape, type.dtype, type.weak));
-    arguments.push_back(node_of(frame.results.back()).value.as_output());
+  for (const auto& [shape, type] : program.results) {
+    *next++ = node_of(frame.results.emplace_back(make_blank(shape, type.dtype, type.weak)))
+                  .value.as_output();
   }
-  frame.program->executable->run(arguments);
-  for (const auto& [leaf, result] : frame.program->assigned) {
+  program.executable->run({frame.arguments.data(), next});
+  for (const auto& [leaf, result] : program.assigned) {
     *frame.leaves[leaf].state = std::move(frame.results[result]);
   }
 }

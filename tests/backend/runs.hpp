@@ -165,8 +165,7 @@ class TracedProgram {
         if (at < computation_.state.size()) {
           results.push_back(inputs[at] = detail::row_major_copy(inputs[at]));
         } else {
-          results.push_back(detail::make_ready(detail::Value::allocate(shape, graph.dtype(id)),
-                                               shape, graph.dtype(id)));
+          results.push_back(detail::make_blank(shape, graph.dtype(id)));
         }
       }
       std::vector<runtime::Argument> arguments;
