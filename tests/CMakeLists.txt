@@ -62,6 +62,14 @@ if(JIFFY_SANITIZED_LIBRARY)
     ENVIRONMENT "GTEST_TOTAL_SHARDS=5;GTEST_SHARD_INDEX=0")
 endif()
 
+# The longest start first.
+foreach(test IN ITEMS backend table pitfalls scale tensor)
+  set_tests_properties(${test} PROPERTIES COST 30)
+  if(JIFFY_SANITIZED_LIBRARY)
+    set_tests_properties(${test}_sanitized PROPERTIES COST 30)
+  endif()
+endforeach()
+
 include(back_ends.cmake)
 
 # The first Python on the path may not be the one with NumPy. Without any, the table's test fails

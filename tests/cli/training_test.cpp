@@ -64,6 +64,28 @@ TEST_F(Training, StreamsAndPrecisionsChangeOnlyTheRounding) {
   }
 }
 
+TEST_F(Training, OpenClGivesTheCpusResult) {
+  const std::string flags = "--layers 4 --epochs 1 --batch 1700 --streams 2 --precision float16";
+  const nlohmann::json report = train(flags + " --profile --backend opencl:0");
+  EXPECT_EQ(report.at("backend"), "opencl:0");
+  EXPECT_NEAR(report.at("test_loss").get<double>(), train(flags).at("test_loss").get<double>(),
+              1e-3);
+  EXPECT_THAT(report.at("profile").dump(), HasSubstr("contract"));
+}
+
+TEST_F(Training, AMissingGpuIsExplainedAndHarmsNothingElse) {
+  const std::string none = "OCL_ICD_VENDORS=/nonexistent CUDA_VISIBLE_DEVICES=";
+  EXPECT_THAT(
+      run("info", none).output,
+      testing::ContainsRegex("cuda +not usable: .*\n +opencl +not usable: no OpenCL driver"));
+  for (const std::string backend : {"cuda", "opencl"}) {
+    const Outcome outcome = run("train --backend " + backend, none);
+    EXPECT_GT(outcome.status, 0);
+    EXPECT_THAT(outcome.errors, HasSubstr("back end '" + backend + "' cannot run here: "));
+  }
+  EXPECT_EQ(run("train --layers 4 --epochs 1", none).status, 0);
+}
+
 TEST_F(Training, AProfileJoinsTheReportOrTheOneJsonObject) {
   const nlohmann::json profile = train("--layers 4 --epochs 1 --profile").at("profile");
   EXPECT_THAT(profile.at("instructions").dump(), HasSubstr("contraction"));

@@ -114,6 +114,7 @@ TEST_P(GpuKernels, RunStreamsAndReportABadIndexInOne) {
   Tensors arguments{quarters({64, 32}), quarters({1024, 64}, 1),
                     astype(quarters({1024}, 2) * 4, int64)};
   EXPECT_THAT(expect_as_reference(shares, arguments), HasSubstr("16 times in parallel"));
+  EXPECT_GT(jit(shares).lower(arguments).profile({.samples = 1}).seconds(), 0);
   arguments[2].at(700) = 99;
   EXPECT_ERROR(jit(shares)(arguments), "index 99 is out of range");
 }

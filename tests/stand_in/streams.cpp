@@ -70,7 +70,7 @@ void capture(const Operation& operation) {
 }
 
 void add(const Operation& operation) {
-  const auto& [stream, work, recorded, awaited] = operation;
+  auto [stream, work, recorded, awaited] = operation;
   require(stream != nullptr && stream->device == current_device(),
           "a stream is of the current GPU");
   if (recorded != nullptr) recorded->stream = stream;

@@ -117,7 +117,7 @@ class Instance::Run {
   /// Streams count from 1 within a `Fork`, and 0 is the main one.
   void queue(const Commands& commands, int stream) {
     for (const Command& command : commands) {
-      std::visit([&](const auto& action) { queue(action, stream); }, command.action);
+      std::visit([&](const auto& action) { this->queue(action, stream); }, command.action);
     }
   }
 
@@ -162,16 +162,18 @@ class Instance::Run {
   void queue(const Fork& fork, int /*stream*/) {
     const Device::Session session(device_);
     const bool could_wait = std::exchange(may_wait_, false);
-    session->fork(fork.streams);
+    // Timed steps all run on the main stream.
+    const int streams = stopwatch_ == nullptr ? fork.streams : 0;
+    session->fork(streams);
     try {
       for (std::int64_t turn = 0; turn < fork.count; ++turn) {
         queue(fork.body, 1 + static_cast<int>(turn % fork.streams));
       }
     } catch (...) {
-      device_.release([&](const Device::Session& same) { same->join(fork.streams); });
+      device_.release([&](const Device::Session& same) { same->join(streams); });
       throw;
     }
-    session->join(fork.streams);
+    session->join(streams);
     may_wait_ = could_wait;
   }
 

@@ -52,7 +52,7 @@ class OpenClDriver final : public gpu::Driver {
     // core.
     const bool is_cpu =
         (property_of<cl_device_type>(device_, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
-    const std::size_t most = property_of<std::size_t>(device_, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    const auto most = property_of<std::size_t>(device_, CL_DEVICE_MAX_WORK_GROUP_SIZE);
     return {
         .name = text_of(device_, CL_DEVICE_NAME),
         .dialect = source::Dialect::opencl,
@@ -137,7 +137,8 @@ class OpenClDriver final : public gpu::Driver {
               std::span<const gpu::Parameter> parameters, int /*stream*/) override {
     auto* kernel = static_cast<cl_kernel>(function);
     for (cl_uint at = 0; const auto& [memory, number] : parameters) {
-      const void* value = memory == nullptr ? static_cast<const void*>(&number) : &memory->handle;
+      const void* value = memory == nullptr ? static_cast<const void*>(&number)
+                                            : static_cast<const void*>(&memory->handle);
       api_.set_kernel_arg(kernel, at++, sizeof number, value);
     }
     const auto local = static_cast<std::size_t>(threads);
