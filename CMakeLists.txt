@@ -38,6 +38,10 @@ endif()
 
 # Each operation rounds by itself, so the compiler may not contract a * b + c.
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
+if(JIFFY_FEW_UNITS AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # A tenth of the time otherwise goes in collecting GCC's garbage, to save a little memory.
+  add_compile_options(--param=ggc-min-heapsize=1000000)
+endif()
 if(JIFFY_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

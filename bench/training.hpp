@@ -84,10 +84,24 @@ class Training {
     return figures;
   }
 
+  static bool on_a_gpu() {
+    const std::string backend = jf::selected_options().backend;
+    return backend.starts_with("cuda") || backend.starts_with("opencl");
+  }
+
   State initial_state() const {
     // Scalars are left alone: copying a plain number would give it a dtype.
     const auto copy = [](const jf::Tensor& x) { return x.ndim() == 0 ? x : dense_copy(x); };
-    return jf::tree::map(copy, start_);
+    State state = jf::tree::map(copy, start_);
+    if (!on_a_gpu()) return state;
+    // The peers' state is on the device before their clocks start.
+    const auto placed = [](const jf::Tensor& x) {
+      return x.ndim() == 0 ? x : x + jf::zeros_like(x);
+    };
+    state = jf::tree::map(placed, state);
+    jf::eval(state);
+    jf::synchronize();
+    return state;
   }
 
   /// `index` is a double on the host, and a tensor inside `scan`.

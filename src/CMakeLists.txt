@@ -24,7 +24,7 @@ else()
   if(TARGET jiffy_vixl)
     target_sources(jiffy PRIVATE $<TARGET_OBJECTS:jiffy_vixl>)
   else()
-    target_link_libraries(jiffy PRIVATE vixl)
+    target_link_libraries(jiffy PRIVATE ${JIFFY_VIXL_LIBRARY})
   endif()
 endif()
 

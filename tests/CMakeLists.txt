@@ -23,7 +23,7 @@ foreach(folder IN LISTS folders)
   target_compile_definitions(${folder}_test PRIVATE
     JIFFY_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
   target_link_libraries(${folder}_test PRIVATE
-    jiffy fmt::fmt-header-only nlohmann_json::nlohmann_json ZLIB::ZLIB
+    jiffy ${JIFFY_LINKED_FMT} nlohmann_json::nlohmann_json ZLIB::ZLIB
     rapidcheck GTest::gmock GTest::gtest_main)
   if(first_test)
     target_precompile_headers(${folder}_test REUSE_FROM ${first_test})
@@ -44,6 +44,9 @@ if(JIFFY_SANITIZED_LIBRARY)
   # Its objects come first, so that its copy of each inline function is the one that is kept.
   set(whole_library -Wl,--whole-archive ${JIFFY_SANITIZED_LIBRARY} -Wl,--no-whole-archive)
   add_custom_target(sanitized_tests)
+  # These take the longest, on code that their other instances and other tests also run.
+  string(JOIN : repeats Laziness.AnUnread*/*avx2 Laziness.AnUnread*/reference JitLimits.Unrolling*
+    Long*/reference Large*/reference SpecialValues.*/reference SpecialValues.*/*avx2 Scan.*Drift/reference)
   foreach(folder IN LISTS library_folders)
     set(name ${folder}_sanitized)
     add_executable(${name} EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${folder}_test>)
@@ -53,9 +56,9 @@ if(JIFFY_SANITIZED_LIBRARY)
       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     target_link_options(${name} PRIVATE -fsanitize=address,undefined ${whole_library})
     target_link_libraries(${name} PRIVATE
-      ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS} rapidcheck GTest::gmock GTest::gtest_main)
+      $<TARGET_PROPERTY:jiffy,LINK_LIBRARIES> ${JIFFY_LINKED_FMT} rapidcheck GTest::gmock GTest::gtest_main)
     add_dependencies(sanitized_tests ${name})
-    add_test(NAME ${name} COMMAND ${name} CONFIGURATIONS Sanitized)
+    add_test(NAME ${name} COMMAND ${name} --gtest_filter=-${repeats} CONFIGURATIONS Sanitized)
   endforeach()
   # Its rows run the same code on other functions, so a fifth of them do here.
   set_tests_properties(table_sanitized PROPERTIES

@@ -24,7 +24,7 @@ endfunction()
 if(CMAKE_CROSSCOMPILING)
   jiffy_test_on(native arm64_table_sample table_test EachBackEnd.* JIFFY_TEST_ONE_IN=4)
   jiffy_test_on(native arm64_programs_sample backend_test
-    *MeanTheSameHoweverTheyRun:NativeLanes.*:*RaggedEnds* RC_PARAMS=max_success=80)
+    *MeanTheSameHoweverTheyRun:NativeLanes.*:NativeStart.*:*RaggedEnds* RC_PARAMS=max_success=80)
   # QEMU 7.2 cannot start a thread in a forked child.
   jiffy_test_all_on(native arm64 JIFFY_THREADS=1 JIFFY_CC=aarch64-linux-gnu-gcc)
   return()
@@ -65,6 +65,6 @@ endforeach()
 target_compile_definitions(gpu_test PRIVATE JIFFY_HAS_CUDA_TOOLKIT)
 jiffy_test_gpu(cuda stand_in LD_LIBRARY_PATH=${folder})
 if(TARGET gpu_sanitized)
-  jiffy_test_on(cuda stand_in_sanitized gpu_sanitized StandIn.*:GpuMemory.*:*Loops*:*Show*:*Index*
+  jiffy_test_on(cuda stand_in_sanitized gpu_sanitized StandIn.*:GpuMemory.*:*Loops*:*Show*:*FirstBad*
     LD_LIBRARY_PATH=${folder})
 endif()

@@ -72,7 +72,7 @@ def options(**chosen: Unpack[Options]) -> Iterator[None]:
 
     backend: "native", "cc", "reference", "cuda" or "opencl"; or a device, as in "cuda:1".
     threads: the most that a program may use. It never changes a result.
-    isa: "avx512" or "avx2".
+    isa: "avx512", "avx2" or "neon".
     optimize: if False, no operation is shared or fused.
     inline_cutoff: the most times that a value may be computed where it is used, and not stored.
     check_nan: if True, a program that makes a NaN raises an error that names the operation.

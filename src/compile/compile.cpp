@@ -25,6 +25,10 @@ namespace {
 constexpr std::array kBackends = {&native::kBackend, &cc::kBackend, &reference::kBackend,
                                   &cuda::kBackend, &opencl::kBackend};
 
+bool is_named(const runtime::Backend& backend, const std::string& name) {
+  return name.substr(0, name.find(':')) == backend.name;
+}
+
 const runtime::Backend& backend_for(const Options& filled) {
   native::choose_isa(native::known_isas(), filled.isa);
   const Choice choice = choose(kBackends, filled.backend);
@@ -39,7 +43,7 @@ const runtime::Backend& backend_for(const Options& filled) {
 Choice choose(std::span<const runtime::Backend* const> candidates, const std::string& name) {
   std::string passed_over;
   for (const runtime::Backend* backend : candidates) {
-    if (!name.empty() && name.substr(0, name.find(':')) != backend->name) continue;
+    if (!name.empty() && !is_named(*backend, name)) continue;
     if (backend->accelerator == nullptr && name.find(':') != std::string::npos) {
       fail("back end '{}' runs on the CPU, and takes no device's number as in '{}'", backend->name,
            name);
@@ -64,6 +68,12 @@ Choice choose(std::span<const runtime::Backend* const> candidates, const std::st
 
 const runtime::Backend& select_backend(const Options& options) {
   return backend_for(with_defaults(options));
+}
+
+bool names_accelerator(const std::string& name) {
+  return std::ranges::any_of(kBackends, [&](const runtime::Backend* backend) {
+    return backend->accelerator != nullptr && is_named(*backend, name);
+  });
 }
 
 std::atomic<std::int64_t>& program_count(const runtime::Backend& backend) {

@@ -24,6 +24,9 @@ Choice choose(std::span<const runtime::Backend* const> candidates, const std::st
 /// The back end that the options, the environment or the build select. Prints any notice once.
 const runtime::Backend& select_backend(const Options& options);
 
+/// Whether it is a GPU's back end, usable or not.
+bool names_accelerator(const std::string& name);
+
 /// How many of a back end's programs are alive.
 std::atomic<std::int64_t>& program_count(const runtime::Backend& backend);
 

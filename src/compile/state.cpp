@@ -20,7 +20,7 @@ namespace {
 /// Null for a back end on the CPU.
 runtime::Accelerator* accelerator_of(const std::string& backend) {
   const Options options = with_defaults({.backend = backend});
-  if (options.backend.empty()) return nullptr;
+  if (backend.empty() && !compile::names_accelerator(options.backend)) return nullptr;
   const runtime::Backend& chosen = compile::select_backend(options);
   return chosen.accelerator == nullptr ? nullptr : &chosen.accelerator(options.backend);
 }

@@ -81,7 +81,8 @@ void Builder::open(Loop& step, std::span<const Address> invariants) {
   step.parallel = step.parallel && !was_private && target_.temporary_bytes == nullptr;
   scopes_.push_back({.turns = step.count,
                      .invariants = {invariants.begin(), invariants.end()},
-                     .is_private = was_private || step.parallel});
+                     .is_private = was_private || step.parallel,
+                     .is_guarded = step.guard || is_in_guarded_loop()});
   step.counter = temporary(sizeof(std::int64_t));
   scopes_.back().counter = step.counter;
 }

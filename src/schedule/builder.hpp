@@ -64,6 +64,7 @@ class Builder {
     std::ranges::move(inner, std::back_inserter(scopes_));
   }
 
+  bool is_in_guarded_loop() const { return scopes_.back().is_guarded; }
   bool is_in_parallel_loop() const { return scopes_.back().is_private; }
   /// How many threads the steps appended now may be shared among.
   int threads() const { return is_in_parallel_loop() ? 1 : target_.threads; }
@@ -90,6 +91,7 @@ class Builder {
     std::vector<Address> invariants = {};
     /// Whether it is in a parallel loop.
     bool is_private = false;
+    bool is_guarded = false;
     std::optional<Address> counter = {};
   };
 

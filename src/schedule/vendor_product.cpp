@@ -53,7 +53,9 @@ bool is_blas_matrix(const Kernel& kernel, const Strides& strides, std::size_t si
 
 bool launch_in_library(const Call& call, Builder& builder, const Launcher& launch) {
   const Kernel& kernel = call.kernel;
-  if (kernel.grid.form != kernel::Grid::Form::tiles || builder.is_in_parallel_loop()) return false;
+  if (kernel.grid.form != kernel::Grid::Form::tiles) return false;
+  // The library knows nothing of a stream's private memory, nor of a guard.
+  if (builder.is_in_parallel_loop() || builder.is_in_guarded_loop()) return false;
   const kernel::Product product = *product_of(kernel);
   if (!suits_library(kernel, product, builder.target()) || !builder.target().gpu->has_library())
     return false;

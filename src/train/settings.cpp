@@ -132,7 +132,9 @@ std::string describe_settings(const detail::Learner& learner, const Layout& layo
       {"inline_cutoff", describe_optional(compile.inline_cutoff)},
       {"check_nan", fmt::to_string(compile.check_nan.value_or(false))}};
   if (settings["backend"] == "native" || settings["backend"] == "cc") {
-    settings["isa"] = selected_isa(compile);
+    // AArch64 has no choice, and its checkpoints say so with an empty name.
+    const std::string isa = selected_isa(compile);
+    settings["isa"] = isa == "neon" ? "" : isa;
   }
   if (layout.rate && !options.schedule) {
     settings["optimizer.rate"] =

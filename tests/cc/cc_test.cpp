@@ -175,7 +175,7 @@ TEST_F(Cc, SumsAMillionTermsInBlocks) {
 }
 
 TEST_F(Cc, MakesLoopsThatGccVectorizes) {
-  if (usable_isas().empty()) GTEST_SKIP() << "this CPU has no AVX2";
+  if (std::ranges::count(usable_isas(), "avx2") == 0) GTEST_SKIP() << "this CPU has no AVX2";
   const ScopedVariable compiler("JIFFY_CC", "gcc -fopt-info-vec-optimized=" + files.path("report"));
   const auto vectorizes = [&](Tensor (*function)(Tensor)) {
     std::filesystem::remove(files.path("report"));

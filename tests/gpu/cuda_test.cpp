@@ -22,6 +22,7 @@ static_assert(cuda::kCapabilityMinor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_M
 static_assert(cuda::kStreamNonBlocking == CU_STREAM_NON_BLOCKING);
 static_assert(cuda::kEventWithoutTiming == CU_EVENT_DISABLE_TIMING);
 static_assert(cuda::kCaptureRelaxed == CU_STREAM_CAPTURE_MODE_RELAXED);
+static_assert(cuda::kBlasOutOfMemory == CUBLAS_STATUS_ALLOC_FAILED);
 static_assert(cuda::kAsItIs == CUBLAS_OP_N && cuda::kTransposed == CUBLAS_OP_T);
 static_assert(CUDA_SUCCESS == 0 && NVRTC_SUCCESS == 0 && CUBLAS_STATUS_SUCCESS == 0);
 
@@ -78,6 +79,7 @@ GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(StandIn);
 INSTANTIATE_TEST_SUITE_P(, StandIn, testing::ValuesIn(chosen_gpus()), backend_test_name);
 
 TEST_P(StandIn, IsCalledAsTheToolkitDeclares) {
+  ASSERT_EQ(selected_backend(), "cuda");
   const cuda::DriverApi& api = cuda::DriverApi::get();
   EXPECT_DECLARED(api.error_name, cuGetErrorName);
   EXPECT_DECLARED(api.error_string, cuGetErrorString);
@@ -111,7 +113,7 @@ TEST_P(StandIn, IsCalledAsTheToolkitDeclares) {
   EXPECT_DECLARED(api.destroy_graph, cuGraphDestroy);
   EXPECT_DECLARED(api.launch_graph, cuGraphLaunch);
   EXPECT_DECLARED(api.destroy_instance, cuGraphExecDestroy);
-  const cuda::NvrtcApi& nvrtc = cuda::NvrtcApi::get(api.release());
+  const cuda::NvrtcApi& nvrtc = cuda::NvrtcApi::get();
   EXPECT_DECLARED(nvrtc.error_string, nvrtcGetErrorString);
   EXPECT_DECLARED(nvrtc.version, nvrtcVersion);
   EXPECT_DECLARED(nvrtc.architecture_count, nvrtcGetNumSupportedArchs);
@@ -200,6 +202,24 @@ TEST_P(StandIn, MultipliesLargeMatricesInCublas) {
   EXPECT_TRUE(found.second.to_bytes() == matrix_transpose(expected).to_bytes());
 }
 
+TEST_P(StandIn, ReplaysAProductWhoseArenaMoves) {
+  // The result is as large as the arena, so the pool passes its blocks between them.
+  const auto product = jit([](const Tensor& a) { return tile(matmul(a, a), {3, 1}); });
+  const Tensor a = quarters({512, 512});
+  Tensor result;
+  const auto call = [&] { result = product(a); };
+  for (int warm = 0; warm < 6; ++warm) call();
+  for (int again = 0; again < 3; ++again) EXPECT_EQ(calls_during("cuLaunchKernel", call), 0);
+}
+
+TEST_P(StandIn, MultipliesNothingInABranchThatIsNotTaken) {
+  const auto either = jit([](const Tensor& which, const Tensor& a) {
+    return cond(which, [&] { return matmul(a, a); }, [&] { return a + 1; });
+  });
+  EXPECT_EQ(calls_during("cublasSgemmStridedBatched", [&] { either(false, quarters({512, 512})); }),
+            0);
+}
+
 TEST_P(StandIn, CompilesOnceForEachGpuAndReleasesWhatItLoads) {
   const Scratch scratch;
   const ScopedVariable folder("JIFFY_CACHE_DIR", scratch.folder());
@@ -228,7 +248,10 @@ TEST_P(StandIn, GivesUpSpareMemoryWhenTheDriverHasNoMore) {
              std::int64_t mebibytes) { return broadcast_to(x, {mebibytes << 18}) + 1; },
           {.backend = "cuda:1"});
   eval(filled(1.0, 28));
-  EXPECT_GT(calls_during("cuMemFree_v2", [&] { EXPECT_HOLDS(filled(2.0, 32)(-1), {3}); }), 0);
+  EXPECT_GT(calls_during("cuMemFree_v2", [&] { EXPECT_HOLDS(filled(2.0, 41)(-1), {3}); }), 0);
+  // cuBLAS's workspace needs the room too.
+  EXPECT_NO_THROW(jit([](const Tensor& a) { return matmul(a, a); }, {.backend = "cuda:1"})
+                      .lower(quarters({512, 512})));
   EXPECT_ERROR(filled(1.0, 56), "out of memory on 'cuda:1'");
 }
 

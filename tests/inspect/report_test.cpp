@@ -135,11 +135,15 @@ TEST(Listings, ShowEachStage) {
   EXPECT_THAT(program.listing(Listing::graphviz),
               AllOf(HasSubstr("digraph"), HasSubstr("n0 -> n1")));
   EXPECT_THAT(program.listing(Listing::kernels), HasSubstr("= exp %0"));
+#ifdef __aarch64__
+  EXPECT_THAT(program.listing(Listing::code), AllOf(HasSubstr("fadd v"), HasSubstr("ret")));
+#else
   EXPECT_THAT(program.listing(Listing::code),
               AllOf(HasSubstr("vaddps"), HasSubstr("ret"), Not(HasSubstr("(bad)"))));
   const test::ScopedVariable no_tools("PATH", "/nonexistent");
   EXPECT_THAT(lowered_natively().listing(Listing::code),
               AllOf(HasSubstr("Install binutils"), HasSubstr(" c3")));
+#endif
 }
 
 TEST(Listings, AreAllWrittenWhereJiffyDumpSays) {

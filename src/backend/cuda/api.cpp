@@ -1,5 +1,7 @@
 #include "backend/cuda/api.hpp"
 
+#include <dlfcn.h>
+
 #include <array>
 #include <cstdlib>
 #include <string>
@@ -34,6 +36,26 @@ void complain_of_driver(const char* call, int status) {
        "CUDA's {} failed with {}: {}", call, name, meaning);
 }
 
+const NvrtcApi& load_nvrtc() {
+  const auto complain = [](const char* call, int status) {
+    fail("{} failed with {}", call, NvrtcApi::get().error_string.attempt(status));
+  };
+  const NvrtcApi& api = *new NvrtcApi{
+      {toolkit_files("nvrtc", DriverApi::get().toolkit_release()),
+       "install NVRTC, and put it on the loader's path or name its toolkit in CUDA_PATH",
+       complain}};
+  // It asks the loader for its other half by name alone, and so finds it only if that is loaded.
+  const std::string& file = api.library.file();
+  int major = 0;
+  int minor = 0;
+  if (api.version.attempt(&major, &minor) == 0) {
+    const std::string folder = file.substr(0, file.rfind('/') + 1);
+    dlopen(text("{}libnvrtc-builtins.so.{}.{}", folder, major, minor).c_str(),
+           RTLD_NOW | RTLD_LOCAL);
+  }
+  return api;
+}
+
 }  // namespace
 
 const DriverApi& DriverApi::get() {
@@ -48,21 +70,38 @@ int DriverApi::release() const {
   return thousands / 1000;
 }
 
-const NvrtcApi& NvrtcApi::get(int release) {
-  static const NvrtcApi& api = *new NvrtcApi{
-      {toolkit_files("nvrtc", release),
-       "install NVRTC, and put it on the loader's path or name its toolkit in CUDA_PATH",
-       [release](const char* call, int status) {
-         fail("{} failed with {}", call, get(release).error_string.attempt(status));
-       }}};
+int DriverApi::toolkit_release() const {
+  // Release 13 dropped the GPUs before compute capability 7.5.
+  constexpr int kLeastForLater = 75;
+  int count = 0;
+  device_count(&count);
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    int each = 0;
+    device(&each, ordinal);
+    if (capability(each) < kLeastForLater) return kOldestRelease;
+  }
+  return release();
+}
+
+int DriverApi::capability(int of) const {
+  int major = 0;
+  int minor = 0;
+  device_attribute(&major, kCapabilityMajor, of);
+  device_attribute(&minor, kCapabilityMinor, of);
+  return 10 * major + minor;
+}
+
+const NvrtcApi& NvrtcApi::get() {
+  static const NvrtcApi& api = load_nvrtc();
   return api;
 }
 
 const BlasApi& BlasApi::get() {
   static const BlasApi& api =
-      *new BlasApi{{toolkit_files("cublas", DriverApi::get().release()),
+      *new BlasApi{{toolkit_files("cublas", DriverApi::get().toolkit_release()),
                     "large products will be slower", [](const char* call, int status) {
-                      fail("{} failed: {}", call, get().error_string.attempt(status));
+                      fail(status == kBlasOutOfMemory ? Error::Kind::memory : Error::Kind::value,
+                           "{} failed: {}", call, get().error_string.attempt(status));
                     }}};
   return api;
 }

@@ -24,6 +24,7 @@ inline constexpr int kCapabilityMinor = 76;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventWithoutTiming = 2;
 inline constexpr int kCaptureRelaxed = 2;
+inline constexpr int kBlasOutOfMemory = 3;
 inline constexpr int kAsItIs = 0;
 inline constexpr int kTransposed = 1;
 
@@ -31,6 +32,10 @@ struct DriverApi {
   static const DriverApi& get();
   /// The latest major release of CUDA whose code the driver can run.
   int release() const;
+  /// The latest of those whose libraries also serve every GPU here.
+  int toolkit_release() const;
+  /// 80 for 8.0.
+  int capability(int of) const;
 
   gpu::SharedLibrary library;
   Entry<int(int, const char**)> error_name{library, "cuGetErrorName"};
@@ -72,8 +77,7 @@ struct DriverApi {
 };
 
 struct NvrtcApi {
-  /// The latest up to a release. Only the first call's counts.
-  static const NvrtcApi& get(int release);
+  static const NvrtcApi& get();
 
   gpu::SharedLibrary library;
   Entry<const char*(int)> error_string{library, "nvrtcGetErrorString"};
@@ -93,7 +97,6 @@ struct NvrtcApi {
 };
 
 struct BlasApi {
-  /// The latest that the driver can run.
   static const BlasApi& get();
 
   template <class T>

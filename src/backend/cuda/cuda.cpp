@@ -49,17 +49,17 @@ class CudaDriver final : public gpu::Driver {
   Traits traits() const override {
     std::size_t bytes = 0;
     api_.device_memory(&bytes, device_);
+    int processors = 0;
+    api_.device_attribute(&processors, kMultiprocessorCount, device_);
     return {.name = name_of(device_),
             .dialect = source::Dialect::cuda,
             .memory_bytes = static_cast<std::int64_t>(bytes),
             .streams = kSideStreams,
-            .gpu = {.busy_threads = std::int64_t{1024} * attribute(kMultiprocessorCount),
-                    .has_library = has_cublas}};
+            .gpu = {.busy_threads = std::int64_t{1024} * processors, .has_library = has_cublas}};
   }
 
   std::string translate(const std::string& source) const override {
-    return build_image(NvrtcApi::get(api_.release()), source,
-                       10 * attribute(kCapabilityMajor) + attribute(kCapabilityMinor));
+    return build_image(NvrtcApi::get(), source, api_.capability(device_));
   }
 
   void enter() override { api_.push_context(context_); }
@@ -175,12 +175,6 @@ class CudaDriver final : public gpu::Driver {
     return static_cast<DevicePointer>(memory.base + offset);
   }
 
-  int attribute(int which) const {
-    int value = 0;
-    api_.device_attribute(&value, which, device_);
-    return value;
-  }
-
   Handle stream(int number) {
     Handle& known = streams_.at(static_cast<std::size_t>(number));
     if (known == nullptr) api_.create_stream(&known, kStreamNonBlocking);
@@ -236,7 +230,7 @@ std::vector<gpu::Platform::Found> find_devices() {
   int count = 0;
   api.device_count(&count);
   if (count == 0) fail("NVIDIA's driver finds no GPU");
-  NvrtcApi::get(api.release());
+  NvrtcApi::get();
   std::vector<gpu::Platform::Found> found;
   for (int ordinal = 0; ordinal < count; ++ordinal) {
     int device = 0;

@@ -56,7 +56,7 @@ class ScriptWriter {
     const auto waits = [](const schedule::Step& inner) {
       const auto* nested = std::get_if<schedule::Loop>(&inner);
       return nested == nullptr ? std::holds_alternative<schedule::Observe>(inner)
-                               : may_end_early(*nested);
+                               : may_end_early(*nested) || nested->count > kTurnsBetweenLooks;
     };
     const auto streams = static_cast<int>(std::min<std::int64_t>(loop.count, traits_.streams));
     const bool forks =

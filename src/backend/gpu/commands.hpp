@@ -39,6 +39,9 @@ struct Work {
   std::int64_t copied_bytes = 0;
 };
 
+/// The host looks at any loop this often, to bound the queue and to notice a failure.
+inline constexpr std::int64_t kTurnsBetweenLooks = 1024;
+
 /// Queues the body so many times. It starts with its `Control::turn`.
 struct Repeat {
   std::int64_t count;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "jiffy/base/quantities.hpp"
+#include "runtime/size_class.hpp"
 
 namespace jiffy::gpu {
 namespace {
@@ -13,9 +14,13 @@ constexpr std::size_t kMostStagedBytes = 64 << 10;
 /// Every run uploads something, so this also bounds how far the host can get ahead of the device.
 constexpr std::size_t kMostStagedUploads = 256;
 
-runtime::SizeClass class_of(std::int64_t bytes) {
+/// Larger blocks are too few to need coarse sizes, and too large to waste a fifth of.
+std::int64_t rounded_size(std::int64_t bytes) {
   constexpr std::size_t kLeastBlock = 256;
-  return runtime::SizeClass(static_cast<std::size_t>(bytes), kLeastBlock);
+  constexpr std::int64_t kLargestStep = 2 << 20;
+  const runtime::SizeClass size(static_cast<std::size_t>(bytes), kLeastBlock);
+  return std::min(static_cast<std::int64_t>(size.bytes),
+                  std::max(round_up(bytes, kLargestStep), kLargestStep));
 }
 
 }  // namespace
@@ -94,10 +99,9 @@ void Device::wait() {
 
 Memory Device::take(std::int64_t bytes) {
   check_open();
-  const runtime::SizeClass size = class_of(bytes);
-  const auto rounded = static_cast<std::int64_t>(size.bytes);
+  const std::int64_t rounded = rounded_size(bytes);
   std::unique_lock lock(pool_mutex_);
-  std::vector<Memory>& list = spare_.at(size.index);
+  std::vector<Memory>& list = spare_[rounded];
   Memory memory;
   if (list.empty()) {
     lock.unlock();
@@ -113,6 +117,12 @@ Memory Device::take(std::int64_t bytes) {
 }
 
 Memory Device::allocate(std::int64_t bytes) {
+  if (bytes > traits_.largest_block_bytes) {
+    fail(Error::Kind::memory,
+         "out of memory on '{}' ({}): cannot allocate {}, since its driver allows {} at a time; "
+         "use a smaller batch",
+         label_, traits_.name, format_bytes(bytes), format_bytes(traits_.largest_block_bytes));
+  }
   const Session session(*this);
   // Other programs need memory too. And some drivers promise more than there is, to fail later.
   if (spare_bytes_ > traits_.memory_bytes / 4) free_spare_memory();
@@ -131,11 +141,22 @@ Memory Device::allocate(std::int64_t bytes) {
 
 void Device::give_back(const Memory& memory, std::int64_t bytes) noexcept {
   if (closed_ != nullptr) return;
-  const runtime::SizeClass size = class_of(bytes);
+  const std::int64_t rounded = rounded_size(bytes);
   const std::lock_guard lock(pool_mutex_);
-  spare_[size.index].push_back(memory);
-  spare_bytes_ += static_cast<std::int64_t>(size.bytes);
-  bytes_in_use_ -= static_cast<std::int64_t>(size.bytes);
+  spare_[rounded].push_back(memory);
+  spare_bytes_ += rounded;
+  bytes_in_use_ -= rounded;
+}
+
+void Device::with_room(const std::function<void(const Session&)>& action) {
+  const Session session(*this);
+  try {
+    action(session);
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::memory) throw;
+    free_spare_memory();
+    action(session);
+  }
 }
 
 void Device::free_spare_memory() {
@@ -145,7 +166,7 @@ void Device::free_spare_memory() {
   spare_bytes_ = 0;
   lock.unlock();
   wait();
-  for (const std::vector<Memory>& list : lists) {
+  for (const auto& [bytes, list] : lists) {
     for (const Memory& memory : list) session->free(memory);
   }
 }

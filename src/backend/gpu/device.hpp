@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -12,7 +13,6 @@
 
 #include "backend/gpu/driver.hpp"
 #include "runtime/accelerator.hpp"
-#include "runtime/size_class.hpp"
 
 namespace jiffy::gpu {
 
@@ -65,6 +65,8 @@ class Device final : public runtime::Accelerator {
     std::unique_lock<std::recursive_mutex> lock_;
   };
 
+  /// For a call in which the driver allocates for itself. If that fails, the pool makes room.
+  void with_room(const std::function<void(const Session&)>& action);
   /// Lets go of something of the driver's, unless the device has been lost or closed.
   void release(const std::function<void(const Session&)>& action) noexcept;
 
@@ -111,7 +113,8 @@ class Device final : public runtime::Accelerator {
 
   /// Never held while waiting for the device, so a tensor can always be freed at once.
   std::mutex pool_mutex_;
-  std::array<std::vector<Memory>, runtime::SizeClass::kCount> spare_;
+  /// By size.
+  std::map<std::int64_t, std::vector<Memory>> spare_;
   std::atomic<std::int64_t> spare_bytes_ = 0;
   std::atomic<std::int64_t> bytes_in_use_ = 0;
   std::atomic<std::int64_t> peak_bytes_ = 0;

@@ -61,6 +61,7 @@ class Driver {
     std::string name = {};
     source::Dialect dialect = source::Dialect::opencl;
     std::int64_t memory_bytes = 0;
+    std::int64_t largest_block_bytes = INT64_MAX;
     bool has_float64 = true;
     int streams = 1;
     schedule::Gpu gpu = {};

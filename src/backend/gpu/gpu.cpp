@@ -72,7 +72,9 @@ std::unique_ptr<runtime::Executable> compile_for(Device& device, const schedule:
                       [&]() -> const std::string& { return loaded.script.source.text; });
   loaded.kernels = Module::of(device, loaded.script.source);
   if (loaded.script.needs_control) loaded.control = &control_module(device);
-  if (loaded.script.has_products) Device::Session(device)->prepare_library();
+  if (loaded.script.has_products) {
+    device.with_room([](const Device::Session& session) { session->prepare_library(); });
+  }
   loaded.script.source = {};
   journal.end_phase("generate", runtime::operation_count(loaded.program));
   journal.report.planned_bytes = loaded.workspace_bytes();

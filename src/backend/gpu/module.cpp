@@ -28,8 +28,8 @@ std::shared_ptr<const Module> Module::of(Device& device, const Source& source) {
 Module::Module(Device& device, const Source& source) : device_(device) {
   if (source.names.empty()) return;
   const std::string image = device.translate(source.text);
+  device.with_room([&](const Device::Session& session) { handle_ = session->load(image); });
   const Device::Session session(device);
-  handle_ = session->load(image);
   try {
     for (const std::string& name : source.names)
       functions_.push_back(session->function(handle_, name));

@@ -19,8 +19,8 @@ constexpr std::int64_t kWordBytes = 8;
 /// A guarded loop is looked at after 2, 4, 8... turns, and then this often. Turns that are queued
 /// beyond its end do nothing.
 constexpr std::int64_t kGuardedTurnsBetweenLooks = 64;
-/// Any other is too, now and then, to bound the queue and to notice a failure.
-constexpr std::int64_t kTurnsBetweenLooks = 1024;
+/// The pool may hand a program a few blocks in turn.
+constexpr std::size_t kMostArenas = 4;
 
 bool is_time_to_look(const Repeat& repeat, std::int64_t done) {
   if (!repeat.may_end_early) return done > 0 && done % kTurnsBetweenLooks == 0;
@@ -180,12 +180,15 @@ class Instance::Run {
   /// It is recorded the second time that it runs, so a program that runs once pays nothing for
   /// that.
   void queue(const Replay& replay, int stream) {
-    Recording& recording = instance_.recordings_[replay.number];
+    std::vector<Recording>& known = instance_.recordings_[replay.number];
     const std::int64_t arena = script_.has_products ? memories_[Program::kArenaSlot]->base : 0;
-    const bool is_repeated = std::exchange(recording.arena, arena) == arena;
-    if (!is_repeated && recording.handle != nullptr) {
-      Device::Session(device_)->discard(std::exchange(recording.handle, nullptr));
+    const auto found = std::ranges::find(known, arena, &Recording::arena);
+    const bool is_repeated = found != known.end();
+    if (!is_repeated && known.size() == kMostArenas) {
+      instance_.discard(known.front());
+      known.erase(known.begin());
     }
+    Recording& recording = is_repeated ? *found : known.emplace_back(Recording{.arena = arena});
     if (is_repeated && recording.handle == nullptr && stopwatch_ == nullptr) {
       const std::int64_t copied = std::exchange(copied_bytes_, 0);
       const bool could_wait = std::exchange(may_wait_, false);
@@ -249,11 +252,15 @@ Instance::Instance(const Loaded& loaded)
 }
 
 Instance::~Instance() {
-  for (const Recording& recording : recordings_) {
-    if (recording.handle == nullptr) continue;
-    loaded_.device.release(
-        [&](const Device::Session& session) { session->discard(recording.handle); });
+  for (const std::vector<Recording>& known : recordings_) {
+    for (const Recording& recording : known) discard(recording);
   }
+}
+
+void Instance::discard(const Recording& recording) const {
+  if (recording.handle == nullptr) return;
+  loaded_.device.release(
+      [&](const Device::Session& session) { session->discard(recording.handle); });
 }
 
 void Instance::run(std::span<const runtime::Argument> arguments, runtime::Stopwatch* stopwatch) {

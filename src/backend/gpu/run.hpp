@@ -44,14 +44,17 @@ class Instance {
 
   struct Recording {
     Handle handle = nullptr;
-    /// Where the arena was when it last ran, if it has. Only the library's products depend on that.
-    std::optional<std::int64_t> arena;
+    /// Where the arena was, if the library's products depend on that.
+    std::int64_t arena = 0;
     std::int64_t copied_bytes = 0;
   };
 
+  void discard(const Recording& recording) const;
+
   const Loaded& loaded_;
   Block table_;
-  std::vector<Recording> recordings_;
+  /// For each `Replay`, one for each of the last few arenas.
+  std::vector<std::vector<Recording>> recordings_;
 };
 
 }  // namespace jiffy::gpu

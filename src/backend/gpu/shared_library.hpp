@@ -17,6 +17,7 @@ class SharedLibrary {
   /// Takes the first of these files that loads. Throws, with the remedy, if none does.
   SharedLibrary(std::span<const std::string> files, const char* remedy, Complaint complain);
 
+  const std::string& file() const { return file_; }
   /// Throws if it has no such function.
   void* find(const char* name) const;
   void check(const char* call, int status) const {

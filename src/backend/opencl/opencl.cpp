@@ -57,6 +57,7 @@ class OpenClDriver final : public gpu::Driver {
         .name = text_of(device_, CL_DEVICE_NAME),
         .dialect = source::Dialect::opencl,
         .memory_bytes = property_of<cl_long>(device_, CL_DEVICE_GLOBAL_MEM_SIZE),
+        .largest_block_bytes = property_of<cl_long>(device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
         .has_float64 =
             text_of(device_, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos,
         .gpu = {.group_threads = static_cast<int>(std::bit_floor(std::min<std::size_t>(most, 256))),

@@ -10,6 +10,7 @@
 #include "backend/native/helper.hpp"
 #include "backend/native/machine.hpp"
 #include "backend/native/registers.hpp"
+#include "base/per_thread.hpp"
 
 namespace jiffy::native {
 namespace arm64 {
@@ -54,6 +55,7 @@ class Encoder final : Registers::Mover {
 
   /// Appends the instructions.
   void run(std::vector<std::uint8_t>& bytes) {
+    out_.Reset();
     for (std::size_t at = 0; at < code_.instructions.size(); ++at) {
       now_ = &code_.instructions[at];
       registers_.begin(at);
@@ -141,8 +143,8 @@ class Encoder final : Registers::Mover {
   void extreme(bool greater) {
     const auto [to, a, b, c] = allocate(lane_bytes());
     if (is_float(now_->lane)) {
-      out_.Fcmgt(typed(kScratch), greater ? a : b, greater ? b : a);
-      choose(to, kScratch, a, b);
+      out_.Fcmgt(typed(scratch()), greater ? a : b, greater ? b : a);
+      choose(to, scratch(), a, b);
     } else {
       greater ? out_.Smax(to, a, b) : out_.Smin(to, a, b);
     }
@@ -150,9 +152,9 @@ class Encoder final : Registers::Mover {
 
   void multiply_low_halves() {
     const auto [to, a, b, c] = allocate(8);
-    out_.Xtn(kScratch.V2S(), a);
-    out_.Xtn(kOtherScratch.V2S(), b);
-    out_.Umull(to, kScratch.V2S(), kOtherScratch.V2S());
+    out_.Xtn(scratch().V2S(), a);
+    out_.Xtn(other_scratch().V2S(), b);
+    out_.Umull(to, scratch().V2S(), other_scratch().V2S());
   }
 
   void fma() {
@@ -193,7 +195,7 @@ class Encoder final : Registers::Mover {
     }
     // NEON reads only a count's low byte, as signed, so a saturating shift first limits it to 127.
     const auto [to, a, b, c] = allocate(lane_bytes());
-    const VRegister count = typed(kScratch);
+    const VRegister count = typed(scratch());
     const auto spare = static_cast<int>(8 * lane_bytes() - 7);
     out_.Uqshl(count, b, spare);
     out_.Ushr(count, count, spare);
@@ -232,8 +234,8 @@ class Encoder final : Registers::Mover {
 
   void address() {
     const VRegister to = typed(write());
-    out_.ComputeAddress(kWord, frame_.address(now_->cursor, now_->offset));
-    out_.Dup(to, is_wide(now_->lane) ? kWord.X() : kWord.W());
+    out_.ComputeAddress(word(), frame_.address(now_->cursor, now_->offset));
+    out_.Dup(to, is_wide(now_->lane) ? word().X() : word().W());
   }
 
   template <class Helper>
@@ -249,21 +251,21 @@ class Encoder final : Registers::Mover {
       out_.Str(read(operand(at)), Frame::helper_vector(at));
     }
     const VRegister to = write();
-    out_.Mov(kWord, static_cast<std::uint64_t>(bytes_of(code_.values[now_->result].lane)));
+    out_.Mov(word(), static_cast<std::uint64_t>(bytes_of(code_.values[now_->result].lane)));
     call_helper(call_on_lanes, to);
   }
 
   void patch() {
     const auto [to, fast, argument, mask] = allocate(4);
-    out_.Xtn(kScratch.V4H(), mask);
-    out_.Fmov(kWord, kScratch.D());
-    out_.Tst(kWord, static_cast<std::int64_t>(~Bits{0} >> (64 - 4 * lane_bytes() * now_->count)));
-    move(kOtherScratch, argument);
+    out_.Xtn(scratch().V4H(), mask);
+    out_.Fmov(word(), scratch().D());
+    out_.Tst(word(), static_cast<std::int64_t>(~Bits{0} >> (64 - 4 * lane_bytes() * now_->count)));
+    move(other_scratch(), argument);
     move(to, fast);
     vixl::aarch64::Label done;
     out_.B(&done, vixl::aarch64::eq);
     out_.Str(to.Q(), Frame::helper_vector(0));
-    out_.Str(kOtherScratch, Frame::helper_vector(1));
+    out_.Str(other_scratch(), Frame::helper_vector(1));
     call_helper(patch_narrowed, to);
     out_.Bind(&done);
   }
@@ -337,7 +339,8 @@ class Encoder final : Registers::Mover {
 
   const Code& code_;
   std::vector<bool> is_lone_factor_;
-  MacroAssembler out_;
+  /// A new one would map its buffer afresh.
+  MacroAssembler& out_ = per_thread<MacroAssembler>();
   Frame frame_{code_, out_};
   Registers registers_{code_, kAllocatedVectors, *this};
   const VectorInstruction* now_ = nullptr;

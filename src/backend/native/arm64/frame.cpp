@@ -10,14 +10,14 @@ namespace {
 
 using vixl::aarch64::CPURegister;
 using vixl::aarch64::CPURegList;
-using vixl::aarch64::sp;
 
 constexpr std::size_t kCursorRegisters = 12;
-const XRegister kStackCursor(13);
-const XRegister kCounter(14);
-const XRegister kConstants(15);
-const XRegister kFramePointer(29);
-const XRegister kReturnAddress(30);
+XRegister stack_cursor() { return XRegister(13); }
+XRegister counter() { return XRegister(14); }
+XRegister constants() { return XRegister(15); }
+XRegister frame_pointer() { return XRegister(29); }
+XRegister return_address() { return XRegister(30); }
+XRegister stack() { return XRegister(vixl::aarch64::kSPRegInternalCode); }
 
 /// A function must keep the low halves of v8 to v15, so those are handed out last.
 constexpr int kFirstPreserved = 8;
@@ -58,29 +58,29 @@ CPURegList Frame::preserved() const {
 }
 
 MemOperand Frame::cursor_slot(std::size_t cursor) {
-  return MemOperand(sp, kCursorsAt + 8 * static_cast<std::int64_t>(cursor));
+  return MemOperand(stack(), kCursorsAt + 8 * static_cast<std::int64_t>(cursor));
 }
 
 MemOperand Frame::counter_slot() const {
-  return MemOperand(sp, counters_at_ + 8 * std::ssize(loop_heads_));
+  return MemOperand(stack(), counters_at_ + 8 * std::ssize(loop_heads_));
 }
 
 MemOperand Frame::spill_slot(int slot) const {
-  return MemOperand(sp, spills_at_ + slot * kVectorBytes);
+  return MemOperand(stack(), spills_at_ + slot * kVectorBytes);
 }
 
 MemOperand Frame::constant(std::int32_t position) {
-  return MemOperand(kConstants, position * kVectorBytes);
+  return MemOperand(constants(), position * kVectorBytes);
 }
 
 MemOperand Frame::helper_vector(std::size_t position) {
-  return MemOperand(sp, static_cast<std::int64_t>(position * kMaxVectorBytes));
+  return MemOperand(stack(), static_cast<std::int64_t>(position * kMaxVectorBytes));
 }
 
 MemOperand Frame::address(std::size_t cursor, std::int64_t offset) {
   if (registers_[cursor] != kOnStack) return MemOperand(XRegister(registers_[cursor]), offset);
-  out_.Ldr(kStackCursor, cursor_slot(cursor));
-  return MemOperand(kStackCursor, offset);
+  out_.Ldr(stack_cursor(), cursor_slot(cursor));
+  return MemOperand(stack_cursor(), offset);
 }
 
 void Frame::advance(std::size_t cursor, std::int64_t bytes) {
@@ -90,16 +90,16 @@ void Frame::advance(std::size_t cursor, std::int64_t bytes) {
 }
 
 void Frame::begin_loop(const VectorLoop& loop) {
-  out_.Mov(kCounter, static_cast<std::uint64_t>(loop.trips));
+  out_.Mov(counter(), static_cast<std::uint64_t>(loop.trips));
   vixl::aarch64::Label& head = loop_heads_.emplace_back();
   out_.Bind(&head);
-  if (!loop.is_innermost) out_.Str(kCounter, counter_slot());
+  if (!loop.is_innermost) out_.Str(counter(), counter_slot());
 }
 
 void Frame::end_loop(const VectorLoop& loop) {
   for (const auto& [cursor, bytes] : loop.advances) advance(cursor, bytes);
-  if (!loop.is_innermost) out_.Ldr(kCounter, counter_slot());
-  out_.Subs(kCounter, kCounter, 1);
+  if (!loop.is_innermost) out_.Ldr(counter(), counter_slot());
+  out_.Subs(counter(), counter(), 1);
   out_.B(&loop_heads_.back(), vixl::aarch64::ne);
   loop_heads_.pop_back();
   for (const auto& [cursor, bytes] : loop.advances) advance(cursor, -bytes * loop.trips);
@@ -107,11 +107,11 @@ void Frame::end_loop(const VectorLoop& loop) {
 
 void Frame::call_helper(std::uintptr_t helper, graph::ScalarFunction function, int count,
                         std::int64_t lane_bytes) {
-  const auto put = [&](std::int64_t word, std::uint64_t value) {
-    out_.Mov(kWord, value);
-    out_.Str(kWord, MemOperand(sp, kHelperWordsAt + 8 * word));
+  const auto put = [&](std::int64_t at, std::uint64_t value) {
+    out_.Mov(word(), value);
+    out_.Str(word(), MemOperand(stack(), kHelperWordsAt + 8 * at));
   };
-  out_.Str(kWord, MemOperand(sp, kHelperWordsAt + 8 * 3));
+  out_.Str(word(), MemOperand(stack(), kHelperWordsAt + 8 * 3));
   put(0, reinterpret_cast<std::uintptr_t>(function));
   put(1, static_cast<std::uint64_t>(count));
   put(2, static_cast<std::uint64_t>(lane_bytes));
@@ -120,30 +120,30 @@ void Frame::call_helper(std::uintptr_t helper, graph::ScalarFunction function, i
 }
 
 void Frame::write_helper_routine() {
-  CPURegList general(CPURegister::kRegister, 64, 0, kConstants.GetCode());
-  general.Combine(kFramePointer);
-  general.Combine(kReturnAddress);
+  CPURegList general(CPURegister::kRegister, 64, 0, constants().GetCode());
+  general.Combine(frame_pointer());
+  general.Combine(return_address());
   const CPURegList vectors(CPURegister::kVRegister, 128, 0, kAllocatedVectors - 1);
   out_.Bind(&helper_routine_);
   out_.PushCPURegList(general);
   out_.PushCPURegList(vectors);
   const XRegister frame(0);
-  out_.Add(frame, sp, general.GetTotalSizeInBytes() + vectors.GetTotalSizeInBytes());
-  for (int word = 0; word < kHelperWords; ++word) {
-    out_.Ldr(XRegister(1 + word), MemOperand(frame, kHelperWordsAt + 8 * word));
+  out_.Add(frame, stack(), general.GetTotalSizeInBytes() + vectors.GetTotalSizeInBytes());
+  for (int at = 0; at < kHelperWords; ++at) {
+    out_.Ldr(XRegister(1 + at), MemOperand(frame, kHelperWordsAt + 8 * at));
   }
   out_.Blr(XRegister(kHelperWords));
   out_.PopCPURegList(vectors);
   out_.PopCPURegList(general);
-  out_.Ret();
+  out_.Ret(return_address());
 }
 
 void Frame::leave(int spill_slots) {
   size_ = spills_at_ + spill_slots * kVectorBytes;
-  out_.Add(sp, sp, size_);
+  out_.Add(stack(), stack(), size_);
   out_.PopCPURegList(preserved());
-  out_.Ldp(kFramePointer, kReturnAddress, MemOperand(sp, 16, vixl::aarch64::PostIndex));
-  out_.Ret();
+  out_.Ldp(frame_pointer(), return_address(), MemOperand(stack(), 16, vixl::aarch64::PostIndex));
+  out_.Ret(return_address());
   if (!code_.helpers.empty()) write_helper_routine();
 }
 
@@ -152,25 +152,25 @@ void Frame::enter() {
   static_assert(offsetof(Address, slot) == 0 && offsetof(Address, offset) == 8);
   {
     const vixl::ExactAssemblyScope scope(&out_, vixl::aarch64::kInstructionSize);
-    out_.adr(kConstants, -std::ssize(code_.constants) * kVectorBytes);
+    out_.adr(constants(), -std::ssize(code_.constants) * kVectorBytes);
   }
-  out_.Stp(kFramePointer, kReturnAddress, MemOperand(sp, -16, vixl::aarch64::PreIndex));
-  out_.Mov(kFramePointer, sp);
+  out_.Stp(frame_pointer(), return_address(), MemOperand(stack(), -16, vixl::aarch64::PreIndex));
+  out_.Mov(frame_pointer(), stack());
   out_.PushCPURegList(preserved());
-  out_.Sub(sp, sp, size_);
+  out_.Sub(stack(), stack(), size_);
 
   // The return address is saved, which frees its register.
-  const XRegister& slots = kCounter;
-  const XRegister& arguments = kReturnAddress;
+  const XRegister slots = counter();
+  const XRegister arguments = return_address();
   out_.Mov(slots, XRegister(0));
   out_.Mov(arguments, XRegister(1));
   for (std::size_t cursor = 0; cursor < registers_.size(); ++cursor) {
     const bool is_on_stack = registers_[cursor] == kOnStack;
-    const XRegister reg = is_on_stack ? kStackCursor : XRegister(registers_[cursor]);
-    out_.Ldp(reg, kWord,
+    const XRegister reg = is_on_stack ? stack_cursor() : XRegister(registers_[cursor]);
+    out_.Ldp(reg, word(),
              MemOperand(arguments, static_cast<std::int64_t>(cursor * sizeof(Address))));
     out_.Ldr(reg, MemOperand(slots, reg, vixl::aarch64::LSL, 3));
-    out_.Add(reg, reg, kWord);
+    out_.Add(reg, reg, word());
     if (is_on_stack) out_.Str(reg, cursor_slot(cursor));
   }
 }

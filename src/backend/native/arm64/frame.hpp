@@ -17,12 +17,15 @@ using vixl::aarch64::XRegister;
 
 inline constexpr std::int64_t kVectorBytes = 16;
 
+// VIXL's registers cannot be `constexpr`, and a program may compile before `main`. So they are made
+// by functions here, and its own constants, such as `sp`, are not used.
+
 /// The allocator's share of the vector registers. The last two hold nothing between instructions.
 inline constexpr int kAllocatedVectors = 30;
-inline const VRegister kScratch(31, 128);
-inline const VRegister kOtherScratch(30, 128);
+inline VRegister scratch() { return VRegister(31, 128); }
+inline VRegister other_scratch() { return VRegister(30, 128); }
 /// Likewise, a general register.
-inline const XRegister kWord(12);
+inline XRegister word() { return XRegister(12); }
 
 /// The low bytes of a vector register, as one number or as lanes of a size.
 inline VRegister scalar(const VRegister& reg, std::int64_t bytes) {
@@ -56,7 +59,7 @@ class Frame {
   void begin_loop(const VectorLoop& loop);
   void end_loop(const VectorLoop& loop);
 
-  /// Calls a function of helper.hpp's form, with `kWord` as its last argument. No register changes
+  /// Calls a function of helper.hpp's form, with `word()` as its last argument. No register changes
   /// but the scratch ones.
   void call_helper(std::uintptr_t helper, graph::ScalarFunction function, int count,
                    std::int64_t lane_bytes);

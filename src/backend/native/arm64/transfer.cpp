@@ -25,8 +25,9 @@ void load(const VectorInstruction& instruction, const VRegister& to, bool broadc
           MacroAssembler& out) {
   for_each_piece(instruction, frame,
                  [&](const MemOperand& place, std::int64_t bytes, int position) {
-                   out.Ldr(scalar(position == 0 ? to : kScratch, bytes), place);
-                   if (position > 0) out.Ins(lanes(to, bytes), position, lanes(kScratch, bytes), 0);
+                   out.Ldr(scalar(position == 0 ? to : scratch(), bytes), place);
+                   if (position > 0)
+                     out.Ins(lanes(to, bytes), position, lanes(scratch(), bytes), 0);
                  });
   const std::int64_t lane_bytes = bytes_of(instruction.lane);
   for (std::int64_t size = jiffy::bytes_of(instruction.memory); size < lane_bytes; size *= 2) {
@@ -42,13 +43,13 @@ void store(const VectorInstruction& instruction, VRegister from, Frame& frame,
            MacroAssembler& out) {
   for (std::int64_t size = bytes_of(instruction.lane); size > jiffy::bytes_of(instruction.memory);
        size /= 2) {
-    out.Xtn(lanes(kOtherScratch, size / 2, kVectorBytes / 2), lanes(from, size));
-    from = kOtherScratch;
+    out.Xtn(lanes(other_scratch(), size / 2, kVectorBytes / 2), lanes(from, size));
+    from = other_scratch();
   }
   for_each_piece(instruction, frame,
                  [&](const MemOperand& place, std::int64_t bytes, int position) {
-                   if (position > 0) out.Dup(lanes(kScratch, bytes), lanes(from, bytes), position);
-                   out.Str(scalar(position == 0 ? from : kScratch, bytes), place);
+                   if (position > 0) out.Dup(lanes(scratch(), bytes), lanes(from, bytes), position);
+                   out.Str(scalar(position == 0 ? from : scratch(), bytes), place);
                  });
 }
 
