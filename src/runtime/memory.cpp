@@ -103,6 +103,8 @@ void free_block(void* block, std::size_t bytes) noexcept {
   cache.bytes += size.bytes;
 }
 
+void release_cached_blocks() noexcept { cache.clear(); }
+
 void count_held(std::int64_t bytes) {
   const std::int64_t now = count_up(held_total, bytes) + bytes;
   std::int64_t peak = held_peak.load(std::memory_order_relaxed);

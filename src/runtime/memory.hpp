@@ -11,6 +11,9 @@ void* allocate_block(std::size_t bytes);
 /// `bytes` is what was asked for. Any thread may free a block.
 void free_block(void* block, std::size_t bytes) noexcept;
 
+/// Gives this thread's cache back to `malloc`, for blocks of other sizes to be made of.
+void release_cached_blocks() noexcept;
+
 void count_held(std::int64_t bytes);
 void count_released(std::int64_t bytes);
 /// Over all threads, the bytes that buffers hold, and the most that they have held since a reset.

@@ -160,6 +160,9 @@ struct JitCall::Frame {
     if (is_logged(LogLevel::debug))
       write_log(LogLevel::debug, "Tracing a function of" + signature());
     graph::Computation computation = trace(function, compiled);
+    // The compiler would otherwise fault in fresh pages, while a long trace's nodes lie idle.
+    constexpr std::size_t kLongTrace = 10'000;
+    if (computation.graph.size() > kLongTrace) runtime::release_cached_blocks();
     evaluate(compiled.captured);
     lay_out_constants(computation.graph, compiled.captured);
     for (const Leaf& leaf : leaves) computation.strides.push_back(leaf.node->value.strides);
