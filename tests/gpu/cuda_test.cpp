@@ -224,6 +224,7 @@ TEST_P(StandIn, CompilesOnceForEachGpuAndReleasesWhatItLoads) {
   const Scratch scratch;
   const ScopedVariable folder("JIFFY_CACHE_DIR", scratch.folder());
   const auto held = [&] {
+    for (const char* device : {"cuda:0", "cuda:1"}) synchronize(device);
     return std::pair(count("cuModuleLoadData") - count("cuModuleUnload"),
                      count("cuGraphInstantiateWithFlags") - count("cuGraphExecDestroy"));
   };
@@ -239,6 +240,18 @@ TEST_P(StandIn, CompilesOnceForEachGpuAndReleasesWhatItLoads) {
   EXPECT_EQ(compiles_on("cuda:0"), 0);
   EXPECT_EQ(compiles_on("cuda:1"), 1);
   EXPECT_EQ(held(), before);
+}
+
+TEST_P(StandIn, CallsNoDriverAsAProgramOrATensorGoes) {
+  auto step = std::optional(jit(layer_step));
+  std::optional<Tensor> w = quarters({7, 2});
+  for (int call = 0; call < 3; ++call) (*step)(*w, quarters({3, 7}));
+  const auto drop_both = [&] {
+    step.reset();
+    w.reset();
+  };
+  EXPECT_EQ(calls_during("cuCtxPushCurrent_v2", drop_both), 0);
+  EXPECT_EQ(calls_during("cuModuleUnload", [] { synchronize(); }), 1);
 }
 
 TEST_P(StandIn, GivesUpSpareMemoryWhenTheDriverHasNoMore) {

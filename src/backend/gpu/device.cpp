@@ -69,11 +69,17 @@ Device::Session::~Session() {
   }
 }
 
-void Device::release(const std::function<void(const Session&)>& action) noexcept {
+void Device::attempt(const std::function<void(const Session&)>& action) noexcept {
   try {
     action(Session(*this));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next use reports it.
   }
+}
+
+void Device::retire(std::function<void(Driver&)> release) noexcept {
+  if (closed_ != nullptr) return;
+  const std::lock_guard lock(pool_mutex_);
+  retired_.push_back(std::move(release));
 }
 
 void Device::upload(const Memory& to, std::int64_t offset, std::span<const std::byte> from) {
@@ -95,6 +101,11 @@ void Device::wait() {
   const Session session(*this);
   session->wait();
   staged_.clear();
+  std::unique_lock lock(pool_mutex_);
+  const auto retired = std::exchange(retired_, {});
+  lock.unlock();
+  for (const auto& release : retired) attempt([&](const Session& /*same*/) { release(*driver_); });
+  is_idle_ = true;
 }
 
 Memory Device::take(std::int64_t bytes) {

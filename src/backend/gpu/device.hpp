@@ -58,7 +58,10 @@ class Device final : public runtime::Accelerator {
     Session& operator=(const Session&) = delete;
     ~Session();
 
-    Driver* operator->() const { return device_.driver_.get(); }
+    Driver* operator->() const {
+      device_.is_idle_ = false;
+      return device_.driver_.get();
+    }
 
    private:
     Device& device_;
@@ -67,14 +70,19 @@ class Device final : public runtime::Accelerator {
 
   /// For a call in which the driver allocates for itself. If that fails, the pool makes room.
   void with_room(const std::function<void(const Session&)>& action);
-  /// Lets go of something of the driver's, unless the device has been lost or closed.
-  void release(const std::function<void(const Session&)>& action) noexcept;
+  /// For tidying up. If the device has been lost or closed, its next use reports that.
+  void attempt(const std::function<void(const Session&)>& action) noexcept;
+  /// Lets go of something of the driver's after the next wait, when no queued work can need it. So
+  /// no destructor waits, or calls a driver that has already forgotten an exiting thread.
+  void retire(std::function<void(Driver&)> release) noexcept;
 
   /// The host's bytes are free again once it returns.
   void upload(const Memory& to, std::int64_t offset, std::span<const std::byte> from);
   /// Waits for all that is queued.
   void download(std::span<std::byte> to, const Memory& from, std::int64_t offset);
   void wait() override;
+  /// Whether the driver has not been used since the last wait.
+  bool is_idle() const { return is_idle_; }
 
   /// Makes every later use an error that gives this reason.
   void close(const char* reason) { closed_ = reason; }
@@ -108,11 +116,13 @@ class Device final : public runtime::Accelerator {
 
   std::recursive_mutex driver_mutex_;
   int open_sessions_ = 0;
+  std::atomic<bool> is_idle_ = true;
   /// Copies of small uploads that may still be queued.
   std::vector<std::vector<std::byte>> staged_;
 
   /// Never held while waiting for the device, so a tensor can always be freed at once.
   std::mutex pool_mutex_;
+  std::vector<std::function<void(Driver&)>> retired_;
   /// By size.
   std::map<std::int64_t, std::vector<Memory>> spare_;
   std::atomic<std::int64_t> spare_bytes_ = 0;

@@ -41,9 +41,8 @@ Module::Module(Device& device, const Source& source) : device_(device) {
 
 void Module::unload() noexcept {
   if (handle_ == nullptr) return;
-  device_.release([&](const Device::Session& session) {
-    device_.wait();
-    session->unload(handle_, functions_);
+  device_.retire([handle = handle_, functions = std::move(functions_)](Driver& driver) {
+    driver.unload(handle, functions);
   });
 }
 

@@ -33,7 +33,8 @@ void Platform::close_all(const char* reason, bool waits) {
     platform->closed_ = reason;
     for (Device* device : platform->devices_) {
       if (device == nullptr) continue;
-      if (waits) device->release([&](const Device::Session& /*session*/) { device->wait(); });
+      if (waits && !device->is_idle())
+        device->attempt([&](const Device::Session& /*session*/) { device->wait(); });
       device->close(reason);
     }
   }

@@ -170,7 +170,7 @@ class Instance::Run {
         queue(fork.body, 1 + static_cast<int>(turn % fork.streams));
       }
     } catch (...) {
-      device_.release([&](const Device::Session& same) { same->join(streams); });
+      device_.attempt([&](const Device::Session& same) { same->join(streams); });
       throw;
     }
     session->join(streams);
@@ -259,8 +259,7 @@ Instance::~Instance() {
 
 void Instance::discard(const Recording& recording) const {
   if (recording.handle == nullptr) return;
-  loaded_.device.release(
-      [&](const Device::Session& session) { session->discard(recording.handle); });
+  loaded_.device.retire([handle = recording.handle](Driver& driver) { driver.discard(handle); });
 }
 
 void Instance::run(std::span<const runtime::Argument> arguments, runtime::Stopwatch* stopwatch) {
