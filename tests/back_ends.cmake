@@ -39,6 +39,24 @@ function(jiffy_test_gpu backend prefix)
 endfunction()
 
 jiffy_test_gpu(opencl opencl)
+
+# PoCL runs a group's threads in turn, and so hides races. Oclgrind simulates a device, and prints
+# them. It lacks some of the intrinsics that optimising brings in.
+find_library(JIFFY_OCLGRIND oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+function(jiffy_test_on_oclgrind name program filter)
+  jiffy_test_on(opencl ${name} ${program} ${filter} OCL_ICD_VENDORS=${JIFFY_OCLGRIND}
+    OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_BUILD_OPTIONS=-cl-opt-disable ${ARGN})
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: jf_;Oclgrind - ")
+endfunction()
+if(JIFFY_OCLGRIND)
+  jiffy_test_on_oclgrind(oclgrind_programs_sample backend_test *OnAGpu RC_PARAMS=max_success=20)
+  jiffy_test_on_oclgrind(oclgrind_devices_whole gpu_test *)
+  jiffy_test_on_oclgrind(oclgrind_table_whole table_test *)
+  jiffy_test_on_oclgrind(oclgrind_programs_whole backend_test *OnAGpu)
+else()
+  message(WARNING "There is no Oclgrind, so nothing looks for races in the GPUs' kernels")
+endif()
+
 jiffy_test_on(cuda cuda_devices_whole gpu_test *)
 jiffy_test_all_on(cuda cuda)
 
