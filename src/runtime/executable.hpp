@@ -43,10 +43,9 @@ class Executable {
 
   /// `arguments` holds each parameter, and then each output. A state output
   /// is given its parameter's address, and nothing else may overlap an output. If this throws, no
-  /// state has been written.
-  virtual void run(std::span<const Argument> arguments) const = 0;
-  /// As `run`, on this thread alone, timing each instruction.
-  virtual void run_timed(std::span<const Argument> arguments, Stopwatch& stopwatch) const = 0;
+  /// state has been written. With a stopwatch it runs on this thread alone, and times each
+  /// instruction.
+  virtual void run(std::span<const Argument> arguments, Stopwatch* stopwatch = nullptr) const = 0;
 
   /// Counts it in a total, for as long as it lives.
   void count_in(std::atomic<std::int64_t>& total) { ++*(total_ = &total); }

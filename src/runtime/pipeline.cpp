@@ -18,12 +18,12 @@ class Compiled : public Executable {
   Compiled(schedule::Program program, KernelCode code, int threads)
       : program_(std::move(program)), code_(std::move(code)), threads_(threads) {}
 
-  void run(std::span<const Argument> arguments) const override {
-    run_program(program_, code_.functions, arguments, threads_);
-  }
-
-  void run_timed(std::span<const Argument> arguments, Stopwatch& stopwatch) const override {
-    run_program(program_, code_.functions, arguments, stopwatch);
+  void run(std::span<const Argument> arguments, Stopwatch* stopwatch) const override {
+    if (stopwatch == nullptr) {
+      run_program(program_, code_.functions, arguments, threads_);
+    } else {
+      run_program(program_, code_.functions, arguments, *stopwatch);
+    }
   }
 
  private:

@@ -45,7 +45,7 @@ Profile Program::profile(const ProfileOptions& options) const {
   runtime::Stopwatch stopwatch(lowered_->journal.outline, options.samples);
   for (std::int64_t sample = 0; sample < options.samples; ++sample) {
     restore_state();
-    lowered_->executable->run_timed(arguments, stopwatch);
+    lowered_->executable->run(arguments, &stopwatch);
     stopwatch.end_sample();
   }
   return std::move(stopwatch).finish();

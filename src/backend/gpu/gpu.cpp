@@ -14,16 +14,9 @@ class OnDevice final : public runtime::Executable {
  public:
   explicit OnDevice(Loaded loaded) : loaded_(std::move(loaded)) {}
 
-  void run(std::span<const runtime::Argument> arguments) const override { run(arguments, nullptr); }
-
-  void run_timed(std::span<const runtime::Argument> arguments,
-                 runtime::Stopwatch& stopwatch) const override {
-    run(arguments, &stopwatch);
-  }
-
- private:
   /// An instance whose run throws is dropped.
-  void run(std::span<const runtime::Argument> arguments, runtime::Stopwatch* stopwatch) const {
+  void run(std::span<const runtime::Argument> arguments,
+           runtime::Stopwatch* stopwatch) const override {
     loaded_.device.check_open();
     std::unique_ptr<Instance> instance;
     std::unique_lock lock(mutex_);
@@ -38,6 +31,7 @@ class OnDevice final : public runtime::Executable {
     idle_.push_back(std::move(instance));
   }
 
+ private:
   Loaded loaded_;
   mutable std::mutex mutex_;
   mutable std::vector<std::unique_ptr<Instance>> idle_;
@@ -64,8 +58,7 @@ std::unique_ptr<runtime::Executable> compile_for(Device& device, const schedule:
   if (loaded.script.needs_float64 && !device.traits().has_float64) {
     fail(Error::Kind::type,
          "'{}' ({}) has no float64, which this program needs; use float32 or another device. A "
-         "plain "
-         "number is a float64 too, unless it is a constant inside jit",
+         "plain number is a float64 too, unless it is a constant inside jit",
          device.label(), device.name());
   }
   journal.add_listing(Listing::code,

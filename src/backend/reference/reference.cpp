@@ -17,15 +17,8 @@ class Interpreted : public runtime::Executable {
   Interpreted(graph::Computation computation, bool checks_nan)
       : computation_(std::move(computation)), checks_nan_(checks_nan) {}
 
-  void run(std::span<const runtime::Argument> arguments) const override { run(arguments, nullptr); }
-
-  void run_timed(std::span<const runtime::Argument> arguments,
-                 runtime::Stopwatch& stopwatch) const override {
-    run(arguments, &stopwatch);
-  }
-
- private:
-  void run(std::span<const runtime::Argument> arguments, runtime::Stopwatch* stopwatch) const {
+  void run(std::span<const runtime::Argument> arguments,
+           runtime::Stopwatch* stopwatch) const override {
     const FloatMode mode;
     const graph::Graph& graph = computation_.graph;
     std::vector<Array> inputs;
@@ -48,6 +41,7 @@ class Interpreted : public runtime::Executable {
     }
   }
 
+ private:
   graph::Computation computation_;
   bool checks_nan_;
 };
