@@ -28,8 +28,11 @@ std::size_t last_long_axis(Dims shape) {
 std::size_t preferred_axis(Dims shape, std::int64_t lanes) {
   const std::size_t last = last_long_axis(shape);
   const auto longest = static_cast<std::size_t>(std::ranges::max_element(shape) - shape.begin());
-  const bool is_narrow = shape[last] < 4 * lanes && shape[longest] >= 2 * shape[last];
-  return is_narrow ? longest : last;
+  const auto wastes_lanes = [&](std::size_t axis) {
+    return 8 * shape[axis] <= 7 * round_up(shape[axis], lanes);
+  };
+  const bool is_narrow = shape[last] < 4 * lanes || (wastes_lanes(last) && !wastes_lanes(longest));
+  return is_narrow && shape[longest] >= 2 * shape[last] ? longest : last;
 }
 
 class Election {
@@ -210,14 +213,21 @@ std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
   return innermost;
 }
 
-Strides strides_with_innermost(Dims shape, std::size_t innermost) {
+Strides strides_with_innermost(Dims shape, std::size_t innermost, std::int64_t gap) {
   if (shape.empty()) return {};
   Shape others(shape);
   others[innermost] = 1;
   Strides strides = row_major(others);
-  for (std::int64_t& stride : strides) stride *= shape[innermost];
+  for (std::int64_t& stride : strides) stride *= shape[innermost] + gap;
   strides[innermost] = shape[innermost] == 1 ? 0 : 1;
   return strides;
+}
+
+Strides stored_strides(Dims shape, DType dtype, std::size_t innermost, const Target& target) {
+  const bool is_moved = innermost != last_long_axis(shape) && has_choice(shape);
+  const bool crowds = is_moved && target.gpu == nullptr &&
+                      shape[innermost] * bytes_of(dtype) % target.crowding_bytes() == 0;
+  return strides_with_innermost(shape, innermost, crowds ? kCacheLine / bytes_of(dtype) : 0);
 }
 
 }  // namespace jiffy::schedule

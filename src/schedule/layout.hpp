@@ -22,7 +22,11 @@ std::vector<std::uint8_t> choose_innermost_axes(const graph::Graph& graph,
                                                 std::span<const Location> parameters,
                                                 const Target& target);
 
-/// Row-major, but for one axis moved innermost.
-Strides strides_with_innermost(Dims shape, std::size_t innermost);
+/// Row-major, but for one axis moved innermost, with `gap` unused elements after each run of it.
+Strides strides_with_innermost(Dims shape, std::size_t innermost, std::int64_t gap = 0);
+
+/// Those of a stored value. A tile reads across many runs of an axis that has been moved, such as a
+/// batch, so they get a gap if they would otherwise evict each other from the cache.
+Strides stored_strides(Dims shape, DType dtype, std::size_t innermost, const Target& target);
 
 }  // namespace jiffy::schedule

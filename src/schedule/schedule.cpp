@@ -61,7 +61,8 @@ class GraphScheduler {
 
  private:
   Strides strides_for(NodeId id) const {
-    return strides_with_innermost(graph_.shape(id), innermost_axes_[id]);
+    return stored_strides(graph_.shape(id), graph_.dtype(id), innermost_axes_[id],
+                          builder_.target());
   }
 
   void add_kernel(const Group& group) {

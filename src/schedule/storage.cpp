@@ -144,7 +144,7 @@ const Location& Storage::place(NodeId id, bool may_overwrite, const Strides& str
     return locations_[id] = {boundary_.outputs[output_of_[id]].address,
                              row_major(graph_.shape(id))};
   }
-  const std::int64_t bytes = element_count(graph_.shape(id)) * bytes_of(graph_.dtype(id));
+  const std::int64_t bytes = reach_of(graph_.shape(id), strides, graph_.dtype(id)).bytes;
   return locations_[id] = {builder_.temporary(bytes), strides};
 }
 

@@ -82,6 +82,29 @@ TEST(Layout, ANarrowNetworkPutsItsBatchInTheLanes) {
   }
 }
 
+/// The first layer's kernel, in a network of two square ones.
+Kernel hidden_layer(std::int64_t batch, std::int64_t width) {
+  const auto network = [](const Tensors& x) {
+    return Tensors{sum(matmul(relu(matmul(x[0], x[1])), x[1]))};
+  };
+  const Program program = program_of(network, {{batch, width}, {width, width}});
+  return *std::ranges::find_if(
+      program.kernels, [](const Kernel& kernel) { return count_of(kernel, graph::Fn::relu) > 0; });
+}
+
+TEST(Layout, SoDoesAWidthThatWouldLeaveManyLanesIdle) {
+  for (const auto& [width, in_lanes] : {std::pair(33, 240), {41, 240}, {39, 39}, {64, 64}}) {
+    const Kernel kernel = hidden_layer(240, width);
+    EXPECT_EQ(kernel.axes[kernel.lane_axis].extent, in_lanes) << "of width " << width;
+  }
+}
+
+TEST(Layout, LeavesACacheLineBetweenBatchesOfAPowerOfTwo) {
+  for (const auto& [batch, stride] : {std::pair(1000, 1000), {1024, 1040}, {512, 528}}) {
+    EXPECT_EQ(std::ranges::max(hidden_layer(batch, 8).accesses.back().strides), stride);
+  }
+}
+
 TEST(Layout, OneSamplePutsItsFeaturesInTheLanes) {
   const Program program =
       program_of([](const Tensors& x) { return Tensors{matmul(x[0], x[1])}; }, {{1, 16}, {16, 64}});
