@@ -8,35 +8,45 @@
 
 namespace jiffy::compile {
 
-const runtime::Executable& ProgramCache::get(graph::Computation computation,
-                                             const Options& options) {
-  std::uint64_t hash = mix(computation.graph.hash(), hash_of(options));
-  for (const Strides& strides : computation.strides) hash = mix_all(hash, strides);
-  hash = mix_all(hash, computation.state);
+LazyProgram::LazyProgram(const graph::Transcript& transcript, const Options& options) {
+  const graph::Computation computation = transcript.computation(options.optimize.value_or(true));
+  const graph::Graph& graph = computation.graph;
+  for (const graph::NodeId id : graph.outputs)
+    outputs.emplace_back(graph.shape(id), graph.dtype(id));
+  runtime::Journal journal;
+  executable = compile(computation, options, journal);
+}
 
+const LazyProgram& ProgramCache::get(graph::Transcript transcript, const Options& options) {
+  const auto matches = [&](const Entry& entry) {
+    return entry.transcript == transcript && entry.options == options;
+  };
+  // A loop asks for the same program again, and comparing is quicker than hashing.
+  if (!entries_.empty() && matches(entries_.front())) return entries_.front().program;
+
+  const std::uint64_t hash = mix(transcript.hash(), hash_of(options));
   if (const auto found = by_hash_.find(hash); found != by_hash_.end()) {
     const auto entry = found->second;
-    if (entry->options == options && entry->computation == computation) {
+    if (matches(*entry)) {
       entries_.splice(entries_.begin(), entries_, entry);
-      return *entry->executable;
+      return entry->program;
     }
     erase(entry);
   }
 
-  runtime::Journal journal;
-  auto executable = compile(computation, options, journal);
+  LazyProgram program(transcript, options);
   ++compile_count_;
-  nodes_ += computation.graph.size();
-  entries_.push_front({hash, options, std::move(computation), std::move(executable)});
+  nodes_ += transcript.size();
+  entries_.push_front({hash, options, std::move(transcript), std::move(program)});
   by_hash_[hash] = entries_.begin();
   while (size() > kMaxPrograms || (size() > 1 && nodes_ > kMaxNodes)) {
     erase(std::prev(entries_.end()));
   }
-  return *entries_.front().executable;
+  return entries_.front().program;
 }
 
 void ProgramCache::erase(std::list<Entry>::iterator entry) {
-  nodes_ -= entry->computation.graph.size();
+  nodes_ -= entry->transcript.size();
   by_hash_.erase(entry->hash);
   entries_.erase(entry);
 }

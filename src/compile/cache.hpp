@@ -5,11 +5,22 @@
 #include <list>
 #include <memory>
 #include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "base/options.hpp"
+#include "graph/transcript.hpp"
 #include "runtime/executable.hpp"
 
 namespace jiffy::compile {
+
+/// What a transcript compiles to.
+struct LazyProgram {
+  LazyProgram(const graph::Transcript& transcript, const Options& options);
+
+  std::unique_ptr<runtime::Executable> executable;
+  std::vector<std::pair<Shape, DType>> outputs;
+};
 
 /// The most recently used programs, found by their structure. For one thread.
 class ProgramCache {
@@ -19,8 +30,7 @@ class ProgramCache {
 
   /// Compiles, unless it has before. The options must have had their defaults filled in. Valid
   /// until the next call.
-  const runtime::Executable& get(graph::Computation computation,
-                                 const Options& options = with_defaults({}));
+  const LazyProgram& get(graph::Transcript transcript, const Options& options = with_defaults({}));
 
   std::size_t size() const { return entries_.size(); }
   std::size_t compile_count() const { return compile_count_; }
@@ -31,8 +41,8 @@ class ProgramCache {
   struct Entry {
     std::uint64_t hash;
     Options options;
-    graph::Computation computation;
-    std::unique_ptr<runtime::Executable> executable;
+    graph::Transcript transcript;
+    LazyProgram program;
   };
 
   void erase(std::list<Entry>::iterator entry);

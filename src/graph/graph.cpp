@@ -71,9 +71,9 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
 
   const NodeId id = *place = size();
   nodes_.push_back(node);
-  for (const std::int64_t extent : shape) words_.push_back(extent);
-  for (const std::int64_t attribute : primitive.attributes) words_.push_back(attribute);
-  for (const NodeId input : inputs) edges_.push_back(input);
+  words_.append(shape);
+  words_.append(primitive.attributes);
+  edges_.append(inputs);
   if (primitive.body) bodies_.push_back(primitive.body);
   if (primitive.has_effects()) effects_.push_back(id);
   hash_ = mix(mix(hash_, hash), primitive.stage);
@@ -93,8 +93,7 @@ NodeId Graph::add_constant(Bits value, Dims shape, DType dtype) {
 }
 
 std::vector<NodeId> Graph::add_results(NodeId id) {
-  std::vector<NodeId> results(op(id) == Op::scan ? body(id).outputs.size()
-                                                 : Custom::decode(attributes(id)).values);
+  std::vector<NodeId> results(primitive(id).result_count());
   for (std::size_t at = 0; at < results.size(); ++at) {
     const auto [shape, dtype] = result_type(id, at);
     results[at] = add({.op = Op::result, .attributes = {static_cast<std::int64_t>(at)}}, {&id, 1},
@@ -111,8 +110,8 @@ std::pair<Shape, DType> Graph::result_type(NodeId id, std::size_t position) cons
 }
 
 Primitive Graph::primitive(NodeId id) const {
-  return {op(id), fn(id), Attributes(attributes(id)),
-          has_body(op(id)) ? bodies_[nodes_[id].body] : nullptr, stage(id)};
+  return {op(id), fn(id), stage(id), Attributes(attributes(id)),
+          has_body(op(id)) ? bodies_[nodes_[id].body] : nullptr};
 }
 
 void Graph::inherit_labels(const Graph& source, std::span<const NodeId> renamed) {

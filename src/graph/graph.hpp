@@ -112,8 +112,8 @@ class Graph {
   void grow_table();
 
   std::vector<Node> nodes_;
-  std::vector<std::int64_t> words_;
-  std::vector<NodeId> edges_;
+  SmallVector<std::int64_t, 1> words_;
+  SmallVector<NodeId, 1> edges_;
   std::vector<std::shared_ptr<const Graph>> bodies_;
   std::vector<NodeId> parameters_;
   /// The nodes that are not among any `users`, by open addressing over their hashes.
@@ -132,8 +132,6 @@ struct Computation {
   std::vector<Strides> strides = {};
   /// The first outputs are state. For each, this is the parameter whose memory it replaces.
   std::vector<std::size_t> state = {};
-
-  bool operator==(const Computation&) const = default;
 };
 
 }  // namespace jiffy::graph

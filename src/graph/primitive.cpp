@@ -28,8 +28,10 @@ const char* name_of(Op op) {
   return "result";
 }
 
-bool Primitive::has_effects() const {
-  return op == Op::observe || (op == Op::scan && body->has_effects());
+bool Primitive::body_has_effects() const { return body->has_effects(); }
+
+std::size_t Primitive::result_count() const {
+  return op == Op::scan ? body->outputs.size() : Custom::decode(attributes).values;
 }
 
 Attributes encode_text(std::string_view text) {

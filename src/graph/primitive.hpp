@@ -74,12 +74,15 @@ enum class Stage : std::uint8_t { none, forward, backward };
 struct Primitive {
   Op op = Op::constant;
   Fn fn = Fn::copy;
+  Stage stage = Stage::none;
   Attributes attributes = {};
   std::shared_ptr<const Graph> body = {};
-  Stage stage = Stage::none;
 
   /// Whether it must run even if nothing uses it.
-  bool has_effects() const;
+  bool has_effects() const { return op == Op::observe || (op == Op::scan && body_has_effects()); }
+  bool body_has_effects() const;
+  /// Of one that has a body.
+  std::size_t result_count() const;
 };
 
 /// Text as attributes.

@@ -167,8 +167,7 @@ Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b) {
          condition.dtype());
   }
   Type type = detail::promote("where", type_of(a), type_of(b));
-  const Shape shape =
-      broadcast_shapes("where", condition.shape(), broadcast_shapes("where", a.shape(), b.shape()));
+  const Shape shape = detail::common_shape("where", {condition, a, b});
   if (!shape.empty()) type = {detail::settle(type), false};
   return detail::map(Fn::select,
                      {detail::broadcast(condition, shape), as_operand("where", a, type, shape),

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <initializer_list>
 #include <utility>
 
 #include "graph/fn.hpp"
 #include "tensor/promote.hpp"
+#include "tensor/record.hpp"
 
 // How an elementwise function promotes, checks and broadcasts its operands. Errors show the `name`
 // of the function that the user called, whatever the primitive.
@@ -13,6 +15,9 @@ namespace jiffy::detail {
 Tensor apply_unary(graph::Fn fn, const Tensor& x);
 Tensor apply_binary(graph::Fn fn, const Tensor& a, const Tensor& b);
 Tensor apply_binary(const char* name, graph::Fn fn, const Tensor& a, const Tensor& b);
+
+/// The shape that they all broadcast to.
+Shape common_shape(const char* name, std::initializer_list<TensorRef> operands);
 
 /// `x` with this type and shape.
 Tensor as_operand(const char* name, const Tensor& x, Type type, const Shape& shape);

@@ -9,11 +9,13 @@
 
 namespace jiffy::detail {
 
-Tensor settled(const Tensor& parameter) { return full_like(parameter, parameter); }
+Tensor settled(const Tensor& parameter) {
+  // Only a scalar can be a plain number, whose dtype is yet to be settled.
+  return parameter.ndim() == 0 ? full_like(parameter, parameter) : parameter;
+}
 
 DType moment_dtype(const Tensor& parameter) {
-  // Only a scalar can be a plain number, whose dtype is yet to be settled.
-  const DType dtype = (parameter.ndim() == 0 ? settled(parameter) : parameter).dtype();
+  const DType dtype = settled(parameter).dtype();
   return dtype == float16 || dtype == bfloat16 ? float32 : dtype;
 }
 

@@ -72,9 +72,9 @@ void prune_scan(const Graph& graph, NodeId id, Loop& loop) {
   scan.carries = carries.size();
   scan.xs = static_cast<std::size_t>(invariants - body.parameters.begin()) - scan.carries;
   loop.primitive = {.op = Op::scan,
+                    .stage = graph.stage(id),
                     .attributes = scan.encode(),
-                    .body = std::make_shared<const Graph>(std::move(body.graph)),
-                    .stage = graph.stage(id)};
+                    .body = std::make_shared<const Graph>(std::move(body.graph))};
 }
 
 /// The parameters in `kept` stay even if they are unused.

@@ -118,7 +118,7 @@ class Simplifier {
     if (std::ranges::equal(shape, out_.shape(source)) && part == View::identity(shape)) {
       return source;
     }
-    return out_.add({.op = Op::view, .attributes = part.encode(), .stage = stage_}, {&source, 1},
+    return out_.add({.op = Op::view, .stage = stage_, .attributes = part.encode()}, {&source, 1},
                     shape, dtype);
   }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/accelerator.hpp"
+#include "runtime/blocks.hpp"
 
 namespace jiffy::runtime {
 namespace {
@@ -38,14 +39,14 @@ Buffer::Buffer(std::int64_t bytes) {
   const auto wanted = static_cast<std::size_t>(bytes);
   std::size_t room = wanted + kAlignment;
   const std::size_t block_bytes = sizeof(Header) + room;
-  header_ = new (allocate_block(block_bytes)) Header{1, block_bytes, nullptr};
+  header_ = new (Blocks::of_this_thread().allocate(block_bytes)) Header{1, block_bytes, nullptr};
   void* data = header_ + 1;
   header_->data = static_cast<std::byte*>(std::align(kAlignment, wanted, data, room));
   count_held(size());
 }
 
 Buffer::Buffer(std::shared_ptr<const void> foreign)
-    : header_(new(allocate_block(sizeof(ForeignHeader)))
+    : header_(new(Blocks::of_this_thread().allocate(sizeof(ForeignHeader)))
                   ForeignHeader{{1, sizeof(ForeignHeader), nullptr}, std::move(foreign)}) {
   count_held(size());
 }
@@ -55,7 +56,7 @@ void Buffer::release() noexcept {
     count_released(size());
     if (header_->data == nullptr) static_cast<ForeignHeader*>(header_)->owner.reset();
     delete header_->mirrors.load(std::memory_order_relaxed);
-    free_block(header_, header_->block_bytes);
+    Blocks::of_this_thread().free(header_, header_->block_bytes);
   }
 }
 

@@ -119,7 +119,7 @@ class RegionWriter {
     for (const NodeId part : {first, second}) {
       const View place = range_of(in_.shape(row), axis, start, out.shape(part)[axis]).first;
       start += out.shape(part)[axis];
-      whole = out.add({.op = Op::update, .attributes = place.encode(), .stage = in_.stage(row)},
+      whole = out.add({.op = Op::update, .stage = in_.stage(row), .attributes = place.encode()},
                       NodeIds{whole, part}, in_.shape(row), in_.dtype(row));
     }
     return whole;
@@ -190,8 +190,8 @@ class RegionWriter {
     const NodeId sum = region_.sums[at];
     return out.add({.op = Op::reduce,
                     .fn = fn_of_sum(at),
-                    .attributes = {static_cast<std::int64_t>(axis_bit(0))},
-                    .stage = in_.stage(sum)},
+                    .stage = in_.stage(sum),
+                    .attributes = {static_cast<std::int64_t>(axis_bit(0))}},
                    {&parts, 1}, shape_in_loop(sum), in_.dtype(sum));
   }
 

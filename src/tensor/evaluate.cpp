@@ -1,15 +1,14 @@
-// Runs pending nodes: they become one graph, whose program comes from a cache. Threads may evaluate
+// Runs pending nodes: they are one program, which comes from a cache. Threads may evaluate
 // the same nodes at once, and the first to finish gives them their values.
 
 #include <algorithm>
-#include <optional>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "base/fail.hpp"
 #include "base/options.hpp"
 #include "compile/cache.hpp"
-#include "compile/compile.hpp"
 #include "jiffy/tensor/tree.hpp"
 #include "runtime/interrupt.hpp"
 #include "tensor/retention.hpp"
@@ -23,44 +22,47 @@ Value alias_value(const Node& node) {
   const Node& source = *node.inputs[0];
   const graph::Attributes& attributes = node.primitive.attributes;
   if (node.primitive.op == Op::map) return source.value;
-  if (node.primitive.op == Op::result)
-    return source.results[static_cast<std::size_t>(attributes[0])];
+  if (node.primitive.op == Op::result) return node.value_in_source();
   return source.value.viewed(graph::View::decode(attributes, source.shape.size()), node.dtype);
 }
 
 /// One program's worth of work.
 class Job {
  public:
-  /// Gives nothing if another thread is overwriting an input, and is about to finish those nodes.
-  static std::optional<Job> plan(std::span<const Tensor> wanted, const Options& options) {
+  /// False if another thread is overwriting an input, and is about to finish those nodes.
+  bool plan(std::span<const Tensor> wanted) {
     const auto lock = lock_edges();
-    Linearizer linearizer(wanted, [](const Node& node) { return !node.is_ready(); });
+    const Linearizer linearizer(wanted, [](const Node& node) { return !node.is_ready(); });
+    if (std::ranges::any_of(linearizer.boundary(), &Node::claimed)) return false;
     Retention retention(linearizer, wanted);
-    Job job(linearizer.build({}, false, options));
-    const auto is_claimed = [](const Tensor& input) { return node_of(input).claimed; };
-    if (std::ranges::any_of(job.inputs_, is_claimed)) return std::nullopt;
+    transcript_ = linearizer.transcript();
 
+    kept_.reserve(2 * wanted.size());
     for (Node* node : linearizer.nodes()) {
       node->computed_before = true;
       node->depth.store(0, std::memory_order_relaxed);
-      if (retention.is_kept(*node)) job.kept_.push_back({handle_to(*node)});
+      has_effects_ = has_effects_ || node->primitive.has_effects();
+      if (retention.is_kept(*node)) kept_.push_back({handle_to(*node)});
     }
     // Outputs that take over an input's storage are the computation's state, and so come first.
-    for (Kept& kept : job.kept_) {
+    for (Kept& kept : kept_) {
       const Node& node = node_of(kept.tensor);
       Node* donor = retention.take_donor(node);
       if (donor == nullptr) continue;
-      job.computation_.state.push_back(job.graph().attribute(linearizer.id_of(*donor)));
-      job.add_outputs(kept, linearizer.id_of(node));
+      donors_.push_back(donor);
+      transcript_.add_state(Linearizer::index_of(node), Linearizer::index_of(*donor));
+      count_outputs(kept, 1);
     }
-    for (Kept& kept : job.kept_) {
+    for (Kept& kept : kept_) {
       const Node& node = node_of(kept.tensor);
-      if (kept.count == 0 && !is_alias(node)) job.add_outputs(kept, linearizer.id_of(node));
+      if (kept.count > 0 || is_alias(node) || node.primitive.op == Op::observe) continue;
+      transcript_.add_output(Linearizer::index_of(node));
+      count_outputs(kept, has_body(node.primitive.op) ? node.primitive.result_count() : 1);
     }
-    for (const std::size_t at : job.computation_.state)
-      job.donors_.push_back(&node_of(job.inputs_[at]));
-    job.set_claims(true);
-    return job;
+    inputs_.reserve(linearizer.boundary().size());
+    for (Node* input : linearizer.boundary()) inputs_.push_back(handle_to(*input));
+    set_claims(true);
+    return true;
   }
 
   void finish(const Options& options) && {
@@ -76,58 +78,39 @@ class Job {
   }
 
  private:
-  /// A node that is to become ready, and which of the graph's outputs are its.
+  /// A node that is to become ready, and which of the program's outputs are its.
   struct Kept {
     Tensor tensor;
     std::size_t first = 0;
     std::size_t count = 0;
   };
 
-  explicit Job(Recording recording)
-      : computation_{std::move(recording.graph)}, inputs_(std::move(recording.captured)) {}
-
-  graph::Graph& graph() { return computation_.graph; }
-
   void set_claims(bool claimed) {
     for (Node* donor : donors_) donor->claimed = claimed;
   }
 
-  void add_outputs(Kept& kept, graph::NodeId id) {
-    std::vector<graph::NodeId>& outputs = graph().outputs;
-    kept.first = outputs.size();
-    if (has_body(graph().op(id))) {
-      for (const graph::NodeId result : graph().add_results(id)) outputs.push_back(result);
-    } else if (graph().op(id) != Op::observe) {
-      outputs.push_back(id);
-    }
-    kept.count = outputs.size() - kept.first;
+  void count_outputs(Kept& kept, std::size_t count) {
+    kept.first = std::exchange(output_count_, output_count_ + count);
+    kept.count = count;
   }
 
   std::vector<Value> run(const Options& options) {
+    if (output_count_ == 0 && !has_effects_) return {};
+    if (!options.cache.value_or(true)) return run(compile::LazyProgram(transcript_, options));
+    return run(compile::ProgramCache::of_this_thread().get(std::move(transcript_), options));
+  }
+
+  std::vector<Value> run(const compile::LazyProgram& program) {
+    SmallVector<runtime::Argument, 64> arguments;
+    for (const Tensor& input : inputs_) arguments.push_back(node_of(input).value.as_input());
     std::vector<Value> outputs;
-    if (graph().outputs.empty() && !graph().has_effects()) return outputs;
-    std::vector<runtime::Argument> arguments;
-    arguments.reserve(inputs_.size() + graph().outputs.size());
-    computation_.strides.reserve(inputs_.size());
-    for (const Tensor& input : inputs_) {
-      Value& value = node_of(input).value;
-      arguments.push_back(value.as_input());
-      computation_.strides.push_back(value.strides);
-    }
-    outputs.reserve(graph().outputs.size());
-    for (const graph::NodeId id : graph().outputs) {
+    outputs.reserve(output_count_);
+    for (const auto& [shape, dtype] : program.outputs) {
       const std::size_t at = outputs.size();
-      outputs.push_back(at < donors_.size()
-                            ? donors_[at]->value
-                            : Value::allocate(graph().shape(id), graph().dtype(id)));
+      outputs.push_back(at < donors_.size() ? donors_[at]->value : Value::allocate(shape, dtype));
       arguments.push_back(outputs.back().as_output());
     }
-    if (options.cache.value_or(true)) {
-      compile::ProgramCache::of_this_thread().get(std::move(computation_), options).run(arguments);
-    } else {
-      runtime::Journal journal;
-      compile::compile(computation_, options, journal)->run(arguments);
-    }
+    program.executable->run(arguments);
     return outputs;
   }
 
@@ -139,7 +122,7 @@ class Job {
       Node& node = node_of(kept.tensor);
       if (node.is_ready()) continue;
       if (has_body(node.primitive.op) || node.primitive.op == Op::observe) {
-        node.results.assign(values.begin(), values.end());
+        node.results = std::make_unique<std::vector<Value>>(values.begin(), values.end());
         node.make_ready({});
       } else {
         node.make_ready(is_alias(node) ? alias_value(node) : std::move(values[0]));
@@ -147,7 +130,9 @@ class Job {
     }
   }
 
-  graph::Computation computation_;
+  graph::Transcript transcript_;
+  std::size_t output_count_ = 0;
+  bool has_effects_ = false;
   std::vector<Tensor> inputs_;
   /// In dependency order.
   std::vector<Kept> kept_;
@@ -169,6 +154,7 @@ void evaluate(std::span<const Tensor> tensors) {
            "argument that is not a tensor",
            node.dtype, node.shape);
     }
+    wanted.reserve(tensors.size());
     wanted.push_back(tensor);
   }
   if (wanted.empty()) return;
@@ -177,8 +163,8 @@ void evaluate(std::span<const Tensor> tensors) {
   runtime::LoopPoll poll;
   for (std::int64_t tries = 0;; ++tries, std::this_thread::yield()) {
     poll.before_step(tries);
-    if (std::optional<Job> job = Job::plan(wanted, options)) {
-      std::move(*job).finish(options);
+    if (Job job; job.plan(wanted)) {
+      std::move(job).finish(options);
       return;
     }
   }

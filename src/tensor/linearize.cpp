@@ -7,10 +7,8 @@ namespace {
 
 /// A node with results is no value that a graph could take in. Once it has run, they stand alone.
 void collect_if_source_has_run(Node& node) {
-  if (node.is_ready() || node.primitive.op != graph::Op::result) return;
-  const Node& source = *node.inputs[0];
-  if (!source.is_ready()) return;
-  node.make_ready(source.results[static_cast<std::size_t>(node.primitive.attributes[0])]);
+  if (node.primitive.op == graph::Op::result && !node.is_ready() && node.inputs[0]->is_ready())
+    node.make_ready(node.value_in_source());
 }
 
 }  // namespace
@@ -20,27 +18,33 @@ Linearizer::Linearizer(std::span<const Tensor> roots,
   static std::uint64_t last_epoch = 0;
   epoch_ = ++last_epoch;
   // With their keys beside them, sorting does not wander over the nodes.
-  std::vector<std::pair<std::uint64_t, Node*>> found;
+  struct Found {
+    std::uint64_t sequence;
+    Node* node;
+  };
+  SmallVector<Found, 128> found;
   const auto meet = [&](Node& node) {
-    if (std::exchange(node.epoch, epoch_) == epoch_) return;
+    node.epoch = epoch_;
     collect_if_source_has_run(node);
     if (interior(node)) {
-      found.emplace_back(node.sequence, &node);
+      found.push_back({node.sequence, &node});
     } else {
-      boundary_.push_back(&node);
+      met_.push_back(&node);
     }
   };
-  for (const Tensor& root : roots) meet(node_of(root));
+  for (const Tensor& root : roots) {
+    if (node_of(root).epoch != epoch_) meet(node_of(root));
+  }
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked.
   for (std::size_t next = 0; next < found.size(); ++next) {
-    for (Node* input : found[next].second->inputs) meet(*input);
+    for (Node* input : found[next].node->inputs) {
+      if (input->epoch != epoch_) meet(*input);
+    }
   }
-  std::ranges::sort(found, {}, [](const auto& entry) { return entry.first; });
-  nodes_.reserve(found.size());
-  for (const auto& entry : found) nodes_.push_back(entry.second);
-  std::uint32_t mark = 0;
-  for (Node* node : nodes_) node->mark = mark++;
-  for (Node* node : boundary_) node->mark = mark++;
+  boundary_count_ = met_.size();
+  std::ranges::sort(found, {}, &Found::sequence);
+  std::ranges::transform(found, met_.extend(found.size()), &Found::node);
+  for (std::uint32_t mark = 0; Node * node : met_) node->mark = mark++;
 }
 
 Recording Linearizer::build(std::span<const Tensor> inputs, bool compile_literals_in,
@@ -54,7 +58,7 @@ Recording Linearizer::build(std::span<const Tensor> inputs, bool compile_literal
     const graph::NodeId id = graph.add_parameter(node.shape, node.dtype);
     if (node.epoch == epoch_) ids_[node.mark] = id;
   }
-  for (Node* node : boundary_) {
+  for (Node* node : boundary()) {
     graph::NodeId& id = ids_[node->mark];
     if (id != graph::kNoNode) continue;
     if (compile_literals_in && node->is_literal()) {
@@ -64,12 +68,22 @@ Recording Linearizer::build(std::span<const Tensor> inputs, bool compile_literal
       recording.captured.push_back(handle_to(*node));
     }
   }
-  for (const Node* node : nodes_) {
+  for (const Node* node : nodes()) {
     graph::NodeIds operands;
     for (const Node* input : node->inputs) operands.push_back(id_of(*input));
     ids_[node->mark] = graph.add(node->primitive, operands, node->shape, node->dtype);
   }
   return recording;
+}
+
+graph::Transcript Linearizer::transcript() const {
+  graph::Transcript transcript(met_count());
+  for (const Node* node : boundary())
+    transcript.add_parameter(node->shape, node->value.strides, node->dtype);
+  const auto number_of = [](const Node* input) { return index_of(*input); };
+  for (const Node* node : nodes())
+    transcript.add(node->primitive, node->inputs, number_of, node->shape, node->dtype);
+  return transcript;
 }
 
 }  // namespace jiffy::detail

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "graph/transcript.hpp"
 #include "jiffy/base/options.hpp"
 #include "tensor/trace.hpp"
 
@@ -18,22 +19,26 @@ class Linearizer {
 
   /// The interior nodes, in the order that they were recorded. That is the order their author
   /// chose, which keeps few values alive and reads state before it is replaced.
-  const std::vector<Node*>& nodes() const { return nodes_; }
-  bool is_interior(const Node& node) const { return node.mark < nodes_.size(); }
-  /// Counts the interior nodes, and those at which the search stopped.
-  std::size_t met_count() const { return nodes_.size() + boundary_.size(); }
-  /// A number below that count for each. An interior node's is its place in `nodes`.
-  static std::size_t index_of(const Node& node) { return node.mark; }
+  std::span<Node* const> nodes() const { return std::span(met_).subspan(boundary_count_); }
+  /// Those at which the search stopped.
+  std::span<Node* const> boundary() const { return std::span(met_).first(boundary_count_); }
+  bool is_interior(const Node& node) const { return node.mark >= boundary_count_; }
+  std::size_t met_count() const { return met_.size(); }
+  /// A node's place among all that were met, the boundary first.
+  static graph::NodeId index_of(const Node& node) { return node.mark; }
 
-  /// A graph without outputs. Its parameters are `inputs`, and then the other nodes that were met.
+  /// A graph without outputs. Its parameters are `inputs`, and then the rest of the boundary.
   Recording build(std::span<const Tensor> inputs, bool compile_literals_in, const Options& options);
   /// Where a node that was met is in that graph.
   graph::NodeId id_of(const Node& node) const { return ids_[node.mark]; }
 
+  /// Likewise without outputs, and numbered by `index_of`. The boundary must be ready.
+  graph::Transcript transcript() const;
+
  private:
   std::uint64_t epoch_;
-  std::vector<Node*> nodes_;
-  std::vector<Node*> boundary_;
+  SmallVector<Node*, 128> met_;
+  std::size_t boundary_count_;
   std::vector<graph::NodeId> ids_;
 };
 

@@ -3,15 +3,19 @@
 #include <pthread.h>
 
 #include "base/fail.hpp"
+#include "runtime/blocks.hpp"
 
 namespace jiffy::detail {
 namespace {
 
 constinit std::mutex edges_mutex;
 
-bool drop_reference(Node& node) {
-  return node.references.load(std::memory_order_acquire) == 1 ||
-         count_down(node.references, 1, std::memory_order_acq_rel) == 1;
+/// The caller fills in its value.
+Node* new_ready(const Shape& shape, DType dtype, bool weak) {
+  auto* node = new Node(shape, dtype);
+  node->weak = weak;
+  node->ready.store(true, std::memory_order_relaxed);
+  return node;
 }
 
 }  // namespace
@@ -26,6 +30,14 @@ Value Value::allocate(Dims shape, DType dtype) {
 Value Value::viewed(const graph::View& view, DType dtype) const {
   return {owner, is_literal() ? nullptr : data + view.offset(strides) * bytes_of(dtype),
           view.strides(strides), literal};
+}
+
+void* Node::operator new(std::size_t /*bytes*/) {
+  return runtime::Blocks::of_this_thread().allocate(sizeof(Node));
+}
+
+void Node::operator delete(void* node) {
+  runtime::Blocks::of_this_thread().free(node, sizeof(Node));
 }
 
 void Node::make_ready(Value computed) {
@@ -54,43 +66,33 @@ void fail_without_value() {
   fail("a tensor has no value: it was default-constructed or moved from; assign to it first");
 }
 
-Tensor handle_to(Node& node) {
-  count_up(node.references);
-  return TensorAccess::adopt(&node);
-}
-
-void release(Node* node) noexcept {
-  if (!drop_reference(*node)) return;
+void destroy(Node* node) noexcept {
   // A worklist, because a chain may be deeper than the stack.
-  SmallVector<Node*, 32> dead{node};
-  while (!dead.empty()) {
-    const Node* next = dead.back();
-    dead.pop_back();
-    for (Node* input : next->inputs) {
+  SmallVector<Node*, 32> dead;
+  for (;; dead.pop_back()) {
+    for (Node* input : node->inputs) {
       count_down(input->consumers);
       if (drop_reference(*input)) dead.push_back(input);
     }
-    delete next;
+    delete node;
+    if (dead.empty()) return;
+    node = dead.back();
   }
 }
 
 Tensor make_ready(Value value, const Shape& shape, DType dtype, bool weak) {
-  auto* node = new Node(shape, dtype);
+  Node* node = new_ready(shape, dtype, weak);
   node->value = std::move(value);
-  node->weak = weak;
-  node->ready.store(true, std::memory_order_relaxed);
   return TensorAccess::adopt(node);
 }
 
 Tensor make_blank(const Shape& shape, DType dtype, bool weak) {
   runtime::Buffer owner(element_count(shape) * bytes_of(dtype));
-  auto* node = new Node(shape, dtype);
+  Node* node = new_ready(shape, dtype, weak);
   Tensor tensor = TensorAccess::adopt(node);
   node->value.data = owner.data();
   node->value.owner = std::move(owner);
   node->value.strides = row_major(shape);
-  node->weak = weak;
-  node->ready.store(true, std::memory_order_relaxed);
   return tensor;
 }
 
@@ -111,8 +113,11 @@ Tensor row_major_copy(const Tensor& tensor) {
 }
 
 Tensor make_literal(Bits value, const Shape& shape, DType dtype, bool weak) {
-  return make_ready({.strides = Strides::filled(shape.size(), 0), .literal = value}, shape, dtype,
-                    weak);
+  Node* node = new_ready(shape, dtype, weak);
+  Tensor tensor = TensorAccess::adopt(node);
+  node->value.strides.resize(shape.size(), 0);
+  node->value.literal = value;
+  return tensor;
 }
 
 }  // namespace jiffy::detail

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -42,15 +43,21 @@ struct Value {
 
 struct Node {
   Node(const Shape& node_shape, DType node_dtype) : dtype(node_dtype), shape(node_shape) {}
+  Node(const Shape& node_shape, DType node_dtype, graph::Primitive&& operation)
+      : dtype(node_dtype), shape(node_shape), primitive(std::move(operation)) {}
 
-  static void* operator new(std::size_t bytes) { return runtime::allocate_block(bytes); }
-  static void operator delete(void* node) { runtime::free_block(node, sizeof(Node)); }
+  static void* operator new(std::size_t bytes);
+  static void operator delete(void* node);
 
   bool is_ready() const { return ready.load(std::memory_order_acquire); }
   bool is_taped() const { return tape_position.load(std::memory_order_relaxed) != kNotTaped; }
   /// Ready, and no derivative needs to know where it came from.
   bool is_plain() const { return is_ready() && !is_taped(); }
   bool is_literal() const { return is_plain() && value.is_literal(); }
+  /// Of a `result` node whose source is ready.
+  const Value& value_in_source() const {
+    return (*inputs[0]->results)[static_cast<std::size_t>(primitive.attributes[0])];
+  }
   /// Both need `lock_edges`.
   void make_ready(Value computed);
   void drop_inputs();
@@ -76,7 +83,7 @@ struct Node {
 
   Value value;
   /// Of a ready node that had a body.
-  std::vector<Value> results;
+  std::unique_ptr<std::vector<Value>> results;
 
   graph::Primitive primitive;
   SmallVector<Node*, 3> inputs;
@@ -122,8 +129,22 @@ inline Node& node_of(const Tensor& tensor) {
 }
 
 /// Another handle to a node.
-Tensor handle_to(Node& node);
-void release(Node* node) noexcept;
+inline Tensor handle_to(Node& node) {
+  count_up(node.references);
+  return TensorAccess::adopt(&node);
+}
+
+/// Whether that was the last one.
+inline bool drop_reference(Node& node) {
+  return node.references.load(std::memory_order_acquire) == 1 ||
+         count_down(node.references, 1, std::memory_order_acq_rel) == 1;
+}
+/// With the inputs that only it refers to.
+void destroy(Node* node) noexcept;
+
+inline void release(Node* node) noexcept {
+  if (drop_reference(*node)) destroy(node);
+}
 
 Tensor make_ready(Value value, const Shape& shape, DType dtype, bool weak = false);
 /// Row-major and uninitialised, for a program to write.

@@ -32,14 +32,14 @@ std::uint32_t weight_of(const Node& ready) {
       std::min<std::int64_t>(ready.value.owner.size() / kBytesPerNode, kPendingDepth / 8));
 }
 
-void update_depth(Node& node) {
+inline void update_depth(Node& node) {
   std::uint32_t depth = 0;
   std::uint32_t weight = 0;
   for (const Node* input : node.inputs) {
     if (input->is_ready()) {
       weight = std::max(weight, weight_of(*input));
     } else {
-      depth = std::max(depth, input->depth + 1);
+      depth = std::max(depth, input->depth.load(std::memory_order_relaxed) + 1);
     }
   }
   node.depth.store(depth + weight, std::memory_order_relaxed);
@@ -65,8 +65,7 @@ std::uint64_t likeness_of(const Node& node) {
 
 /// Cuts a long chain at a node like the one where the last was cut. A loop's pieces are then the
 /// same program each time, which a fixed depth would not give.
-void bound_pending_work(Node& node) {
-  if (node.depth < kPendingDepth || node.is_ready() || node.is_taped()) return;
+void cut_chain(Node& node) {
   const std::uint64_t likeness = likeness_of(node);
   if (likeness != last_cut && node.depth < 2 * kPendingDepth) return;
   const Tensor tensor = handle_to(node);
@@ -74,6 +73,10 @@ void bound_pending_work(Node& node) {
   if (node.depth < (likeness == last_cut ? 1 : 2) * kPendingDepth) return;
   last_cut = likeness;
   eval(tensor);
+}
+
+inline void bound_pending_work(Node& node) {
+  if (node.depth >= kPendingDepth && !node.is_ready() && !node.is_taped()) cut_chain(node);
 }
 
 /// Whether work on constants is better done wherever it is used than done once and loaded.
@@ -85,6 +88,15 @@ bool is_free_to_repeat(const graph::Primitive& primitive, const Shape& shape) {
   // inside a loop and outside.
   if (primitive.fn == Fn::copy) return !primitive.attributes.empty();
   return shape.empty() || graph::traits(primitive.fn).cost <= kMaxCost;
+}
+
+void place_in_trace(Node& node) {
+  const auto is_constant = [](const Node* input) { return input->constant || input->is_literal(); };
+  node.constant = std::ranges::all_of(node.inputs, is_constant) &&
+                  is_free_to_repeat(node.primitive, node.shape);
+  // A result stays with its source, which is no value that a trace could capture.
+  if (!node.constant && node.primitive.op != Op::result)
+    node.trace = std::max(node.trace, Trace::innermost_to_keep(node.primitive.op));
 }
 
 bool only_moves_bits(Fn fn) {
@@ -130,40 +142,42 @@ Tensor replace_part(Fn fn, const Tensor& base, const View& part, const Tensor& v
 
 Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, DType dtype,
               bool weak) {
-  for (const Node* input : inputs) Trace::check_not_leaked(*input);
-  const bool sums = primitive.op == Op::reduce || primitive.op == Op::contract;
+  std::uint64_t trace = 0;
+  std::uint64_t sequence = 0;
+  for (const Node* input : inputs) {
+    Trace::check_not_leaked(*input);
+    trace = std::max(trace, input->trace);
+    sequence = std::max(sequence, input->sequence);
+  }
+  const Op op = primitive.op;
+  const bool sums = op == Op::reduce || op == Op::contract;
   if (element_count(shape) == 0 || (sums && element_count(inputs[0]->shape) == 0)) {
     return make_literal(sums ? graph::identity_of(primitive.fn, dtype) : 0, shape, dtype);
   }
   const bool tracing = Trace::innermost_id() != 0;
+  const bool taping = NodeTape::is_open();
   // Neither a tape nor a node with its results is cut up, so work is cut where it enters them.
-  const bool indivisible =
-      NodeTape::is_open() || has_body(primitive.op) || primitive.op == Op::result;
-  if (!tracing && indivisible && primitive.op != Op::result) {
+  const bool indivisible = taping || has_body(op) || op == Op::result;
+  if (tracing) {
+    Trace::count_operation();
+  } else if (indivisible && op != Op::result) {
     for (Node* input : inputs) bound_pending_work(*input);
   }
-  if (tracing) Trace::count_operation();
-  auto* node = new Node(shape, dtype);
+  primitive.stage = std::max(primitive.stage, StageScope::current());
+  auto* node = new Node(shape, dtype, std::move(primitive));
   Tensor tensor = TensorAccess::adopt(node);
   node->weak = weak;
-  node->constant = tracing && is_free_to_repeat(primitive, shape);
-  node->primitive = std::move(primitive);
-  node->primitive.stage = std::max(node->primitive.stage, StageScope::current());
-  node->inputs.append(inputs);
+  node->trace = trace;
+  node->sequence = last_sequence = std::max(last_sequence, sequence) + 1;
+  Node** edge = node->inputs.extend(inputs.size());
   for (Node* input : inputs) {
+    *edge++ = input;
     count_up(input->references);
     count_up(input->consumers);
-    node->constant = node->constant && (input->constant || input->is_literal());
-    node->trace = std::max(node->trace, input->trace);
-    last_sequence = std::max(last_sequence, input->sequence);
   }
-  // A result stays with its source, which is no value that a trace could capture.
-  if (tracing && !node->constant && node->primitive.op != Op::result) {
-    node->trace = std::max(node->trace, Trace::innermost_to_keep(node->primitive.op));
-  }
+  if (tracing) place_in_trace(*node);
   update_depth(*node);
-  node->sequence = ++last_sequence;
-  if (NodeTape::is_open()) NodeTape::append(tensor);
+  if (taping) NodeTape::append(*node);
   if (node->primitive.has_effects()) {
     tracing ? Trace::add_effect(tensor) : eval(tensor);
   } else if (!tracing && !indivisible) {
@@ -201,7 +215,9 @@ Tensor weak_if(bool weak, const Tensor& x) {
 }
 
 Tensor converted_literal(const Node& node, DType dtype, const Shape& shape) {
-  if (node.dtype == dtype) return make_literal(node.value.literal, shape, dtype);
+  // Zero has the same bits in every dtype.
+  if (node.dtype == dtype || node.value.literal == 0)
+    return make_literal(node.value.literal, shape, dtype);
   const FloatMode mode;
   return make_literal(graph::convert_bits(node.value.literal, node.dtype, dtype), shape, dtype);
 }

@@ -32,7 +32,8 @@ bool is_alias(const Node& node) {
 }
 
 Retention::Retention(const Linearizer& linearizer, std::span<const Tensor> wanted)
-    : linearizer_(linearizer), fates_(linearizer.met_count()) {
+    : linearizer_(linearizer) {
+  fates_.resize(linearizer.met_count());
   for (const Tensor& tensor : wanted) fate(node_of(tensor)).kept = true;
   for (std::size_t at = linearizer.nodes().size(); at-- > 0;) decide(*linearizer.nodes()[at]);
 }
@@ -44,14 +45,16 @@ void Retention::decide(const Node& node) {
   own.kept = own.kept || consumers > own.consumers || (has_handle && node.computed_before) ||
              ((has_handle || own.needed) && !is_repeatable(node));
   const bool lingers = !own.kept && (has_handle || own.needed);
+  const bool shows_input = own.kept && is_alias(node);
+  const bool needs_inputs = lingers || node.is_taped() || shows_input;
   for (const Node* input : node.inputs) {
     Fate& theirs = fate(*input);
     ++theirs.consumers;
-    theirs.needed = theirs.needed || lingers || node.is_taped() || (own.kept && is_alias(node));
+    theirs.needed = theirs.needed || needs_inputs;
     // New work on a value that was thrown away once: a loop would go on recomputing it.
     if (input->computed_before && !node.computed_before) theirs.kept = true;
   }
-  if (own.kept && is_alias(node)) fate(*node.inputs[0]).kept = true;
+  if (shows_input) fate(*node.inputs[0]).kept = true;
 }
 
 Node* Retention::take_donor(const Node& node) {
@@ -63,9 +66,8 @@ Node* Retention::take_donor(const Node& node) {
     if (is_kept(*source) || !works_in_place(*source)) return nullptr;
     source = source->inputs[0];
   }
-  // The one reference that is not a consumer's is the recording's own.
   Fate& theirs = fate(*source);
-  if (theirs.needed || source->references.load(std::memory_order_acquire) != theirs.consumers + 1 ||
+  if (theirs.needed || source->references.load(std::memory_order_acquire) != theirs.consumers ||
       !source->value.owner.is_unique() || !is_row_major(source->shape, source->value.strides)) {
     return nullptr;
   }

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "tensor/linearize.hpp"
 
@@ -40,7 +39,7 @@ class Retention {
   void decide(const Node& node);
 
   const Linearizer& linearizer_;
-  std::vector<Fate> fates_;
+  SmallVector<Fate, 128> fates_;
 };
 
 }  // namespace jiffy::detail

@@ -85,8 +85,7 @@ void Trace::count_operation() {
   if (++innermost->outermost_->operations_ > kMaxOperations) fail_as_too_long();
 }
 
-void Trace::check_not_leaked(const Node& node) {
-  if (!is_leaked(node)) return;
+void Trace::fail_as_leaked(const Node& node) {
   fail(
       "a traced {}{} is used outside the jit, vmap, loop or branch that traced it; return it from "
       "there instead",
@@ -111,10 +110,7 @@ void require_known(const char* operation, const Tensor& x) {
 }
 
 std::size_t NodeTape::open(bool may_reverse) {
-  if (current == nullptr) {
-    current = new NodeTape;
-    current->nodes_.reserve(64);
-  }
+  if (current == nullptr) current = new NodeTape;
   ++current->depth_;
   if (may_reverse) ++current->reverse_depth_;
   return size();
@@ -125,25 +121,21 @@ void NodeTape::close(bool may_reverse) noexcept {
   if (--current->depth_ > 0) return;
   {
     const auto lock = lock_edges();
-    for (const Tensor& tensor : current->nodes_) {
-      Node& node = *TensorAccess::node(tensor);
-      node.tape_position.store(Node::kNotTaped, std::memory_order_relaxed);
-      if (node.is_ready()) node.drop_inputs();
+    for (Node* node : current->nodes_) {
+      node->tape_position.store(Node::kNotTaped, std::memory_order_relaxed);
+      if (node->is_ready()) node->drop_inputs();
     }
   }
-  delete std::exchange(current, nullptr);
+  const std::unique_ptr<NodeTape> closed(std::exchange(current, nullptr));
+  for (Node* node : closed->nodes_) release(node);
 }
 
-void NodeTape::append(const Tensor& tensor) {
-  if (size() >= kMaxOperations) fail_as_too_long();
-  current->nodes_.push_back(tensor);
-  node_of(tensor).tape_position.store(static_cast<std::uint32_t>(size() - 1),
-                                      std::memory_order_relaxed);
-}
-
-std::size_t NodeTape::position_of(const Node& node) {
-  const std::size_t position = node.tape_position.load(std::memory_order_relaxed);
-  return position < size() && &at(position) == &node ? position : Node::kNotTaped;
+void NodeTape::append(Node& node) {
+  const std::size_t position = size();
+  if (position >= kMaxOperations) fail_as_too_long();
+  current->nodes_.push_back(&node);
+  count_up(node.references);
+  node.tape_position.store(static_cast<std::uint32_t>(position), std::memory_order_relaxed);
 }
 
 }  // namespace jiffy::detail

@@ -61,7 +61,9 @@ class Trace {
 
   /// Whether the node depends on a trace that has ended.
   static bool is_leaked(const Node& node) { return node.trace != 0 && !is_open(node.trace); }
-  static void check_not_leaked(const Node& node);
+  static void check_not_leaked(const Node& node) {
+    if (is_leaked(node)) fail_as_leaked(node);
+  }
 
   /// The traced function has changed a tensor from outside it. A destructor cannot throw, so it
   /// leaves a note for `finish`.
@@ -70,6 +72,8 @@ class Trace {
 
  private:
   friend class OutsideTraces;
+
+  [[noreturn]] static void fail_as_leaked(const Node& node);
 
   static constinit thread_local inline Trace* innermost = nullptr;
 
@@ -101,16 +105,20 @@ class NodeTape {
   static std::size_t open(bool may_reverse);
   static void close(bool may_reverse) noexcept;
 
-  static void append(const Tensor& tensor);
+  static void append(Node& node);
   static std::size_t size() { return current->nodes_.size(); }
-  static Node& at(std::size_t position) { return node_of(current->nodes_[position]); }
+  static Node& at(std::size_t position) { return *current->nodes_[position]; }
   /// `Node::kNotTaped` if it is not on this thread's tape.
-  static std::size_t position_of(const Node& node);
+  static std::size_t position_of(const Node& node) {
+    const std::size_t position = node.tape_position.load(std::memory_order_relaxed);
+    return position < size() && &at(position) == &node ? position : Node::kNotTaped;
+  }
 
  private:
   static constinit thread_local inline NodeTape* current = nullptr;
 
-  std::vector<Tensor> nodes_;
+  /// Each holds a reference.
+  SmallVector<Node*, 96> nodes_;
   std::size_t depth_ = 0;
   std::size_t reverse_depth_ = 0;
 };

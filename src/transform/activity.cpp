@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
-#include "tensor/trace.hpp"
 #include "transform/paths.hpp"
 
 namespace jiffy::detail {
@@ -33,14 +33,14 @@ Activity::Activity(const Tape& tape, std::span<const Tensor> outputs) : start_(t
   }
   states_.resize(end - start_, State::inactive);
   for (const Tape::Input& input : tape.inputs()) {
-    const auto place = place_of(node_of(input.tensor));
-    if (place && input.varies) states_[*place] = State::input;
+    const std::size_t place = place_of(node_of(input.tensor));
+    if (place != kNoSlot && input.varies) states_[place] = State::input;
   }
   reach_forwards();
 
   const auto activate = [&](const Node& node) {
-    const auto place = place_of(node);
-    if (place && states_[*place] == State::reached) states_[*place] = State::active;
+    const std::size_t place = place_of(node);
+    if (place != kNoSlot && states_[place] == State::reached) states_[place] = State::active;
   };
   for (const Tensor& output : outputs) activate(node_of(output));
   for (std::size_t slot = states_.size(); slot-- > 0;) {
@@ -52,8 +52,8 @@ Activity::Activity(const Tape& tape, std::span<const Tensor> outputs) : start_(t
 
 void Activity::reach_forwards() {
   const auto is_reached = [&](const Node* node) {
-    const auto place = place_of(*node);
-    return place && states_[*place] != State::inactive;
+    const std::size_t place = place_of(*node);
+    return place != kNoSlot && states_[place] != State::inactive;
   };
   std::unordered_map<const Node*, std::vector<bool>> results;
   for (std::size_t slot = 0; slot < states_.size(); ++slot) {
@@ -72,21 +72,6 @@ void Activity::reach_forwards() {
       states_[slot] = State::reached;
     }
   }
-}
-
-std::optional<std::size_t> Activity::place_of(const Node& node) const {
-  const std::size_t position = NodeTape::position_of(node);
-  if (position < start_ || position - start_ >= states_.size()) return std::nullopt;
-  return position - start_;
-}
-
-std::optional<std::size_t> Activity::slot_of(const Node& node) const {
-  const auto place = place_of(node);
-  return place && states_[*place] >= State::active ? place : std::nullopt;
-}
-
-Node* Activity::computed_node(std::size_t slot) const {
-  return states_[slot] == State::active ? &NodeTape::at(start_ + slot) : nullptr;
 }
 
 }  // namespace jiffy::detail

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
+#include <cstdint>
 #include <span>
-#include <vector>
 
 #include "jiffy/transform/tape.hpp"
-#include "tensor/node.hpp"
+#include "tensor/trace.hpp"
 
 namespace jiffy::detail {
 
@@ -18,19 +17,30 @@ class Activity {
   Activity(const Tape& tape, std::span<const Tensor> outputs);
 
   std::size_t slot_count() const { return states_.size(); }
-  /// Nothing for a node that is not active.
-  std::optional<std::size_t> slot_of(const Node& node) const;
+  /// `kNoSlot` for a node that is not active.
+  std::size_t slot_of(const Node& node) const {
+    const std::size_t place = place_of(node);
+    return place != kNoSlot && states_[place] >= State::active ? place : kNoSlot;
+  }
   /// The node in a slot, if it is active and no input. Otherwise null.
-  Node* computed_node(std::size_t slot) const;
+  Node* computed_node(std::size_t slot) const {
+    return states_[slot] == State::active ? &NodeTape::at(start_ + slot) : nullptr;
+  }
+
+  static constexpr std::size_t kNoSlot = SIZE_MAX;
 
  private:
   enum class State : std::uint8_t { inactive, reached, active, input };
 
-  std::optional<std::size_t> place_of(const Node& node) const;
+  std::size_t place_of(const Node& node) const {
+    // A position before the start wraps around.
+    const std::size_t place = node.tape_position.load(std::memory_order_relaxed) - start_;
+    return place < states_.size() && &NodeTape::at(start_ + place) == &node ? place : kNoSlot;
+  }
   void reach_forwards();
 
   std::size_t start_;
-  std::vector<State> states_;
+  SmallVector<State, 128> states_;
 };
 
 inline std::size_t position_among_results(const Node& result) {

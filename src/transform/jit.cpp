@@ -13,6 +13,7 @@
 #include "base/options.hpp"
 #include "base/per_thread.hpp"
 #include "compile/compile.hpp"
+#include "runtime/blocks.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
 #include "transform/constants.hpp"
@@ -162,7 +163,7 @@ struct JitCall::Frame {
     graph::Computation computation = trace(function, compiled);
     // The compiler would otherwise fault in fresh pages, while a long trace's nodes lie idle.
     constexpr std::size_t kLongTrace = 10'000;
-    if (computation.graph.size() > kLongTrace) runtime::release_cached_blocks();
+    if (computation.graph.size() > kLongTrace) runtime::Blocks::of_this_thread().clear();
     evaluate(compiled.captured);
     lay_out_constants(computation.graph, compiled.captured);
     for (const Leaf& leaf : leaves) computation.strides.push_back(leaf.node->value.strides);

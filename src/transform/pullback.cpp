@@ -25,11 +25,12 @@ Tensor pull_back_gather(Node& node, const Tensor& t, const Tensor& total) {
   return convert(scatter(Fn::add, base, indices, convert(t, dtype), lookup), t.dtype());
 }
 
-Tensor pull_back_reduce(Node& node, const Tensor& x, const Tensor& t) {
+Tensor pull_back_reduce(Node& node, const Tensor& t) {
+  const Shape& shape = node.inputs[0]->shape;
   const auto axes = static_cast<AxisSet>(node.primitive.attributes[0]);
-  if (node.primitive.fn == Fn::add) return spread(t, axes, x.shape());
+  if (node.primitive.fn == Fn::add) return spread(t, axes, shape);
   const Winners winners(node);
-  return where(winners.first, spread(t / winners.count, axes, x.shape()), 0);
+  return where(winners.first, spread(t / winners.count, axes, shape), 0);
 }
 
 /// For each of an overwriting scatter's slices, whether no later one hides it. Runs of neighbours
@@ -64,24 +65,25 @@ Tensor pull_back_scatter(Node& node, std::size_t input, const Tensor& t) {
 }  // namespace
 
 Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t, const Tensor& total) {
-  const Tensor x = handle_to(*node.inputs[input]);
+  const Node& x = *node.inputs[input];
   const auto part = [&] {
     return View::decode(node.primitive.attributes, node.inputs[0]->shape.size());
   };
   switch (node.primitive.op) {
     case Op::map: {
       const Tensor product = times_partial(node, input, t);
-      return product.has_value() ? plus(total, convert(product, x.dtype())) : total;
+      if (!product.has_value()) return total;
+      return total.has_value() ? total + convert(product, x.dtype) : convert(product, x.dtype);
     }
-    case Op::view: return pull_back_view(part(), x.shape(), t, total);
-    case Op::reshape: return plus(total, detail::reshape(t, x.shape()));
+    case Op::view: return pull_back_view(part(), x.shape, t, total);
+    case Op::reshape: return plus(total, detail::reshape(t, x.shape));
     case Op::update:
-      if (input == 1) return plus(total, view(t, part(), x.shape()));
+      if (input == 1) return plus(total, view(t, part(), x.shape));
       if (node.primitive.fn == Fn::add) return plus(total, t);
       return plus(total, update(t, part(), zeros(node.inputs[1]->shape, t.dtype())));
     case Op::gather: return pull_back_gather(node, t, total);
     case Op::scatter: return plus(total, pull_back_scatter(node, input, t));
-    case Op::reduce: return plus(total, pull_back_reduce(node, x, t));
+    case Op::reduce: return plus(total, pull_back_reduce(node, t));
     case Op::contract: return plus(total, pull_back_contract(node, input, t));
     case Op::parameter:
     case Op::constant:

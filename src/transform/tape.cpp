@@ -45,8 +45,8 @@ class ReverseSweep {
 
   /// A node's cotangent so far, or null if it gets none.
   Tensor* total_of(const Node& node) {
-    const auto slot = activity_.slot_of(node);
-    return slot ? &cotangents_[*slot] : nullptr;
+    const std::size_t slot = activity_.slot_of(node);
+    return slot == Activity::kNoSlot ? nullptr : &cotangents_[slot];
   }
 
  private:
@@ -88,7 +88,8 @@ class ForwardSweep {
       : activity_(activity), duals_(activity.slot_count()) {}
 
   void seed(const Tensor& input, const Tensor& tangent) {
-    if (const auto slot = activity_.slot_of(node_of(input))) duals_[*slot] = {input, tangent};
+    const std::size_t slot = activity_.slot_of(node_of(input));
+    if (slot != Activity::kNoSlot) duals_[slot] = {input, tangent};
   }
 
   void run() {
@@ -98,8 +99,9 @@ class ForwardSweep {
   }
 
   Dual dual_of(Node& node) const {
-    const auto slot = activity_.slot_of(node);
-    return slot && duals_[*slot].value.has_value() ? duals_[*slot] : Dual{handle_to(node), {}};
+    const std::size_t slot = activity_.slot_of(node);
+    const bool is_known = slot != Activity::kNoSlot && duals_[slot].value.has_value();
+    return is_known ? duals_[slot] : Dual{handle_to(node), {}};
   }
 
  private:

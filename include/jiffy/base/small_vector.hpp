@@ -7,6 +7,7 @@
 #include <new>
 #include <span>
 #include <type_traits>
+#include <utility>
 
 namespace jiffy::detail {
 
@@ -24,7 +25,14 @@ class SmallVector {
   SmallVector() {}
   SmallVector(std::initializer_list<T> items) { append({items.begin(), items.size()}); }
   explicit SmallVector(std::span<const T> items) { append(items); }
-  SmallVector(const SmallVector& other) { *this = other; }
+  SmallVector(const SmallVector& other) {
+    if (other.capacity_ > Inline) {
+      append(other);
+    } else {
+      std::memcpy(local_, other.local_, sizeof local_);
+      size_ = other.size_;
+    }
+  }
   SmallVector(SmallVector&& other) noexcept { take(other); }
   ~SmallVector() { release(); }
 
@@ -68,12 +76,21 @@ class SmallVector {
   }
   /// `items` must lie outside this vector.
   void append(std::span<const T> items) {
-    reserve(size_ + items.size());
-    for (const T& item : items) items_[size_++] = item;
+    T* next = extend(items.size());
+    for (const T& item : items) *next++ = item;
+  }
+  /// Adds items for the caller to write, and returns the first.
+  T* extend(std::size_t count) {
+    reserve(size_ + count);
+    return items_ + std::exchange(size_, static_cast<std::uint32_t>(size_ + count));
+  }
+  void reserve(std::size_t count) {
+    if (count > capacity_) [[unlikely]]
+      grow(count + capacity_);
   }
   void resize(std::size_t count, T item = {}) {
     reserve(count);
-    while (size_ < count) items_[size_++] = item;
+    for (T* next = end(); next < items_ + count; ++next) *next = item;
     size_ = static_cast<std::uint32_t>(count);
   }
 
@@ -91,10 +108,6 @@ class SmallVector {
 
   T* local() { return reinterpret_cast<T*>(local_); }
 
-  void reserve(std::size_t count) {
-    if (count > capacity_) [[unlikely]]
-      grow(2 * count);
-  }
   [[gnu::noinline]] void grow(std::size_t capacity) {
     void* grown = ::operator new(capacity * kItemBytes);
     std::memcpy(grown, static_cast<void*>(items_), size_ * kItemBytes);
