@@ -30,12 +30,14 @@ Figures measure_fresh(const Arrays& data, const Settings& settings) {
   const jf::Tensor& points = array_named(data, "inputs.0");
   std::vector<double> times;
   double checksum = 0;
-  for (int constant = 5; constant <= 25; ++constant) {
+  int constant = 5;
+  for (; constant <= 25; ++constant) {
     const Stopwatch watch;
     const auto outputs = compile_and_run(points, constant, settings.options);
     times.push_back(watch.seconds());
     checksum += sum_of_squares(outputs);
   }
+  soak(settings, [&] { compile_and_run(points, constant++, settings.options); });
   return {.first_s = times.front(),
           .step_us = median({times.begin() + 1, times.end()}) * 1e6,
           .total_s = std::accumulate(times.begin(), times.end(), 0.0),

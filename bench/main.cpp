@@ -41,6 +41,8 @@ int run(int argc, char** argv) {
   app.add_option("--repeats", settings.repeats, "How many warm runs to take the median of")
       ->check(CLI::PositiveNumber)
       ->capture_default_str();
+  app.add_option("--soak", settings.soak_seconds, "Seconds to go on for afterwards, untimed")
+      ->check(CLI::NonNegativeNumber);
   app.add_flag("--profile", settings.profiles, "Also show the compile report and the profile");
   app.footer("With --mode scan, first_s covers the whole first run.");
   try {

@@ -23,6 +23,8 @@ struct Settings {
   jf::Options options = {};
   /// `step_us` is the median over this many warm runs.
   int repeats = 5;
+  /// How long to go on after those, untimed, so that a leak would show.
+  double soak_seconds = 0;
   /// Whether to print the compiled function's report and profile, to standard error.
   bool profiles = false;
 };
@@ -36,11 +38,17 @@ struct Workload {
   bool only_jit = false;
 };
 
+template <class Run>
+void soak(const Settings& settings, Run run) {
+  for (const Stopwatch watch; watch.seconds() < settings.soak_seconds;) run();
+}
+
 /// `run` returns its seconds.
 template <class Run>
 double median_of_runs(const Settings& settings, Run run) {
   std::vector<double> seconds(static_cast<std::size_t>(settings.repeats));
   for (double& each : seconds) each = run();
+  soak(settings, run);
   return median(seconds);
 }
 

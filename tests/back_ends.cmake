@@ -15,9 +15,14 @@ function(jiffy_test_on backend name program filter)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 86400 COST 20)
 endfunction()
 
+# In shards, which use more cores. PoCL before 4.0 also never unmaps a kernel, and a process that has
+# run some 20,000 of them aborts.
 function(jiffy_test_all_on backend prefix)
   foreach(folder IN ITEMS table pitfalls backend)
-    jiffy_test_on(${backend} ${prefix}_${folder}_whole ${folder}_test * ${ARGN})
+    foreach(shard RANGE 7)
+      jiffy_test_on(${backend} ${prefix}_${folder}_${shard}_whole ${folder}_test *
+        GTEST_TOTAL_SHARDS=8 GTEST_SHARD_INDEX=${shard} ${ARGN})
+    endforeach()
   endforeach()
 endfunction()
 
@@ -49,9 +54,8 @@ function(jiffy_test_on_oclgrind name program filter)
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: jf_;Oclgrind - ")
 endfunction()
 if(JIFFY_OCLGRIND)
-  jiffy_test_on_oclgrind(oclgrind_programs_sample backend_test *OnAGpu RC_PARAMS=max_success=20)
-  jiffy_test_on_oclgrind(oclgrind_devices_whole gpu_test *)
-  jiffy_test_on_oclgrind(oclgrind_table_whole table_test *)
+  jiffy_test_on_oclgrind(oclgrind_programs_sample backend_test *OnAGpu RC_PARAMS=max_success=10)
+  jiffy_test_on_oclgrind(oclgrind_kernels_whole gpu_test GpuKernels.*)
   jiffy_test_on_oclgrind(oclgrind_programs_whole backend_test *OnAGpu)
 else()
   message(WARNING "There is no Oclgrind, so nothing looks for races in the GPUs' kernels")

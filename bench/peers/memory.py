@@ -1,9 +1,10 @@
 """Sets each workload's peak resident memory beside that of JAX or PyTorch, whichever is leaner.
 
-Exits 1 if Jiffy's is not under half of that.
+Exits 1 if Jiffy's is not under half of that, or if it grows over a million steps or a minute.
 """
 
 import argparse
+import json
 import subprocess
 import sys
 import tempfile
@@ -12,13 +13,14 @@ from pathlib import Path
 import workloads as wl
 
 HERE = Path(__file__).parent
+NOISE_MB = 0.5
 
 
-def megabytes(command: list[str | Path], folder: Path) -> float:
-    """GNU time starts the command, since a child of this process would inherit its peak."""
+def megabytes(command: list[str | Path], folder: Path) -> tuple[float, bytes]:
+    """With its output. GNU time starts it, since a child of this process would inherit its peak."""
     report = folder / "peak"
-    subprocess.check_output(["time", "--format", "%M", "--output", report, *command])
-    return int(report.read_text()) * 1024 / 1e6
+    output = subprocess.check_output(["time", "--format", "%M", "--output", report, *command])
+    return int(report.read_text()) * 1024 / 1e6, output
 
 
 def peers_of(workload: str) -> list[str]:
@@ -39,13 +41,21 @@ def main() -> None:
         folder = Path(name)
         for workload in args.workloads:
             wl.export(workload, folder)
-            mine = megabytes([args.bench, workload, "--data", folder], folder)
+            command = [args.bench, workload, "--data", folder]
+            mine, output = megabytes(command, folder)
+            # A million steps take as many seconds as one takes microseconds.
+            seconds = min(json.loads(output)["step_us"], 60)
+            later, _ = megabytes([*command, "--soak", str(seconds)], folder)
             least, peer = min(
-                (megabytes([sys.executable, HERE / f"run_{peer}.py", workload], folder), peer)
+                (megabytes([sys.executable, HERE / f"run_{peer}.py", workload], folder)[0], peer)
                 for peer in peers_of(workload)
             )
-            print(f"{workload:13} {mine:6.1f} MB  {peer:5} {least:6.1f} MB", flush=True)
-            if mine >= least / 2:
+            print(
+                f"{workload:13} {mine:6.1f} MB, and {later:6.1f} after {seconds:4.1f} s more"
+                f"  {peer:5} {least:6.1f} MB",
+                flush=True,
+            )
+            if mine >= least / 2 or later > mine + NOISE_MB:
                 short.append(workload)
     print(f"short: {', '.join(short)}" if short else "all targets met")
     sys.exit(bool(short))

@@ -1,6 +1,7 @@
 #include "compile/cache.hpp"
 
 #include <iterator>
+#include <tuple>
 
 #include "base/hash.hpp"
 #include "base/per_thread.hpp"
@@ -13,6 +14,9 @@ LazyProgram::LazyProgram(const graph::Transcript& transcript, const Options& opt
   const graph::Graph& graph = computation.graph;
   for (const graph::NodeId id : graph.outputs)
     outputs.emplace_back(graph.shape(id), graph.dtype(id));
+  // A result that cannot fit in memory might take very long to compile.
+  for (const graph::NodeId id : std::span(graph.outputs).subspan(computation.state.size()))
+    std::ignore = runtime::Buffer(graph.bytes(id));
   runtime::Journal journal;
   executable = compile(computation, options, journal);
 }

@@ -167,7 +167,8 @@ Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b) {
          condition.dtype());
   }
   Type type = detail::promote("where", type_of(a), type_of(b));
-  const Shape shape = detail::common_shape("where", {condition, a, b});
+  const Shape shape = detail::common_shape("where", condition.shape(),
+                                           detail::common_shape("where", a.shape(), b.shape()));
   if (!shape.empty()) type = {detail::settle(type), false};
   return detail::map(Fn::select,
                      {detail::broadcast(condition, shape), as_operand("where", a, type, shape),

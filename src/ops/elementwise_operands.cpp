@@ -1,6 +1,7 @@
 #include "ops/elementwise_operands.hpp"
 
 #include "base/fail.hpp"
+#include "tensor/record.hpp"
 
 namespace jiffy::detail {
 namespace {
@@ -27,13 +28,9 @@ void check_kind(const char* name, graph::Kinds accepts, DType dtype) {
     fail(Error::Kind::type, "{}: not defined for {}; convert with astype", name, dtype);
 }
 
-Shape common_shape(const char* name, std::initializer_list<TensorRef> operands) {
-  Shape shape = node_of(operands.begin()->tensor).shape;
-  for (const TensorRef operand : std::span(operands).subspan(1)) {
-    const Shape& own = node_of(operand.tensor).shape;
-    if (!own.empty() && own != shape) shape = broadcast_shapes(name, shape, own);
-  }
-  return shape;
+Shape common_shape(const char* name, const Shape& a, const Shape& b) {
+  if (a.empty()) return b;
+  return b.empty() || a == b ? a : broadcast_shapes(name, a, b);
 }
 
 Tensor as_operand(const char* name, const Tensor& x, Type type, const Shape& shape) {
@@ -47,7 +44,7 @@ Tensor as_operand(const char* name, const Tensor& x, Type type, const Shape& sha
 std::pair<Tensor, Tensor> operands_for(const char* name, graph::Fn fn, const Tensor& a,
                                        const Tensor& b) {
   const Type type = computing_type(name, fn, promote(name, type_of(a), type_of(b)));
-  const Shape shape = common_shape(name, {a, b});
+  const Shape shape = common_shape(name, a.shape(), b.shape());
   return {as_operand(name, a, type, shape), as_operand(name, b, type, shape)};
 }
 

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <initializer_list>
 #include <utility>
 
 #include "graph/fn.hpp"
 #include "tensor/promote.hpp"
-#include "tensor/record.hpp"
 
 // How an elementwise function promotes, checks and broadcasts its operands. Errors show the `name`
 // of the function that the user called, whatever the primitive.
@@ -16,8 +14,8 @@ Tensor apply_unary(graph::Fn fn, const Tensor& x);
 Tensor apply_binary(graph::Fn fn, const Tensor& a, const Tensor& b);
 Tensor apply_binary(const char* name, graph::Fn fn, const Tensor& a, const Tensor& b);
 
-/// The shape that they all broadcast to.
-Shape common_shape(const char* name, std::initializer_list<TensorRef> operands);
+/// As `broadcast_shapes`, but only for those of tensors, which need no checking.
+Shape common_shape(const char* name, const Shape& a, const Shape& b);
 
 /// `x` with this type and shape.
 Tensor as_operand(const char* name, const Tensor& x, Type type, const Shape& shape);

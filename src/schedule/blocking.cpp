@@ -181,7 +181,7 @@ class Blocker {
     for (std::size_t operand = 0; operand < 2; ++operand) {
       const Strides& strides = kernel.accesses[operand].strides;
       if (strides[inner_] == 0 &&
-          std::abs(strides[last]) * element_bytes_ >= target_.crowding_bytes()) {
+          std::abs(strides[last]) * element_bytes_ >= target_.level1_bytes / 32) {
         pack(call_, operand, last, builder_);
       }
     }

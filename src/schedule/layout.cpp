@@ -1,6 +1,7 @@
 #include "schedule/layout.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 
 #include "schedule/axis_classes.hpp"
@@ -25,11 +26,11 @@ std::size_t last_long_axis(Dims shape) {
   return axis;
 }
 
-std::size_t preferred_axis(Dims shape, std::int64_t lanes) {
+std::size_t preferred_axis(Dims shape, std::int64_t lanes, const Target& target) {
   const std::size_t last = last_long_axis(shape);
   const auto longest = static_cast<std::size_t>(std::ranges::max_element(shape) - shape.begin());
   const auto wastes_lanes = [&](std::size_t axis) {
-    return 8 * shape[axis] <= 7 * round_up(shape[axis], lanes);
+    return target.gpu == nullptr && 8 * shape[axis] <= 7 * round_up(shape[axis], lanes);
   };
   const bool is_narrow = shape[last] < 4 * lanes || (wastes_lanes(last) && !wastes_lanes(longest));
   return is_narrow && shape[longest] >= 2 * shape[last] ? longest : last;
@@ -170,7 +171,8 @@ std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
   };
   const auto vote_preferred = [&](NodeId id) {
     if (graph.rank(id) < 2) return;
-    election.vote(id, preferred_axis(graph.shape(id), lanes_of(id, target.vector_bytes)), 1);
+    election.vote(id, preferred_axis(graph.shape(id), lanes_of(id, target.vector_bytes), target),
+                  1);
   };
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (has_choice(graph.shape(id))) tie_to_inputs(graph, id, election);
@@ -224,9 +226,12 @@ Strides strides_with_innermost(Dims shape, std::size_t innermost, std::int64_t g
 }
 
 Strides stored_strides(Dims shape, DType dtype, std::size_t innermost, const Target& target) {
+  // Runs that start a multiple of this apart share a few sets, whose count is a power of two.
+  const auto period = static_cast<std::int64_t>(
+      std::bit_floor(static_cast<std::uint64_t>(target.level1_bytes)) / 32);
   const bool is_moved = innermost != last_long_axis(shape) && has_choice(shape);
-  const bool crowds = is_moved && target.gpu == nullptr &&
-                      shape[innermost] * bytes_of(dtype) % target.crowding_bytes() == 0;
+  const bool crowds =
+      is_moved && target.gpu == nullptr && shape[innermost] * bytes_of(dtype) % period == 0;
   return strides_with_innermost(shape, innermost, crowds ? kCacheLine / bytes_of(dtype) : 0);
 }
 

@@ -190,8 +190,6 @@ struct Target {
   std::vector<std::int64_t>* temporary_bytes = nullptr;
   const Gpu* gpu = nullptr;
 
-  /// Runs that start a multiple of this apart fall in a few of the first-level cache's sets.
-  std::int64_t crowding_bytes() const { return level1_bytes / 32; }
   /// Less work than this is not worth handing to another thread.
   double least_shared_cycles() const { return 25'000 * overhead_scale; }
 };

@@ -254,6 +254,15 @@ TEST_P(StandIn, CallsNoDriverAsAProgramOrATensorGoes) {
   EXPECT_EQ(calls_during("cuModuleUnload", [] { synchronize(); }), 1);
 }
 
+TEST_P(StandIn, UnloadsProgramsThatNeverRun) {
+  const auto doubled = jit([](const Tensor& x) { return x + x; });
+  const Tensor x = quarters({9});
+  const auto lower_many = [&] {
+    for (int round = 0; round < 20; ++round) std::ignore = doubled.lower(x);
+  };
+  EXPECT_GE(calls_during("cuModuleUnload", lower_many), 16);
+}
+
 TEST_P(StandIn, GivesUpSpareMemoryWhenTheDriverHasNoMore) {
   // The second GPU has 48 MiB to give, of 256.
   const auto filled =

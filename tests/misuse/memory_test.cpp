@@ -49,6 +49,7 @@ TEST_P(Exhaustion, ByAnyKindOfWorkIsAnError) {
   EXPECT_NO_MEMORY(eval(concat({x, x})));
   EXPECT_NO_MEMORY(eval(pad(ones({1}), kVast)));
   EXPECT_NO_MEMORY(eval(outer(side, side)));
+  EXPECT_NO_MEMORY(eval(matmul(ones({64, 512}), ones({512, kVast >> 10}))));
   EXPECT_NO_MEMORY(eval(x(zeros({kVast}, int64))));
   EXPECT_NO_MEMORY(eval(put_along_axis(x, asarray({0}), 2)));
   EXPECT_NO_MEMORY(eval(cumulative_sum(x)));

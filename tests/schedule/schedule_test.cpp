@@ -83,11 +83,11 @@ TEST(Layout, ANarrowNetworkPutsItsBatchInTheLanes) {
 }
 
 /// The first layer's kernel, in a network of two square ones.
-Kernel hidden_layer(std::int64_t batch, std::int64_t width) {
+Kernel hidden_layer(std::int64_t batch, std::int64_t width, const schedule::Target& target = {}) {
   const auto network = [](const Tensors& x) {
     return Tensors{sum(matmul(relu(matmul(x[0], x[1])), x[1]))};
   };
-  const Program program = program_of(network, {{batch, width}, {width, width}});
+  const Program program = program_of(network, {{batch, width}, {width, width}}, 0, target);
   return *std::ranges::find_if(
       program.kernels, [](const Kernel& kernel) { return count_of(kernel, graph::Fn::relu) > 0; });
 }
@@ -101,7 +101,10 @@ TEST(Layout, SoDoesAWidthThatWouldLeaveManyLanesIdle) {
 
 TEST(Layout, LeavesACacheLineBetweenBatchesOfAPowerOfTwo) {
   for (const auto& [batch, stride] : {std::pair(1000, 1000), {1024, 1040}, {512, 528}}) {
-    EXPECT_EQ(std::ranges::max(hidden_layer(batch, 8).accesses.back().strides), stride);
+    for (const std::int64_t cache : {32 << 10, 48 << 10}) {
+      const Kernel kernel = hidden_layer(batch, 8, {.level1_bytes = cache});
+      EXPECT_EQ(std::ranges::max(kernel.accesses.back().strides), stride);
+    }
   }
 }
 

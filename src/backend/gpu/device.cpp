@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kMostStagedBytes = 64 << 10;
 /// Every run uploads something, so this also bounds how far the host can get ahead of the device.
 constexpr std::size_t kMostStagedUploads = 256;
+constexpr std::size_t kMostRetired = 4;
 
 /// Larger blocks are too few to need coarse sizes, and too large to waste a fifth of.
 std::int64_t rounded_size(std::int64_t bytes) {
@@ -161,6 +162,11 @@ void Device::give_back(const Memory& memory, std::int64_t bytes) noexcept {
 
 void Device::with_room(const std::function<void(const Session&)>& action) {
   const Session session(*this);
+  // Programs that are compiled and never run would not otherwise come to a wait.
+  std::unique_lock lock(pool_mutex_);
+  const bool is_cluttered = retired_.size() >= kMostRetired;
+  lock.unlock();
+  if (is_cluttered) wait();
   try {
     action(session);
   } catch (const Error& error) {
