@@ -13,7 +13,8 @@ from pathlib import Path
 import workloads as wl
 
 HERE = Path(__file__).parent
-NOISE_MB = 0.5
+# Two runs of the same length can differ by nearly this.
+NOISE_MB = 1.0
 
 
 def megabytes(command: list[str | Path], folder: Path) -> tuple[float, bytes]:

@@ -113,7 +113,7 @@ std::size_t NodeTape::open(bool may_reverse) {
   if (current == nullptr) current = new NodeTape;
   ++current->depth_;
   if (may_reverse) ++current->reverse_depth_;
-  return size();
+  return current->last_opening_ = size();
 }
 
 void NodeTape::close(bool may_reverse) noexcept {

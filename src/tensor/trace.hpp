@@ -105,6 +105,9 @@ class NodeTape {
   static std::size_t open(bool may_reverse);
   static void close(bool may_reverse) noexcept;
 
+  /// Whether a derivative has begun after this position.
+  static bool has_opened_since(std::size_t position) { return current->last_opening_ > position; }
+
   static void append(Node& node);
   static std::size_t size() { return current->nodes_.size(); }
   static Node& at(std::size_t position) { return *current->nodes_[position]; }
@@ -121,6 +124,7 @@ class NodeTape {
   SmallVector<Node*, 96> nodes_;
   std::size_t depth_ = 0;
   std::size_t reverse_depth_ = 0;
+  std::size_t last_opening_ = 0;
 };
 
 /// What is recorded while it lives is of this stage, or a later one: forward work that is done

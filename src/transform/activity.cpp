@@ -57,7 +57,7 @@ void Activity::reach_forwards() {
   };
   std::unordered_map<const Node*, std::vector<bool>> results;
   for (std::size_t slot = 0; slot < states_.size(); ++slot) {
-    const Node& node = NodeTape::at(start_ + slot);
+    const Node& node = node_at(slot);
     if (states_[slot] != State::inactive || blocks_derivatives(node) ||
         std::ranges::none_of(differentiable_inputs(node), is_reached)) {
       continue;

@@ -22,9 +22,11 @@ class Activity {
     const std::size_t place = place_of(node);
     return place != kNoSlot && states_[place] >= State::active ? place : kNoSlot;
   }
+  /// Whether or not it is active.
+  Node& node_at(std::size_t slot) const { return NodeTape::at(start_ + slot); }
   /// The node in a slot, if it is active and no input. Otherwise null.
   Node* computed_node(std::size_t slot) const {
-    return states_[slot] == State::active ? &NodeTape::at(start_ + slot) : nullptr;
+    return states_[slot] == State::active ? &node_at(slot) : nullptr;
   }
 
   static constexpr std::size_t kNoSlot = SIZE_MAX;
@@ -35,7 +37,7 @@ class Activity {
   std::size_t place_of(const Node& node) const {
     // A position before the start wraps around.
     const std::size_t place = node.tape_position.load(std::memory_order_relaxed) - start_;
-    return place < states_.size() && &NodeTape::at(start_ + place) == &node ? place : kNoSlot;
+    return place < states_.size() && &node_at(place) == &node ? place : kNoSlot;
   }
   void reach_forwards();
 

@@ -9,6 +9,7 @@
 #include "transform/custom.hpp"
 #include "transform/pullback.hpp"
 #include "transform/pushforward.hpp"
+#include "transform/twins.hpp"
 
 namespace jiffy::detail {
 namespace {
@@ -17,8 +18,10 @@ using graph::Op;
 
 class ReverseSweep {
  public:
-  explicit ReverseSweep(const Activity& activity)
-      : activity_(activity), cotangents_(activity.slot_count()) {}
+  ReverseSweep(const Activity& activity, bool shares_twins)
+      : activity_(activity), cotangents_(activity.slot_count()) {
+    if (shares_twins) twins_ = first_twins(activity);
+  }
 
   void add(const Node& node, const Tensor& cotangent) {
     if (Tensor* total = total_of(node)) *total = plus(*total, cotangent);
@@ -46,7 +49,8 @@ class ReverseSweep {
   /// A node's cotangent so far, or null if it gets none.
   Tensor* total_of(const Node& node) {
     const std::size_t slot = activity_.slot_of(node);
-    return slot == Activity::kNoSlot ? nullptr : &cotangents_[slot];
+    if (slot == Activity::kNoSlot) return nullptr;
+    return &cotangents_[twins_.empty() ? slot : twins_[slot]];
   }
 
  private:
@@ -78,6 +82,7 @@ class ReverseSweep {
 
   const Activity& activity_;
   std::vector<Tensor> cotangents_;
+  std::vector<std::size_t> twins_;
   /// For each node with a body, its results' cotangents.
   std::unordered_map<const Node*, std::vector<Tensor>> results_;
 };
@@ -162,7 +167,7 @@ std::vector<Tensor> Tape::pull_back(std::span<const Tensor> outputs,
                                     std::span<const Tensor> cotangents) const {
   const Activity activity(*this, outputs);
   const StageScope stage(graph::Stage::backward);
-  ReverseSweep sweep(activity);
+  ReverseSweep sweep(activity, NodeTape::has_opened_since(start_));
   for (std::size_t at = 0; at < outputs.size(); ++at)
     sweep.add(node_of(outputs[at]), cotangents[at]);
   sweep.run();

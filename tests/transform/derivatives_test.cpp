@@ -32,6 +32,39 @@ Tensor cubic(const Point& p) { return sum(p.x * p.x) * p.y * *p.fixed; }
 Point some_point() { return {asarray<float>({1, 2}), full({}, 3), {ones({})}}; }
 Point floating_point() { return {asarray<float>({1, 2}), full({}, 3.0), {ones({})}}; }
 
+/// The second derivative of `sum(exp(x w))`, as every `x` grows alike.
+Tensor curvature(const Tensor& w, const Tensor& x) {
+  const auto f = [&](const Tensor& at) { return sum(exp(matmul(at, w))); };
+  const auto slope = [&](const Tensor& at) { return jvp(f, at, ones_like(x)).second; };
+  return jvp(slope, x, ones_like(x)).second;
+}
+
+TEST_P(Derivatives, OfDerivativesPullRepeatedWorkBackOnce) {
+  // It is (w0 + w1)^2 exp(x . w), so the gradient is (2 * 3 + 3^2 x) exp(-1).
+  EXPECT_HOLDS(grad(curvature)(asarray<double>({1, 2}), asarray<double>({1, -1}, {1, 2})),
+               {15 / std::numbers::e, -3 / std::numbers::e}, 1e-14);
+  const auto gradient = [](const std::vector<Tensor>& x) {
+    return std::vector{grad(curvature)(x[0], x[1])};
+  };
+  const graph::Graph graph = optimize::optimize(computation_of(gradient, {{3, 4}, {5, 3}}).graph);
+  int products = 0;
+  for (graph::NodeId id = 0; id < graph.size(); ++id)
+    products += graph.op(id) == graph::Op::contract ? 1 : 0;
+  // One for the value and one for its tangent, and a gradient for each.
+  EXPECT_EQ(products, 4);
+}
+
+TEST_P(Derivatives, OfDerivativesKeepEqualArgumentsApart) {
+  const auto f = [](const std::pair<Tensor, Tensor>& p) {
+    const Tensor slope = jvp([](const Tensor& y) { return y * y; }, p.first, 1.0).second;
+    return slope + p.first * 2 + 10 * (p.second * 2) + 100 * (stop_gradient(p.first) * 2);
+  };
+  const Tensor x = full({}, 3.0);
+  const auto [first, second] = grad(f)(std::pair(x, x));
+  EXPECT_HOLDS(first, {4});
+  EXPECT_HOLDS(second, {20});
+}
+
 TEST_P(Derivatives, EveryMixOfModesGivesTheSameThirdDerivative) {
   const auto f = [](const Tensor& x) { return exp(2 * x); };
   const auto forward = [](const auto& g) {
