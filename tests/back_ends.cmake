@@ -15,12 +15,15 @@ function(jiffy_test_on backend name program filter)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 86400 COST 20)
 endfunction()
 
-# In shards, which use more cores. PoCL before 4.0 also never unmaps a kernel, and a process that has
-# run some 20,000 of them aborts.
+# In shards, which use more cores. PoCL before 4.0 also never unmaps a kernel, and aborts after some
+# 20,000 of them, so each property of the random programs needs a process to itself.
 function(jiffy_test_all_on backend prefix)
-  foreach(folder IN ITEMS table pitfalls backend)
+  set(names table pitfalls backend programs)
+  set(programs table_test pitfalls_test backend_test backend_test)
+  set(filters * * -RandomPrograms.* RandomPrograms.*)
+  foreach(name program filter IN ZIP_LISTS names programs filters)
     foreach(shard RANGE 7)
-      jiffy_test_on(${backend} ${prefix}_${folder}_${shard}_whole ${folder}_test *
+      jiffy_test_on(${backend} ${prefix}_${name}_${shard}_whole ${program} ${filter}
         GTEST_TOTAL_SHARDS=8 GTEST_SHARD_INDEX=${shard} ${ARGN})
     endforeach()
   endforeach()
