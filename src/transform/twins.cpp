@@ -3,14 +3,25 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "base/bits.hpp"
+
 namespace jiffy::detail {
 namespace {
+
+/// Twins' cotangents are added in their own dtype, which must be no coarser than that of the sum
+/// that their inputs would have had, and leave room for it.
+bool adds_precisely(const Node& node) {
+  if (is_half(node.dtype)) return false;
+  const bool converts =
+      node.primitive.op == graph::Op::map && node.primitive.fn == graph::Fn::convert;
+  return !converts || size_of(node.dtype) >= size_of(node.inputs[0]->dtype);
+}
 
 /// A copy stands in for a derivative's input, or holds a label, and so is like no other node.
 bool may_have_twin(const Node& node) {
   const graph::Op op = node.primitive.op;
   const bool is_copy = op == graph::Op::map && node.primitive.fn == graph::Fn::copy;
-  return !is_copy && !has_body(op) && op != graph::Op::result;
+  return !is_copy && !has_body(op) && op != graph::Op::result && adds_precisely(node);
 }
 
 }  // namespace

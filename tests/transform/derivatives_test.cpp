@@ -65,6 +65,19 @@ TEST_P(Derivatives, OfDerivativesKeepEqualArgumentsApart) {
   EXPECT_HOLDS(second, {20});
 }
 
+TEST_P(Derivatives, OfDerivativesAddUpEqualCastsInTheWiderType) {
+  const auto twice_through = [](DType narrow, double first, double second) {
+    return grad([=](const Tensor& w) {
+      const Tensor slope = jvp([](const Tensor& y) { return y * 0; }, w, w).second;
+      const auto rounded = [&] { return astype(astype(w, narrow), w.dtype()); };
+      return slope + rounded() * first + rounded() * second;
+    });
+  };
+  EXPECT_HOLDS(twice_through(float16, 40000, 40000)(ones({}, float32)), {80000});
+  EXPECT_HOLDS(twice_through(bfloat16, 256, 1)(ones({}, float32)), {257});
+  EXPECT_HOLDS(twice_through(float32, 0x1p24, 1)(ones({}, float64)), {0x1p24 + 1});
+}
+
 TEST_P(Derivatives, EveryMixOfModesGivesTheSameThirdDerivative) {
   const auto f = [](const Tensor& x) { return exp(2 * x); };
   const auto forward = [](const auto& g) {
