@@ -32,7 +32,8 @@ endfunction()
 if(CMAKE_CROSSCOMPILING)
   jiffy_test_on(native arm64_table_sample table_test EachBackEnd.* JIFFY_TEST_ONE_IN=4)
   jiffy_test_on(native arm64_programs_sample backend_test
-    *MeanTheSameHoweverTheyRun:NativeLanes.*:NativeStart.*:*RaggedEnds* RC_PARAMS=max_success=80)
+    *MeanTheSameHoweverTheyRun:NativeLanes.*:NativeStart.*:*RaggedEnds*:*WideArray*
+    RC_PARAMS=max_success=80)
   # QEMU 7.2 cannot start a thread in a forked child.
   jiffy_test_all_on(native arm64 JIFFY_THREADS=1 JIFFY_CC=aarch64-linux-gnu-gcc)
   return()

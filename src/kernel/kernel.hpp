@@ -43,6 +43,8 @@ struct Access {
   DType dtype = float32;
   /// For each axis, in elements.
   Strides strides = {};
+  /// How far ahead of each load or store to prefetch, if at all.
+  std::int64_t lead_bytes = 0;
 
   bool operator==(const Access&) const = default;
 };

@@ -49,7 +49,8 @@ Location packed_densely(const Call& call, std::size_t operand, std::size_t inner
 
 Location packed_windows(const Call& call, std::size_t operand, std::size_t innermost,
                         const Stretch& stretch, Builder& builder) {
-  const auto& [dtype, strides] = call.kernel.accesses[operand];
+  const DType dtype = call.kernel.accesses[operand].dtype;
+  const Strides& strides = call.kernel.accesses[operand].strides;
   const std::int64_t width = call.kernel.axes[innermost].extent;
   const Shape shape{stretch.count, width};
   const Location copy = builder.temporary(shape, dtype);

@@ -75,6 +75,22 @@ bool transposes(const Kernel& kernel) {
   });
 }
 
+/// The core's own prefetchers lose a walk down the columns of a wide array, and with much
+/// arithmetic in each turn it cannot look ahead to the next one's loads.
+void prefetch_columns(Kernel& kernel, const Target& target) {
+  constexpr std::int64_t kTurnsAhead = 4;
+  const std::size_t last = kernel.axes.size() - 1;
+  for (std::size_t at = 0; at < kernel.accesses.size(); ++at) {
+    kernel::Access& access = kernel.accesses[at];
+    const std::int64_t size = bytes_of(access.dtype);
+    const std::int64_t row_bytes = access.strides[last] * size;
+    if (std::abs(access.strides[kernel.lane_axis]) == 1 && std::abs(row_bytes) >= 8 * kCacheLine &&
+        element_count(kernel.extents_over(kernel.axes_of(at))) * size > target.level2_bytes) {
+      access.lead_bytes = kTurnsAhead * kernel.axes[last].tile * row_bytes;
+    }
+  }
+}
+
 /// For any kernel but a contraction.
 void tile_loops(Call& call, const Workload& work, const Target& target) {
   Kernel& kernel = call.kernel;
@@ -94,6 +110,7 @@ void tile_loops(Call& call, const Workload& work, const Target& target) {
     limit = give_tile(kernel, lane, limit, work.lanes);
     give_tile(kernel, last, limit, work.lanes);
     call.move_axis(lane, last_parallel);
+    prefetch_columns(kernel, target);
     return;
   }
   if (work.gathered > 0 && work.points > 1 && limit > 1) {

@@ -163,6 +163,17 @@ TEST_P(LongSum, OfARepeatedIndexsGradientIsAccurate) {
   EXPECT_HOLDS(grad(f)(ones({2})), {2e4, 0}, 1e-5);
 }
 
+TEST_P(LongSum, DownOrUpTheColumnsOfAWideArrayIsExact) {
+  constexpr std::size_t kRows = 601;
+  constexpr std::size_t kColumns = 1003;
+  const auto values = Random(0).quarters<float>(kRows * kColumns);
+  std::vector<double> expected(kColumns);
+  for (std::size_t at = 0; at < values.size(); ++at) expected[at % kColumns] += values[at];
+  const Tensor x = asarray(values, {kRows, kColumns});
+  EXPECT_HOLDS(sum(x, 0), expected);
+  EXPECT_HOLDS(sum(flip(x, 0), 0), expected);
+}
+
 TEST_P(LongSum, CountsEveryTermOnceOverAnyAxes) {
   const Shape shape{131, 19, 67};
   const auto values = Random(0).quarters<float>(shape[0] * shape[1] * shape[2]);

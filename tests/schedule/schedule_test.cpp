@@ -142,6 +142,17 @@ TEST(Tiling, OnlyKernelsThatCanFillWideVectorsTakeThem) {
   EXPECT_EQ(width_of(squashed, {{8}}), 32);
 }
 
+TEST(Tiling, OnlyAWalkDownTheColumnsOfALargeWideArrayPrefetches) {
+  const auto lead_bytes = [](const Shape& shape, std::int64_t axis) {
+    const auto total = [&](const Tensors& x) { return Tensors{sum(tanh(x[0]), axis)}; };
+    return program_of(total, {shape}).kernels.at(0).accesses.at(0).lead_bytes;
+  };
+  EXPECT_EQ(lead_bytes({1000, 1000}, 0), 4 * 4000);
+  EXPECT_EQ(lead_bytes({1000, 1000}, 1), 0);
+  EXPECT_EQ(lead_bytes({50, 1000}, 0), 0);
+  EXPECT_EQ(lead_bytes({100'000, 32}, 0), 0);
+}
+
 TEST(Tiling, AStepNeedsLittleMemoryWhateverItsBatch) {
   const auto gradients = [](const Tensors& x) {
     const auto loss = [&](const Tensors& w) {

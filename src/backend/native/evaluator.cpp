@@ -45,7 +45,7 @@ void Evaluator::set(ValueId id, Element element, Value value) {
 
 void Evaluator::store(ValueId id, Element element) {
   const Value value = get(kernel_.body[id].inputs[0], element);
-  builder_.store(memory_operation(id, element), value);
+  builder_.store(transfer(id, element), value);
 }
 
 int Evaluator::live_lanes(ValueId id, Element element) const {
@@ -64,12 +64,20 @@ VectorInstruction Evaluator::memory_operation(ValueId id, Element element) {
           .stride = access.strides[tile_.lane_axis()] * size};
 }
 
+VectorInstruction Evaluator::transfer(ValueId id, Element element) {
+  const VectorInstruction move = memory_operation(id, element);
+  // If the first lane is in another line than the last, an earlier vector has fetched that.
+  if (const std::int64_t lead = kernel_.accesses[move.cursor].lead_bytes; lead != 0)
+    builder_.prefetch(move.cursor, move.offset + (move.count - 1) * move.stride + lead);
+  return move;
+}
+
 // The recursion is as deep as the kernel's body, which fusion bounds.
 Value Evaluator::compute(ValueId id, Element element) {
   const Instruction& instruction = kernel_.body[id];
   switch (instruction.kind) {
     case Kind::constant: return builder_.constant(instruction.dtype, instruction.literal);
-    case Kind::load: return builder_.load(memory_operation(id, element));
+    case Kind::load: return builder_.load(transfer(id, element));
     case Kind::position: {
       VectorInstruction address = memory_operation(id, element);
       address.op = VectorOp::address;

@@ -44,6 +44,8 @@ class Evaluator {
   }
   int live_lanes(kernel::ValueId id, Element element) const;
   VectorInstruction memory_operation(kernel::ValueId id, Element element);
+  /// That of a load or a store, after any prefetch that goes with it.
+  VectorInstruction transfer(kernel::ValueId id, Element element);
   Value compute(kernel::ValueId id, Element element);
 
   const kernel::Kernel& kernel_;

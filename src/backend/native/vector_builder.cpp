@@ -94,6 +94,10 @@ void VectorBuilder::store(VectorInstruction instruction, Value value) {
   code_.instructions.push_back(instruction);
 }
 
+void VectorBuilder::prefetch(std::uint8_t cursor, std::int64_t offset) {
+  code_.instructions.push_back({.op = VectorOp::prefetch, .cursor = cursor, .offset = offset});
+}
+
 Value VectorBuilder::first_lanes(int count, Value value, Value otherwise) {
   Constant mask{};
   std::memset(mask.data(), 0xff, static_cast<std::size_t>(count * bytes_of(lane(otherwise))));

@@ -32,6 +32,7 @@ class VectorBuilder {
   /// `instruction` gives the place; its `memory` is the dtype.
   Value load(VectorInstruction instruction);
   void store(VectorInstruction instruction, Value value);
+  void prefetch(std::uint8_t cursor, std::int64_t offset);
 
   /// `operand` is the dtype of the last input. Only the first `count` lanes matter; if that is 1,
   /// they are all alike or the others are unused.

@@ -42,6 +42,8 @@ enum class VectorOp : std::uint8_t {
   load,
   /// The first `count` lanes of a, likewise.
   store,
+  /// Starts to bring the cursor's address plus the offset into the cache. It need not be mapped.
+  prefetch,
   /// The cursor's address plus the offset, as an integer in every lane.
   address,
   copy,

@@ -280,6 +280,9 @@ class Encoder final : Registers::Mover {
         load(*now_, write(), !is_lone_factor_[now_->result], frame_, out_);
         break;
       case VectorOp::store: store(*now_, read(operand(0)), frame_, out_); break;
+      case VectorOp::prefetch:
+        out_.Prfm(vixl::aarch64::PLDL1KEEP, frame_.address(now_->cursor, now_->offset));
+        break;
       case VectorOp::address: address(); break;
       case VectorOp::copy: {
         const std::optional<int> from = registers_.find(operand(0));

@@ -318,6 +318,9 @@ class Encoder {
     switch (now_->op) {
       case VectorOp::load: Transfer(*now_, assembler_).load(); break;
       case VectorOp::store: Transfer(*now_, assembler_).store(); break;
+      case VectorOp::prefetch:
+        out_.prefetcht0(out_.ptr[frame_.address(now_->cursor, now_->offset)]);
+        break;
       case VectorOp::address: address(); break;
       case VectorOp::copy: copy(); break;
       case VectorOp::add: binary({&G::vaddps, &G::vaddpd}, {&G::vpaddd, &G::vpaddq}, true); break;
