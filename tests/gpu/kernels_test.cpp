@@ -1,5 +1,7 @@
 // Shapes that are large enough for each way of spreading a kernel.
 
+#include <cmath>
+
 #include "gpu/each_gpu.hpp"
 
 namespace jiffy::test {
@@ -36,6 +38,14 @@ TEST_P(GpuKernels, SumAMillionFloatsAccurately) {
   EXPECT_HOLDS(sum(tenths, 1), {exact, exact}, 1e-5);
   const Tensor wide = broadcast_to(tenths(slice(0, 1)), {16, 1'000'000});
   EXPECT_HOLDS(matmul(wide, transpose(wide))(3, 5), {exact * 0.1F}, 1e-5);
+}
+
+TEST_P(GpuKernels, TellAConstantNegativeZeroFromZero) {
+  const auto signs = jit([](const Tensor& x) {
+    return 1 / stack({maximum(-0.0, x), where(x < 0, -0.0, x), where(x > -0.0, 0, x)});
+  });
+  EXPECT_HOLDS(signs(asarray<float>({0, -0.0F})),
+               {HUGE_VAL, -HUGE_VAL, HUGE_VAL, -HUGE_VAL, HUGE_VAL, -HUGE_VAL});
 }
 
 TEST_P(GpuKernels, SortLongRowsStably) {

@@ -31,6 +31,12 @@ constexpr auto kRoutines = std::to_array<Routine>({
   both.from = a;
   return both.to;
 })"},
+    // Where it can see both zeros in a comparison and a selection, Clang 15 takes one for the
+    // other.
+    {"negative_zero", Takes::floats, R"(JF_INLINE $T $N(void) {
+  volatile $T zero = 0;
+  return -zero;
+})"},
     {"saturate", Takes::floats, R"(JF_INLINE $R $N($T a) {
   const int is_low = a <= ($T)$L, is_high = a >= ($T)$H;
   const $R inside = ($R)((is_low | is_high | (a != a)) ? 0 : a);

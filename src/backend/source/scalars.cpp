@@ -134,6 +134,8 @@ Operand literal(Bits bits, DType dtype, Routines& routines) {
   if (std::isnormal(value) || bits == 0) {
     return {text(value < 0 ? "({:a}{})" : "{:a}{}", value, is_single ? "f" : ""), dtype, bits};
   }
+  if (bits == (is_single ? to_bits(-0.0F) : to_bits(-0.0)))
+    return {routines.use("negative_zero", dtype) + "()", dtype, bits};
   const DType word = is_single ? uint32 : uint64;
   return {spell_bitcast({integer_literal(bits, word), word}, dtype, routines), dtype, bits};
 }
