@@ -221,7 +221,17 @@ class Blocker {
     for (std::size_t operand = 0; operand < 2; ++operand) {
       if (needs_packing(call, operand)) pack(call, operand, call.kernel.lane_axis, builder_);
     }
+    if (packs_panels_) prefetch_panels(call.kernel);
     builder_.launch(std::move(call));
+  }
+
+  /// Panels come from the second level of cache. Where each vector is a whole line, they go by
+  /// faster than the core's own prefetchers bring them.
+  static void prefetch_panels(Kernel& kernel) {
+    if (kernel.vector_bytes < kCacheLine) return;
+    for (kernel::Access& operand : std::span(kernel.accesses).first(2)) {
+      if (operand.strides[kernel.lane_axis] != 0) operand.lead_bytes = 8 * kCacheLine;
+    }
   }
 
   /// Shorter parts of a reduction would spend too much on their sums so far.

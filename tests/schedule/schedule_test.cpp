@@ -153,6 +153,19 @@ TEST(Tiling, OnlyAWalkDownTheColumnsOfALargeWideArrayPrefetches) {
   EXPECT_EQ(lead_bytes({100'000, 32}, 0), 0);
 }
 
+TEST(Tiling, OnlyPanelsThatGoByALineAtATimeArePrefetched) {
+  const auto prefetched = [](std::int64_t size, std::int64_t vector_bytes) {
+    const Program program = program_of([](const Tensors& x) { return Tensors{matmul(x[0], x[1])}; },
+                                       {{size, size}, {size, size}}, 0,
+                                       {.wide_vector_bytes = vector_bytes, .vector_registers = 32});
+    return std::ranges::count_if(program.kernels.back().accesses,
+                                 [](const kernel::Access& one) { return one.lead_bytes != 0; });
+  };
+  EXPECT_EQ(prefetched(512, 64), 1);
+  EXPECT_EQ(prefetched(512, 32), 0);
+  EXPECT_EQ(prefetched(48, 64), 0);
+}
+
 TEST(Tiling, AStepNeedsLittleMemoryWhateverItsBatch) {
   const auto gradients = [](const Tensors& x) {
     const auto loss = [&](const Tensors& w) {
