@@ -35,7 +35,8 @@ if(CMAKE_CROSSCOMPILING)
     *MeanTheSameHoweverTheyRun:NativeLanes.*:NativeStart.*:*RaggedEnds*:*WideArray*
     RC_PARAMS=max_success=80)
   # QEMU 7.2 cannot start a thread in a forked child.
-  jiffy_test_all_on(native arm64 JIFFY_THREADS=1 JIFFY_CC=aarch64-linux-gnu-gcc)
+  jiffy_test_all_on(native arm64 JIFFY_THREADS=1 JIFFY_CC=aarch64-linux-gnu-gcc
+    JIFFY_TEST_EMULATED=1)
   return()
 endif()
 

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <fstream>
 #include <functional>
 #include <string>
@@ -77,15 +78,21 @@ struct Footprint {
   std::int64_t resident = resident_bytes();
   std::int64_t mappings = 0;
   /// The kernel merges neighbouring mappings, so their count alone could hide a leak of code.
-  std::uint64_t executable = 0;
+  std::int64_t executable = 0;
 
   Footprint() {
+    std::int64_t writable = 0;
     std::ifstream maps("/proc/self/maps");
     for (std::string line; std::getline(maps, line); ++mappings) {
-      if (line[line.find(' ') + 3] != 'x') continue;
-      executable += std::stoull(line.substr(line.find('-') + 1), nullptr, 16) -
-                    std::stoull(line, nullptr, 16);
+      const auto size =
+          static_cast<std::int64_t>(std::stoull(line.substr(line.find('-') + 1), nullptr, 16) -
+                                    std::stoull(line, nullptr, 16));
+      if (line[line.find(' ') + 2] == 'w') writable += size;
+      if (line[line.find(' ') + 3] == 'x') executable += size;
     }
+    // QEMU's translations of our code are resident too, but are not among the mappings that it
+    // lists.
+    if (std::getenv("JIFFY_TEST_EMULATED") != nullptr) resident = writable;
   }
 };
 
