@@ -12,6 +12,7 @@
 #include "jiffy/tensor/tree.hpp"
 #include "runtime/interrupt.hpp"
 #include "tensor/retention.hpp"
+#include "tensor/trace.hpp"
 
 namespace jiffy::detail {
 namespace {

@@ -33,47 +33,18 @@ Linearizer::Linearizer(std::span<const Tensor> roots,
     }
   };
   for (const Tensor& root : roots) {
-    if (node_of(root).epoch != epoch_) meet(node_of(root));
+    if (!has_met(node_of(root))) meet(node_of(root));
   }
   // NOLINTNEXTLINE(modernize-loop-convert): the list grows as it is walked.
   for (std::size_t next = 0; next < found.size(); ++next) {
     for (Node* input : found[next].node->inputs) {
-      if (input->epoch != epoch_) meet(*input);
+      if (!has_met(*input)) meet(*input);
     }
   }
   boundary_count_ = met_.size();
   std::ranges::sort(found, {}, &Found::sequence);
   std::ranges::transform(found, met_.extend(found.size()), &Found::node);
   for (std::uint32_t mark = 0; Node * node : met_) node->mark = mark++;
-}
-
-Recording Linearizer::build(std::span<const Tensor> inputs, bool compile_literals_in,
-                            const Options& options) {
-  ids_.assign(met_count(), graph::kNoNode);
-  Recording recording{graph::Graph(ids_.size() + inputs.size(), options.optimize.value_or(true)),
-                      {}};
-  graph::Graph& graph = recording.graph;
-  for (const Tensor& input : inputs) {
-    const Node& node = node_of(input);
-    const graph::NodeId id = graph.add_parameter(node.shape, node.dtype);
-    if (node.epoch == epoch_) ids_[node.mark] = id;
-  }
-  for (Node* node : boundary()) {
-    graph::NodeId& id = ids_[node->mark];
-    if (id != graph::kNoNode) continue;
-    if (compile_literals_in && node->is_literal()) {
-      id = graph.add_constant(node->value.literal, node->shape, node->dtype);
-    } else {
-      id = graph.add_parameter(node->shape, node->dtype);
-      recording.captured.push_back(handle_to(*node));
-    }
-  }
-  for (const Node* node : nodes()) {
-    graph::NodeIds operands;
-    for (const Node* input : node->inputs) operands.push_back(id_of(*input));
-    ids_[node->mark] = graph.add(node->primitive, operands, node->shape, node->dtype);
-  }
-  return recording;
 }
 
 graph::Transcript Linearizer::transcript() const {

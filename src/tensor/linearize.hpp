@@ -3,15 +3,13 @@
 #include <cstdint>
 #include <functional>
 #include <span>
-#include <vector>
 
 #include "graph/transcript.hpp"
-#include "jiffy/base/options.hpp"
-#include "tensor/trace.hpp"
+#include "tensor/node.hpp"
 
 namespace jiffy::detail {
 
-/// Turns linked nodes into a flat graph. Its user holds `lock_edges` for as long as it lives.
+/// Puts linked nodes in a flat list. Its user holds `lock_edges` for as long as it lives.
 class Linearizer {
  public:
   /// Finds the nodes that the roots depend on, without passing any that is not `interior`.
@@ -24,22 +22,17 @@ class Linearizer {
   std::span<Node* const> boundary() const { return std::span(met_).first(boundary_count_); }
   bool is_interior(const Node& node) const { return node.mark >= boundary_count_; }
   std::size_t met_count() const { return met_.size(); }
+  bool has_met(const Node& node) const { return node.epoch == epoch_; }
   /// A node's place among all that were met, the boundary first.
   static graph::NodeId index_of(const Node& node) { return node.mark; }
 
-  /// A graph without outputs. Its parameters are `inputs`, and then the rest of the boundary.
-  Recording build(std::span<const Tensor> inputs, bool compile_literals_in, const Options& options);
-  /// Where a node that was met is in that graph.
-  graph::NodeId id_of(const Node& node) const { return ids_[node.mark]; }
-
-  /// Likewise without outputs, and numbered by `index_of`. The boundary must be ready.
+  /// Without outputs, and numbered by `index_of`. The boundary must be ready.
   graph::Transcript transcript() const;
 
  private:
   std::uint64_t epoch_;
   SmallVector<Node*, 128> met_;
   std::size_t boundary_count_;
-  std::vector<graph::NodeId> ids_;
 };
 
 }  // namespace jiffy::detail

@@ -178,9 +178,11 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
   if (tracing) place_in_trace(*node);
   update_depth(*node);
   if (taping) NodeTape::append(*node);
-  if (node->primitive.has_effects()) {
-    tracing ? Trace::add_effect(tensor) : eval(tensor);
-  } else if (!tracing && !indivisible) {
+  if (tracing) {
+    Trace::add(tensor);
+  } else if (node->primitive.has_effects()) {
+    eval(tensor);
+  } else if (!indivisible) {
     bound_pending_work(*node);
   }
   return tensor;

@@ -1,12 +1,17 @@
 #include "tensor/trace.hpp"
 
+#include <utility>
+
 #include "base/fail.hpp"
-#include "base/options.hpp"
-#include "tensor/linearize.hpp"
 
 namespace jiffy::detail {
 
 namespace {
+
+std::uint64_t next_trace_id() {
+  static std::atomic<std::uint64_t> last;
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
 
 [[noreturn]] void fail_as_too_long() {
   fail(
@@ -19,10 +24,10 @@ namespace {
 
 Trace::Trace(Kind kind)
     : outermost_(outer_ == nullptr ? this : outer_->outermost_),
+      id_(next_trace_id()),
       compiles_literals_in_(kind == Kind::jit ||
-                            (outer_ != nullptr && outer_->compiles_literals_in_)) {
-  static std::atomic<std::uint64_t> last_id;
-  id_ = last_id.fetch_add(1, std::memory_order_relaxed) + 1;
+                            (outer_ != nullptr && outer_->compiles_literals_in_)),
+      draft_(id_, compiles_literals_in_) {
   if (outer_ != nullptr) {
     sealed_id_ = outer_->sealed_id_;
     guarded_id_ = outer_->guarded_id_;
@@ -39,27 +44,13 @@ Tensor Trace::input(const Shape& shape, DType dtype, bool weak) {
   node->primitive.op = graph::Op::parameter;
   node->weak = weak;
   node->trace = id_;
-  return inputs_.emplace_back(TensorAccess::adopt(node));
+  return draft_.add_input(TensorAccess::adopt(node));
 }
 
-Recording Trace::finish(std::span<const Tensor> outputs) const {
+Recording Trace::finish(std::span<const Tensor> outputs) {
   if (changed_captured_) fail_captured_change();
   for (const Tensor& output : outputs) check_not_leaked(node_of(output));
-  std::vector<Tensor> roots = effects_;
-  roots.insert(roots.end(), outputs.begin(), outputs.end());
-  const Options options = with_defaults({});
-  const auto lock = lock_edges();
-  Linearizer linearizer(roots, [&](const Node& node) {
-    if (node.is_ready()) return false;
-    if (node.trace == id_) return node.primitive.op != graph::Op::parameter;
-    // A view costs nothing inside, and outside it could make a small capture look large.
-    return node.constant || node.primitive.op == graph::Op::view;
-  });
-  Recording recording = linearizer.build(inputs_, compiles_literals_in_, options);
-  for (const Tensor& output : outputs) {
-    recording.graph.outputs.push_back(linearizer.id_of(node_of(output)));
-  }
-  return recording;
+  return std::move(draft_).finish(effects_, outputs);
 }
 
 bool Trace::is_open(std::uint64_t id) {
@@ -76,9 +67,17 @@ std::uint64_t Trace::innermost_to_keep(graph::Op op) {
   return is_risky ? innermost->guarded_id_ : innermost->sealed_id_;
 }
 
-void Trace::add_effect(const Tensor& tensor) {
-  node_of(tensor).trace = innermost->id_;
-  innermost->effects_.push_back(tensor);
+void Trace::add(const Tensor& tensor) {
+  Trace& trace = *innermost;
+  Node& node = node_of(tensor);
+  if (node.primitive.has_effects()) {
+    node.trace = trace.id_;
+    trace.effects_.push_back(tensor);
+  }
+  if (node.trace != trace.id_) return;
+  trace.recent_.push_back(tensor);
+  if (trace.recent_.size() >= kBatchOfNodes && !NodeTape::is_open())
+    trace.draft_.set_aside(std::exchange(trace.recent_, {}));
 }
 
 void Trace::count_operation() {

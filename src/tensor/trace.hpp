@@ -6,21 +6,17 @@
 #include <span>
 #include <vector>
 
-#include "graph/graph.hpp"
+#include "tensor/draft.hpp"
 #include "tensor/node.hpp"
 
 // This thread's open transforms: a stack of traces, and the tape.
 
 namespace jiffy::detail {
 
-/// The most operations that a trace, or a tape, may record. Each takes about half a kilobyte.
+/// The most operations that a trace, or a tape, may record. Each takes up to half a kilobyte.
 inline constexpr std::size_t kMaxOperations = std::size_t{1} << 22;
-
-/// A traced function. The graph's parameters are its inputs, and then what it captured.
-struct Recording {
-  graph::Graph graph;
-  std::vector<Tensor> captured;
-};
+/// A trace sets its nodes aside once it has so many, which fit in the second-level cache.
+inline constexpr std::size_t kBatchOfNodes = 1024;
 
 /// While it lives, a function can be called on stand-ins, to turn what it does into a graph.
 class Trace {
@@ -45,7 +41,7 @@ class Trace {
 
   /// Work that leaves the graph is captured. That is what hoists a loop's invariants, and computes
   /// a jitted function's constants once.
-  Recording finish(std::span<const Tensor> outputs) const;
+  Recording finish(std::span<const Tensor> outputs);
 
   /// Ids grow with time, over all threads. 0 stands for no trace.
   static std::uint64_t innermost_id() { return innermost == nullptr ? 0 : innermost->id_; }
@@ -53,8 +49,9 @@ class Trace {
   /// The innermost trace that keeps such a node whatever its inputs, or 0. One must be open.
   static std::uint64_t innermost_to_keep(graph::Op op);
 
-  /// Makes a node with effects part of the innermost trace, whether or not an output needs it.
-  static void add_effect(const Tensor& tensor);
+  /// Tells the innermost trace of a new node. One with effects becomes part of it, whether or not
+  /// an output needs it.
+  static void add(const Tensor& tensor);
 
   /// Counts one more operation in the open traces, and throws if that is too many.
   static void count_operation();
@@ -87,7 +84,9 @@ class Trace {
   /// Outside `jit`, numbers are passed at run time, so that a new one compiles nothing.
   bool compiles_literals_in_;
   bool changed_captured_ = false;
-  std::vector<Tensor> inputs_;
+  Draft draft_;
+  /// Its nodes that are not in the draft yet.
+  std::vector<Tensor> recent_;
   std::vector<Tensor> effects_;
 };
 

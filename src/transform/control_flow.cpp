@@ -32,7 +32,7 @@ Tensor checked_guard(const char* what, const Tensor& x) {
 /// A body without parameters, which is traced before the loop that holds it can be made.
 struct SealedBody {
   explicit SealedBody(const LeafFunction& body) {
-    const Trace trace(Trace::Kind::sealed_body);
+    Trace trace(Trace::Kind::sealed_body);
     for (const Tensor& output : body({})) outputs.push_back(output);
     recording = trace.finish(outputs);
   }

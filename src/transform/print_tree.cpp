@@ -21,9 +21,9 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/print.hpp"
 #include "jiffy/transform/tape.hpp"
-#include "tensor/linearize.hpp"
 #include "tensor/loop.hpp"
 #include "tensor/record.hpp"
+#include "tensor/trace.hpp"
 #include "transform/derivative.hpp"
 #include "transform/replay.hpp"
 
@@ -97,7 +97,7 @@ class TreePrinter {
  public:
   TreePrinter(const Tensor& x, const PrintTreeOptions& options)
       : options_(with_defaults({})),
-        recording_(linearize(x, options_)),
+        recording_(Draft().finish({}, {&x, 1})),
         graph_(recording_.graph),
         wants_gradients_(options.gradients && is_floating(x.dtype()) && !has_while_loop(graph_)) {
     find_labels();
@@ -135,14 +135,6 @@ class TreePrinter {
     Tensor gradient;
     std::string place;
   };
-
-  static Recording linearize(const Tensor& x, const Options& options) {
-    const auto lock = lock_edges();
-    Linearizer linearizer({&x, 1}, [](const Node& node) { return !node.is_ready(); });
-    Recording recording = linearizer.build({}, false, options);
-    recording.graph.outputs.push_back(linearizer.id_of(node_of(x)));
-    return recording;
-  }
 
   /// Skips what the user did not write: copies, and the views that broadcast an operand.
   NodeId written(NodeId id) const {
