@@ -1,7 +1,7 @@
 // What only the stand-in driver can show of the `cuda` back end, and its calls against the
 // toolkit's own headers.
 
-#ifdef JIFFY_HAS_CUDA_TOOLKIT
+#ifdef JIFFY_REAL_NVRTC
 
 #include <cublas_v2.h>
 #include <cuda.h>
