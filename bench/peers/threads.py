@@ -1,7 +1,8 @@
 """Runs each workload with one thread and with two, and checks that the bits are the same.
 
-The two take turns, and the median of each round's ratio counts. Exits 1 if a large workload
-gains too little, another loses too much, or a result changes.
+A round runs them in the order 1, 2, 2, 1 and takes the better of each, since successive processes
+tend to start on alternate cores, whose speeds can differ. The median of the rounds' ratios counts.
+Exits 1 if a large workload gains too little, another loses too much, or a result changes.
 """
 
 import argparse
@@ -40,10 +41,12 @@ def main() -> None:
     short = []
     for workload in args.workloads:
         rounds = [
-            (run(args.bench, workload, 1), run(args.bench, workload, 2)) for _ in range(args.rounds)
+            [run(args.bench, workload, threads) for threads in (1, 2, 2, 1)]
+            for _ in range(args.rounds)
         ]
-        ratios = [one["step_us"] / two["step_us"] for one, two in rounds]
-        same = len({row["checksum"] for pair in rounds for row in pair}) == 1
+        times = [[row["step_us"] for row in rows] for rows in rounds]
+        ratios = [min(first, last) / min(two) for first, *two, last in times]
+        same = len({row["checksum"] for rows in rounds for row in rows}) == 1
         wanted = 1.6 if workload in LARGE else 1 / 1.05
         print(
             f"{workload:13} {median(ratios):5.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
