@@ -1,6 +1,7 @@
 #include "runtime/pipeline.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "graph/print.hpp"
@@ -32,19 +33,15 @@ class Compiled : public Executable {
   int threads_;
 };
 
-int usable_threads(const Options& options) {
-  if (options.threads == 1) return 1;
-  return options.threads == 0 ? available_cpus() : std::min(options.threads, available_cpus());
-}
-
-/// No more than its longest parallel loop can use.
-int threads_for(const schedule::Program& program, int usable) {
+/// No more than its longest parallel loop can use, or than there are CPUs.
+int threads_for(const schedule::Program& program, int allowed) {
   std::int64_t turns = 1;
   for (const schedule::Step& step : program.steps) {
     const auto* loop = std::get_if<schedule::Loop>(&step);
     if (loop != nullptr && loop->parallel) turns = std::max(turns, loop->count);
   }
-  return static_cast<int>(std::min<std::int64_t>(turns, usable));
+  const auto useful = static_cast<int>(std::min<std::int64_t>(turns, allowed));
+  return useful == 1 ? 1 : std::min(useful, available_cpus());
 }
 
 void add_rewrites(const optimize::Rewrites& rewrites, const schedule::Program& program,
@@ -98,14 +95,17 @@ std::size_t operation_count(const schedule::Program& program) {
 std::unique_ptr<Executable> compile_kernels(const graph::Computation& computation,
                                             const schedule::Target& target, const Options& options,
                                             Journal& journal, const CodeGenerator& generate) {
-  const int usable = usable_threads(options);
+  const int allowed = options.threads == 0 ? std::numeric_limits<int>::max() : options.threads;
   schedule::Target shared = target;
-  if (shared.threads == 0) shared.threads = usable;
+  if (shared.threads == 0) {
+    shared.threads = allowed;
+    shared.count_cpus = available_cpus;
+  }
   schedule::Program program = plan(computation, shared, options, journal);
   KernelCode code = generate(program.kernels);
   journal.end_phase("generate", operation_count(program));
 
-  const int threads = threads_for(program, usable);
+  const int threads = threads_for(program, allowed);
   journal.report.planned_bytes = program.arena_bytes + threads * program.private_bytes;
   return std::make_unique<Compiled>(std::move(program), std::move(code), threads);
 }

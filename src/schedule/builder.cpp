@@ -35,6 +35,12 @@ Address Builder::constant(Bits value) {
   return {Program::kConstantsSlot, (std::ssize(program_.constants) - 1) * bytes_of(uint64)};
 }
 
+int Builder::threads() const {
+  if (is_in_parallel_loop() || target_.threads <= 1) return 1;
+  return target_.count_cpus == nullptr ? target_.threads
+                                       : std::min(target_.threads, target_.count_cpus());
+}
+
 void Builder::launch(Call call) {
   const std::uint64_t hash = call.kernel.hash();
   auto [known, end] = kernels_by_hash_.equal_range(hash);

@@ -67,7 +67,7 @@ class Builder {
   bool is_in_guarded_loop() const { return scopes_.back().is_guarded; }
   bool is_in_parallel_loop() const { return scopes_.back().is_private; }
   /// How many threads the steps appended now may be shared among.
-  int threads() const { return is_in_parallel_loop() ? 1 : target_.threads; }
+  int threads() const;
   /// Whether it is a fixed place in a temporary.
   bool is_temporary(const Address& address) const { return slots_[address.slot].bytes >= 0; }
 

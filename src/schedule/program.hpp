@@ -182,6 +182,8 @@ struct Target {
   /// How many threads a kernel may be shared among, which changes no result. A back end leaves it
   /// 0, for the options to decide.
   int threads = 0;
+  /// If set, it bounds `threads`. It asks the system, so only a large kernel calls it.
+  int (*count_cpus)() = nullptr;
   /// Scales the least work that repays a loop or a thread. Tests lower it, so that small programs
   /// take the paths that large ones do.
   double overhead_scale = 1;

@@ -53,7 +53,7 @@ Share share_along(const Kernel& kernel, std::size_t axis, std::int64_t threads,
 Share choose_share(const Call& call, double cycles, std::uint64_t packed, const Builder& builder) {
   const Kernel& kernel = call.kernel;
   const double most = cycles / builder.target().least_shared_cycles();
-  const double threads = std::min<double>(builder.threads(), std::floor(most));
+  const double threads = most < 2 ? 1 : std::min<double>(builder.threads(), std::floor(most));
   Share best;
   if (threads < 2) return best;
   const double each = std::clamp(std::floor(most / kLargePart / threads), 1.0, kMostPartsPerThread);

@@ -196,19 +196,31 @@ TEST(Tiling, ALoopTransposesItsWeightsBeforeItStarts) {
   EXPECT_GE(copied_before, 64 * 64 * 4) << to_text(program);
 }
 
+/// How many parts a product of square matrices is shared in.
+std::int64_t parts_of_product(std::int64_t side, const schedule::Target& target) {
+  const Program program = program_of([](const Tensors& x) { return Tensors{matmul(x[0], x[1])}; },
+                                     {{side, side}, {side, side}}, 0, target);
+  std::int64_t parts = 1;
+  for (const schedule::Step& step : program.steps) {
+    const auto* loop = std::get_if<schedule::Loop>(&step);
+    if (loop != nullptr && loop->parallel) parts = std::max(parts, loop->count);
+  }
+  return parts;
+}
+
 TEST(Sharing, OnlyLargeKernelsGoToOtherThreads) {
-  const auto parts_of = [](std::int64_t side) {
-    const Program program = program_of([](const Tensors& x) { return Tensors{matmul(x[0], x[1])}; },
-                                       {{side, side}, {side, side}}, 0, {.threads = 4});
-    std::int64_t parts = 1;
-    for (const schedule::Step& step : program.steps) {
-      const auto* loop = std::get_if<schedule::Loop>(&step);
-      if (loop != nullptr && loop->parallel) parts = std::max(parts, loop->count);
-    }
-    return parts;
+  EXPECT_EQ(parts_of_product(64, {.threads = 4}), 1);
+  EXPECT_EQ(parts_of_product(256, {.threads = 4}), 4);
+}
+
+TEST(Sharing, OnlyLargeKernelsCountTheCpus) {
+  const auto never = [] {
+    ADD_FAILURE() << "the CPUs were counted";
+    return 1;
   };
-  EXPECT_EQ(parts_of(64), 1);
-  EXPECT_EQ(parts_of(256), 4);
+  EXPECT_EQ(parts_of_product(64, {.threads = 4, .count_cpus = never}), 1);
+  EXPECT_EQ(parts_of_product(256, {.threads = 4, .count_cpus = [] { return 1; }}), 1);
+  EXPECT_EQ(parts_of_product(256, {.threads = 4, .count_cpus = [] { return 64; }}), 4);
 }
 
 TEST(Program, JoinedPartsAreComputedInTheirPlaces) {
