@@ -168,7 +168,7 @@ Program Builder::finish() && {
 
   std::vector<Address> placed(slots_.size());
   for (std::size_t at = 0; at < slots_.size(); ++at) {
-    const auto [bytes, owner, is_private] = slots_[at];
+    const auto [bytes, owner, is_private, is_read_only] = slots_[at];
     if (is_private) {
       placed[at] = {Program::kPrivateSlot, private_plan.offsets[at]};
     } else if (bytes >= 0 && target_.temporary_bytes == nullptr) {

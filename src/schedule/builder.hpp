@@ -71,6 +71,12 @@ class Builder {
   /// Whether it is a fixed place in a temporary.
   bool is_temporary(const Address& address) const { return slots_[address.slot].bytes >= 0; }
 
+  /// Says that no step writes to an argument; and whether an address lies in such a one.
+  void keep_read_only(const Address& argument) { slots_[argument.slot].is_read_only = true; }
+  bool is_read_only(const Address& address) const {
+    return slots_[slots_[address.slot].owner].is_read_only;
+  }
+
   /// Plans the arena.
   Program finish() &&;
 
@@ -81,6 +87,7 @@ class Builder {
     /// The slot whose memory it points into: itself, unless it is set by `Locate`.
     std::size_t owner;
     bool is_private = false;
+    bool is_read_only = false;
   };
 
   /// The whole program, or the body of a loop that is open.

@@ -299,6 +299,11 @@ Program schedule(graph::Computation computation, const Target& target, const Pol
                                    : Location{{slot}, row_major(graph.shape(graph.outputs[at]))});
   }
   Builder builder(slot - Program::kFirstArgumentSlot, target, policy);
+  std::vector<bool> is_state(boundary.parameters.size());
+  for (const std::size_t at : boundary.state) is_state[at] = true;
+  for (std::size_t at = 0; at < is_state.size(); ++at) {
+    if (!is_state[at]) builder.keep_read_only(boundary.parameters[at].address);
+  }
   GraphScheduler(std::move(computation.graph), boundary, builder).run();
   return std::move(builder).finish();
 }

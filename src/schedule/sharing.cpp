@@ -15,6 +15,9 @@ constexpr double kCyclesPerSharedByte = 0.1;
 /// For each run of memory that is cut, whose ends two cores' prefetchers fight over.
 constexpr double kCyclesPerCut = 20;
 constexpr double kCyclesPerPackedByte = 0.3;
+/// Memory that is written stays in one core's cache, from kernel to kernel and from call to call,
+/// only if all of them cut it alike. They agree on its outermost axis, and any other cut moves it.
+constexpr double kCyclesPerMovedByte = 0.3;
 /// Parts of at least this many times the least are cut finer, so that a slow core takes fewer.
 constexpr double kLargePart = 40;
 constexpr double kMostPartsPerThread = 4;
@@ -50,6 +53,12 @@ Share share_along(const Kernel& kernel, std::size_t axis, std::int64_t threads,
   return share;
 }
 
+bool is_outermost(const kernel::Access& access, std::size_t axis) {
+  const std::int64_t own = std::abs(access.strides[axis]);
+  return std::ranges::all_of(access.strides,
+                             [&](std::int64_t stride) { return std::abs(stride) <= own; });
+}
+
 Share choose_share(const Call& call, double cycles, std::uint64_t packed, const Builder& builder) {
   const Kernel& kernel = call.kernel;
   const double most = cycles / builder.target().least_shared_cycles();
@@ -61,11 +70,13 @@ Share choose_share(const Call& call, double cycles, std::uint64_t packed, const 
     Share share = share_along(kernel, axis, static_cast<std::int64_t>(threads),
                               static_cast<std::int64_t>(each), cycles);
     for (std::size_t at = 0; at < kernel.accesses.size(); ++at) {
+      const auto bytes = static_cast<double>(kernel.bytes_of_access(at));
       // Each part packs all of what is not cut. What is cut cannot be packed ahead of a loop.
       const bool is_cut = kernel.accesses[at].strides[axis] != 0;
       if (has_axis(packed, at) && is_cut == (builder.repeats(call.arguments[at]) > 1))
-        share.cycles +=
-            kCyclesPerPackedByte * each * static_cast<double>(kernel.bytes_of_access(at));
+        share.cycles += kCyclesPerPackedByte * each * bytes;
+      if (!builder.is_read_only(call.arguments[at]) && !is_outermost(kernel.accesses[at], axis))
+        share.cycles += kCyclesPerMovedByte * bytes;
     }
     if (share.parts > 1 && (best.parts == 1 || share.cycles < best.cycles)) best = share;
   }

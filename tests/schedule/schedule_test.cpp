@@ -223,6 +223,21 @@ TEST(Sharing, OnlyLargeKernelsCountTheCpus) {
   EXPECT_EQ(parts_of_product(256, {.threads = 4, .count_cpus = [] { return 64; }}), 4);
 }
 
+TEST(Sharing, EachThreadKeepsItsOwnRowsOfTheWeights) {
+  const auto step = [](const Tensors& x) {
+    const Tensor hidden = tanh(matmul(x[1], transpose(x[0])));
+    return Tensors{x[0] - matmul(transpose(hidden), x[1])};
+  };
+  const Program program = program_of(step, {{96, 640}, {128, 640}}, 1, {.threads = 2});
+  std::vector<std::int64_t> cuts;
+  for (const schedule::Step& each : program.steps) {
+    const auto* locate = std::get_if<schedule::Locate>(&each);
+    if (locate != nullptr && locate->base.slot == Program::kFirstArgumentSlot)
+      cuts.push_back(locate->stride);
+  }
+  EXPECT_EQ(cuts, std::vector<std::int64_t>(2, 48 * 640 * 4)) << to_text(program);
+}
+
 TEST(Program, JoinedPartsAreComputedInTheirPlaces) {
   const Program program =
       program_of([](const Tensors& x) { return Tensors{concat({exp(x[0]), tanh(x[1])}, 1)}; },
