@@ -16,7 +16,8 @@ constexpr double kCyclesPerSharedByte = 0.1;
 constexpr double kCyclesPerCut = 20;
 constexpr double kCyclesPerPackedByte = 0.3;
 /// Memory that is written stays in one core's cache, from kernel to kernel and from call to call,
-/// only if all of them cut it alike. They agree on its outermost axis, and any other cut moves it.
+/// only if all of them cut it alike. They agree on its outermost axis, and any other cut moves it:
+/// if the kernel rewrites it, there and back again.
 constexpr double kCyclesPerMovedByte = 0.3;
 /// Parts of at least this many times the least are cut finer, so that a slow core takes fewer.
 constexpr double kLargePart = 40;
@@ -66,6 +67,7 @@ Share choose_share(const Call& call, double cycles, std::uint64_t packed, const 
   Share best;
   if (threads < 2) return best;
   const double each = std::clamp(std::floor(most / kLargePart / threads), 1.0, kMostPartsPerThread);
+  const std::uint64_t rewritten = kernel.rewritten_accesses();
   for (std::size_t axis = 0; axis < kernel.axes.size() && !kernel.axes[axis].reduced; ++axis) {
     Share share = share_along(kernel, axis, static_cast<std::int64_t>(threads),
                               static_cast<std::int64_t>(each), cycles);
@@ -76,7 +78,7 @@ Share choose_share(const Call& call, double cycles, std::uint64_t packed, const 
       if (has_axis(packed, at) && is_cut == (builder.repeats(call.arguments[at]) > 1))
         share.cycles += kCyclesPerPackedByte * each * bytes;
       if (!builder.is_read_only(call.arguments[at]) && !is_outermost(kernel.accesses[at], axis))
-        share.cycles += kCyclesPerMovedByte * bytes;
+        share.cycles += kCyclesPerMovedByte * bytes * (has_axis(rewritten, at) ? 2 : 1);
     }
     if (share.parts > 1 && (best.parts == 1 || share.cycles < best.cycles)) best = share;
   }
