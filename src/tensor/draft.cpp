@@ -1,7 +1,5 @@
 #include "tensor/draft.hpp"
 
-#include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "base/options.hpp"

@@ -51,7 +51,7 @@ class Draft {
   bool compiles_literals_in_;
   std::vector<Tensor> inputs_;
   std::optional<Recording> recording_;
-  /// The nodes that have been set aside, or captured by those, and can still be reached.
+  /// The nodes that were still held when they were set aside, and the captures so far.
   std::unordered_map<const Node*, Written> written_;
 };
 
