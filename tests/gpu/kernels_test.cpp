@@ -32,6 +32,14 @@ TEST_P(GpuKernels, ShareLongSumsAlongEitherAxis) {
               HasSubstr("256 threads to a point"));
 }
 
+TEST_P(GpuKernels, LetNoThreadBeyondTheLastRowStore) {
+  const auto centre = [](const Tensors& x) {
+    return Tensors{astype(x[0] - sum(x[0] * x[1], 1, true), float64)};
+  };
+  expect_as_reference(centre, {quarters({17, 65}), quarters({17, 65}, 1)});
+  expect_as_reference(centre, {quarters({3, 300}), quarters({3, 300}, 1)});
+}
+
 TEST_P(GpuKernels, SumAMillionFloatsAccurately) {
   const Tensor tenths = asarray(std::vector<float>(2'000'000, 0.1F), {2, 1'000'000});
   const double exact = 1e6 * 0.1F;

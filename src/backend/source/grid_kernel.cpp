@@ -143,11 +143,15 @@ std::string print_grid_kernel(const std::string& name, const Kernel& kernel, Rou
   const Kernel expanded = expand(kernel, Math::expanded_with_flush);
   Writer out;
   out.block(gpu_kernel_head(name, kernel.grid.group_threads(), kernel.accesses.size()), [&] {
-    if (kernel.grid.form == kernel::Grid::Form::tiles) {
+    const bool is_tiled = kernel.grid.form == kernel::Grid::Form::tiles;
+    if (is_tiled) {
       print_tiles(expanded, routines, out);
     } else {
       RowPrinter(expanded, routines, out).run();
     }
+    // Where a kernel may return before its barriers, PoCL 3.1 can send every thread out by the way
+    // that the first one takes, past a test that the others fail. This leaves only one way out.
+    if (is_tiled || kernel.grid.threads[1] > 1) out.line("JF_BARRIER;");
   });
   return out.take() + "\n";
 }
