@@ -15,8 +15,17 @@ bool is_plain_number(const Tensor& x) { return node_of(x).weak; }
 
 bool is_ready(const Tensor& x) { return node_of(x).is_ready(); }
 
+bool is_borrowed(const Tensor& x) {
+  const Node& node = node_of(x);
+  return node.is_ready() && !node.value.is_literal() && !node.value.owner.has_bytes();
+}
+
+bool is_traced(const Tensor& x) { return node_of(x).trace != 0; }
+
+bool is_older(const Tensor& a, const Tensor& b) noexcept { return scope_of(a) < scope_of(b); }
+
 void check_assignable(const Tensor& x) {
-  if (TensorAccess::scope(x) < Trace::innermost_id()) Trace::fail_captured_change();
+  if (scope_of(x) < Trace::innermost_scope()) Trace::fail_captured_change();
 }
 
 OutsideTraces::OutsideTraces() noexcept : innermost_(std::exchange(Trace::innermost, nullptr)) {}

@@ -104,8 +104,11 @@ struct Node {
 std::unique_lock<std::mutex> lock_edges();
 
 struct TensorAccess {
-  static Node* node(const Tensor& tensor) { return tensor.node_; }
-  static std::uint64_t scope(const Tensor& tensor) { return tensor.scope_; }
+  static Node* node(const Tensor& tensor) { return tensor.node(); }
+  static std::atomic<std::int64_t>& scope(const Tensor& tensor) { return tensor.scope_; }
+  static bool is_watched(const Tensor& tensor) {
+    return tensor.scope_.load(std::memory_order_relaxed) < 0;
+  }
   /// Takes over one reference.
   static Tensor adopt(Node* node) {
     Tensor tensor;
@@ -118,6 +121,9 @@ struct TensorAccess {
   static const Slice& slice(const Index& index) { return index.slice_; }
   static const Tensor& tensor(const Index& index) { return index.tensor_; }
 };
+
+/// The trace that was open when a handle was made.
+std::int64_t scope_of(const Tensor& handle) noexcept;
 
 [[noreturn]] void fail_without_value();
 

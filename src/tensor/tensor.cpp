@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "graph/scalar.hpp"
+#include "jiffy/tensor/reads.hpp"
 #include "jiffy/tensor/tree.hpp"
 #include "tensor/node.hpp"
 #include "tensor/trace.hpp"
@@ -10,7 +11,7 @@ namespace jiffy {
 
 using detail::node_of;
 
-Tensor::Tensor() noexcept : scope_(detail::Trace::innermost_id()) {}
+Tensor::Tensor() noexcept : scope_(detail::Trace::innermost_scope()) {}
 
 Tensor::Tensor(DType dtype, const void* number) : Tensor() {
   const Bits bits = load_bits(number, dtype);
@@ -23,21 +24,34 @@ Tensor::Tensor(DType dtype, const void* number) : Tensor() {
 }
 
 Tensor::Tensor(const Tensor& other) noexcept : Tensor() {
-  node_ = other.node_;
+  node_ = other.node();
   if (node_ != nullptr) count_up(node_->references);
 }
 
-Tensor::Tensor(Tensor&& other) noexcept : Tensor() { std::swap(node_, other.node_); }
+Tensor::Tensor(Tensor&& other) noexcept : Tensor() {
+  if (detail::TensorAccess::is_watched(other)) detail::note_change(other);
+  std::swap(node_, other.node_);
+}
+
+inline bool Tensor::prepare_to_change() noexcept {
+  const std::int64_t innermost = detail::Trace::innermost_scope();
+  if (scope_.load(std::memory_order_relaxed) >= innermost) [[likely]]
+    return false;
+  detail::note_change(*this);
+  return scope_.load(std::memory_order_relaxed) < innermost;
+}
 
 Tensor::~Tensor() {
+  if (node_ == nullptr && !detail::TensorAccess::is_watched(*this)) return;
+  const bool is_captured = prepare_to_change();
   if (node_ == nullptr) return;
   // Assigning to a captured container replaces its tensors without assigning to any of them.
-  if (scope_ < detail::Trace::innermost_id()) detail::Trace::note_captured_change();
+  if (is_captured) detail::Trace::note_captured_change();
   detail::release(node_);
 }
 
 Tensor& Tensor::operator=(Tensor other) {
-  if (scope_ < detail::Trace::innermost_id()) detail::Trace::fail_captured_change();
+  if (prepare_to_change()) detail::Trace::fail_captured_change();
   std::swap(node_, other.node_);
   return *this;
 }

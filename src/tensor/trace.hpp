@@ -15,6 +15,8 @@ namespace jiffy::detail {
 
 /// The most operations that a trace, or a tape, may record. Each takes up to half a kilobyte.
 inline constexpr std::size_t kMaxOperations = std::size_t{1} << 22;
+/// The most traces, and the most derivatives, that may be open at once. Each takes some stack.
+inline constexpr std::size_t kMaxNesting = 500;
 /// A trace sets its nodes aside once it has so many, which fit in the second-level cache.
 inline constexpr std::size_t kBatchOfNodes = 1024;
 
@@ -45,6 +47,8 @@ class Trace {
 
   /// Ids grow with time, over all threads. 0 stands for no trace.
   static std::uint64_t innermost_id() { return innermost == nullptr ? 0 : innermost->id_; }
+  /// The same, as a handle keeps it.
+  static std::int64_t innermost_scope() { return static_cast<std::int64_t>(innermost_id()); }
   static bool is_open(std::uint64_t id);
   /// The innermost trace that keeps such a node whatever its inputs, or 0. One must be open.
   static std::uint64_t innermost_to_keep(graph::Op op);
@@ -76,6 +80,7 @@ class Trace {
 
   Trace* outer_ = innermost;
   Trace* outermost_;
+  std::size_t depth_;
   std::size_t operations_ = 0;
   std::uint64_t id_;
   /// The innermost traces, up to this one, that are sealed, and that are sealed or guarded.

@@ -60,14 +60,15 @@ Type common_type(const Tensor& a, const Tensor& b) {
   return type;
 }
 
-/// The branch's outputs if the guard holds, and `otherwise` if not.
+/// Some of the branch's outputs if the guard holds, and `otherwise` if not.
 std::vector<Tensor> run_if(const Tensor& guard, const SealedBody& branch,
+                           std::span<const std::size_t> places,
                            std::span<const Tensor> otherwise) {
   const auto step = [&](std::span<const Tensor> carries) {
     std::vector<Tensor> next{carries[0]};
-    for (const Tensor& output : branch.replayed()) {
-      next.push_back(cast("cond", output, carries[next.size()].dtype()));
-    }
+    const std::vector<Tensor> outputs = branch.replayed();
+    for (const std::size_t at : places)
+      next.push_back(cast("cond", outputs[at], carries[next.size()].dtype()));
     return next;
   };
   const std::vector<Tensor> results =
@@ -114,15 +115,19 @@ std::vector<Tensor> cond_leaves(const Tensor& predicate, const LeafFunction& if_
   checked_guard("cond: the predicate", predicate);
   const SealedBody first(if_true);
   const SealedBody second(if_false);
-  std::vector<Tensor> results;
-  std::vector<bool> weak;
-  for (std::size_t at = 0; at < first.outputs.size(); ++at) {
-    const Type type = common_type(first.outputs[at], second.outputs[at]);
-    results.push_back(make_literal(0, first.outputs[at].shape(), type.dtype));
-    weak.push_back(type.weak);
+  // What both branches pass on, such as state that neither changes, is not chosen.
+  std::vector<Tensor> results = first.outputs;
+  std::vector<std::size_t> places;
+  std::vector<Tensor> chosen;
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    if (&node_of(results[at]) == &node_of(second.outputs[at])) continue;
+    places.push_back(at);
+    chosen.push_back(
+        make_literal(0, results[at].shape(), common_type(results[at], second.outputs[at]).dtype));
   }
-  results = run_if(~predicate, second, run_if(predicate, first, results));
-  for (std::size_t at = 0; at < results.size(); ++at) results[at] = weak_if(weak[at], results[at]);
+  chosen = run_if(~predicate, second, places, run_if(predicate, first, places, chosen));
+  for (std::size_t next = 0; const std::size_t at : places)
+    results[at] = weak_if(common_type(results[at], second.outputs[at]).weak, chosen[next++]);
   return results;
 }
 

@@ -7,12 +7,14 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 
 #include "base/fail.hpp"
 #include "base/log.hpp"
 #include "base/options.hpp"
 #include "base/per_thread.hpp"
 #include "compile/compile.hpp"
+#include "jiffy/tensor/handle.hpp"
 #include "runtime/blocks.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
@@ -32,6 +34,7 @@ struct JitCall::Frame {
     Node* node;
     /// The same handle, if the program decides whether it is state.
     Tensor* possible_state = nullptr;
+    bool is_reference = false;
 
     bool is_updated_in_place() const { return state != nullptr && !node_of(*state).weak; }
   };
@@ -49,7 +52,8 @@ struct JitCall::Frame {
   std::vector<runtime::Argument> arguments;
   std::vector<Tensor> results;
   std::size_t next_result = 0;
-  bool has_possible_state = false;
+  /// Whether a const reference names state.
+  bool has_overlap = false;
 
   void evaluate_arguments() const {
     const auto is_ready = [](const Leaf& leaf) { return node_of(*leaf.tensor).is_ready(); };
@@ -89,15 +93,27 @@ struct JitCall::Frame {
     for (Leaf& leaf : leaves) {
       leaf.node = &node_of(*leaf.tensor);
       if (leaf.state == nullptr && leaf.node->claimed) {
+        has_overlap = has_overlap || leaf.is_reference;
         leaf.node = &node_of(copies.emplace_back(row_major_copy(*leaf.tensor)));
       }
     }
     release_claims();
   }
 
-  void confirm_state(const JitProgram& compiled) {
-    for (const std::size_t at : compiled.confirmed) leaves[at].state = leaves[at].possible_state;
-    prepare_arguments();
+  /// Which state each const reference names. Only a trace can tell whether that matters.
+  void add_overlaps_to_key() {
+    for (std::size_t at = 0; at < leaves.size(); ++at) {
+      if (!leaves[at].is_reference) continue;
+      const auto named = std::ranges::find(leaves, leaves[at].tensor, &Leaf::state);
+      key.push_back(static_cast<std::uint64_t>(named - leaves.begin()));
+    }
+  }
+
+  /// Whatever has captured the state is about to be out of date. That may be the function itself.
+  void note_state_changes() const {
+    for (const Leaf& leaf : leaves) {
+      if (leaf.state != nullptr && TensorAccess::is_watched(*leaf.state)) note_change(*leaf.state);
+    }
   }
 
   void release_claims() {
@@ -115,14 +131,16 @@ struct JitCall::Frame {
     }
   }
 
-  /// Traces the function, and fills in all of `compiled` but its executable.
-  graph::Computation trace(const Tracer& function, JitProgram& compiled) const {
+  /// Traces the function, and fills in all of `compiled` but its executable and its constants.
+  graph::Computation trace(const Tracer& function, std::span<const Tensor> variables,
+                           JitProgram& compiled, std::vector<Tensor>& captured) const {
     Trace trace(Trace::Kind::jit);
     std::vector<Tensor> inputs;
-    inputs.reserve(leaves.size());
+    inputs.reserve(leaves.size() + variables.size());
     for (const Leaf& leaf : leaves) {
       inputs.push_back(trace.input(leaf.node->shape, leaf.node->dtype, leaf.node->weak));
     }
+    inputs.insert(inputs.end(), variables.begin(), variables.end());
     Traced traced = function(inputs);
 
     std::vector<Tensor> outputs;
@@ -149,27 +167,42 @@ struct JitCall::Frame {
     }
     Recording recording = trace.finish(outputs);
     compiled.skeleton = std::move(traced.skeleton);
-    compiled.captured = std::move(recording.captured);
+    compiled.expiry = std::move(traced.expiry);
+    captured = std::move(recording.captured);
     return {std::move(recording.graph), {}, std::move(state)};
   }
 
   /// Fills in all of `compiled`, and returns what it was compiled from.
-  graph::Computation compile(const Tracer& function, const Options& options,
+  graph::Computation compile(const Tracer& function, std::span<const Tensor> variables,
+                             const Options& options,
                              runtime::Journal& journal, JitProgram& compiled) const {
     // What the function reads or captures is computed under its options too.
     const ScopedOptions scope(options);
     if (is_logged(LogLevel::debug))
       write_log(LogLevel::debug, "Tracing a function of" + signature());
-    graph::Computation computation = trace(function, compiled);
+    graph::Computation computation;
+    std::vector<Tensor> captured;
+    Recording derivation;
+    {
+      // What depends on the variables alone is hoisted into this, as from a loop's body.
+      std::optional<Trace> outer;
+      if (!variables.empty()) outer.emplace(Trace::Kind::jit);
+      std::vector<Tensor> stand_ins;
+      for (const Tensor& x : variables)
+        stand_ins.push_back(outer->input(x.shape(), x.dtype(), node_of(x).weak));
+      computation = trace(function, stand_ins, compiled, captured);
+      std::vector<Tensor> derived;
+      std::ranges::copy_if(captured, std::back_inserter(derived), is_traced);
+      if (outer) derivation = outer->finish(derived);
+    }
     // The compiler would otherwise fault in fresh pages, while a long trace's nodes lie idle.
     constexpr std::size_t kLongTrace = 10'000;
     if (computation.graph.size() > kLongTrace) runtime::Blocks::of_this_thread().clear();
-    evaluate(compiled.captured);
-    lay_out_constants(computation.graph, compiled.captured);
+    compiled.constants =
+        Constants(computation.graph, std::move(captured), std::move(derivation), variables);
     for (const Leaf& leaf : leaves) computation.strides.push_back(leaf.node->value.strides);
-    for (const Tensor& captured : compiled.captured) {
-      computation.strides.push_back(node_of(captured).value.strides);
-    }
+    for (const Tensor& constant : compiled.constants.values())
+      computation.strides.push_back(node_of(constant).value.strides);
     journal.end_phase("trace", computation.graph.total_size());
     compiled.executable = compile::compile(computation, options, journal);
     return computation;
@@ -209,18 +242,21 @@ JitCall::~JitCall() {
   frame_->copies.clear();
   frame_->results.clear();
   frame_->next_result = 0;
-  frame_->has_possible_state = false;
+  frame_->has_overlap = false;
 }
 
 void JitCall::add_input(const Tensor& tensor) {
   frame_->leaves.push_back({&tensor, nullptr, nullptr});
 }
 
+void JitCall::add_reference(const Tensor& tensor) {
+  frame_->leaves.push_back({&tensor, nullptr, nullptr, nullptr, true});
+}
+
 void JitCall::add_state(Tensor& tensor) { frame_->leaves.push_back({&tensor, &tensor, nullptr}); }
 
 void JitCall::add_possible_state(Tensor& tensor) {
   frame_->leaves.push_back({&tensor, nullptr, nullptr, &tensor});
-  frame_->has_possible_state = true;
 }
 
 void JitCall::add_fixed(const void* bytes, std::size_t size) {
@@ -232,26 +268,39 @@ void JitCall::add_fixed(const void* bytes, std::size_t size) {
   }
 }
 
-bool JitCall::find() {
+bool JitCall::find(const std::function<bool(const void*)>& accepts) {
   Frame& frame = *frame_;
   frame.prepare_arguments();
   for (const Frame::Leaf& leaf : frame.leaves) frame.add_to_key(*leaf.node);
   frame.key.push_back(scope_hash());
-  if (!frame.cache->find(frame.key, frame.program)) return false;
-  if (frame.has_possible_state) frame.confirm_state(*frame.program);
-  return true;
+  if (frame.has_overlap) frame.add_overlaps_to_key();
+  frame.note_state_changes();
+  return frame.cache->find(frame.key, accepts, frame.program);
 }
 
-void JitCall::compile(const Tracer& trace) {
+void JitCall::compile(const Tracer& trace, std::span<const Tensor> variables) {
   Frame& frame = *frame_;
   const Options options = with_defaults(frame.cache->options());
   auto compiled = std::make_unique<JitProgram>();
   compiled->key = frame.key;
   runtime::Journal journal;
-  frame.compile(trace, options, journal, *compiled);
+  frame.compile(trace, variables, options, journal, *compiled);
   frame.cache->add(std::move(compiled), options.cache.value_or(true), frame.program);
   // The function may also have captured its own state, which is about to be overwritten.
-  frame.confirm_state(*frame.program);
+  frame.prepare_arguments();
+  frame.note_state_changes();
+}
+
+void JitCall::claim_possible_state() {
+  Frame& frame = *frame_;
+  for (const std::size_t at : frame.program->confirmed)
+    frame.leaves[at].state = frame.leaves[at].possible_state;
+  frame.prepare_arguments();
+}
+
+std::vector<Tensor> JitCall::constants_for(std::span<const Tensor> variables) const {
+  const ScopedOptions scope(with_defaults(frame_->cache->options()));
+  return frame_->program->constants.values_for(variables);
 }
 
 Program JitCall::lower(const Tracer& trace, std::vector<std::string> argument_paths,
@@ -261,25 +310,25 @@ Program JitCall::lower(const Tracer& trace, std::vector<std::string> argument_pa
   auto lowered = std::make_shared<Lowered>();
   lowered->options = with_defaults(frame.cache->options());
   JitProgram compiled;
-  lowered->computation = frame.compile(trace, lowered->options, lowered->journal, compiled);
+  lowered->computation = frame.compile(trace, {}, lowered->options, lowered->journal, compiled);
   lowered->executable = std::move(compiled.executable);
   for (const Frame::Leaf& leaf : frame.leaves) lowered->parameters.push_back(handle_to(*leaf.node));
-  for (const Tensor& captured : compiled.captured) lowered->parameters.push_back(captured);
+  for (const Tensor& x : compiled.constants.values()) lowered->parameters.push_back(x);
   for (const auto& [leaf, result] : compiled.assigned) lowered->assigned.push_back(leaf);
   lowered->argument_paths = std::move(argument_paths);
   lowered->result_paths = result_paths;
   return Program(std::move(lowered));
 }
 
-void JitCall::run() {
+void JitCall::run(std::span<const Tensor> constants) {
   Frame& frame = *frame_;
   const JitProgram& program = *frame.program;
-  const std::size_t most =
-      2 * frame.leaves.size() + program.captured.size() + program.results.size();
+  if (constants.empty()) constants = program.constants.values();
+  const std::size_t most = 2 * frame.leaves.size() + constants.size() + program.results.size();
   if (frame.arguments.size() < most) frame.arguments.resize(most);
   runtime::Argument* next = frame.arguments.data();
   for (const Frame::Leaf& leaf : frame.leaves) *next++ = leaf.node->value.as_input();
-  for (const Tensor& captured : program.captured) *next++ = node_of(captured).value.as_input();
+  for (const Tensor& constant : constants) *next++ = node_of(constant).value.as_input();
   for (const Frame::Leaf& leaf : frame.leaves) {
     if (leaf.is_updated_in_place()) *next++ = leaf.node->value.as_output();
   }

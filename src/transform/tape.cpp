@@ -16,6 +16,8 @@ namespace {
 
 using graph::Op;
 
+constinit thread_local Tape* innermost_tape = nullptr;
+
 class ReverseSweep {
  public:
   ReverseSweep(const Activity& activity, bool shares_twins)
@@ -147,8 +149,24 @@ class ForwardSweep {
 
 }  // namespace
 
-Tape::Tape(Sweeps sweeps) : sweeps_(sweeps), start_(NodeTape::open(sweeps == Sweeps::both_ways)) {}
-Tape::~Tape() { NodeTape::close(sweeps_ == Sweeps::both_ways); }
+Tape::Tape(Sweeps sweeps)
+    : outer_(innermost_tape), sweeps_(sweeps), start_(NodeTape::open(sweeps == Sweeps::both_ways)) {
+  innermost_tape = this;
+}
+
+Tape::~Tape() {
+  innermost_tape = outer_;
+  NodeTape::close(sweeps_ == Sweeps::both_ways);
+}
+
+bool Tape::any_reaches(const Tensor& x) {
+  const Node& node = node_of(x);
+  if (!node.is_taped() || blocks_derivatives(node)) return false;
+  for (const Tape* tape = innermost_tape; tape != nullptr; tape = tape->outer_) {
+    if (Activity(*tape, {&x, 1}).slot_of(node) != Activity::kNoSlot) return true;
+  }
+  return false;
+}
 
 Tensor Tape::watch(const Tensor& x, bool frozen) {
   const bool varies = !frozen && is_floating(x.dtype());

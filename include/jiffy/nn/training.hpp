@@ -10,8 +10,14 @@ namespace jiffy::nn {
 /// `jit` compiles once for each mode.
 struct Training {
   bool value = true;
+  /// It has no value. It is read and assigned along with the mode, so that a jitted function that
+  /// has captured the layer finds out.
+  Tensor witness = {};
 
-  explicit operator bool() const { return value; }
+  explicit operator bool() const {
+    static_cast<void>(witness.has_value());
+    return value;
+  }
 
   template <class Self, class V>
   static void jiffy_walk(Self& self, V& visitor, bool /*frozen*/) {
@@ -30,7 +36,9 @@ void set_training(Model& model, bool training) {
   struct : detail::Visitor {
     bool value;
     void leaf(const Tensor& /*tensor*/, bool /*frozen*/) const {}
-    void mode(Training& field) const { field.value = value; }
+    void mode(Training& field) const {
+      if (field.value != value) field = {value};
+    }
   } visitor{{}, training};
   detail::walk(model, visitor);
 }

@@ -18,6 +18,15 @@ bool is_plain_number(const Tensor& x);
 /// Whether reading it would run nothing.
 bool is_ready(const Tensor& x);
 
+/// Whether it is ready, and lies in another library's memory.
+bool is_borrowed(const Tensor& x);
+
+/// Whether it depends on the inputs of a trace.
+bool is_traced(const Tensor& x);
+
+/// Whether a trace began between the making of the first handle and of the second.
+bool is_older(const Tensor& a, const Tensor& b) noexcept;
+
 /// Throws as assigning to it would: inside a traced function that it is not part of.
 void check_assignable(const Tensor& x);
 

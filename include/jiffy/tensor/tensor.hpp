@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -17,13 +18,18 @@
 
 namespace jiffy {
 
+class Index;
+class Selection;
+class Tensor;
+
 namespace detail {
 struct Node;
 struct TensorAccess;
-}  // namespace detail
 
-class Index;
-class Selection;
+/// No thread observes reads of the handles of this scope, or of a later one. See reads.hpp.
+inline constinit std::atomic<std::int64_t> unobserved_scope = INT64_MIN;
+void note_read(const Tensor& handle) noexcept;
+}  // namespace detail
 
 /// A cheap handle to an immutable array. Operations on it are recorded, and run when a value is
 /// read.
@@ -47,7 +53,7 @@ class Tensor {
   /// Throws inside a traced function, if this handle belongs to the code outside it.
   Tensor& operator=(Tensor other);
 
-  bool has_value() const noexcept { return node_ != nullptr; }
+  bool has_value() const noexcept { return node() != nullptr; }
   DType dtype() const;
   const Shape& shape() const;
   /// The extent along one axis; a negative one counts from the end.
@@ -95,13 +101,21 @@ class Tensor {
   friend struct detail::TensorAccess;
 
   Tensor(DType dtype, const void* number);
+  detail::Node* node() const noexcept {
+    if (scope_.load(std::memory_order_relaxed) <
+        detail::unobserved_scope.load(std::memory_order_relaxed)) [[unlikely]]
+      detail::note_read(*this);
+    return node_;
+  }
+  /// Tells whatever watches it, and returns whether it is from outside the innermost trace.
+  bool prepare_to_change() noexcept;
   std::size_t readable_size() const;
   void read(DType dtype, void* destination) const;
   void read_item(DType dtype, void* destination) const;
 
   detail::Node* node_ = nullptr;
-  /// The trace that was open when this handle was made.
-  std::uint64_t scope_;
+  /// The trace that was open when this handle was made. Negative while the handle is watched.
+  mutable std::atomic<std::int64_t> scope_;
 };
 
 /// Python's `start:stop:step`.

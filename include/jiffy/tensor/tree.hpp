@@ -12,14 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "jiffy/tensor/fields.hpp"
 #include "jiffy/tensor/tensor.hpp"
-
-/// Makes a struct a tree. List every field that matters, tensors and settings alike.
-#define JIFFY_FIELDS(...)                                              \
-  auto jiffy_fields() { return std::tie(__VA_ARGS__); }                \
-  auto jiffy_fields() const { return std::tie(__VA_ARGS__); }          \
-  static std::string_view jiffy_field_names() { return #__VA_ARGS__; } \
-  static_assert(true)
 
 namespace jiffy {
 
@@ -101,6 +95,9 @@ void walk(Tree& tree, V& visitor, bool frozen) {
   if constexpr (std::same_as<T, Tensor>) {
     visitor.leaf(tree, frozen);
   } else if constexpr (requires { tree.jiffy_fields(); }) {
+    static_assert(names_every_member<T>(),
+                  "a member of this struct is missing from its JIFFY_FIELDS, so it would not be "
+                  "trained, saved or seen by jit; list it there, or in JIFFY_LEFT_OUT");
     const auto visit = [&](auto&... fields) {
       (walk_child(FieldName{T::jiffy_field_names(), position++}, fields, visitor, frozen), ...);
     };
@@ -142,6 +139,15 @@ void walk(Tree& tree, V& visitor, bool frozen) {
                   "JIFFY_FIELDS, or a vector, array, tuple, pair, optional or map of trees");
   }
 }
+
+struct IdleVisitor : Visitor {
+  void leaf(const Tensor& /*tensor*/, bool /*frozen*/) {}
+};
+
+/// A struct that is a tree, as a layer is and a lambda is not.
+template <class T>
+concept IsModel = requires(T& model) { model.jiffy_fields(); } ||
+                  requires(T& model, IdleVisitor& visitor) { T::jiffy_walk(model, visitor, false); };
 
 /// Calls `function(leaf, frozen)` for each tensor in a tree.
 template <class Tree, class Function>

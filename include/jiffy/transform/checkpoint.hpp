@@ -17,17 +17,14 @@ template <class Function, class = Signature<Function>>
 class Checkpointed;
 
 template <class Function, class Returned, class... Parameters>
-class Checkpointed<Function, Returned(Parameters...)> {
+class Checkpointed<Function, Returned(Parameters...)> : public Wrapper<Function> {
  public:
-  explicit Checkpointed(Function function) : function_(std::move(function)) {}
+  using Wrapper<Function>::Wrapper;
 
   std::remove_cvref_t<Returned> operator()(Argument<Parameters>... arguments) const {
-    return LeafCall<Returned(Parameters...)>::run("checkpoint", function_, checkpoint_leaves,
+    return LeafCall<Returned(Parameters...)>::run("checkpoint", this->function(), checkpoint_leaves,
                                                   arguments...);
   }
-
- private:
-  mutable Function function_;
 };
 
 }  // namespace detail

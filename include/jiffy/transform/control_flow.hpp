@@ -1,8 +1,10 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <functional>
 #include <span>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -33,26 +35,69 @@ std::vector<Tensor> next_carry(const char* what, const Tree& first, const Tree& 
   return tree::leaves(next);
 }
 
+template <class Signature, std::size_t At>
+inline constexpr bool has_state_at = false;
+template <class Returned, class... Parameters, std::size_t At>
+  requires(At < sizeof...(Parameters))
+inline constexpr bool has_state_at<Returned(Parameters...), At> =
+    is_state<std::tuple_element_t<At, std::tuple<Parameters...>>>;
+
+/// A function with `auto` parameters takes none as state.
+template <class Function, std::size_t At>
+constexpr bool takes_state_at() {
+  if constexpr (requires(Function function) { std::function{function}; }) {
+    return has_state_at<Signature<Function>, At>;
+  }
+  return false;
+}
+
+/// The operands that are not const are state.
+template <class IfTrue, class IfFalse, class... Operands>
+auto cond_with_state(const Tensor& predicate, IfTrue& if_true, IfFalse& if_false,
+                     Operands&... operands) {
+  using Returned = std::invoke_result_t<IfTrue&, Operands&...>;
+  using Result = std::conditional_t<std::is_void_v<Returned>, std::tuple<>, AsTree<Returned>>;
+  const auto trace = [&](auto& branch, ResultTree<Result>& result) {
+    if constexpr ((std::is_const_v<Operands> && ...) && !std::is_void_v<Returned>) {
+      return result.take(branch(operands...));
+    } else {
+      ArgumentCopies<Operands&...> copies("cond", operands...);
+      const std::vector<Tensor> returned = result.take(copies.call(branch));
+      std::vector<Tensor> outputs = copies.next_state();
+      outputs.insert(outputs.end(), returned.begin(), returned.end());
+      return outputs;
+    }
+  };
+  ResultTree<Result> first;
+  ResultTree<Result> second;
+  const auto trace_first = [&](std::span<const Tensor>) { return trace(if_true, first); };
+  const auto trace_second = [&](std::span<const Tensor>) {
+    std::vector<Tensor> leaves = trace(if_false, second);
+    check_same_structure("cond: the branches' results", first.structure(), second.structure());
+    return leaves;
+  };
+  const std::vector<Tensor> outputs = cond_leaves(predicate, trace_first, trace_second);
+  const std::vector<Tensor*> state = state_leaves(operands...);
+  assign_state("cond", state, outputs);
+  if constexpr (!std::is_void_v<Returned>)
+    return first.filled(std::span(outputs).subspan(state.size()));
+}
+
 }  // namespace detail
 
 /// `if_true(operands...)` or `if_false(operands...)`, by a bool scalar. Only that one runs, so the
-/// other can neither fail nor put a NaN in a gradient. They return trees of one type and shape.
+/// other can neither fail nor put a NaN in a gradient. They return trees of one type and shape, or
+/// nothing. An operand that either takes by non-const reference is state, and is written back.
 template <class IfTrue, class IfFalse, class... Operands>
-auto cond(const Tensor& predicate, IfTrue if_true, IfFalse if_false, const Operands&... operands) {
-  using Result = detail::AsTree<std::invoke_result_t<IfTrue&, const Operands&...>>;
-  detail::ResultTree<Result> first;
-  detail::ResultTree<Result> second;
-  const auto trace_first = [&](std::span<const Tensor> /*inputs*/) {
-    return first.take(if_true(operands...));
-  };
-  const auto trace_second = [&](std::span<const Tensor> /*inputs*/) {
-    std::vector<Tensor> leaves = second.take(if_false(operands...));
-    detail::check_same_structure("cond: the branches' results", first.structure(),
-                                 second.structure());
-    return leaves;
-  };
-  const std::vector<Tensor> results = detail::cond_leaves(predicate, trace_first, trace_second);
-  return first.filled(results);
+auto cond(const Tensor& predicate, IfTrue if_true, IfFalse if_false, Operands&&... operands) {
+  return [&]<std::size_t... At>(std::index_sequence<At...>) {
+    return detail::cond_with_state(
+        predicate, if_true, if_false,
+        static_cast<std::conditional_t<
+            detail::takes_state_at<IfTrue, At>() || detail::takes_state_at<IfFalse, At>(),
+            std::remove_reference_t<Operands>, const std::remove_reference_t<Operands>>&>(
+            operands)...);
+  }(std::index_sequence_for<Operands...>());
 }
 
 /// Repeats `carry = body(carry)` while `condition(carry)`, a bool scalar, holds. It has derivatives

@@ -51,6 +51,26 @@ class ResultTree {
   std::optional<Result> skeleton_;
 };
 
+/// The base of a transformed function. If what it wraps is a layer, then as a tree it is that layer.
+template <class Function>
+class Wrapper {
+ public:
+  explicit Wrapper(Function function) : function_(std::move(function)) {}
+
+  template <class Self, class V>
+    requires IsModel<Function>
+  static void jiffy_walk(Self& self, V& visitor, bool frozen) {
+    using Held = std::conditional_t<std::is_const_v<Self>, const Function, Function>;
+    walk(static_cast<Held&>(self.function()), visitor, frozen);
+  }
+
+ protected:
+  Function& function() const { return function_; }
+
+ private:
+  mutable Function function_;
+};
+
 template <class Signature>
 struct LeafCall;
 
@@ -65,25 +85,12 @@ struct LeafCall<Returned(Parameters...)> {
   template <class Function, class Transform>
   static auto run(const char* operation, Function& function, const Transform& transform,
                   Argument<Parameters>... arguments) {
-    const std::string what = std::string(operation) + ": the state before and after the call";
     ResultTree<Result> result;
     const LeafFunction body = [&](std::span<const Tensor> inputs) {
-      std::tuple<std::remove_cvref_t<Parameters>...> copies(arguments...);
-      set_leaves(copies, inputs);
-      std::vector<Tensor> returned;
-      if constexpr (!kIsVoid) returned = result.take(std::apply(function, copies));
-      if constexpr (kIsVoid) std::apply(function, copies);
-
-      std::vector<Tensor> outputs;
-      [[maybe_unused]] const auto collect = [&](bool changes, const auto& before,
-                                                const auto& after) {
-        if (!changes) return;
-        check_same_structure(what.c_str(), structure_of(before), structure_of(after));
-        each_leaf(after, [&](const Tensor& leaf, bool /*frozen*/) { outputs.push_back(leaf); });
-      };
-      std::apply(
-          [&](const auto&... after) { (collect(is_state<Parameters>, arguments, after), ...); },
-          copies);
+      ArgumentCopies<Parameters...> copies(operation, arguments...);
+      copies.set_tensors(inputs);
+      const std::vector<Tensor> returned = result.take(copies.call(function));
+      std::vector<Tensor> outputs = copies.next_state();
       outputs.insert(outputs.end(), returned.begin(), returned.end());
       return outputs;
     };

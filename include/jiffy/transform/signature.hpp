@@ -31,6 +31,10 @@ template <class Parameter>
 inline constexpr bool is_state =
     std::is_lvalue_reference_v<Parameter> && !std::is_const_v<std::remove_reference_t<Parameter>>;
 
+template <class Parameter>
+inline constexpr bool is_const_reference =
+    std::is_lvalue_reference_v<Parameter> && !is_state<Parameter>;
+
 /// How a transformed function takes a parameter: as the function does, but without a copy.
 template <class Parameter>
 using Argument =

@@ -45,7 +45,11 @@ class Tape {
   std::vector<Tensor> push_forward(std::span<Tensor> outputs,
                                    std::span<const Tensor> tangents) const;
 
+  /// Whether a derivative that is being taken on this thread reaches `x`.
+  static bool any_reaches(const Tensor& x);
+
  private:
+  Tape* outer_;
   Sweeps sweeps_;
   /// The stand-ins come first on the tape.
   std::size_t start_;

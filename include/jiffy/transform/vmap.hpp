@@ -38,21 +38,29 @@ template <class Function, class = Signature<Function>>
 class Mapped;
 
 template <class Function, class Returned, class... Parameters>
-class Mapped<Function, Returned(Parameters...)> {
+class Mapped<Function, Returned(Parameters...)> : public Wrapper<Function> {
  public:
   Mapped(Function function, VmapOptions options)
-      : function_(std::move(function)), options_(std::move(options)) {}
+      : Wrapper<Function>(std::move(function)), options_(std::move(options)) {}
 
   std::remove_cvref_t<Returned> operator()(Argument<Parameters>... arguments) const {
     const auto transform = [&](const LeafFunction& body, std::span<const Tensor> inputs) {
       return vmap_leaves(body, inputs, {{tree::leaves(arguments).size(), is_state<Parameters>}...},
                          options_);
     };
-    return LeafCall<Returned(Parameters...)>::run("vmap", function_, transform, arguments...);
+    return LeafCall<Returned(Parameters...)>::run("vmap", this->function(), transform, arguments...);
+  }
+
+  template <class Self, class V>
+    requires IsModel<Function>
+  static void jiffy_walk(Self& self, V& visitor, bool frozen) {
+    const VmapOptions& options = self.options_;
+    const auto settings = std::tie(options.in_axes, options.out_axis, options.axis_size);
+    walk(settings, visitor);
+    Wrapper<Function>::jiffy_walk(self, visitor, frozen);
   }
 
  private:
-  mutable Function function_;
   VmapOptions options_;
 };
 
