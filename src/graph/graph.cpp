@@ -21,7 +21,8 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
   if (primitive.body) hash = mix(hash, primitive.body->hash());
   const bool is_arithmetic =
       primitive.op == Op::map || primitive.op == Op::reduce || primitive.op == Op::contract;
-  const bool may_share = is_arithmetic ? shares_arithmetic_ : !primitive.has_effects();
+  const bool may_share =
+      is_arithmetic ? shares_arithmetic_ : !primitive.has_effects() && !primitive.has_rules();
   if (!may_share) hash = mix(hash, size());
   const Node node{.op = primitive.op,
                   .fn = primitive.fn,
@@ -74,7 +75,10 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
   words_.append(shape);
   words_.append(primitive.attributes);
   edges_.append(inputs);
-  if (primitive.body) bodies_.push_back(primitive.body);
+  if (primitive.body) {
+    bodies_.push_back(primitive.body);
+    has_rules_ = has_rules_ || primitive.has_rules();
+  }
   if (primitive.has_effects()) effects_.push_back(id);
   hash_ = mix(mix(hash_, hash), primitive.stage);
   if (2 * table_count_ > table_.size()) grow_table();

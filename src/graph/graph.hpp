@@ -19,7 +19,8 @@ using NodeIds = SmallVector<NodeId, 4>;
 inline constexpr NodeId kNoNode = ~NodeId{0};
 
 /// A computation as a flat list of nodes, each after its inputs. Adding a node that is already
-/// there returns the earlier one, so common subexpressions are shared. Effects never are.
+/// there returns the earlier one, so common subexpressions are shared. Effects and custom rules
+/// never are.
 class Graph {
  public:
   /// `expected_size` only saves reallocation. Without `shares_arithmetic`, a map, a reduction or a
@@ -70,6 +71,8 @@ class Graph {
   /// The nodes that must run even if nothing uses them.
   const std::vector<NodeId>& effects() const { return effects_; }
   bool has_effects() const { return !effects_.empty(); }
+  /// Whether any node does, as `Primitive::has_rules`.
+  bool has_rules() const { return has_rules_; }
 
   /// What users called some nodes, once `simplify` has dropped the copies that held the names.
   struct Label {
@@ -123,6 +126,7 @@ class Graph {
   std::vector<NodeId> effects_;
   std::size_t shared_count_ = 0;
   bool shares_arithmetic_;
+  bool has_rules_ = false;
 };
 
 /// A graph, with what a back end must know of the memory that it will be run on.

@@ -29,6 +29,7 @@ const char* name_of(Op op) {
 }
 
 bool Primitive::body_has_effects() const { return body->has_effects(); }
+bool Primitive::body_has_rules() const { return body->has_rules(); }
 
 std::size_t Primitive::result_count() const {
   return op == Op::scan ? body->outputs.size() : Custom::decode(attributes).values;

@@ -81,6 +81,10 @@ struct Primitive {
   /// Whether it must run even if nothing uses it.
   bool has_effects() const { return op == Op::observe || (op == Op::scan && body_has_effects()); }
   bool body_has_effects() const;
+  /// Whether it is a custom node, or a loop that holds one. A user's rule need not be linear, so
+  /// two equal calls of it are not one call with the sum of their cotangents.
+  bool has_rules() const { return op == Op::custom || (op == Op::scan && body_has_rules()); }
+  bool body_has_rules() const;
   /// Of one that has a body.
   std::size_t result_count() const;
 };

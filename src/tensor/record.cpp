@@ -95,8 +95,10 @@ void place_in_trace(Node& node) {
   node.constant = std::ranges::all_of(node.inputs, is_constant) &&
                   is_free_to_repeat(node.primitive, node.shape);
   // A result stays with its source, which is no value that a trace could capture.
-  if (!node.constant && node.primitive.op != Op::result)
-    node.trace = std::max(node.trace, Trace::innermost_to_keep(node.primitive.op));
+  if (node.constant || node.primitive.op == Op::result) return;
+  node.trace = is_made_for_each_call(node.primitive)
+                   ? Trace::innermost_id()
+                   : std::max(node.trace, Trace::innermost_to_keep(node.primitive.op));
 }
 
 bool only_moves_bits(Fn fn) {
@@ -352,6 +354,10 @@ Tensor contract(const Tensor& a, const Tensor& b, Dims labels, std::size_t rank)
 
 void observe(const graph::Observation& observation, std::span<const Tensor> values) {
   record({.op = Op::observe, .attributes = observation.encode()}, values, {}, bool_);
+}
+
+bool is_made_for_each_call(const graph::Primitive& primitive) {
+  return primitive.has_rules() && NodeTape::may_reverse();
 }
 
 Tensor record_with_body(graph::Primitive primitive, std::span<const Tensor> inputs) {

@@ -70,6 +70,10 @@ Tensor contract(const Tensor& a, const Tensor& b, Dims labels, std::size_t rank)
 /// Inside a trace it becomes part of the program. Outside, it runs at once.
 void observe(const graph::Observation& observation, std::span<const Tensor> values);
 
+/// Whether each step of a loop, and each lane of a batch, must have such a node of its own, even
+/// where their inputs are the same: a gradient may follow, and apply a user's rule for each.
+bool is_made_for_each_call(const graph::Primitive& primitive);
+
 /// A node that has a body, and so `result` nodes in place of a value.
 Tensor record_with_body(graph::Primitive primitive, std::span<const Tensor> inputs);
 Tensor result(const Tensor& source, std::size_t position, const Shape& shape, DType dtype,

@@ -9,6 +9,7 @@
 #include "ops/lookup.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
+#include "transform/paths.hpp"
 #include "transform/replay.hpp"
 
 namespace jiffy::detail {
@@ -149,7 +150,8 @@ std::vector<Lanes> replay_batched(const Graph& graph, std::span<const Lanes> inp
       operands.push_back(values[input]);
       if (!values[input].is_batched) shared.push_back(values[input].tensor);
     }
-    if (shared.size() == operands.size()) return {replay_node(graph, id, shared)};
+    if (shared.size() == operands.size() && !parts_lanes(graph, id))
+      return {replay_node(graph, id, shared)};
     if (op == Op::observe) {
       shared.clear();
       for (const Lanes& operand : operands) shared.push_back(operand.tensor);

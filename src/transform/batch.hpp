@@ -25,7 +25,7 @@ struct Lanes {
 std::vector<Lanes> replay_batched(const graph::Graph& graph, std::span<const Lanes> inputs,
                                   std::int64_t size);
 
-// These give the results of a node that has a body, and at least one batched input.
+// These give the results of a node that has a body, and that has a batched input or parts lanes.
 std::vector<Lanes> batch_scan(const graph::Graph& graph, graph::NodeId id,
                               std::span<const Lanes> inputs, std::int64_t size);
 std::vector<Lanes> batch_custom(const graph::Graph& graph, graph::NodeId id,

@@ -5,7 +5,7 @@
 #include <functional>
 #include <unordered_map>
 
-#include "graph/graph.hpp"
+#include "tensor/record.hpp"
 
 namespace jiffy::detail {
 namespace {
@@ -42,10 +42,11 @@ class Reach {
   };
 
   bool visit(NodeId id, const std::vector<bool>& inputs) {
-    if (std::ranges::none_of(inputs, std::identity())) return false;
+    const bool is_source = flow_ == Flow::lanes && parts_lanes(graph_, id);
+    if (!is_source && std::ranges::none_of(inputs, std::identity())) return false;
     if (flow_ == Flow::derivative && blocks_derivatives(graph_.dtype(id), graph_.fn(id)))
       return false;
-    if (has_body(graph_.op(id)) && entered_[id].inputs != inputs) {
+    if (has_body(graph_.op(id)) && (!entered_.contains(id) || entered_[id].inputs != inputs)) {
       entered_[id] = {inputs, reached_results(flow_, graph_.primitive(id), inputs)};
     }
     return graph_.op(id) != Op::result ||
@@ -102,6 +103,10 @@ bool blocks_derivatives(DType dtype, graph::Fn fn) {
          fn == floor_divide;
 }
 
+bool parts_lanes(const Graph& graph, NodeId id) {
+  return has_body(graph.op(id)) && is_made_for_each_call(graph.primitive(id));
+}
+
 std::vector<bool> reached_results(Flow flow, const graph::Primitive& primitive,
                                   std::vector<bool> reached) {
   if (primitive.op == Op::custom) {
@@ -110,7 +115,8 @@ std::vector<bool> reached_results(Flow flow, const graph::Primitive& primitive,
       reached.resize(custom.first_residual());
       std::fill_n(reached.begin(), custom.values, false);
     }
-    reached.assign(custom.values, std::ranges::any_of(reached, std::identity()));
+    const bool is_source = flow == Flow::lanes && is_made_for_each_call(primitive);
+    reached.assign(custom.values, is_source || std::ranges::any_of(reached, std::identity()));
     return reached;
   }
   const auto loop = graph::Scan::decode(primitive.attributes);

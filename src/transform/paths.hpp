@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "graph/primitive.hpp"
+#include "graph/graph.hpp"
 
 // The paths from the inputs of a node that has a body to its results. Knowing them first, a
 // transform traces each body once, where trial and error would double the work at each depth.
@@ -16,7 +16,11 @@ enum class Flow : std::uint8_t { derivative, lanes };
 /// Whether a derivative stops at a node of this dtype and function.
 bool blocks_derivatives(DType dtype, graph::Fn fn);
 
-/// For each result, whether a path leads to it from an input that is `reached`.
+/// Whether lanes differ in a node's results, even if they agree on its inputs.
+bool parts_lanes(const graph::Graph& graph, graph::NodeId id);
+
+/// For each result, whether a path leads to it from an input that is `reached`, or for lanes, from
+/// a node that parts them.
 std::vector<bool> reached_results(Flow flow, const graph::Primitive& primitive,
                                   std::vector<bool> reached);
 

@@ -105,8 +105,8 @@ class Customized<Function, Forward, Backward, Returned(Parameters...)> {
 ///
 /// Forward mode transposes `backward`. Higher derivatives differentiate it, and use the rule again
 /// for a residual that is the result itself. A derivative with respect to anything else that
-/// `forward` uses is an error. A call that is the same for every step of a loop, or every lane of a
-/// `vmap`, is made once, so its `backward` gets the sum of their cotangents.
+/// `forward` uses is an error. `backward` gets each call's own cotangent, also where the
+/// steps of a loop or the lanes of a `vmap` all make the same call.
 template <class Function, class Forward, class Backward>
 auto custom_vjp(Function function, Forward forward, Backward backward) {
   return detail::Customized<Function, Forward, Backward>(std::move(function), std::move(forward),
