@@ -1,5 +1,8 @@
 // The function is traced once for each size of share, of which there are at most two. Its results
 // are stacked by stream, and then summed by an ordinary reduction, whose order is fixed.
+//
+// An `Rng` may lie anywhere in a tree, and is only two uint64 leaves here. So each whole uint64 leaf
+// is traced, and those that turn out to be the keys of draws are made different for each stream.
 
 #include "jiffy/transform/data_parallel.hpp"
 
@@ -9,11 +12,13 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/transform/control_flow.hpp"
 #include "ops/along_axis.hpp"
+#include "ops/elementwise_operands.hpp"
 #include "tensor/loop.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
 #include "transform/batch.hpp"
+#include "transform/paths.hpp"
 #include "transform/replay.hpp"
 
 namespace jiffy::detail {
@@ -40,12 +45,23 @@ double work_in(const graph::Graph& graph) {
   return work;
 }
 
+/// A key for each of these streams, with their axes first. It is drawn from the far end of the key's
+/// own sequence, which no counter reaches.
+Tensor stream_keys(const Tensor& key, const Tensor& streams) {
+  Shape shape = streams.shape();
+  shape.resize(shape.size() + key.shape().size(), 1);
+  return apply_binary(graph::Fn::threefry, key, detail::reshape(~convert(streams, uint64), shape));
+}
+
 /// The streams whose shares have one size.
 struct Shares {
   std::int64_t streams = 0;
   std::int64_t rows = 0;
-  /// Its parameters are the cut inputs. Its outputs are those that depend on them.
+  /// Its parameters are the cut inputs, and then the possible keys. Its outputs are those that
+  /// depend on them.
   Recording recording = {graph::Graph(), {}};
+  /// For each of its parameters.
+  std::vector<bool> is_key = {};
   /// All of the function's outputs. One that depends on its share has only a shape and a type here.
   std::vector<Tensor> outputs = {};
 };
@@ -73,7 +89,10 @@ class Streams {
             "in_axes",
             at);
       }
-      for (std::size_t leaf = first; axis && leaf < first + leaves; ++leaf) cut(leaf, *axis, at);
+      for (std::size_t leaf = first; leaf < first + leaves; ++leaf) {
+        if (axis) cut(leaf, *axis, at);
+        if (!axis && inputs[leaf].dtype() == uint64) possible_keys_.push_back(leaf);
+      }
     }
     if (cuts_.empty()) fail("data_parallel: no tensor holds a batch; give its axis in in_axes");
     count_ = std::min(options.streams, rows_);
@@ -123,19 +142,16 @@ class Streams {
   Shares trace(const LeafFunction& body, std::int64_t streams, std::int64_t rows) const {
     Shares shares{streams, rows};
     Trace trace(Trace::Kind::body);
-    std::vector<Tensor> inputs;
-    inputs.reserve(inputs_.size());
-    for (auto next = cuts_.begin(); const Tensor& x : inputs_) {
-      if (next == cuts_.end() || next->input != inputs.size()) {
-        inputs.push_back(x);
-        continue;
-      }
-      Shape shape = x.shape();
-      shape[next++->axis] = rows;
-      inputs.push_back(trace.input(shape, x.dtype()));
+    std::vector<Tensor> inputs(inputs_.begin(), inputs_.end());
+    for (const auto [input, axis] : cuts_) {
+      Shape shape = inputs_[input].shape();
+      shape[axis] = rows;
+      inputs[input] = trace.input(shape, inputs_[input].dtype());
     }
+    for (const std::size_t at : possible_keys_) inputs[at] = trace.input(inputs_[at].shape(), uint64);
     for (const Tensor& output : body(inputs)) shares.outputs.push_back(output);
     shares.recording = trace.finish(shares.outputs);
+    if (!possible_keys_.empty()) shares.is_key = random_keys(shares.recording.graph);
     return shares;
   }
 
@@ -160,7 +176,7 @@ class Streams {
       if (reads_share && !is_floating(first.dtype()) && at >= state_count_) {
         fail(
             "data_parallel: a {}{} result cannot be averaged over the streams; convert it with "
-            "astype",
+            "astype, or if it is an Rng's, change that as state and do not return it",
             first.dtype(), first.shape());
       }
       if (reads_share) varying_.push_back(at);
@@ -176,11 +192,18 @@ class Streams {
   std::vector<std::vector<Tensor>> run_in_lanes() const {
     std::vector<std::vector<Tensor>> stacks;
     std::int64_t start = 0;
+    std::int64_t first = 0;
     for (const Shares& group : groups_) {
       std::vector<Lanes> inputs;
-      inputs.reserve(cuts_.size() + group.recording.captured.size());
+      inputs.reserve(group.recording.graph.parameters().size());
       for (const auto [input, axis] : cuts_) {
         inputs.push_back({side_by_side(inputs_[input], axis, start, group), true});
+      }
+      for (const std::size_t at : possible_keys_) {
+        const bool is_key = group.is_key[inputs.size()];
+        inputs.push_back(
+            {is_key ? stream_keys(inputs_[at], iota(group.streams, int64) + first) : inputs_[at],
+             is_key});
       }
       for (const Tensor& captured : group.recording.captured) inputs.push_back({captured});
       std::vector<Tensor>& stack = stacks.emplace_back();
@@ -188,6 +211,7 @@ class Streams {
         stack.push_back(output.batched(group.streams));
       }
       start += group.streams * group.rows;
+      first += group.streams;
     }
     return stacks;
   }
@@ -213,9 +237,9 @@ class Streams {
       const Tensor& stream = given[0];
       const Tensor start = stream * smaller.rows + minimum(stream, larger_count);
       const auto branch = [&](const Shares& group) {
-        return [&](std::span<const Tensor> /*none*/) { return run_share(group, start); };
+        return [&](std::span<const Tensor> /*none*/) { return run_share(group, stream, start); };
       };
-      if (larger_count == 0) return run_share(smaller, start);
+      if (larger_count == 0) return run_share(smaller, stream, start);
       return cond_leaves(stream < larger_count, branch(groups_.front()), branch(smaller));
     };
     const Tensor numbers = iota(count_, int64);
@@ -233,11 +257,14 @@ class Streams {
     return stacks;
   }
 
-  std::vector<Tensor> run_share(const Shares& group, const Tensor& start) const {
+  std::vector<Tensor> run_share(const Shares& group, const Tensor& stream, const Tensor& start) const {
     std::vector<Tensor> shares;
-    shares.reserve(cuts_.size());
+    shares.reserve(cuts_.size() + possible_keys_.size());
     for (const auto [input, axis] : cuts_) {
       shares.push_back(gather(inputs_[input], start, {.axis = axis, .width = group.rows}));
+    }
+    for (const std::size_t at : possible_keys_) {
+      shares.push_back(group.is_key[shares.size()] ? stream_keys(inputs_[at], stream) : inputs_[at]);
     }
     std::vector<Tensor> outputs =
         replay(group.recording.graph, joined(shares, group.recording.captured));
@@ -274,8 +301,9 @@ class Streams {
   }
 
   std::span<const Tensor> inputs_;
-  /// In the order of the inputs.
   std::vector<Cut> cuts_;
+  /// The inputs that are uint64, and not cut.
+  std::vector<std::size_t> possible_keys_;
   std::size_t state_count_ = 0;
   std::int64_t rows_ = 0;
   std::int64_t count_ = 0;

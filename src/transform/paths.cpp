@@ -58,6 +58,12 @@ class Reach {
   std::unordered_map<NodeId, Entered> entered_;
 };
 
+/// Marks one of the results of a node that has a body.
+void mark_result(std::vector<bool>& results, std::size_t position) {
+  results.resize(std::max(results.size(), position + 1));
+  results[position] = true;
+}
+
 /// As `needed_inputs`, for a graph's parameters and its outputs.
 std::vector<bool> needed_parameters(const Graph& graph, const std::vector<bool>& outputs) {
   std::vector<bool> needed(graph.size());
@@ -69,11 +75,7 @@ std::vector<bool> needed_parameters(const Graph& graph, const std::vector<bool>&
   for (NodeId id = graph.size(); id-- > 0;) {
     if (!needed[id] || blocks_derivatives(graph.dtype(id), graph.fn(id))) continue;
     if (graph.op(id) == Op::parameter) parameters[graph.attribute(id)] = true;
-    if (graph.op(id) == Op::result) {
-      std::vector<bool>& siblings = results[graph.input(id, 0)];
-      siblings.resize(std::max<std::size_t>(siblings.size(), graph.attribute(id) + 1));
-      siblings[graph.attribute(id)] = true;
-    }
+    if (graph.op(id) == Op::result) mark_result(results[graph.input(id, 0)], graph.attribute(id));
     const std::vector<bool> inputs = has_body(graph.op(id))
                                          ? needed_inputs(graph.primitive(id), results[id])
                                          : std::vector<bool>(graph.inputs(id).size(), true);
@@ -93,6 +95,54 @@ bool join_carries(const graph::Primitive& scan, std::vector<bool>& from, std::ve
     from[at] = to[at] = from[at] || to[at];
   }
   return added;
+}
+
+std::vector<bool> key_inputs(const graph::Primitive& primitive, std::vector<bool> results);
+
+/// As `random_keys`, where some outputs are keys too.
+std::vector<bool> key_parameters(const Graph& graph, const std::vector<bool>& outputs) {
+  std::vector<bool> is_key(graph.size());
+  for (std::size_t at = 0; at < outputs.size(); ++at) {
+    if (outputs[at]) is_key[graph.outputs[at]] = true;
+  }
+  std::unordered_map<NodeId, std::vector<bool>> results;
+  for (NodeId id = graph.size(); id-- > 0;) {
+    std::vector<bool> inputs;
+    if (graph.fn(id) == graph::Fn::threefry) {
+      inputs = {true};
+    } else if (has_body(graph.op(id))) {
+      inputs = key_inputs(graph.primitive(id), results[id]);
+    } else if (is_key[id] && graph.op(id) == Op::result) {
+      mark_result(results[graph.input(id, 0)], graph.attribute(id));
+    } else if (is_key[id]) {
+      inputs.assign(graph.inputs(id).size(), true);
+    }
+    for (std::size_t at = 0; at < inputs.size(); ++at) {
+      const NodeId input = graph.input(id, at);
+      if (inputs[at] && graph.dtype(input) == uint64) is_key[input] = true;
+    }
+  }
+  std::vector<bool> parameters;
+  for (const NodeId id : graph.parameters()) parameters.push_back(is_key[id]);
+  return parameters;
+}
+
+/// The same for a node that has a body. Either list may stop after its last true entry.
+std::vector<bool> key_inputs(const graph::Primitive& primitive, std::vector<bool> results) {
+  if (primitive.op == Op::custom) {
+    // Its results are its first inputs. The rule may draw too, from a residual.
+    const auto custom = graph::Custom::decode(primitive.attributes);
+    const std::vector<bool> in_rule = random_keys(*primitive.body);
+    results.resize(custom.first_residual());
+    results.insert(results.end(), in_rule.begin() + static_cast<std::ptrdiff_t>(2 * custom.values),
+                   in_rule.end());
+    return results;
+  }
+  results.resize(primitive.body->outputs.size());
+  for (;;) {
+    std::vector<bool> inputs = key_parameters(*primitive.body, results);
+    if (!join_carries(primitive, results, inputs)) return inputs;
+  }
 }
 
 }  // namespace
@@ -130,6 +180,8 @@ std::vector<bool> reached_results(Flow flow, const graph::Primitive& primitive,
     if (!join_carries(primitive, reached, results)) return results;
   }
 }
+
+std::vector<bool> random_keys(const Graph& graph) { return key_parameters(graph, {}); }
 
 std::vector<bool> needed_inputs(const graph::Primitive& primitive, std::vector<bool> needed) {
   if (primitive.op == Op::custom) {

@@ -28,4 +28,7 @@ std::vector<bool> reached_results(Flow flow, const graph::Primitive& primitive,
 /// may stop after its last true entry, but a scan's inputs are all there.
 std::vector<bool> needed_inputs(const graph::Primitive& primitive, std::vector<bool> needed);
 
+/// For each of a graph's parameters, whether it becomes the key of a random draw.
+std::vector<bool> random_keys(const graph::Graph& graph);
+
 }  // namespace jiffy::detail
