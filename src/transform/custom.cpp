@@ -129,8 +129,6 @@ std::vector<Dual> push_forward_custom(Node& node, std::span<const Tensor> tangen
   return duals;
 }
 
-bool CustomCall::is_needed() { return NodeTape::is_open(); }
-
 CustomCall::CustomCall(std::vector<Tensor> arguments)
     : arguments_(std::move(arguments)), start_(NodeTape::size()) {
   // With nodes of their own, a use of an argument is told from a use of the same tensor, captured.

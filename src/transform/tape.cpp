@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "base/fail.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
 #include "transform/activity.hpp"
@@ -150,6 +151,8 @@ class ForwardSweep {
 Tape::Tape(Sweeps sweeps) : sweeps_(sweeps), start_(NodeTape::open(sweeps == Sweeps::both_ways)) {}
 Tape::~Tape() { NodeTape::close(sweeps_ == Sweeps::both_ways); }
 
+bool Tape::is_any_open() { return NodeTape::is_open(); }
+
 Tensor Tape::watch(const Tensor& x, bool frozen) {
   const bool varies = !frozen && is_floating(x.dtype());
   inputs_.push_back({varies ? alias(x) : x, varies});
@@ -161,6 +164,21 @@ Tensor Tape::unwatch(const Tensor& x) const {
   const Node& node = node_of(x);
   const std::size_t position = NodeTape::position_of(node);
   return position >= start_ && position < watched_end_ ? handle_to(*node.inputs[0]) : x;
+}
+
+void Tape::require_floating(const char* operation) const {
+  const auto is_fraction = [](const Input& input) { return is_floating(input.tensor.dtype()); };
+  if (std::ranges::any_of(inputs_, is_fraction)) return;
+  if (inputs_.empty()) {
+    fail(Error::Kind::type,
+         "{}: the first argument holds no tensor, so there is nothing to differentiate; make that "
+         "parameter a Tensor, or a tree of them",
+         operation);
+  }
+  fail(Error::Kind::type,
+       "{}: the argument holds {}, and no floating-point tensor; write 3.0 for 3, or convert it "
+       "with astype",
+       operation, inputs_[0].tensor.dtype());
 }
 
 std::vector<Tensor> Tape::pull_back(std::span<const Tensor> outputs,

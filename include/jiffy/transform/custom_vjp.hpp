@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "jiffy/transform/leaf_call.hpp"
+#include "jiffy/transform/tape.hpp"
 
 namespace jiffy {
 
@@ -17,8 +18,7 @@ namespace detail {
 /// One differentiated call of a function that has its own rule.
 class CustomCall {
  public:
-  /// Whether any derivative is being taken on this thread.
-  static bool is_needed();
+  static bool is_needed() { return Tape::is_any_open(); }
 
   /// `arguments` are those that the rule gives cotangents to.
   explicit CustomCall(std::vector<Tensor> arguments);

@@ -31,7 +31,7 @@ class Differentiated<What, Function, Result(First, Rest...)> {
 
   auto operator()(Argument<First> first, Argument<Rest>... rest) const {
     Tape tape;
-    auto result = call_watched<First>(tape, function_, first, rest...);
+    auto result = call_watched<First>("grad", tape, function_, first, rest...);
     Tree gradient = with_leaves(first, gradients_of(scalar_of(result), tape));
     if constexpr (What == Returns::gradient) {
       return gradient;
@@ -59,7 +59,7 @@ class Differentiated<What, Function, Result(First, Rest...)> {
 
 /// A function with the same parameters, which returns the gradient of `function`'s scalar result
 /// with respect to its first argument: a tree of that argument's type. Leaves that are frozen, or
-/// not floating-point, get zeros.
+/// not floating-point, get zeros, but at least one must be floating-point.
 template <class Function>
 auto grad(Function function) {
   return detail::Differentiated<detail::Returns::gradient, Function>(std::move(function));

@@ -28,7 +28,7 @@ class Jacobian<Function, Returned(First, Rest...)> {
 
   auto operator()(Argument<First> first, Argument<Rest>... rest) const {
     Tape tape;
-    const Result result = call_watched<First>(tape, function_, first, rest...);
+    const Result result = call_watched<First>("jacobian", tape, function_, first, rest...);
     std::vector<Tree> rows;
     for (const std::vector<Tensor>& blocks : jacobian_blocks(tree::leaves(result), tape)) {
       rows.push_back(with_leaves(first, blocks));

@@ -32,7 +32,7 @@ class PushedForward<Function, Returned(First, Rest...)> {
     check_same_structure("jvp: the argument and its tangent", structure_of(first),
                          structure_of(tangent_));
     Tape tape(Tape::Sweeps::forward_only);
-    Result result = call_watched<First>(tape, function_, first, rest...);
+    Result result = call_watched<First>("jvp", tape, function_, first, rest...);
     std::vector<Tensor> values = take_leaves(result);
     const std::vector<Tensor> tangents = tangents_of(values, tape, tree::leaves(tangent_));
     return {with_leaves(result, values), with_leaves(result, tangents)};

@@ -23,6 +23,9 @@ class Tape {
   Tape& operator=(const Tape&) = delete;
   ~Tape();
 
+  /// Whether any derivative is being taken on this thread.
+  static bool is_any_open();
+
   /// Adds an input, and returns a stand-in to differentiate with respect to. An input that is
   /// frozen, or not floating-point, is returned as it is.
   Tensor watch(const Tensor& x, bool frozen = false);
@@ -34,6 +37,8 @@ class Tape {
     bool varies;
   };
   const std::vector<Input>& inputs() const { return inputs_; }
+  /// Throws unless an input is floating-point: zeros would pass for an answer.
+  void require_floating(const char* operation) const;
   /// The place of its first node on this thread's tape.
   std::size_t start() const { return start_; }
 
@@ -55,9 +60,10 @@ class Tape {
 
 /// Calls a function with the leaves of its first argument as the tape's inputs.
 template <class First, class Function, class... Rest>
-auto call_watched(Tape& tape, Function& function, Argument<First> first, Rest&... rest) {
+auto call_watched(const char* operation, Tape& tape, Function& function, Argument<First> first, Rest&... rest) {
   std::remove_cvref_t<First> watched = first;
   each_leaf(watched, [&](Tensor& leaf, bool frozen) { leaf = tape.watch(leaf, frozen); });
+  tape.require_floating(operation);
   auto result = function(watched, rest...);
   if constexpr (is_state<First>) {
     each_leaf(watched, [&](Tensor& leaf, bool /*frozen*/) { leaf = tape.unwatch(leaf); });

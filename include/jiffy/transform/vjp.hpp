@@ -83,7 +83,7 @@ class PulledBack<Function, Returned(First, Rest...)> {
   std::pair<Result, Pullback<Tree, Result>> operator()(Argument<First> first,
                                                        Argument<Rest>... rest) const {
     Tape tape;
-    const Result result = call_watched<First>(tape, function_, first, rest...);
+    const Result result = call_watched<First>("vjp", tape, function_, first, rest...);
     return {result, {tape, first, result}};
   }
 
