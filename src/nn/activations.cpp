@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstdint>
 #include <numbers>
 #include <set>
@@ -110,7 +111,10 @@ Tensor logsumexp(const Tensor& input, const Axes& axes, bool keepdims) {
   const Tensor x = precise(input);
   const Tensor top = peak("logsumexp", x, axes);
   const Tensor shift = where(isfinite(top), top, 0);
-  const Tensor total = log(sum(exp(x - shift), axes, true)) + shift;
+  const Tensor weight = sum(exp(x - shift), axes, true);
+  // The log's slope at 0 would turn even a cotangent of 0 into NaN.
+  const Tensor is_void = weight == 0;
+  const Tensor total = where(is_void, -HUGE_VAL, log(where(is_void, 1, weight)) + shift);
   return rounded_to(input.dtype(), keepdims ? total : squeeze(total, axes));
 }
 

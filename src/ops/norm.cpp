@@ -82,6 +82,11 @@ Tensor norm_of_matrix(const Tensor& x, const Axes& axes, bool keepdims, double o
 
 }  // namespace
 
+Tensor detail::root_of_squares(const Tensor& total) {
+  const Tensor is_zero = total == 0;
+  return where(is_zero, 0, sqrt(where(is_zero, 1, total)));
+}
+
 Tensor vector_norm(const Tensor& x, const OptionalAxes& axes, bool keepdims, double ord) {
   return norm_of_vector("vector_norm", x, axes, keepdims, ord);
 }

@@ -1,7 +1,6 @@
 #include "ops/reduced_axes.hpp"
 
 #include "base/fail.hpp"
-#include "jiffy/ops/elementwise.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
@@ -42,11 +41,6 @@ DType total_dtype(const char* operation, const Tensor& x, std::optional<DType> a
 
 DType statistic_dtype(const Tensor& x) {
   return is_floating(x.dtype()) ? settle(type_of(x)) : float32;
-}
-
-Tensor root_of_squares(const Tensor& total) {
-  const Tensor is_zero = total == 0;
-  return where(is_zero, 0, sqrt(where(is_zero, 1, total)));
 }
 
 }  // namespace jiffy::detail

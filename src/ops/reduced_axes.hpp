@@ -39,7 +39,4 @@ DType total_dtype(const char* operation, const Tensor& x, std::optional<DType> a
 /// The dtype of a mean or a norm: a float's own, or else float32.
 DType statistic_dtype(const Tensor& x);
 
-/// The square root of a sum of squares. Every derivative is 0 at 0, rather than NaN.
-Tensor root_of_squares(const Tensor& total);
-
 }  // namespace jiffy::detail

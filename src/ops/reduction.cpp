@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/linalg.hpp"
 #include "ops/along_axis.hpp"
 #include "ops/reduced_axes.hpp"
 #include "tensor/promote.hpp"

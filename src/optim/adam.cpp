@@ -45,7 +45,7 @@ std::vector<Tensor> Adam::stepped(std::span<const Tensor> parameters,
     }
     const Tensor mean = detail::accumulate(means[at], beta1, (1 - beta1) * gradient);
     const Tensor power = detail::accumulate(squares[at], beta2, (1 - beta2) * square(gradient));
-    const Tensor spread = sqrt(power) * astype(spread_scale, dtype) + epsilon;
+    const Tensor spread = detail::root_of_moment(power) * astype(spread_scale, dtype) + epsilon;
     return parameter - astype(step_size, dtype) * mean / spread;
   };
   return detail::updated(parameters, gradients, rule);

@@ -38,7 +38,7 @@ std::vector<Tensor> RMSprop::stepped(std::span<const Tensor> parameters,
       // Rounding can take a steady gradient's variance below zero.
       power = relu(power - square(detail::accumulate(means[at], alpha, (1 - alpha) * gradient)));
     }
-    Tensor direction = gradient / (sqrt(power) + epsilon);
+    Tensor direction = gradient / (detail::root_of_moment(power) + epsilon);
     if (momentum != 0) direction = detail::accumulate(velocities[at], momentum, direction);
     return parameter - astype(rate, parameter.dtype()) * direction;
   };

@@ -6,6 +6,8 @@
 
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/linalg.hpp"
+#include "jiffy/transform/tape.hpp"
 
 namespace jiffy::detail {
 
@@ -32,6 +34,11 @@ Tensor accumulate(Tensor& moment, double decay, const Tensor& addition) {
   Tensor next = decay * astype(moment, addition.dtype()) + addition;
   moment = astype(next, moment.dtype());
   return next;
+}
+
+Tensor root_of_moment(const Tensor& moment) {
+  // The values are the same, and an ordinary step is spared the guard.
+  return Tape::is_any_open() ? root_of_squares(moment) : sqrt(moment);
 }
 
 std::vector<Tensor> updated(std::span<const Tensor> parameters, std::span<const Tensor> gradients,

@@ -24,6 +24,9 @@ std::vector<Tensor> zero_moments(std::span<const Tensor> parameters);
 /// Sets a moment, which keeps its dtype, to `decay * moment + addition`. Returns that unrounded.
 Tensor accumulate(Tensor& moment, double decay, const Tensor& addition);
 
+/// The root of a moment of squares. A derivative through the step stays finite where that is 0.
+Tensor root_of_moment(const Tensor& moment);
+
 /// The next value of the parameter at a position.
 using UpdateRule = std::function<Tensor(std::size_t at, Tensor parameter, Tensor gradient)>;
 

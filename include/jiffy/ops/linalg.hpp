@@ -13,6 +13,12 @@
 
 namespace jiffy {
 
+namespace detail {
+/// The square root of a sum of squares. Its slope at 0 is 0, as a norm's is, where `sqrt`'s would
+/// make a gradient NaN.
+Tensor root_of_squares(const Tensor& total);
+}  // namespace detail
+
 /// The matrix product over the last two axes, with the others broadcast. A vector on the left is
 /// one row, and on the right one column; that axis is left out of the result.
 Tensor matmul(const Tensor& a, const Tensor& b);
