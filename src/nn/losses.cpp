@@ -79,10 +79,8 @@ Tensor huber_loss(const Tensor& prediction, const Tensor& target, const HuberOpt
 }
 
 Tensor hinge_loss(const Tensor& score, const Tensor& target, const LossOptions& options) {
-  if (target.dtype() == bool_) {
-    throw Error("hinge_loss: the targets must be 1 or -1, not bools; use where(target, 1, -1)");
-  }
-  const Tensor margin = target * checked_prediction("hinge_loss", score, target);
+  const Tensor x = checked_prediction("hinge_loss", score, target);
+  const Tensor margin = where(target == 0, -x, target * x);
   return reduced(relu(1 - margin), options.reduction, score, target);
 }
 

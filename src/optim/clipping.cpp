@@ -30,9 +30,10 @@ Tensor global_norm_of(std::span<const Tensor> gradients) {
 std::vector<Tensor> clipped_by_norm(std::vector<Tensor> gradients, double max_norm) {
   check_bound("clip_by_global_norm: the largest norm", max_norm);
   const Tensor norm = global_norm_of(gradients);
-  const Tensor exceeds = norm > max_norm;
+  // A NaN does not fit, and so reaches every element.
+  const Tensor fits = norm <= max_norm;
   // The inner choice keeps the derivatives finite at a norm of zero.
-  const Tensor factor = where(exceeds, max_norm / where(exceeds, norm, 1), 1);
+  const Tensor factor = where(fits, 1, max_norm / where(fits, 1, norm));
   for (Tensor& gradient : gradients)
     gradient = astype(gradient * factor, settled(gradient).dtype());
   return gradients;

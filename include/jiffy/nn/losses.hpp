@@ -34,7 +34,7 @@ Tensor mse_loss(const Tensor& prediction, const Tensor& target, const LossOption
 Tensor l1_loss(const Tensor& prediction, const Tensor& target, const LossOptions& options = {});
 Tensor huber_loss(const Tensor& prediction, const Tensor& target, const HuberOptions& options = {});
 
-/// `max(0, 1 - target * score)`, for targets of 1 and -1.
+/// `max(0, 1 - target * score)`, for targets of 1 and -1. A target of 0, or false, counts as -1.
 Tensor hinge_loss(const Tensor& score, const Tensor& target, const LossOptions& options = {});
 
 /// Sigmoid cross-entropy, for targets from 0 to 1.

@@ -25,7 +25,8 @@ Tensor global_norm(const Tree& gradients) {
   return detail::global_norm_of(detail::trainable_leaves(gradients));
 }
 
-/// The gradients, all scaled down by one factor if their `global_norm` is above `max_norm`.
+/// The gradients, all scaled down by one factor if their `global_norm` is above `max_norm`. If any
+/// is NaN, all become NaN.
 template <class Tree>
 [[nodiscard]] Tree clip_by_global_norm(Tree gradients, double max_norm) {
   detail::set_trainable_leaves(
