@@ -12,6 +12,13 @@ Tensor plus(const Tensor& a, const Tensor& b) {
   return b.has_value() ? a + b : a;
 }
 
+DType sum_dtype(DType dtype, std::int64_t terms) {
+  constexpr std::int64_t kMaxNarrowTerms = 1024;
+  // Two terms round only once, in any dtype.
+  if (terms <= 2) return dtype;
+  return terms <= kMaxNarrowTerms ? arithmetic_type(dtype) : float64;
+}
+
 Tensor or_zeros(const Tensor& derivative, const Tensor& like) {
   return derivative.has_value() ? derivative : zeros(like.shape(), like.dtype());
 }

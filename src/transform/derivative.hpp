@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "graph/primitive.hpp"
 #include "tensor/node.hpp"
@@ -17,6 +18,8 @@ struct Dual {
 };
 
 Tensor plus(const Tensor& a, const Tensor& b);
+/// The dtype in which so many derivatives of this one can be added one by one, and not drift.
+DType sum_dtype(DType dtype, std::int64_t terms);
 /// The derivative of `like`, with a value.
 Tensor or_zeros(const Tensor& derivative, const Tensor& like);
 

@@ -18,11 +18,12 @@ constexpr std::int64_t kMaxNarrowScatter = 256;
 
 Tensor pull_back_gather(Node& node, const Tensor& t, const Tensor& total) {
   const Tensor indices = handle_to(*node.inputs[1]);
-  const DType dtype = indices.size() > kMaxNarrowScatter ? float64 : t.dtype();
+  const DType kept = total.has_value() ? total.dtype() : t.dtype();
+  const DType dtype = indices.size() > kMaxNarrowScatter ? float64 : kept;
   const Tensor base =
       total.has_value() ? convert(total, dtype) : zeros(node.inputs[0]->shape, dtype);
   const auto lookup = graph::Lookup::decode(node.primitive.attributes);
-  return convert(scatter(Fn::add, base, indices, convert(t, dtype), lookup), t.dtype());
+  return convert(scatter(Fn::add, base, indices, convert(t, dtype), lookup), kept);
 }
 
 Tensor pull_back_reduce(Node& node, const Tensor& t) {

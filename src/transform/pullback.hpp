@@ -11,7 +11,7 @@ namespace jiffy::detail {
 
 /// `total`, plus what one input of a node gets from the node's cotangent `t`. Where that is only a
 /// part of the input, only that part is touched, so reading an array piece by piece stays linear.
-/// For any node that has a value of its own.
+/// For any node that has a value of its own. `total` may be wider than the input, and stays so.
 Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t, const Tensor& total);
 
 /// As `pull_back_input`, for a view of a source of this shape.

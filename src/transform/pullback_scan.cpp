@@ -3,9 +3,10 @@
 // pulls back through it. Its carry holds the carries' cotangents, and the invariants' running sums.
 // A branch is a scan of one guarded step, and so is its gradient.
 
+#include <algorithm>
+
 #include "base/fail.hpp"
 #include "graph/graph.hpp"
-#include "jiffy/ops/creation.hpp"
 #include "jiffy/transform/tape.hpp"
 #include "tensor/loop.hpp"
 #include "tensor/record.hpp"
@@ -19,21 +20,14 @@ namespace {
 using graph::Graph;
 using graph::NodeId;
 
-/// Whether it is small, or some arithmetic goes over as many elements as it has.
-bool is_read_whole(const Graph& body, NodeId array) {
-  constexpr std::int64_t kSmall = 64;
-  const std::int64_t size = element_count(body.shape(array));
-  if (size <= kSmall) return true;
+/// The most terms that one step's lookups may add to an element of an array's cotangent; or 1.
+std::int64_t terms_per_step(const Graph& body, NodeId array) {
+  std::int64_t terms = 0;
   for (NodeId id = array; id < body.size(); ++id) {
-    const graph::Op op = body.op(id);
-    if (op != graph::Op::map && op != graph::Op::reduce && op != graph::Op::contract) continue;
-    for (NodeId operand : body.inputs(id)) {
-      if (element_count(body.shape(operand)) < size) continue;
-      while (body.op(operand) == graph::Op::view) operand = body.input(operand, 0);
-      if (operand == array) return true;
-    }
+    if (body.op(id) == graph::Op::gather && body.input(id, 0) == array)
+      terms += element_count(body.shape(body.input(id, 1)));
   }
-  return false;
+  return std::max<std::int64_t>(terms, 1);
 }
 
 class BackwardScan {
@@ -54,8 +48,8 @@ class BackwardScan {
         stacked_.push_back(at);
       } else {
         carried_.push_back(at);
-        carries_.push_back(is_carry ? or_zeros(results[at], inputs_[at])
-                                    : zeros(inputs_[at].shape(), carried_dtype(at)));
+        carries_.push_back(
+            convert(or_zeros(is_carry ? results[at] : Tensor(), inputs_[at]), carried_dtype(at)));
       }
     }
     // A lone step began with the carries that the loop was given.
@@ -87,15 +81,19 @@ class BackwardScan {
  private:
   std::size_t guard_count() const { return loop_.guarded ? 1 : 0; }
 
-  /// An invariant's cotangent is a sum over the steps, in a dtype that does not drift. Converting
-  /// costs each step the whole array, which float32 spares where a step reads only a part.
+  /// Whether every step sees the same value: an invariant, or a carry that is only passed on. Its
+  /// cotangent is a sum over the steps.
+  bool is_summed(std::size_t input) const {
+    return input >= loop_.carries || body_.outputs[input] == body_.parameters()[input];
+  }
+
   DType carried_dtype(std::size_t input) const {
-    constexpr std::int64_t kMaxNarrowSteps = 1024;
     const DType dtype = inputs_[input].dtype();
-    if (input < loop_.carries || loop_.length <= 1) return dtype;
-    const bool drifts =
-        loop_.length > kMaxNarrowSteps && is_read_whole(body_, body_.parameters()[input]);
-    return drifts ? float64 : arithmetic_type(dtype);
+    if (!is_summed(input) || loop_.length <= 1) return dtype;
+    // Either factor alone is then far beyond any limit, and their product cannot overflow.
+    constexpr std::int64_t kPlenty = std::int64_t{1} << 30;
+    const std::int64_t terms = terms_per_step(body_, body_.parameters()[input]);
+    return sum_dtype(dtype, std::min(loop_.length, kPlenty) * std::min(terms, kPlenty));
   }
 
   Tensor history(Node& node, std::size_t carry) const {
@@ -117,26 +115,17 @@ class BackwardScan {
     }
 
     Tape tape;
-    for (const std::size_t at : carried_) {
-      const DType carried = carries[tape.inputs().size()].dtype();
-      const Tensor watched = tape.watch(convert(arguments[at], carried));
-      arguments[at] = convert(watched, inputs_[at].dtype());
-    }
+    for (const std::size_t at : carried_) arguments[at] = tape.watch(typed(arguments[at]));
     for (const std::size_t at : stacked_) arguments[at] = tape.watch(arguments[at]);
-    std::vector<Tensor> outputs = replay_quietly(body_, arguments);
+    const std::vector<Tensor> outputs = replay_quietly(body_, arguments);
     std::vector<Tensor> seeds(outputs.size());
+    std::vector<Tensor> sums(carried_.size());
     for (std::size_t n = 0; n < carried_.size(); ++n) {
-      if (carried_[n] < loop_.carries) {
-        seeds[carried_[n]] = carries[n];
-      } else {
-        // An invariant starts from its sum so far, which the step then adds to.
-        outputs.push_back(tape.inputs()[n].tensor);
-        seeds.push_back(carries[n]);
-      }
+      (is_summed(carried_[n]) ? sums[n] : seeds[carried_[n]]) = carries[n];
     }
     for (const std::size_t at : seeded_ys_) seeds[at] = given[next++];
 
-    std::vector<Tensor> pulled = tape.pull_back(outputs, seeds);
+    std::vector<Tensor> pulled = tape.pull_back(outputs, seeds, sums);
     for (std::size_t n = 0; n < pulled.size(); ++n) {
       pulled[n] = or_zeros(pulled[n], tape.inputs()[n].tensor);
     }

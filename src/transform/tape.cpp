@@ -17,51 +17,81 @@ namespace {
 
 using graph::Op;
 
+/// A node's cotangent so far. It grows wider than the node, once it has many terms.
+struct Total {
+  Tensor sum;
+  std::int64_t terms = 0;
+
+  void make_room(const Node& node, std::int64_t more) {
+    terms += more;
+    if (!sum.has_value()) return;
+    if (const DType wide = sum_dtype(node.dtype, terms); wide > sum.dtype())
+      sum = convert(sum, wide);
+  }
+
+  Tensor take(DType dtype) {
+    if (sum.has_value() && sum.dtype() != dtype) sum = convert(sum, dtype);
+    return std::move(sum);
+  }
+};
+
 class ReverseSweep {
  public:
   ReverseSweep(const Activity& activity, bool shares_twins)
-      : activity_(activity), cotangents_(activity.slot_count()) {
+      : activity_(activity), totals_(activity.slot_count()) {
     if (shares_twins) twins_ = first_twins(activity);
   }
 
   void add(const Node& node, const Tensor& cotangent) {
-    if (Tensor* total = total_of(node)) *total = plus(*total, cotangent);
+    Total* total = total_of(node);
+    if (total == nullptr || !cotangent.has_value()) return;
+    total->make_room(node, 1);
+    total->sum = plus(total->sum, cotangent);
   }
 
   void run() {
-    for (std::size_t slot = cotangents_.size(); slot-- > 0;) {
+    for (std::size_t slot = totals_.size(); slot-- > 0;) {
       Node* node = activity_.computed_node(slot);
       if (node == nullptr) continue;
-      const Tensor t = std::move(cotangents_[slot]);
+      const Tensor t = totals_[slot].take(node->dtype);
       if (has_body(node->primitive.op)) visit_with_body(*node);
       if (!t.has_value()) continue;
       if (node->primitive.op == Op::result) {
         visit_result(*node, t);
         continue;
       }
-      for (std::size_t input = 0; input < node->inputs.size(); ++input) {
-        Tensor* total = total_of(*node->inputs[input]);
-        if (total == nullptr || bypasses_windows(*node, input, t)) continue;
-        *total = pull_back_input(*node, input, t, *total);
-      }
+      for (std::size_t input = 0; input < node->inputs.size(); ++input)
+        visit_input(*node, input, t);
     }
   }
 
-  /// A node's cotangent so far, or null if it gets none.
-  Tensor* total_of(const Node& node) {
+  /// Null for a node that gets no cotangent.
+  Total* total_of(const Node& node) {
     const std::size_t slot = activity_.slot_of(node);
     if (slot == Activity::kNoSlot) return nullptr;
-    return &cotangents_[twins_.empty() ? slot : twins_[slot]];
+    return &totals_[twins_.empty() ? slot : twins_[slot]];
   }
 
  private:
+  void visit_input(Node& node, std::size_t input, const Tensor& t) {
+    const Node& operand = *node.inputs[input];
+    Total* total = total_of(operand);
+    if (total == nullptr) return;
+    if (bypasses_windows(node, input, t)) return;
+    const bool gathers = node.primitive.op == Op::gather;
+    total->make_room(operand, gathers ? element_count(node.inputs[1]->shape) : 1);
+    total->sum = pull_back_input(node, input, t, total->sum);
+  }
+
   bool bypasses_windows(Node& node, std::size_t input, const Tensor& t) {
     const Node& operand = *node.inputs[input];
     if (node.primitive.op != Op::contract || operand.primitive.op != Op::view) return false;
-    Tensor& total = *total_of(*operand.inputs[0]);
-    const Tensor sum = pull_back_through_windows(node, input, t, total);
-    if (sum.has_value()) total = sum;
-    return sum.has_value();
+    Total& total = *total_of(*operand.inputs[0]);
+    const Tensor sum = pull_back_through_windows(node, input, t, total.sum);
+    if (!sum.has_value()) return false;
+    total.sum = sum;
+    total.make_room(operand, 1);
+    return true;
   }
 
   void visit_result(const Node& node, const Tensor& t) {
@@ -82,7 +112,7 @@ class ReverseSweep {
   }
 
   const Activity& activity_;
-  std::vector<Tensor> cotangents_;
+  std::vector<Total> totals_;
   std::vector<std::size_t> twins_;
   /// For each node with a body, its results' cotangents.
   std::unordered_map<const Node*, std::vector<Tensor>> results_;
@@ -182,18 +212,26 @@ void Tape::require_floating(const char* operation) const {
 }
 
 std::vector<Tensor> Tape::pull_back(std::span<const Tensor> outputs,
-                                    std::span<const Tensor> cotangents) const {
+                                    std::span<const Tensor> cotangents,
+                                    std::span<const Tensor> sums) const {
   const Activity activity(*this, outputs);
   const StageScope stage(graph::Stage::backward);
   ReverseSweep sweep(activity, NodeTape::has_opened_since(start_));
+  for (std::size_t at = 0; at < sums.size(); ++at) sweep.add(node_of(inputs_[at].tensor), sums[at]);
   for (std::size_t at = 0; at < outputs.size(); ++at)
     sweep.add(node_of(outputs[at]), cotangents[at]);
   sweep.run();
   std::vector<Tensor> result;
   result.reserve(inputs_.size());
   for (const Input& input : inputs_) {
-    const Tensor* total = input.varies ? sweep.total_of(node_of(input.tensor)) : nullptr;
-    result.push_back(total == nullptr ? Tensor() : *total);
+    const Node& node = node_of(input.tensor);
+    const Tensor* given = result.size() < sums.size() ? &sums[result.size()] : nullptr;
+    if (Total* total = input.varies ? sweep.total_of(node) : nullptr) {
+      result.push_back(
+          total->take(given != nullptr && given->has_value() ? given->dtype() : node.dtype));
+    } else {
+      result.push_back(given == nullptr ? Tensor() : *given);
+    }
   }
   return result;
 }

@@ -42,9 +42,10 @@ class Tape {
   /// The place of its first node on this thread's tape.
   std::size_t start() const { return start_; }
 
-  /// Each input's cotangent, given the outputs'.
-  std::vector<Tensor> pull_back(std::span<const Tensor> outputs,
-                                std::span<const Tensor> cotangents) const;
+  /// Each input's cotangent, given the outputs'. Where `sums` has a value for an input, its
+  /// cotangent is added to that, in that dtype.
+  std::vector<Tensor> pull_back(std::span<const Tensor> outputs, std::span<const Tensor> cotangents,
+                                std::span<const Tensor> sums = {}) const;
   /// Each output's tangent, given the inputs'. A loop computes its values along with their
   /// tangents, so outputs may be replaced by equal ones that share that work.
   std::vector<Tensor> push_forward(std::span<Tensor> outputs,
@@ -60,7 +61,8 @@ class Tape {
 
 /// Calls a function with the leaves of its first argument as the tape's inputs.
 template <class First, class Function, class... Rest>
-auto call_watched(const char* operation, Tape& tape, Function& function, Argument<First> first, Rest&... rest) {
+auto call_watched(const char* operation, Tape& tape, Function& function, Argument<First> first,
+                  Rest&... rest) {
   std::remove_cvref_t<First> watched = first;
   each_leaf(watched, [&](Tensor& leaf, bool frozen) { leaf = tape.watch(leaf, frozen); });
   tape.require_floating(operation);
