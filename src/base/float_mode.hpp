@@ -8,22 +8,27 @@
 
 namespace jiffy {
 
-/// While it lives, this thread computes as Jiffy's programs do: subnormals are flushed to zero,
-/// rounding is to nearest and nothing traps. The caller's state comes back afterwards.
+/// While it lives, this thread computes as Jiffy's programs do: subnormals are flushed to zero
+/// unless they are to be kept, rounding is to nearest and nothing traps. The caller's state comes
+/// back afterwards.
 class FloatMode {
  public:
-  FloatMode() : saved_(read()) { write(kOurs); }
+  explicit FloatMode(bool keeps_subnormals = false) : saved_(read()) {
+    write(keeps_subnormals ? kKeeping : kFlushing);
+  }
   FloatMode(const FloatMode&) = delete;
   FloatMode& operator=(const FloatMode&) = delete;
   ~FloatMode() { write(saved_); }
 
  private:
 #if defined(__x86_64__)
-  static constexpr std::uint64_t kOurs = 0x9fc0;  // MXCSR: FTZ, DAZ and every exception masked.
+  static constexpr std::uint64_t kKeeping = 0x1f80;              // MXCSR: every exception masked.
+  static constexpr std::uint64_t kFlushing = kKeeping | 0x8040;  // FTZ and DAZ.
   static std::uint64_t read() { return _mm_getcsr(); }
   static void write(std::uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
 #elif defined(__aarch64__)
-  static constexpr std::uint64_t kOurs = 1U << 24;  // FPCR: FZ.
+  static constexpr std::uint64_t kKeeping = 0;
+  static constexpr std::uint64_t kFlushing = 1U << 24;  // FPCR: FZ.
   static std::uint64_t read() {
     std::uint64_t mode = 0;
     asm volatile("mrs %0, fpcr" : "=r"(mode));

@@ -29,6 +29,7 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
                   .dtype = dtype,
                   .rank = static_cast<std::uint8_t>(shape.size()),
                   .stage = primitive.stage,
+                  .is_auxiliary = primitive.is_auxiliary,
                   .attribute_count = static_cast<std::uint32_t>(primitive.attributes.size()),
                   .input_count = static_cast<std::uint32_t>(inputs.size()),
                   .first_word = static_cast<std::uint32_t>(words_.size()),
@@ -39,7 +40,8 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
   const auto is_same = [&](NodeId id) {
     const Node& other = nodes_[id];
     return other.hash == node.hash && may_share && other.op == node.op && other.fn == node.fn &&
-           other.dtype == dtype && std::ranges::equal(this->inputs(id), inputs) &&
+           other.dtype == dtype && other.is_auxiliary == node.is_auxiliary &&
+           std::ranges::equal(this->inputs(id), inputs) &&
            std::ranges::equal(this->shape(id), shape) &&
            std::ranges::equal(attributes(id), primitive.attributes) &&
            (!primitive.body || body(id) == *primitive.body);
@@ -114,7 +116,11 @@ std::pair<Shape, DType> Graph::result_type(NodeId id, std::size_t position) cons
 }
 
 Primitive Graph::primitive(NodeId id) const {
-  return {op(id), fn(id), stage(id), Attributes(attributes(id)),
+  return {op(id),
+          fn(id),
+          stage(id),
+          is_auxiliary(id),
+          Attributes(attributes(id)),
           has_body(op(id)) ? bodies_[nodes_[id].body] : nullptr};
 }
 

@@ -40,6 +40,7 @@ class Graph {
   Op op(NodeId id) const { return nodes_[id].op; }
   Fn fn(NodeId id) const { return nodes_[id].fn; }
   Stage stage(NodeId id) const { return nodes_[id].stage; }
+  bool is_auxiliary(NodeId id) const { return nodes_[id].is_auxiliary; }
   DType dtype(NodeId id) const { return nodes_[id].dtype; }
   std::int64_t bytes(NodeId id) const { return element_count(shape(id)) * bytes_of(dtype(id)); }
   std::size_t rank(NodeId id) const { return nodes_[id].rank; }
@@ -99,6 +100,7 @@ class Graph {
     DType dtype;
     std::uint8_t rank;
     Stage stage;
+    bool is_auxiliary;
     std::uint32_t attribute_count;
     std::uint32_t input_count;
     /// Where its shape, and then its attributes, lie in `words_`.

@@ -75,6 +75,8 @@ struct Primitive {
   Op op = Op::constant;
   Fn fn = Fn::copy;
   Stage stage = Stage::none;
+  /// It works on float64, but only for plain numbers, or on the way to a narrower result.
+  bool is_auxiliary = false;
   Attributes attributes = {};
   std::shared_ptr<const Graph> body = {};
 

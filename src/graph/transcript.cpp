@@ -23,7 +23,7 @@ Computation Transcript::computation(bool shares_arithmetic) const {
     const auto [kind, rank] = halves(take(1)[0]);
     const auto [attribute_count, input_count] = halves(take(1)[0]);
     const auto node = std::bit_cast<Kind>(kind);
-    const Dims shape = take(rank);
+    const Dims shape = take(rank & ~kAuxiliary);
     const Dims attributes = take(attribute_count);
     if (node.op == Op::parameter) {
       ids.push_back(graph.add_parameter(shape, node.dtype));
@@ -33,7 +33,11 @@ Computation Transcript::computation(bool shares_arithmetic) const {
     NodeIds inputs;
     for (const std::int64_t input : take(input_count))
       inputs.push_back(ids[static_cast<std::size_t>(input)]);
-    const Primitive primitive{node.op, node.fn, node.stage, Attributes(attributes),
+    const Primitive primitive{node.op,
+                              node.fn,
+                              node.stage,
+                              (rank & kAuxiliary) != 0,
+                              Attributes(attributes),
                               has_body(node.op) ? *body++ : nullptr};
     ids.push_back(graph.add(primitive, inputs, shape, node.dtype));
   }

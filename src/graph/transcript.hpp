@@ -20,13 +20,13 @@ class Transcript {
   explicit Transcript(std::size_t expected_size = 0) { words_.reserve(8 * expected_size); }
 
   void add_parameter(Dims shape, Dims strides, DType dtype) {
-    write({Op::parameter, Fn::copy, Stage::none, dtype}, shape, strides, 0);
+    write({Op::parameter, Fn::copy, Stage::none, dtype}, false, shape, strides, 0);
   }
   /// `id_of` gives each input's number.
   template <class Inputs, class IdOf>
   void add(const Primitive& primitive, const Inputs& inputs, IdOf id_of, Dims shape, DType dtype) {
-    std::int64_t* next = write({primitive.op, primitive.fn, primitive.stage, dtype}, shape,
-                               primitive.attributes, inputs.size());
+    std::int64_t* next = write({primitive.op, primitive.fn, primitive.stage, dtype},
+                               primitive.is_auxiliary, shape, primitive.attributes, inputs.size());
     for (const auto& input : inputs) *next++ = id_of(input);
     if (has_body(primitive.op)) bodies_.push_back(primitive.body);
   }
@@ -45,6 +45,9 @@ class Transcript {
   bool operator==(const Transcript& other) const;
 
  private:
+  /// Above any rank.
+  static constexpr std::uint32_t kAuxiliary = 1U << 16;
+
   struct Kind {
     Op op;
     Fn fn;
@@ -52,13 +55,15 @@ class Transcript {
     DType dtype;
   };
 
-  /// A node's words are its kind with its rank, the counts of its attributes and inputs, and then
-  /// its shape and those. A parameter's attributes are its strides. Returns where the inputs go.
-  [[gnu::always_inline]] std::int64_t* write(Kind kind, Dims shape, Dims attributes,
-                                             std::size_t inputs) {
+  /// A node's words are its kind with its rank and flag, the counts of its attributes and inputs,
+  /// and then its shape and those. A parameter's attributes are its strides. Returns where the
+  /// inputs go.
+  [[gnu::always_inline]] std::int64_t* write(Kind kind, bool is_auxiliary, Dims shape,
+                                             Dims attributes, std::size_t inputs) {
     ++size_;
     std::int64_t* next = words_.extend(2 + shape.size() + attributes.size() + inputs);
-    *next++ = static_cast<std::int64_t>(std::bit_cast<std::uint32_t>(kind) | shape.size() << 32);
+    const std::size_t rank = shape.size() | (is_auxiliary ? kAuxiliary : 0);
+    *next++ = static_cast<std::int64_t>(std::bit_cast<std::uint32_t>(kind) | rank << 32);
     *next++ = static_cast<std::int64_t>(attributes.size() | inputs << 32);
     for (const std::int64_t extent : shape) *next++ = extent;
     for (const std::int64_t attribute : attributes) *next++ = attribute;

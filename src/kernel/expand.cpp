@@ -36,7 +36,8 @@ std::optional<Expression> expansion(Kernel& kernel, const Instruction& instructi
   }
   if (!is_floating(x.dtype())) return std::nullopt;
   if (math == Math::library && instruction.fn != Fn::erfinv) return std::nullopt;
-  if (math == Math::expanded_with_flush && is_math_function(instruction.fn)) {
+  if (math == Math::expanded_with_flush && !kernel.keeps_subnormals &&
+      is_math_function(instruction.fn)) {
     return flushed(
         *expand_math(instruction.fn, flushed(x), instruction.arity() == 2 ? flushed(y) : y));
   }

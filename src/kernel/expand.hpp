@@ -8,9 +8,11 @@ namespace jiffy::kernel {
 
 /// Where math functions come from.
 enum class Math : std::uint8_t {
-  /// Jiffy's own arithmetic, which vectorises. It needs FMA, and subnormals flushed to zero.
+  /// Jiffy's own arithmetic, which vectorises. It needs FMA; and subnormals flushed to zero, unless
+  /// the kernel keeps them.
   expanded,
-  /// The same, for a processor that may not flush: a subnormal argument or result is made 0.
+  /// The same, for a processor that may not flush: unless the kernel keeps them, a subnormal
+  /// argument or result is made 0.
   expanded_with_flush,
   /// libm, for all that it has.
   library,

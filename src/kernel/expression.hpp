@@ -15,6 +15,7 @@ class Expression {
 
   ValueId id() const { return id_; }
   DType dtype() const { return kernel_->body[id_].dtype; }
+  bool keeps_subnormals() const { return kernel_->keeps_subnormals; }
 
   /// A constant of this value's dtype.
   template <Element T>

@@ -123,6 +123,8 @@ struct Kernel {
   /// the core busy. A `dot` takes its operands one vector at a time.
   std::size_t interleaved = 1;
   Grid grid = {};
+  /// As its program does.
+  bool keeps_subnormals = false;
 
   ValueId add(const Instruction& instruction) {
     body.push_back(instruction);

@@ -5,8 +5,8 @@
 #include "kernel/expression.hpp"
 
 // The math functions as arithmetic, without branches or tables. Each reduces its argument exactly,
-// or nearly so, and evaluates a polynomial. Subnormals are flushed to zero when they run, so none
-// needs a case. After changing one, measure it with `jiffy-ulp`.
+// or nearly so, and evaluates a polynomial. Only a logarithm needs a case for subnormals, and only
+// in a kernel that keeps them. After changing one, measure it with `jiffy-ulp`.
 
 namespace jiffy::kernel {
 

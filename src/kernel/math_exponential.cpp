@@ -10,7 +10,7 @@ namespace {
 
 /// exp overflows before the first and underflows before the second.
 double exp_ceiling(Expression x) { return for_dtype(x, 89, 710); }
-double exp_floor(Expression x) { return for_dtype(x, -88, -709); }
+double exp_floor(Expression x) { return for_dtype(x, -104, -746); }
 /// Past this, exp(-x) is lost beside 1.
 double negligible(Expression x) { return for_dtype(x, 20, 40); }
 
@@ -119,7 +119,7 @@ Expression erf(Expression x) {
 
 Expression erfc(Expression x) {
   // It is exp(-x^2) (1 + excess) / (1 + 2 x), where the excess is small and varies slowly.
-  const Expression size = minimum(abs(x), for_dtype(x, 10, 28));
+  const Expression size = minimum(abs(x), for_dtype(x, 10.1, 28.0));
   const Expression t = size / (size + 2);
   const Expression excess = t * evaluate(kErfc, fma(t, 2, -1));
   const auto [exponent, rest] = exponential(exact_product(-size, size), 2 * layout_of(x).bias());

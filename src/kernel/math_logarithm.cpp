@@ -1,5 +1,6 @@
 // The functions that rest on log.
 
+#include <cmath>
 #include <numbers>
 #include <optional>
 
@@ -31,11 +32,18 @@ Factored factored(Expression x) {
     return graph::convert_bits(to_bits(value), float64, x.dtype());
   };
   const Bits low_end = literal(std::numbers::sqrt2 / 2);
-  const Expression moved = bits_of(x) + (literal(1) - low_end);
+  Expression bits = bits_of(x);
+  Expression offset = x.like(rounder_of(x) + layout.bias());
+  if (x.keeps_subnormals()) {
+    // A subnormal has no exponent in its bits until it is scaled up.
+    const Expression is_subnormal = x < std::ldexp(1.0, 1 - layout.bias());
+    bits = bits_of(select(is_subnormal, x * std::ldexp(1.0, layout.fraction_bits), x));
+    offset = select(is_subnormal, offset + layout.fraction_bits, offset);
+  }
+  const Expression moved = bits + (literal(1) - low_end);
   const Expression biased = (moved >> layout.fraction_bits) | literal(rounder_of(x));
   const Expression fraction = moved & (layout.smallest_normal() - 1);
-  return {biased.bitcast(x.dtype()) - (rounder_of(x) + layout.bias()),
-          (fraction + low_end).bitcast(x.dtype()) - 1};
+  return {biased.bitcast(x.dtype()) - offset, (fraction + low_end).bitcast(x.dtype()) - 1};
 }
 
 /// log(1 + f) - f + more. The log is 2 atanh(s); summed as f less a small term, it keeps f's

@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "graph/scalar.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "ops/along_axis.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
@@ -134,10 +135,12 @@ Tensor arange(const Tensor& start, const Tensor& stop, const Tensor& step,
     fail("arange: from {} to {} by {} is no finite range", first, stop.item<double>(), stride);
   }
   const auto extent = static_cast<std::int64_t>(std::clamp(count, 0.0, 0x1p62));
+  const detail::AuxiliaryScope auxiliary(dtype != float64);
   return astype(positions("arange", extent, float64) * stride + first, dtype.value_or(float32));
 }
 
 Tensor linspace(double start, double stop, std::int64_t count, DType dtype, bool endpoint) {
+  const detail::AuxiliaryScope auxiliary(dtype != float64);
   const Tensor at = positions("linspace", count, float64);
   const std::int64_t gaps = endpoint ? count - 1 : count;
   Tensor points = full({count}, start, float64);

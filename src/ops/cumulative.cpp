@@ -12,6 +12,7 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "jiffy/tensor/loop.hpp"
 #include "ops/along_axis.hpp"
 #include "ops/common_dtype.hpp"
@@ -73,6 +74,7 @@ class RunningTotal {
   Tensor rounded(const Tensor& total) const { return detail::convert(total, dtype_); }
 
   Tensor after(const Tensor& total, const Tensor& term) const {
+    const detail::AuxiliaryScope auxiliary(dtype_ != float64);
     return detail::map(combine_, {total, detail::convert(term, carried_)}, carried_);
   }
   Tensor after_all(Tensor total, const Tensor& terms) const {

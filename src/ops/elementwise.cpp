@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "ops/elementwise_operands.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
@@ -128,6 +129,7 @@ Tensor isclose(const Tensor& a, const Tensor& b, const CloseOptions& options) {
   const auto [first, second] = detail::operands_for("isclose", Fn::equal, a, b);
   // A difference of integers would wrap.
   const DType dtype = is_floating(first.dtype()) ? arithmetic_type(first.dtype()) : float64;
+  const detail::AuxiliaryScope auxiliary(!is_floating(first.dtype()));
   const Tensor x = astype(first, dtype);
   const Tensor y = astype(second, dtype);
   const Tensor near = abs(x - y) <= options.atol + options.rtol * abs(y);

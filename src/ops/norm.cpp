@@ -4,6 +4,7 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/linalg.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "ops/reduced_axes.hpp"
 #include "tensor/record.hpp"
 
@@ -55,6 +56,7 @@ Tensor norm_of_vector(const char* operation, const Tensor& x, const OptionalAxes
                       bool keepdims, double ord) {
   if (std::isnan(ord)) fail("{}: the order cannot be nan", operation);
   const ReducedAxes over(operation, x.shape(), axes);
+  const detail::AuxiliaryScope auxiliary(detail::statistic_dtype(x) != float64);
   const Tensor components = as_components(x);
   const Tensor result = [&] {
     if (ord == 0) return over.sum(detail::convert(components != 0, int64));

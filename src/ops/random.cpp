@@ -9,6 +9,7 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/reduction.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "ops/truncated_normal.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
@@ -110,6 +111,7 @@ Tensor Rng::normal(const Shape& shape, const Tensor& mean, const Tensor& deviati
 Tensor Rng::truncated_normal(const Shape& shape, const Tensor& lower, const Tensor& upper,
                              DType dtype) {
   check_floating("truncated_normal", dtype);
+  const detail::AuxiliaryScope auxiliary(dtype != float64);
   // The bounds are rounded first, so that rounding a value cannot take it past them.
   const Tensor from = astype(parameter("truncated_normal", lower, shape, dtype), float64);
   const Tensor to = astype(parameter("truncated_normal", upper, shape, dtype), float64);
@@ -139,6 +141,7 @@ Tensor Rng::integers(const Shape& shape, const Tensor& low, const Tensor& high, 
 }
 
 Tensor Rng::bernoulli(const Shape& shape, const Tensor& probability) {
+  const detail::AuxiliaryScope auxiliary(true);
   // In float32 no probability could be between 0 and 2^-24.
   const Tensor threshold = parameter("bernoulli", probability, shape, float64);
   if (const auto number = plain_value<double>(probability);
@@ -161,6 +164,7 @@ Tensor Rng::categorical(const Tensor& logits, const CategoricalOptions& options)
   }
   shape.push_back(logits.shape()[along]);
   check_shape("categorical", shape);
+  const detail::AuxiliaryScope auxiliary(logits.dtype() != float64);
   const Tensor scores = astype(detail::move_axes(logits, along, rank - 1), float64);
   // The Gumbel-max trick. The noise is finite, and the shift keeps huge logits from absorbing it.
   return argmax(scores - max(scores, -1, true) - log(-log(open_unit_interval(bits(shape)))), -1);

@@ -4,6 +4,7 @@
 
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/linalg.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "ops/along_axis.hpp"
 #include "ops/reduced_axes.hpp"
 #include "tensor/promote.hpp"
@@ -76,16 +77,19 @@ Tensor sum(const Tensor& x, const OptionalAxes& axes, DType dtype, bool keepdims
 
 Tensor mean(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
   const ReducedAxes over("mean", x.shape(), axes);
+  const detail::AuxiliaryScope auxiliary(!is_floating(x.dtype()));
   return as_statistic(over.sum(as_samples(x)) / over.count(), x, over, keepdims);
 }
 
 Tensor var(const Tensor& x, const OptionalAxes& axes, const VarianceOptions& options) {
   const ReducedAxes over("var", x.shape(), axes);
+  const detail::AuxiliaryScope auxiliary(!is_floating(x.dtype()));
   return as_statistic(variance(x, over, options.correction), x, over, options.keepdims);
 }
 
 Tensor std(const Tensor& x, const OptionalAxes& axes, const VarianceOptions& options) {
   const ReducedAxes over("std", x.shape(), axes);
+  const detail::AuxiliaryScope auxiliary(!is_floating(x.dtype()));
   const Tensor root = detail::root_of_squares(variance(x, over, options.correction));
   return as_statistic(root, x, over, options.keepdims);
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/dtypes.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "optim/update.hpp"
 
@@ -33,8 +34,8 @@ std::vector<Tensor> Adam::stepped(std::span<const Tensor> parameters,
   detail::check_like_parameters("Adam: the optimiser", parameters, squares);
   step += 1;
   // The bias corrections become two scalar factors, which leaves one division for each element.
-  const Tensor time = astype(step, float64);
-  const Tensor step_size = rate / (1 - pow(beta1, time));
+  const Tensor time = detail::as_plain_number(astype(step, float64));
+  const Tensor step_size = detail::as_plain_number(astype(rate, float64)) / (1 - pow(beta1, time));
   const Tensor spread_scale = 1 / sqrt(1 - pow(beta2, time));
   const auto rule = [&](std::size_t at, Tensor parameter, Tensor gradient) {
     const DType dtype = parameter.dtype();

@@ -11,6 +11,7 @@
 #include "jiffy/ops/linalg.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "jiffy/transform/control_flow.hpp"
 #include "jiffy/transform/grad.hpp"
 #include "optim/line_search.hpp"
@@ -153,8 +154,10 @@ Tensor LBFGS::minimize(std::vector<Tensor>& parameters,
         "has {} in {}",
         moves.shape(1), to_string(moves.dtype()), start.size(), to_string(start.dtype())));
   }
+  const detail::AuxiliaryScope auxiliary(start.dtype() != float64);
   DType loss_dtype = float32;
   const auto evaluate = [&](const Tensor& point) {
+    const detail::AuxiliaryScope users_own(false);
     const auto of_list = [&](const std::vector<Tensor>& values) { return loss(values); };
     const auto [value, gradients] = value_and_grad(of_list)(unraveled(point, parameters));
     loss_dtype = value.dtype();

@@ -8,6 +8,7 @@
 
 #include "jiffy/ops/dtypes.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "optim/update.hpp"
 
 namespace jiffy::optim {
@@ -49,6 +50,7 @@ double Schedule::operator()(std::int64_t step) const {
 }
 
 Tensor Schedule::operator()(const Tensor& step) const {
+  const detail::AuxiliaryScope auxiliary(true);
   const Tensor time = astype(step, float64);
   Tensor rate = 0.0;
   for (const Phase& phase : phases_) {

@@ -1,6 +1,7 @@
 #include "optimize/optimize.hpp"
 
 #include "base/float_mode.hpp"
+#include "graph/subnormals.hpp"
 #include "graph/verify.hpp"
 #include "optimize/detach.hpp"
 #include "optimize/prune.hpp"
@@ -9,7 +10,7 @@
 namespace jiffy::optimize {
 
 graph::Graph optimize(const graph::Graph& graph, Rewrites& rewrites, const PassObserver& observer) {
-  const FloatMode mode;  // Constants fold as they would run.
+  const FloatMode mode(graph::keeps_subnormals(graph));  // Constants fold as they would run.
   graph::Graph result = simplify(graph, rewrites);
   rewrites.shared += graph.shared_count() + result.shared_count();
   observer("simplify", result);

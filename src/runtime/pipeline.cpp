@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "graph/print.hpp"
+#include "graph/subnormals.hpp"
 #include "optimize/optimize.hpp"
 #include "runtime/cpus.hpp"
 #include "runtime/outline.hpp"
@@ -79,6 +80,8 @@ schedule::Program plan(const graph::Computation& computation, const schedule::Ta
                                                  {.fuses = options.optimize.value_or(true),
                                                   .inline_cutoff = options.inline_cutoff,
                                                   .explains = journal.is_detailed()});
+  program.keeps_subnormals = graph::keeps_subnormals(computation.graph);
+  for (kernel::Kernel& kernel : program.kernels) kernel.keeps_subnormals = program.keeps_subnormals;
   journal.end_phase("schedule", program.steps.size());
   journal.add_listing(Listing::kernels, [&] { return schedule::to_text(program); });
   journal.add_detail([&] { journal.outline = outline_of(program, computation); });

@@ -46,7 +46,7 @@ class Runner {
         reinterpret_cast<std::byte*>(const_cast<Bits*>(run_.program.constants.data()));
     std::byte** slot = slots_ + Program::kFirstArgumentSlot;
     for (const Argument& argument : arguments) *slot++ = argument.on_host();
-    const FloatMode mode;
+    const FloatMode mode(run_.program.keeps_subnormals);
     run(run_.program.steps);
     count_copied(copied_bytes_);
   }
@@ -109,7 +109,7 @@ class Runner {
       Runner own(run_, run_.program.private_bytes);
       std::copy_n(slots_, run_.program.slot_count, own.slots_);
       own.slots_[Program::kPrivateSlot] = own.memory_.data();
-      const FloatMode mode;
+      const FloatMode mode(run_.program.keeps_subnormals);
       own.take_turn(loop, done, body);
       count_copied(own.copied_bytes_);
     };

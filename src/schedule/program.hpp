@@ -142,6 +142,8 @@ struct Program {
   std::size_t slot_count = 0;
   std::int64_t arena_bytes = 0;
   std::int64_t private_bytes = 0;
+  /// If not, it runs with them flushed to zero.
+  bool keeps_subnormals = false;
 
   /// How many elementwise values were inlined, and how many trees joined another's kernel.
   std::size_t inlined = 0;

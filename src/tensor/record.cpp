@@ -7,6 +7,7 @@
 #include "base/float_mode.hpp"
 #include "base/hash.hpp"
 #include "graph/scalar.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "jiffy/tensor/tree.hpp"
 #include "tensor/linearize.hpp"
 #include "tensor/trace.hpp"
@@ -120,6 +121,7 @@ Tensor sort_keys(const Tensor& x) {
     return map(Fn::bit_xor, {convert(x, int64), number(to_bits(INT64_MIN), int64)}, int64);
   }
   if (!is_floating(x.dtype())) return convert(x, int64);
+  const AuxiliaryScope auxiliary(x.dtype() != float64);
   // Adding 0 makes the two zeros one. The bits of a negative float run the other way.
   const Tensor wide = map(Fn::add, {convert(x, float64), number(0, float64)}, float64);
   const Tensor bits = map(Fn::bitcast, {wide}, int64);
@@ -166,6 +168,10 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
     for (Node* input : inputs) bound_pending_work(*input);
   }
   primitive.stage = std::max(primitive.stage, StageScope::current());
+  if (!inputs.empty() && inputs[0]->dtype == float64 && !has_body(op)) {
+    primitive.is_auxiliary = primitive.is_auxiliary || AuxiliaryScope::applies() ||
+                             std::ranges::any_of(inputs, &Node::weak);
+  }
   auto* node = new Node(shape, dtype, std::move(primitive));
   Tensor tensor = TensorAccess::adopt(node);
   node->weak = weak;
@@ -222,7 +228,7 @@ Tensor converted_literal(const Node& node, DType dtype, const Shape& shape) {
   // Zero has the same bits in every dtype.
   if (node.dtype == dtype || node.value.literal == 0)
     return make_literal(node.value.literal, shape, dtype);
-  const FloatMode mode;
+  const FloatMode mode(node.dtype != float32 && dtype != float32);
   return make_literal(graph::convert_bits(node.value.literal, node.dtype, dtype), shape, dtype);
 }
 

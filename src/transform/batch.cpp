@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "ops/along_axis.hpp"
 #include "ops/lookup.hpp"
 #include "tensor/record.hpp"
@@ -144,6 +145,7 @@ std::vector<Lanes> replay_batched(const Graph& graph, std::span<const Lanes> inp
     const Op op = graph.op(id);
     if (op == Op::parameter) return inputs[graph.attribute(id)];
     const StageScope stage(graph.stage(id));
+    const AuxiliaryScope auxiliary(graph.is_auxiliary(id));
     operands.clear();
     shared.clear();
     for (const NodeId input : graph.inputs(id)) {

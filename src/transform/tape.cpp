@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "base/fail.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
 #include "transform/activity.hpp"
@@ -45,6 +46,7 @@ class ReverseSweep {
   void add(const Node& node, const Tensor& cotangent) {
     Total* total = total_of(node);
     if (total == nullptr || !cotangent.has_value()) return;
+    const AuxiliaryScope auxiliary(node.dtype != float64 || node.weak);
     total->make_room(node, 1);
     total->sum = plus(total->sum, cotangent);
   }
@@ -77,6 +79,7 @@ class ReverseSweep {
     const Node& operand = *node.inputs[input];
     Total* total = total_of(operand);
     if (total == nullptr) return;
+    const AuxiliaryScope auxiliary(operand.dtype != float64 || node.primitive.is_auxiliary);
     if (bypasses_windows(node, input, t)) return;
     const bool gathers = node.primitive.op == Op::gather;
     total->make_room(operand, gathers ? element_count(node.inputs[1]->shape) : 1);
@@ -164,6 +167,7 @@ class ForwardSweep {
                                        : push_forward_custom(node, tangents);
       return {};
     }
+    const AuxiliaryScope auxiliary(node.primitive.is_auxiliary);
     const Tensor value = is_replaced
                              ? record(node.primitive, values, node.shape, node.dtype, node.weak)
                              : handle_to(node);

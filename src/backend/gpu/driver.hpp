@@ -14,6 +14,9 @@
 
 namespace jiffy::gpu {
 
+/// The first line of a source whose program keeps subnormals.
+inline constexpr const char* kKeepsSubnormals = "// Keeps subnormals.\n";
+
 /// Something of the driver's: a module, a function or a recording.
 using Handle = void*;
 

@@ -61,6 +61,7 @@ std::unique_ptr<runtime::Executable> compile_for(Device& device, const schedule:
          "plain number is a float64 too, unless it is a constant inside jit",
          device.label(), device.name());
   }
+  if (loaded.program.keeps_subnormals) loaded.script.source.text.insert(0, kKeepsSubnormals);
   journal.add_listing(Listing::code,
                       [&]() -> const std::string& { return loaded.script.source.text; });
   loaded.kernels = Module::of(device, loaded.script.source);

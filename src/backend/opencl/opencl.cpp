@@ -66,7 +66,9 @@ class OpenClDriver final : public gpu::Driver {
   }
 
   Handle load(const std::string& image) override {
-    std::string options = "-cl-std=CL1.2 -w -cl-denorms-are-zero";
+    std::string options = "-cl-std=CL1.2 -w";
+    // A driver may take this for both widths.
+    if (!image.starts_with(gpu::kKeepsSubnormals)) options += " -cl-denorms-are-zero";
     if ((property_of<cl_device_fp_config>(device_, CL_DEVICE_SINGLE_FP_CONFIG) &
          CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
       options += " -cl-fp32-correctly-rounded-divide-sqrt";

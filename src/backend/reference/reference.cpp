@@ -7,6 +7,7 @@
 #include "base/fail.hpp"
 #include "base/float_mode.hpp"
 #include "graph/print.hpp"
+#include "graph/subnormals.hpp"
 #include "runtime/outline.hpp"
 
 namespace jiffy::reference {
@@ -15,11 +16,13 @@ namespace {
 class Interpreted : public runtime::Executable {
  public:
   Interpreted(graph::Computation computation, bool checks_nan)
-      : computation_(std::move(computation)), checks_nan_(checks_nan) {}
+      : computation_(std::move(computation)),
+        checks_nan_(checks_nan),
+        keeps_subnormals_(graph::keeps_subnormals(computation_.graph)) {}
 
   void run(std::span<const runtime::Argument> arguments,
            runtime::Stopwatch* stopwatch) const override {
-    const FloatMode mode;
+    const FloatMode mode(keeps_subnormals_);
     const graph::Graph& graph = computation_.graph;
     std::vector<Array> inputs;
     for (const graph::NodeId id : graph.parameters()) {
@@ -44,6 +47,7 @@ class Interpreted : public runtime::Executable {
  private:
   graph::Computation computation_;
   bool checks_nan_;
+  bool keeps_subnormals_;
 };
 
 std::unique_ptr<runtime::Executable> compile(const graph::Computation& computation,
