@@ -60,13 +60,17 @@ Observation Observation::decode(Dims attributes) {
 
 Attributes Lookup::encode() const {
   Attributes attributes{static_cast<std::int64_t>(axis), width, wraps ? 1 : 0};
-  if (narrows_to) attributes.push_back(static_cast<std::int64_t>(*narrows_to));
+  if (checks) {
+    attributes.push_back(static_cast<std::int64_t>(checks->fn));
+    attributes.push_back(static_cast<std::int64_t>(checks->dtype));
+  }
   return attributes;
 }
 
 Lookup Lookup::decode(Dims attributes) {
   Lookup lookup{static_cast<std::size_t>(attributes[0]), attributes[1], attributes[2] != 0};
-  if (attributes.size() > 3) lookup.narrows_to = static_cast<DType>(attributes[3]);
+  if (attributes.size() > 3)
+    lookup.checks = {static_cast<Fn>(attributes[3]), static_cast<DType>(attributes[4])};
   return lookup;
 }
 

@@ -112,6 +112,12 @@ struct Observation {
   static Observation decode(Dims attributes);
 };
 
+/// An integer operation whose result must be exact in this dtype.
+struct Exactness {
+  Fn fn;
+  DType dtype;
+};
+
 /// The attributes of a gather or a scatter.
 struct Lookup {
   /// The array's axis that is indexed. In the slices, the indices' axes take its place.
@@ -120,8 +126,8 @@ struct Lookup {
   std::int64_t width = 0;
   /// Whether a negative index counts from the end.
   bool wraps = true;
-  /// Set where the lookup is only a way to fail: a bad index is a number that does not fit this.
-  std::optional<DType> narrows_to = {};
+  /// Set where the lookup is only a way to fail: a bad index says that this does not hold.
+  std::optional<Exactness> checks = {};
 
   Attributes encode() const;
   static Lookup decode(Dims attributes);

@@ -7,6 +7,7 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/tensor/auxiliary.hpp"
 #include "ops/elementwise_operands.hpp"
+#include "ops/exact_integers.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
@@ -91,7 +92,10 @@ Tensor pow(const Tensor& base, const Tensor& exponent) {
       return astype(multiplied_out(detail::widened(x), static_cast<int>(power)), x.dtype());
     }
   }
-  return apply_binary(Fn::pow, base, exponent);
+  // Of plain integers, this is a plain fraction.
+  if (node.weak && node.is_literal() && type_of(base).weak && exponent.item<double>() < 0)
+    return apply_binary(Fn::pow, base, exponent.item<double>());
+  return detail::checked_integer_power(base, exponent, apply_binary(Fn::pow, base, exponent));
 }
 
 Tensor clip(const Tensor& x, const std::optional<Tensor>& min, const std::optional<Tensor>& max) {

@@ -1,6 +1,7 @@
 #include "ops/elementwise_operands.hpp"
 
 #include "base/fail.hpp"
+#include "ops/exact_integers.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy::detail {
@@ -51,13 +52,17 @@ std::pair<Tensor, Tensor> operands_for(const char* name, graph::Fn fn, const Ten
 Tensor apply_unary(graph::Fn fn, const Tensor& x) {
   const char* name = graph::traits(fn).name;
   const Type type = computing_type(name, fn, type_of(x));
-  return map(fn, {as_operand(name, x, type, x.shape())}, type.dtype, type.weak);
+  Tensor result = map(fn, {as_operand(name, x, type, x.shape())}, type.dtype, type.weak);
+  if (type.weak && type.dtype == int64) return checked_plain_integer(fn, x, x, result);
+  return result;
 }
 
 Tensor apply_binary(const char* name, graph::Fn fn, const Tensor& a, const Tensor& b) {
   const auto apply = [&](const Tensor& first, const Tensor& second) {
     if (graph::is_comparison(fn)) return map(fn, {first, second}, bool_);
-    return map(fn, {first, second}, first.dtype(), type_of(a).weak && type_of(b).weak);
+    const bool weak = type_of(a).weak && type_of(b).weak;
+    if (!weak || first.dtype() != int64) return map(fn, {first, second}, first.dtype(), weak);
+    return checked_plain_integer(fn, first, second, map(fn, {first, second}, int64, true));
   };
   const Type type = type_of(a);
   if (type == type_of(b) && computing_type(name, fn, type) == type && a.shape() == b.shape())

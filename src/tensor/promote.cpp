@@ -24,18 +24,14 @@ DType promote_strong(const char* operation, DType a, DType b) {
        a, b);
 }
 
-/// The work fails if the number does not fit. It looks up a lone element, at 0 if all is well, and
-/// otherwise at the number itself.
+/// The work fails if the number does not fit.
 Tensor narrowed_at_run_time(const Tensor& number, DType dtype) {
   using graph::Fn;
   const Tensor zero = make_literal(0, {}, int64);
   const Tensor narrow = convert(number, dtype);
   const Tensor fits = dtype == uint64 ? map(Fn::less_equal, {zero, number}, bool_)
                                       : map(Fn::equal, {convert(narrow, int64), number}, bool_);
-  const Tensor found =
-      gather(make_literal(0, {1}, dtype), map(Fn::select, {fits, zero, number}, int64),
-             {.wraps = false, .narrows_to = dtype});
-  return map(Fn::bit_or, {narrow, found}, dtype);
+  return required_exact(Fn::convert, narrow, map(Fn::select, {fits, zero, number}, int64));
 }
 
 }  // namespace
@@ -56,6 +52,18 @@ void check_fits(const char* operation, std::int64_t number, DType dtype) {
          "{}: the number {} does not fit in {}; convert the tensor with astype", operation, number,
          dtype);
   }
+}
+
+Tensor required_exact(graph::Fn fn, const Tensor& x, const Tensor& culprit) {
+  // Only a lookup can fail. This one is of a lone zero, which then changes nothing in `x`.
+  const graph::Lookup lookup{.wraps = false, .checks = {{fn, x.dtype()}}};
+  const bool weak = node_of(x).weak;
+  if (weak && node_of(culprit).trace == 0) {
+    runtime::checked_index(culprit.item<std::int64_t>(), 1, lookup);
+    return x;
+  }
+  const Tensor zero = gather(make_literal(0, {1}, x.dtype()), culprit, lookup);
+  return map(graph::Fn::bit_or, {x, broadcast(zero, x.shape())}, x.dtype(), weak);
 }
 
 Tensor cast(const char* operation, const Tensor& x, DType dtype) {

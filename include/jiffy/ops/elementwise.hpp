@@ -38,6 +38,7 @@ Tensor divide(const Tensor& a, const Tensor& b);
 Tensor floor_divide(const Tensor& a, const Tensor& b);
 /// Has the sign of `b`.
 Tensor remainder(const Tensor& a, const Tensor& b);
+/// An integer to a negative power is an error, unless the base is 1 or -1.
 Tensor pow(const Tensor& base, const Tensor& exponent);
 /// NaN if either is.
 Tensor maximum(const Tensor& a, const Tensor& b);
