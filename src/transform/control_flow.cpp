@@ -142,7 +142,8 @@ std::vector<Tensor> fori_leaves(const Tensor& lower, const Tensor& upper, const 
     return node_of(x).weak ? x : weak_if(true, convert(x, int64));
   };
   const auto step = [&](std::span<const Tensor> given) {
-    const Tensor next = given[0] + 1;
+    // It stays within the bounds, so it is spared a plain integer's check for overflow.
+    const Tensor next = map(graph::Fn::add, {given[0], Tensor(1)}, int64, true);
     return joined({&next, 1}, body(given));
   };
   const Tensor first = as_plain(lower);
