@@ -41,10 +41,11 @@ Tensor borrow_strided(const StridedArray& array) {
   }
   // A foreign buffer is never unique, and so is never written.
   auto* first = const_cast<std::byte*>(static_cast<const std::byte*>(array.data));
-  return detail::make_ready({.owner = runtime::Buffer(array.owner),
-                             .data = first,
-                             .strides = Strides(std::span(array.strides))},
-                            array.shape, array.dtype);
+  const Strides strides{std::span(array.strides)};
+  const std::int64_t bytes = reach_of(array.shape, strides, array.dtype).bytes;
+  return detail::make_ready(
+      {.owner = runtime::Buffer(array.owner, bytes), .data = first, .strides = strides},
+      array.shape, array.dtype);
 }
 
 StridedArray lend_strided(const Tensor& x) {

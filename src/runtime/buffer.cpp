@@ -17,6 +17,7 @@ constexpr std::size_t kAlignment = 64;
 
 struct Buffer::ForeignHeader : Header {
   std::shared_ptr<const void> owner;
+  std::int64_t bytes;
 };
 
 struct Buffer::Mirrors {
@@ -45,16 +46,21 @@ Buffer::Buffer(std::int64_t bytes) {
   count_held(size());
 }
 
-Buffer::Buffer(std::shared_ptr<const void> foreign)
+Buffer::Buffer(std::shared_ptr<const void> foreign, std::int64_t bytes)
     : header_(new(Blocks::of_this_thread().allocate(sizeof(ForeignHeader)))
-                  ForeignHeader{{1, sizeof(ForeignHeader), nullptr}, std::move(foreign)}) {
+                  ForeignHeader{{1, sizeof(ForeignHeader), nullptr}, std::move(foreign), bytes}) {
+  count_borrowed(bytes);
   count_held(size());
 }
 
 void Buffer::release() noexcept {
   if (is_unique() || count_down(header_->references, 1, std::memory_order_acq_rel) == 1) {
     count_released(size());
-    if (header_->data == nullptr) static_cast<ForeignHeader*>(header_)->owner.reset();
+    if (header_->data == nullptr) {
+      auto* foreign = static_cast<ForeignHeader*>(header_);
+      count_borrowed(-foreign->bytes);
+      foreign->owner.reset();
+    }
     delete header_->mirrors.load(std::memory_order_relaxed);
     Blocks::of_this_thread().free(header_, header_->block_bytes);
   }

@@ -22,8 +22,8 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(std::int64_t bytes);
-  /// Has no bytes of its own, but keeps alive those of another library.
-  explicit Buffer(std::shared_ptr<const void> foreign);
+  /// Has no bytes of its own, but keeps alive so many of another library's.
+  Buffer(std::shared_ptr<const void> foreign, std::int64_t bytes);
   Buffer(const Buffer& other) noexcept : header_(other.header_) {
     if (header_ != nullptr) count_up(header_->references);
   }

@@ -11,6 +11,10 @@ std::int64_t bytes_in_use();
 std::int64_t peak_bytes();
 void reset_peak_bytes();
 
+/// The bytes of other libraries that buffers keep alive. The change may be negative.
+void count_borrowed(std::int64_t change);
+std::int64_t borrowed_bytes();
+
 /// A running total of the bytes moved from one array to another, as they were.
 void count_copied(std::int64_t bytes);
 std::int64_t copied_bytes();

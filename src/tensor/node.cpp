@@ -4,11 +4,26 @@
 
 #include "base/fail.hpp"
 #include "runtime/blocks.hpp"
+#include "tensor/backlog.hpp"
 
 namespace jiffy::detail {
 namespace {
 
 constinit std::mutex edges_mutex;
+constinit std::mutex backlogs_mutex;
+
+/// A child must not inherit a mutex from a thread that it does not have.
+void guard_against_forks() {
+  constexpr auto kLock = [] {
+    edges_mutex.lock();
+    backlogs_mutex.lock();
+  };
+  constexpr auto kUnlock = [] {
+    backlogs_mutex.unlock();
+    edges_mutex.unlock();
+  };
+  [[maybe_unused]] static const int registered = pthread_atfork(kLock, kUnlock, kUnlock);
+}
 
 /// The caller fills in its value.
 Node* new_ready(const Shape& shape, DType dtype, bool weak) {
@@ -56,10 +71,14 @@ void Node::drop_inputs() {
 }
 
 std::unique_lock<std::mutex> lock_edges() {
-  // A child must not inherit the mutex from a thread that it does not have.
-  [[maybe_unused]] static const int registered = pthread_atfork(
-      [] { edges_mutex.lock(); }, [] { edges_mutex.unlock(); }, [] { edges_mutex.unlock(); });
+  guard_against_forks();
   return std::unique_lock(edges_mutex);
+}
+
+std::unique_lock<std::mutex> lock_backlogs() {
+  if (has_one_thread()) return {};
+  guard_against_forks();
+  return std::unique_lock(backlogs_mutex);
 }
 
 void fail_without_value() {
@@ -70,6 +89,7 @@ void destroy(Node* node) noexcept {
   // A worklist, because a chain may be deeper than the stack.
   SmallVector<Node*, 32> dead;
   for (;; dead.pop_back()) {
+    if (node->is_listed) drop_from_backlog(*node);
     for (Node* input : node->inputs) {
       count_down(input->consumers);
       if (drop_reference(*input)) dead.push_back(input);

@@ -9,6 +9,7 @@
 #include "graph/scalar.hpp"
 #include "jiffy/tensor/auxiliary.hpp"
 #include "jiffy/tensor/tree.hpp"
+#include "tensor/backlog.hpp"
 #include "tensor/linearize.hpp"
 #include "tensor/trace.hpp"
 
@@ -190,8 +191,9 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
     Trace::add(tensor);
   } else if (node->primitive.has_effects()) {
     eval(tensor);
-  } else if (!indivisible) {
-    bound_pending_work(*node);
+  } else {
+    if (may_shrink(op)) add_to_backlog(*node);
+    if (!indivisible) bound_pending_work(*node);
   }
   return tensor;
 }

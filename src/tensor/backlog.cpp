@@ -1,0 +1,119 @@
+#include "tensor/backlog.hpp"
+
+#include <algorithm>
+
+#include "base/per_thread.hpp"
+#include "jiffy/tensor/tree.hpp"
+#include "runtime/memory.hpp"
+
+namespace jiffy::detail {
+namespace {
+
+/// Pending work holds up to twice this.
+constexpr std::int64_t kBacklogBytes = std::int64_t{32} << 20;
+/// A smaller input takes about as much as the nodes that hold it.
+constexpr std::int64_t kMinListedBytes = std::int64_t{4} << 10;
+
+// Both need `lock_backlogs`.
+void unlink(Link& link) {
+  link.previous->next = link.next;
+  link.next->previous = link.previous;
+  link.previous = link.next = &link;
+}
+
+void link_before(Link& place, Link& link) {
+  link.previous = place.previous;
+  link.next = &place;
+  place.previous = place.previous->next = &link;
+}
+
+std::int64_t bytes_of_elements(const Node& node) {
+  return element_count(node.shape) * bytes_of(node.dtype);
+}
+
+std::int64_t bytes_alive() { return runtime::bytes_in_use() + runtime::borrowed_bytes(); }
+
+/// Another handle, unless another thread has just dropped the last.
+Tensor handle_if_alive(Node& node) {
+  std::uint32_t count = node.references.load(std::memory_order_relaxed);
+  while (count > 0 && !node.references.compare_exchange_weak(count, count + 1)) {
+  }
+  return TensorAccess::adopt(count > 0 ? &node : nullptr);
+}
+
+/// A ring: `ends_`, the older nodes, `divide_`, and the newer ones.
+class Backlog {
+ public:
+  Backlog() : ends_{&divide_, &divide_}, divide_{&ends_, &ends_} {}
+  Backlog(const Backlog&) = delete;
+  Backlog& operator=(const Backlog&) = delete;
+  /// Nodes that outlive the thread stay linked to each other.
+  ~Backlog() {
+    const auto lock = lock_backlogs();
+    unlink(ends_);
+    unlink(divide_);
+  }
+
+  void add(Node& node) {
+    const std::int64_t alive = bytes_alive();
+    least_alive_ = std::min(least_alive_, alive);
+    if (alive - least_alive_ >= kBacklogBytes) run_older();
+    node.is_listed = true;
+    const auto lock = lock_backlogs();
+    link_before(ends_, node);
+  }
+
+ private:
+  /// The latest first, since running one frees those that led to it.
+  void run_older() {
+    for (Tensor tensor; take_older(tensor); tensor = Tensor()) {
+      if (!tensor.has_value()) continue;
+      try {
+        evaluate({&tensor, 1});
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it fails again when it is read.
+      }
+    }
+    least_alive_ = bytes_alive();
+  }
+
+  /// False once there are none, and the newer ones have become the older. It gives no tensor for a
+  /// node that need not run.
+  bool take_older(Tensor& tensor) {
+    const auto lock = lock_backlogs();
+    Link& link = divide_.previous == &ends_ ? divide_ : *divide_.previous;
+    unlink(link);
+    if (&link == &divide_) {
+      link_before(ends_, divide_);
+      return false;
+    }
+    auto& node = static_cast<Node&>(link);
+    // A tape holds its nodes' inputs whether or not they have run.
+    if (node.is_taped()) {
+      link_before(ends_, node);
+    } else if (!node.is_ready()) {
+      tensor = handle_if_alive(node);
+    }
+    return true;
+  }
+
+  Link ends_;
+  Link divide_;
+  /// Since older work last ran.
+  std::int64_t least_alive_ = bytes_alive();
+};
+
+}  // namespace
+
+void add_to_backlog(Node& node) {
+  std::int64_t largest = 0;
+  for (const Node* input : node.inputs) largest = std::max(largest, bytes_of_elements(*input));
+  if (largest >= kMinListedBytes && bytes_of_elements(node) < largest)
+    per_thread<Backlog>().add(node);
+}
+
+void drop_from_backlog(Node& node) noexcept {
+  const auto lock = lock_backlogs();
+  unlink(node);
+}
+
+}  // namespace jiffy::detail
