@@ -19,6 +19,7 @@
 #include "train/batches.hpp"
 #include "train/leaf.hpp"
 #include "train/resume.hpp"
+#include "train/settings.hpp"
 
 namespace jiffy::train {
 namespace {
@@ -82,7 +83,8 @@ class Run {
         layout_(learner),
         batches_(learner.examples, options),
         steps_(count_steps()),
-        record_(starting_record(learner, layout_, options, batches_.per_epoch())),
+        probe_(learner, layout_, options),
+        record_(starting_record(learner, layout_, options, probe_, batches_.per_epoch())),
         step_(learner, layout_, options) {
     if (options.schedule && !layout_.rate) {
       throw Error("fit: a `schedule` needs an optimiser with a tensor named `rate`");
@@ -240,6 +242,8 @@ class Run {
 
   void save_checkpoint() {
     check_weights();
+    record_.probe_loss = probe_(state_);
+    record_.settings = with_current_fields(record_.settings, learner_);
     const Checkpoint checkpoint = to_checkpoint(record_, layout_);
     const CheckpointOptions& keeping = options_.checkpoint;
     if (!keeping.path.empty()) save(keeping.path, checkpoint);
@@ -301,6 +305,7 @@ class Run {
   Layout layout_;
   Batches batches_;
   std::int64_t steps_;
+  Probe probe_;
   Record record_;
   State& state_ = record_.state;
   History& history_ = record_.history;

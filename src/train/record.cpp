@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstddef>
 #include <span>
 
@@ -15,7 +16,7 @@
 namespace jiffy::train {
 namespace {
 
-constexpr std::int64_t kFormatVersion = 1;
+constexpr std::int64_t kFormatVersion = 2;
 
 /// Calls `visit(name, tensor)` for each tensor of the state and of the best model.
 template <class SomeRecord, class Visit>
@@ -90,6 +91,7 @@ Checkpoint to_checkpoint(const Record& record, const Layout& layout) {
                         {"run.settings", from_bytes(text, {text.size()}, uint8)},
                         {"run.epochs", integer(record.epochs)},
                         {"history.best_epoch", integer(record.history.best_epoch.value_or(0))}};
+  checkpoint["run.probe_loss"] = asarray({record.probe_loss.value_or(std::nan(""))}, {});
   each_named_list(record.history,
                   [&](const char* name, const auto& list) { checkpoint[name] = asarray(list); });
   each_named_tensor(record, layout, [&](const std::string& name, const Tensor& leaf) {
@@ -108,6 +110,8 @@ Record from_checkpoint(const Checkpoint& checkpoint, const Record& fresh, const 
 
   Record record = fresh;
   record.epochs = stored_integer(checkpoint, "run.epochs");
+  if (stored_integer(checkpoint, "run.version") > 1)
+    record.probe_loss = stored_tensor(checkpoint, "run.probe_loss", float64, 0).item<double>();
   History& history = record.history;
   each_named_list(history, [&](const char* name, std::vector<double>& list) {
     list = stored_tensor(checkpoint, name, float64, 1).to_vector<double>();

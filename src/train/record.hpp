@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ struct Record {
   std::string settings = {};
   /// How many there were to be.
   std::int64_t epochs = 0;
+  /// What a `Probe` gave for the state, when it was stored. Format version 1 has none.
+  std::optional<double> probe_loss = {};
 };
 
 Checkpoint to_checkpoint(const Record& record, const Layout& layout);

@@ -57,7 +57,8 @@ bool keeps_checkpoints(const CheckpointOptions& options) {
 }
 
 Record starting_record(const detail::Learner& learner, const Layout& layout,
-                       const FitOptions& options, std::int64_t steps_per_epoch) {
+                       const FitOptions& options, const Probe& probe,
+                       std::int64_t steps_per_epoch) {
   const Job& job = Job::get();
   const CheckpointOptions& keeping = options.checkpoint;
   Record record{.state = initial_state(learner, layout, options), .epochs = options.epochs};
@@ -74,6 +75,7 @@ Record starting_record(const detail::Learner& learner, const Layout& layout,
       !stored.empty()) {
     try {
       adopt(stored);
+      probe.check(record);
     } catch (const Error& error) {
       throw Error(
           fmt::format("cannot resume from {}: {}; use the run's own settings, or start afresh",

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "train/probe.hpp"
 #include "train/record.hpp"
 
 namespace jiffy::train {
@@ -13,6 +14,6 @@ bool keeps_checkpoints(const CheckpointOptions& options);
 /// otherwise its model and optimiser as they are. Throws if going on from there would give other
 /// bits than an unbroken run.
 Record starting_record(const detail::Learner& learner, const Layout& layout,
-                       const FitOptions& options, std::int64_t steps_per_epoch);
+                       const FitOptions& options, const Probe& probe, std::int64_t steps_per_epoch);
 
 }  // namespace jiffy::train

@@ -16,6 +16,7 @@
 #include <span>
 #include <sstream>
 #include <string_view>
+#include <utility>
 
 #include "jiffy/compile/backends.hpp"
 #include "train/job.hpp"
@@ -72,7 +73,8 @@ std::string describe_field(std::span<const std::byte> bytes) {
                                : std::to_string(static_cast<std::int64_t>(word));
 }
 
-void add_fields(Settings& settings, const std::string& name, const detail::AnyTree& tree) {
+Settings fields_of(const std::string& name, const detail::AnyTree& tree) {
+  Settings settings;
   detail::PathVisitor path;
   path.enter(name);
   tree({.on_fixed =
@@ -82,6 +84,7 @@ void add_fields(Settings& settings, const std::string& name, const detail::AnyTr
               text += describe_field({static_cast<const std::byte*>(bytes), size});
             },
         .path = &path});
+  return settings;
 }
 
 template <class T>
@@ -102,6 +105,15 @@ Settings parse_settings(const std::string& text) {
     if (split != std::string::npos) settings[line.substr(0, split)] = line.substr(split + 1);
   }
   return settings;
+}
+
+std::string joined_with_fields(Settings settings, const detail::Learner& learner) {
+  Settings all = fields_of("model", learner.model);
+  all.merge(fields_of("optimizer", learner.optimizer));
+  all.merge(settings);
+  std::string text;
+  for (const auto& [name, value] : all) text += fmt::format("{}={}\n", name, value);
+  return text;
 }
 
 }  // namespace
@@ -140,12 +152,11 @@ std::string describe_settings(const detail::Learner& learner, const Layout& layo
     settings["optimizer.rate"] =
         fmt::to_string(tensors_of(learner.optimizer)[*layout.rate].item<double>());
   }
-  add_fields(settings, "model", learner.model);
-  add_fields(settings, "optimizer", learner.optimizer);
+  return joined_with_fields(std::move(settings), learner);
+}
 
-  std::string text;
-  for (const auto& [name, value] : settings) text += fmt::format("{}={}\n", name, value);
-  return text;
+std::string with_current_fields(const std::string& description, const detail::Learner& learner) {
+  return joined_with_fields(parse_settings(description), learner);
 }
 
 void check_settings(const std::string& own, const std::string& stored, bool exact) {
