@@ -21,13 +21,15 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
   if (primitive.body) hash = mix(hash, primitive.body->hash());
   const bool is_arithmetic =
       primitive.op == Op::map || primitive.op == Op::reduce || primitive.op == Op::contract;
-  const bool may_share = is_arithmetic ? shares_arithmetic_ : !primitive.has_effects();
+  const bool may_share =
+      is_arithmetic ? shares_arithmetic_ : !primitive.has_effects() && !primitive.has_rules();
   if (!may_share) hash = mix(hash, size());
   const Node node{.op = primitive.op,
                   .fn = primitive.fn,
                   .dtype = dtype,
                   .rank = static_cast<std::uint8_t>(shape.size()),
                   .stage = primitive.stage,
+                  .is_auxiliary = primitive.is_auxiliary,
                   .attribute_count = static_cast<std::uint32_t>(primitive.attributes.size()),
                   .input_count = static_cast<std::uint32_t>(inputs.size()),
                   .first_word = static_cast<std::uint32_t>(words_.size()),
@@ -38,7 +40,8 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
   const auto is_same = [&](NodeId id) {
     const Node& other = nodes_[id];
     return other.hash == node.hash && may_share && other.op == node.op && other.fn == node.fn &&
-           other.dtype == dtype && std::ranges::equal(this->inputs(id), inputs) &&
+           other.dtype == dtype && other.is_auxiliary == node.is_auxiliary &&
+           std::ranges::equal(this->inputs(id), inputs) &&
            std::ranges::equal(this->shape(id), shape) &&
            std::ranges::equal(attributes(id), primitive.attributes) &&
            (!primitive.body || body(id) == *primitive.body);
@@ -74,7 +77,10 @@ NodeId Graph::add(const Primitive& primitive, std::span<const NodeId> inputs, Di
   words_.append(shape);
   words_.append(primitive.attributes);
   edges_.append(inputs);
-  if (primitive.body) bodies_.push_back(primitive.body);
+  if (primitive.body) {
+    bodies_.push_back(primitive.body);
+    has_rules_ = has_rules_ || primitive.has_rules();
+  }
   if (primitive.has_effects()) effects_.push_back(id);
   hash_ = mix(mix(hash_, hash), primitive.stage);
   if (2 * table_count_ > table_.size()) grow_table();
@@ -110,7 +116,11 @@ std::pair<Shape, DType> Graph::result_type(NodeId id, std::size_t position) cons
 }
 
 Primitive Graph::primitive(NodeId id) const {
-  return {op(id), fn(id), stage(id), Attributes(attributes(id)),
+  return {op(id),
+          fn(id),
+          stage(id),
+          is_auxiliary(id),
+          Attributes(attributes(id)),
           has_body(op(id)) ? bodies_[nodes_[id].body] : nullptr};
 }
 

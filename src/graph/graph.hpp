@@ -19,7 +19,8 @@ using NodeIds = SmallVector<NodeId, 4>;
 inline constexpr NodeId kNoNode = ~NodeId{0};
 
 /// A computation as a flat list of nodes, each after its inputs. Adding a node that is already
-/// there returns the earlier one, so common subexpressions are shared. Effects never are.
+/// there returns the earlier one, so common subexpressions are shared. Effects and custom rules
+/// never are.
 class Graph {
  public:
   /// `expected_size` only saves reallocation. Without `shares_arithmetic`, a map, a reduction or a
@@ -39,6 +40,7 @@ class Graph {
   Op op(NodeId id) const { return nodes_[id].op; }
   Fn fn(NodeId id) const { return nodes_[id].fn; }
   Stage stage(NodeId id) const { return nodes_[id].stage; }
+  bool is_auxiliary(NodeId id) const { return nodes_[id].is_auxiliary; }
   DType dtype(NodeId id) const { return nodes_[id].dtype; }
   std::int64_t bytes(NodeId id) const { return element_count(shape(id)) * bytes_of(dtype(id)); }
   std::size_t rank(NodeId id) const { return nodes_[id].rank; }
@@ -70,6 +72,8 @@ class Graph {
   /// The nodes that must run even if nothing uses them.
   const std::vector<NodeId>& effects() const { return effects_; }
   bool has_effects() const { return !effects_.empty(); }
+  /// Whether any node does, as `Primitive::has_rules`.
+  bool has_rules() const { return has_rules_; }
 
   /// What users called some nodes, once `simplify` has dropped the copies that held the names.
   struct Label {
@@ -96,6 +100,7 @@ class Graph {
     DType dtype;
     std::uint8_t rank;
     Stage stage;
+    bool is_auxiliary;
     std::uint32_t attribute_count;
     std::uint32_t input_count;
     /// Where its shape, and then its attributes, lie in `words_`.
@@ -123,6 +128,7 @@ class Graph {
   std::vector<NodeId> effects_;
   std::size_t shared_count_ = 0;
   bool shares_arithmetic_;
+  bool has_rules_ = false;
 };
 
 /// A graph, with what a back end must know of the memory that it will be run on.

@@ -75,12 +75,18 @@ struct Primitive {
   Op op = Op::constant;
   Fn fn = Fn::copy;
   Stage stage = Stage::none;
+  /// It works on float64, but only for plain numbers, or on the way to a narrower result.
+  bool is_auxiliary = false;
   Attributes attributes = {};
   std::shared_ptr<const Graph> body = {};
 
   /// Whether it must run even if nothing uses it.
   bool has_effects() const { return op == Op::observe || (op == Op::scan && body_has_effects()); }
   bool body_has_effects() const;
+  /// Whether it is a custom node, or a loop that holds one. A user's rule need not be linear, so
+  /// two equal calls of it are not one call with the sum of their cotangents.
+  bool has_rules() const { return op == Op::custom || (op == Op::scan && body_has_rules()); }
+  bool body_has_rules() const;
   /// Of one that has a body.
   std::size_t result_count() const;
 };
@@ -106,6 +112,12 @@ struct Observation {
   static Observation decode(Dims attributes);
 };
 
+/// An integer operation whose result must be exact in this dtype.
+struct Exactness {
+  Fn fn;
+  DType dtype;
+};
+
 /// The attributes of a gather or a scatter.
 struct Lookup {
   /// The array's axis that is indexed. In the slices, the indices' axes take its place.
@@ -114,8 +126,8 @@ struct Lookup {
   std::int64_t width = 0;
   /// Whether a negative index counts from the end.
   bool wraps = true;
-  /// Set where the lookup is only a way to fail: a bad index is a number that does not fit this.
-  std::optional<DType> narrows_to = {};
+  /// Set where the lookup is only a way to fail: a bad index says that this does not hold.
+  std::optional<Exactness> checks = {};
 
   Attributes encode() const;
   static Lookup decode(Dims attributes);

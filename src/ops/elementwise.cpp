@@ -5,7 +5,9 @@
 
 #include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "ops/elementwise_operands.hpp"
+#include "ops/exact_integers.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
@@ -90,7 +92,10 @@ Tensor pow(const Tensor& base, const Tensor& exponent) {
       return astype(multiplied_out(detail::widened(x), static_cast<int>(power)), x.dtype());
     }
   }
-  return apply_binary(Fn::pow, base, exponent);
+  // Of plain integers, this is a plain fraction.
+  if (node.weak && node.is_literal() && type_of(base).weak && exponent.item<double>() < 0)
+    return apply_binary(Fn::pow, base, exponent.item<double>());
+  return detail::checked_integer_power(base, exponent, apply_binary(Fn::pow, base, exponent));
 }
 
 Tensor clip(const Tensor& x, const std::optional<Tensor>& min, const std::optional<Tensor>& max) {
@@ -128,6 +133,7 @@ Tensor isclose(const Tensor& a, const Tensor& b, const CloseOptions& options) {
   const auto [first, second] = detail::operands_for("isclose", Fn::equal, a, b);
   // A difference of integers would wrap.
   const DType dtype = is_floating(first.dtype()) ? arithmetic_type(first.dtype()) : float64;
+  const detail::AuxiliaryScope auxiliary(!is_floating(first.dtype()));
   const Tensor x = astype(first, dtype);
   const Tensor y = astype(second, dtype);
   const Tensor near = abs(x - y) <= options.atol + options.rtol * abs(y);

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/dtypes.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "optim/update.hpp"
 
@@ -33,8 +34,8 @@ std::vector<Tensor> Adam::stepped(std::span<const Tensor> parameters,
   detail::check_like_parameters("Adam: the optimiser", parameters, squares);
   step += 1;
   // The bias corrections become two scalar factors, which leaves one division for each element.
-  const Tensor time = astype(step, float64);
-  const Tensor step_size = rate / (1 - pow(beta1, time));
+  const Tensor time = detail::as_plain_number(astype(step, float64));
+  const Tensor step_size = detail::as_plain_number(astype(rate, float64)) / (1 - pow(beta1, time));
   const Tensor spread_scale = 1 / sqrt(1 - pow(beta2, time));
   const auto rule = [&](std::size_t at, Tensor parameter, Tensor gradient) {
     const DType dtype = parameter.dtype();
@@ -45,7 +46,7 @@ std::vector<Tensor> Adam::stepped(std::span<const Tensor> parameters,
     }
     const Tensor mean = detail::accumulate(means[at], beta1, (1 - beta1) * gradient);
     const Tensor power = detail::accumulate(squares[at], beta2, (1 - beta2) * square(gradient));
-    const Tensor spread = sqrt(power) * astype(spread_scale, dtype) + epsilon;
+    const Tensor spread = detail::root_of_moment(power) * astype(spread_scale, dtype) + epsilon;
     return parameter - astype(step_size, dtype) * mean / spread;
   };
   return detail::updated(parameters, gradients, rule);

@@ -7,7 +7,9 @@
 #include "base/float_mode.hpp"
 #include "base/hash.hpp"
 #include "graph/scalar.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "jiffy/tensor/tree.hpp"
+#include "tensor/backlog.hpp"
 #include "tensor/linearize.hpp"
 #include "tensor/trace.hpp"
 
@@ -95,8 +97,10 @@ void place_in_trace(Node& node) {
   node.constant = std::ranges::all_of(node.inputs, is_constant) &&
                   is_free_to_repeat(node.primitive, node.shape);
   // A result stays with its source, which is no value that a trace could capture.
-  if (!node.constant && node.primitive.op != Op::result)
-    node.trace = std::max(node.trace, Trace::innermost_to_keep(node.primitive.op));
+  if (node.constant || node.primitive.op == Op::result) return;
+  node.trace = is_made_for_each_call(node.primitive)
+                   ? Trace::innermost_id()
+                   : std::max(node.trace, Trace::innermost_to_keep(node.primitive.op));
 }
 
 bool only_moves_bits(Fn fn) {
@@ -118,6 +122,7 @@ Tensor sort_keys(const Tensor& x) {
     return map(Fn::bit_xor, {convert(x, int64), number(to_bits(INT64_MIN), int64)}, int64);
   }
   if (!is_floating(x.dtype())) return convert(x, int64);
+  const AuxiliaryScope auxiliary(x.dtype() != float64);
   // Adding 0 makes the two zeros one. The bits of a negative float run the other way.
   const Tensor wide = map(Fn::add, {convert(x, float64), number(0, float64)}, float64);
   const Tensor bits = map(Fn::bitcast, {wide}, int64);
@@ -164,6 +169,10 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
     for (Node* input : inputs) bound_pending_work(*input);
   }
   primitive.stage = std::max(primitive.stage, StageScope::current());
+  if (!inputs.empty() && inputs[0]->dtype == float64 && !has_body(op)) {
+    primitive.is_auxiliary = primitive.is_auxiliary || AuxiliaryScope::applies() ||
+                             std::ranges::any_of(inputs, &Node::weak);
+  }
   auto* node = new Node(shape, dtype, std::move(primitive));
   Tensor tensor = TensorAccess::adopt(node);
   node->weak = weak;
@@ -182,8 +191,9 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
     Trace::add(tensor);
   } else if (node->primitive.has_effects()) {
     eval(tensor);
-  } else if (!indivisible) {
-    bound_pending_work(*node);
+  } else {
+    if (may_shrink(op)) add_to_backlog(*node);
+    if (!indivisible) bound_pending_work(*node);
   }
   return tensor;
 }
@@ -220,7 +230,7 @@ Tensor converted_literal(const Node& node, DType dtype, const Shape& shape) {
   // Zero has the same bits in every dtype.
   if (node.dtype == dtype || node.value.literal == 0)
     return make_literal(node.value.literal, shape, dtype);
-  const FloatMode mode;
+  const FloatMode mode(node.dtype != float32 && dtype != float32);
   return make_literal(graph::convert_bits(node.value.literal, node.dtype, dtype), shape, dtype);
 }
 
@@ -352,6 +362,10 @@ Tensor contract(const Tensor& a, const Tensor& b, Dims labels, std::size_t rank)
 
 void observe(const graph::Observation& observation, std::span<const Tensor> values) {
   record({.op = Op::observe, .attributes = observation.encode()}, values, {}, bool_);
+}
+
+bool is_made_for_each_call(const graph::Primitive& primitive) {
+  return primitive.has_rules() && NodeTape::may_reverse();
 }
 
 Tensor record_with_body(graph::Primitive primitive, std::span<const Tensor> inputs) {

@@ -5,10 +5,12 @@
 
 #include "base/fail.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "ops/along_axis.hpp"
 #include "ops/lookup.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
+#include "transform/paths.hpp"
 #include "transform/replay.hpp"
 
 namespace jiffy::detail {
@@ -143,13 +145,15 @@ std::vector<Lanes> replay_batched(const Graph& graph, std::span<const Lanes> inp
     const Op op = graph.op(id);
     if (op == Op::parameter) return inputs[graph.attribute(id)];
     const StageScope stage(graph.stage(id));
+    const AuxiliaryScope auxiliary(graph.is_auxiliary(id));
     operands.clear();
     shared.clear();
     for (const NodeId input : graph.inputs(id)) {
       operands.push_back(values[input]);
       if (!values[input].is_batched) shared.push_back(values[input].tensor);
     }
-    if (shared.size() == operands.size()) return {replay_node(graph, id, shared)};
+    if (shared.size() == operands.size() && !parts_lanes(graph, id))
+      return {replay_node(graph, id, shared)};
     if (op == Op::observe) {
       shared.clear();
       for (const Lanes& operand : operands) shared.push_back(operand.tensor);

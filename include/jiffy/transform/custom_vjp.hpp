@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "jiffy/transform/leaf_call.hpp"
+#include "jiffy/transform/tape.hpp"
 
 namespace jiffy {
 
@@ -17,8 +18,7 @@ namespace detail {
 /// One differentiated call of a function that has its own rule.
 class CustomCall {
  public:
-  /// Whether any derivative is being taken on this thread.
-  static bool is_needed();
+  static bool is_needed() { return Tape::is_any_open(); }
 
   /// `arguments` are those that the rule gives cotangents to.
   explicit CustomCall(std::vector<Tensor> arguments);
@@ -105,8 +105,8 @@ class Customized<Function, Forward, Backward, Returned(Parameters...)> {
 ///
 /// Forward mode transposes `backward`. Higher derivatives differentiate it, and use the rule again
 /// for a residual that is the result itself. A derivative with respect to anything else that
-/// `forward` uses is an error. A call that is the same for every step of a loop, or every lane of a
-/// `vmap`, is made once, so its `backward` gets the sum of their cotangents.
+/// `forward` uses is an error. `backward` gets each call's own cotangent, also where the
+/// steps of a loop or the lanes of a `vmap` all make the same call.
 template <class Function, class Forward, class Backward>
 auto custom_vjp(Function function, Forward forward, Backward backward) {
   return detail::Customized<Function, Forward, Backward>(std::move(function), std::move(forward),
