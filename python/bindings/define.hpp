@@ -23,6 +23,9 @@ struct Binding {
 
 void add_binding(nb::module_& m, const Binding& binding, const std::string& result_annotation);
 
+/// A tuple of the arguments of the function that this thread is in, which is empty outside any.
+nb::object running_arguments();
+
 /// A converted argument. What a function does to one that it takes by non-const reference is
 /// written back.
 template <class Parameter>

@@ -4,7 +4,10 @@
 
 #include <nanobind/ndarray.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
+#include <bit>
 #include <string_view>
 
 #include "define.hpp"
@@ -66,7 +69,9 @@ std::optional<DType> find_dtype(nb::dlpack::dtype wanted) {
 
 std::optional<DType> dtype_of_buffer(const Py_buffer& buffer) {
   std::string_view format = buffer.format;
-  if (format.starts_with('@') || format.starts_with('=')) format.remove_prefix(1);
+  const char own_order = std::endian::native == std::endian::little ? '<' : '>';
+  if (format.starts_with('@') || format.starts_with('=') || format.starts_with(own_order))
+    format.remove_prefix(1);
   if (format.size() != 1) return std::nullopt;
   for (const auto& [letters, code] : {std::pair<std::string_view, Code>{"efd", Code::Float},
                                       {"bhilq", Code::Int},
@@ -82,7 +87,10 @@ std::optional<DType> dtype_of_buffer(const Py_buffer& buffer) {
 Tensor from_capsule(nb::handle capsule, bool shares) {
   nb::ndarray<nb::ro> given;
   if (!nb::try_cast(capsule, given, false)) fail_as_not("an unused DLPack capsule", capsule);
-  if (given.device_type() != nb::device::cpu::value)
+  // The others are the host's memory, pinned for a GPU.
+  constexpr std::array kOnHost{nb::device::cpu::value, nb::device::cuda_host::value,
+                               nb::device::rocm_host::value};
+  if (std::ranges::count(kOnHost, given.device_type()) == 0)
     throw nb::buffer_error("from_dlpack: the array is not in the CPU's memory; move it there");
   const std::optional<DType> dtype = find_dtype(given.dtype());
   if (!dtype) {
@@ -109,6 +117,20 @@ nb::object exported(const Tensor& x) {
   void* data = lent.data == nullptr ? &nothing : const_cast<void*>(lent.data);
   return nb::cast(nb::ndarray<nb::array_api, Access...>(
       data, shape.size(), shape.data(), owner, lent.strides.data(), dlpack_dtype(lent.dtype)));
+}
+
+/// Tells the consumer of a DLPack capsule, from version 1 on, that the memory is its own.
+void mark_as_copied(nb::handle capsule) {
+  struct Versioned {
+    std::array<std::uint32_t, 2> version;
+    void* context;
+    void (*deleter)(Versioned*);
+    std::uint64_t flags;
+  };
+  constexpr const char* kName = "dltensor_versioned";
+  constexpr std::uint64_t kIsCopied = 2;
+  if (PyCapsule_IsValid(capsule.ptr(), kName) != 0)
+    static_cast<Versioned*>(PyCapsule_GetPointer(capsule.ptr(), kName))->flags |= kIsCopied;
 }
 
 bool lies_row_major(const Tensor& x) {
@@ -156,6 +178,7 @@ void bind_exchange(nb::module_& m) {
   define(m, "from_dlpack", from_capsule);
   define(m, "lend", exported<nb::ro>);
   define(m, "export_copy", +[](const Tensor& x) { return exported<>(row_major_copy(x)); });
+  define(m, "mark_as_copied", mark_as_copied);
   define(m, "copy", row_major_copy);
   define(m, "is_row_major", lies_row_major);
   define(

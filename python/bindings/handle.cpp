@@ -10,7 +10,9 @@
 #include "jiffy/ops/print.hpp"
 #include "jiffy/tensor/handle.hpp"
 #include "jiffy/tensor/tree.hpp"
+#include "jiffy/transform/tape.hpp"
 #include "parts.hpp"
+#include "reading.hpp"
 
 namespace jiffy::python {
 namespace {
@@ -28,6 +30,33 @@ void destroy_handle(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
   type->tp_free(self);
   Py_DECREF(type);
+}
+
+/// Whether only the statement that is running refers to it, as to the `a[0]` of `a[0][1] = 5`.
+bool is_temporary(PyObject* object) {
+#if PY_VERSION_HEX >= 0x030E0000
+  // From 3.14, a statement borrows a local variable's reference.
+  return PyUnstable_Object_IsUniqueReferencedTemporary(object) != 0;
+#else
+  return Py_REFCNT(object) == 1;
+#endif
+}
+
+int set_item(PyObject* self, PyObject* key, PyObject* value) {
+  try {
+    if (value == nullptr) throw Error("a tensor's elements cannot be deleted", Error::Kind::type);
+    if (is_temporary(self)) {
+      throw Error(
+          "this assigns to a temporary tensor, so it would change nothing: a slice or a reshape is "
+          "a value of its own; write a[i, j] = v for a[i][j] = v",
+          Error::Kind::type);
+    }
+    nb::handle(self).attr("_assign")(nb::handle(key), nb::handle(value));
+    return 0;
+  } catch (const std::exception&) {
+    set_python_error();
+    return -1;
+  }
 }
 
 Tensor from_integer(nb::handle number) {
@@ -56,18 +85,24 @@ nb::object wrap(Tensor tensor) {
   return object;
 }
 
+void inherit(nb::handle heir, nb::handle source) {
+  static std::uint64_t last = 0;
+  if (lineage_in(source) == 0) lineage_in(source) = ++last;
+  lineage_in(heir) = lineage_in(source);
+}
+
 Tensor to_tensor(nb::handle object) {
-  if (is_handle(object)) return tensor_in(object);
+  if (is_handle(object)) return Reading::of(object);
   PyObject* raw = object.ptr();
   if (PyBool_Check(raw)) return raw == Py_True;
   if (PyLong_Check(raw)) return from_integer(object);
   // NumPy's float64 is a float too, but has a dtype.
   if (PyFloat_Check(raw) && !is_instance(object, package.numpy_scalar))
     return PyFloat_AS_DOUBLE(raw);
-  if (is_instance(object, package.numpy_array)) {
+  if (Py_TYPE(raw) == package.numpy_array) {
     if (std::optional<Tensor> copy = from_buffer(object, Sharing::copy)) return std::move(*copy);
   }
-  const nb::object converted = package.as_tensor(object);
+  const nb::object converted = package.as_tensor(object, running_arguments());
   if (!is_handle(converted)) fail_as_not("a tensor, an array or a number", object);
   return tensor_in(converted);
 }
@@ -84,6 +119,7 @@ void assign(nb::handle target, const Tensor& value) { detail::set_leaf(state_in(
 void bind_handle(nb::module_& m) {
   std::array slots{PyType_Slot{Py_tp_new, reinterpret_cast<void*>(refuse_construction)},
                    PyType_Slot{Py_tp_dealloc, reinterpret_cast<void*>(destroy_handle)},
+PyType_Slot{Py_mp_ass_subscript, reinterpret_cast<void*>(set_item)},
                    PyType_Slot{0, nullptr}};
   PyType_Spec spec{"jiffy._core.Handle", sizeof(Handle), 0,
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
@@ -97,6 +133,16 @@ void bind_handle(nb::module_& m) {
       });
   define(
       m, "is_same", +[](const Tensor& a, const Tensor& b) { return detail::is_same_tensor(a, b); });
+  define(
+      m, "inherit", +[](nb::handle heir, nb::handle source) {
+        if (is_handle(heir) && is_handle(source)) inherit(heir, source);
+      });
+  define(
+      m, "is_from_this_trace",
+      +[](nb::handle x) { return !detail::is_older(state_in(x), Tensor()); });
+  define(m, "is_traced", detail::is_traced);
+  define(m, "is_borrowed", detail::is_borrowed);
+  define(m, "carries_derivative", detail::Tape::any_reaches);
   define(m, "is_plain_number", detail::is_plain_number);
   define(m, "as_plain_number", detail::as_plain_number);
   define(m, "shape", +[](const Tensor& x) { return x.shape(); });

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "jiffy/tensor/tensor.hpp"
 #include "package.hpp"
 
@@ -9,6 +11,8 @@ namespace jiffy::python {
 struct Handle {
   PyObject object;
   Tensor tensor;
+  /// Shared by a tensor and the attributes of modules that were assigned from it. Otherwise 0.
+  std::uint64_t lineage;
 };
 
 inline bool is_handle(nb::handle object) { return is_instance(object, package.tensor); }
@@ -20,6 +24,13 @@ inline Tensor& tensor_in(nb::handle object) {
 
 /// The same for any object, which is an error unless it is a `jiffy.Tensor`.
 Tensor& state_in(nb::handle object);
+
+inline std::uint64_t& lineage_in(nb::handle object) {
+  return reinterpret_cast<Handle*>(object.ptr())->lineage;
+}
+
+/// Gives one `jiffy.Tensor` the lineage of another, which gets one if it has none.
+void inherit(nb::handle heir, nb::handle source);
 
 /// A new `jiffy.Tensor`.
 nb::object wrap(Tensor tensor);

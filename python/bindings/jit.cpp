@@ -1,91 +1,26 @@
 // The base class of a jitted function. A warm call runs no Python. To trace, it calls the method
 // `_trace` of the subclass, and inside another transform `_inline`.
 //
-// A record's tensors are possible state, and are updated where they lie. Any other argument that
-// the function assigns to is returned like a result, and then assigned.
+// A record's tensors are possible state, and are updated where they lie. Any other leaf that the
+// function changes is returned like a result. Both are then written back.
 
 #include "jiffy/transform/jit.hpp"
 
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <list>
 
 #include "define.hpp"
 #include "jiffy/tensor/handle.hpp"
 #include "parts.hpp"
-#include "tree.hpp"
+#include "programs.hpp"
 
 namespace jiffy::python {
 namespace {
 
-/// What a call must know of its program.
-struct Plan {
-  Held<Structure> result;
-  std::size_t result_count = 0;
-  std::vector<std::string> result_paths;
-  /// The leaves of the arguments that change: those in records, and the others.
-  std::vector<std::size_t> state;
-  std::vector<std::size_t> assigned;
-  /// Whether its last run was too short to be worth releasing the GIL.
-  mutable bool is_quick = false;
-};
-
-class Programs {
- public:
-  Programs(const Options& options, StaticArguments statics)
-      : cache_(detail::make_jit_cache(options)), statics_(std::move(statics)) {}
-
-  detail::JitCache& cache() const { return *cache_; }
-  const StaticArguments& statics() const { return statics_; }
-
-  /// A number that stands for a structure in a program's key, and never for another.
-  std::uint64_t number_of(const Structure& structure) {
-    for (std::size_t at = known_.size(); at-- > 0;) {
-      if (at >= known_.size()) continue;
-      // Comparing can run Python, and so let another thread change the list.
-      const auto [other, number] = known_[at];
-      if (*other == structure) return number;
-    }
-    Held<Structure> oldest;
-    if (known_.size() == kMaxStructures) {
-      oldest = std::move(known_.front().first);
-      known_.erase(known_.begin());
-    }
-    return known_.emplace_back(hold(structure), next_number_++).second;
-  }
-
-  std::shared_ptr<Plan> make_plan() {
-    std::erase_if(plans_, [](const std::weak_ptr<const Plan>& plan) { return plan.expired(); });
-    // The cache drops a program while it compiles another, without the GIL.
-    std::shared_ptr<Plan> plan(new Plan, [](const Plan* dropped) {
-      const WithGil gil;
-      delete dropped;
-    });
-    plans_.push_back(plan);
-    return plan;
-  }
-
-  int traverse(visitproc visit, void* arg) const {
-    for (const auto& [structure, number] : known_) {
-      if (const int status = structure->traverse(visit, arg)) return status;
-    }
-    for (const std::weak_ptr<const Plan>& weak : plans_) {
-      const std::shared_ptr<const Plan> plan = weak.lock();
-      if (plan == nullptr || plan->result == nullptr) continue;
-      if (const int status = plan->result->traverse(visit, arg)) return status;
-    }
-    return 0;
-  }
-
- private:
-  static constexpr std::size_t kMaxStructures = 128;
-
-  std::shared_ptr<detail::JitCache> cache_;
-  StaticArguments statics_;
-  std::vector<std::pair<Held<Structure>, std::uint64_t>> known_;
-  std::uint64_t next_number_ = 0;
-  std::vector<std::weak_ptr<const Plan>> plans_;
-};
+/// The most programs that are kept for one kind of call, each for other captured values.
+constexpr std::size_t kMaxVersions = 8;
 
 struct JitObject {
   PyObject object;
@@ -122,37 +57,43 @@ class JittedCall {
   nb::object run() {
     const std::uint64_t number = programs_.number_of(arguments_.structure);
     call_.add_fixed(&number, sizeof number);
-    if (!find()) {
-      const Running running;
-      call_.compile([this](std::span<const Tensor> inputs) { return trace(inputs); });
-    }
+    if (!call_.find([this](const void* plan) { return fits(*static_cast<const Plan*>(plan)); }))
+      compile();
     const Plan& plan = *static_cast<const Plan*>(call_.skeleton());
-    check_changes(plan);
-    execute(plan);
+    const Held<Tensors> constants = constants_of(*plan.captures);
+    const bool has_changes = !plan.changes.leaves().empty();
+    if (has_changes) claim_state(plan.changes);
+    execute(plan, constants == nullptr ? std::span<const Tensor>() : *constants);
 
-    for (const std::size_t at : plan.state) assign(arguments_.leaves[at].value, tensors_[at]);
-    for (const std::size_t at : plan.assigned) {
-      const nb::handle target = arguments_.leaves[at].value;
-      const Tensor value = next_result();
-      if (is_handle(target)) assign(target, value);
+    if (has_changes) {
+      for (const std::size_t at : plan.changes.leaves()) {
+        if (!arguments_.leaves[at].is_in_record) tensors_[at] = next_result();
+      }
+      plan.changes.write(arguments_, tensors_);
     }
     // The most usual result needs no list.
     if (plan.result_count == 1) {
       nb::object only = wrap(next_result());
-      return plan.result->unflatten({&only, 1});
+      return plan.result.unflatten({&only, 1});
     }
     std::vector<nb::object> results(plan.result_count);
     for (nb::object& result : results) result = wrap(next_result());
-    return plan.result->unflatten(results);
+    return plan.result.unflatten(results);
   }
 
-  Program lower(std::vector<std::string> argument_paths) {
+  Program lower() {
+    // Without the first part, which says whether the argument was passed by name.
+    std::vector<std::string> argument_paths = paths_in(arguments_.structure);
+    for (std::string& path : argument_paths) path.erase(0, 2);
     std::vector<std::string> result_paths;
     const auto tracer = [&](std::span<const Tensor> inputs) {
+      const WithGil gil;
       detail::Traced traced = trace(inputs);
       const Plan& plan = *static_cast<const Plan*>(traced.skeleton.get());
-      for (const std::size_t at : plan.assigned) result_paths.push_back(argument_paths[at]);
-      result_paths.insert(result_paths.end(), plan.result_paths.begin(), plan.result_paths.end());
+      for (const std::size_t at : plan.changes.leaves()) {
+        if (!arguments_.leaves[at].is_in_record) result_paths.push_back(argument_paths[at]);
+      }
+      for (std::string& path : paths_in(plan.result)) result_paths.push_back(std::move(path));
       return traced;
     };
     const Running running;
@@ -168,71 +109,135 @@ class JittedCall {
     return tensors;
   }
 
-  /// State is copied if anything else holds it, so Python's handles let go of it meanwhile. No
-  /// Python runs to see that.
-  bool find() {
-    const auto set_handles = [this](bool hold) {
-      for (std::size_t at = 0; at < tensors_.size(); ++at) {
+  bool fits(const Plan& plan) {
+    fit_ = plan.captures->fit(found_, &arguments_.structure);
+    if (fit_ <= Captures::Fit::new_variables) return true;
+    (fit_ == Captures::Fit::new_tensors ? outgrown_ : versions_).push_back(plan.captures->expiry());
+    return false;
+  }
+
+  /// Captured tensors that have been seen to change become variables. If the function needs their
+  /// values as it is traced, that fails, and they are compiled in as they now are.
+  void compile() {
+    struct Other {
+      std::shared_ptr<const Plan> plan;
+      Watchlist::Found found;
+    };
+    std::list<Other> others;
+    std::vector<std::vector<nb::object>> attempts(1);
+    for (const std::shared_ptr<const Plan>& plan : programs_.plans()) {
+      Other& other = others.emplace_back();
+      other.plan = plan;
+      if (plan->captures->fit(other.found) == Captures::Fit::none) {
+        others.pop_back();
+        continue;
+      }
+      for (const bool and_changed : {false, true}) {
+        std::vector<nb::object> handles = plan->captures->variables_in(other.found, and_changed);
+        if (handles.size() > attempts.back().size()) attempts.push_back(std::move(handles));
+      }
+    }
+    for (const detail::ChangeFlag& expiry : outgrown_) *expiry = true;
+    if (versions_.size() >= kMaxVersions) *versions_.back() = true;
+
+    // Only the one with the most, the one before that, and the one with none are tried.
+    if (attempts.size() > 3) attempts.erase(attempts.begin() + 1, attempts.end() - 2);
+    while (!try_to_compile(attempts.back())) attempts.pop_back();
+    for (const Other& other : others) other.plan->captures->accept_side_effects(other.found);
+    // It has just been traced, so this only finds what it captured.
+    static_cast<const Plan*>(call_.skeleton())->captures->fit(found_, &arguments_.structure);
+    fit_ = Captures::Fit::exact;
+  }
+
+  bool try_to_compile(const std::vector<nb::object>& variables) {
+    Tensors values;
+    for (const nb::object& handle : variables) values.push_back(tensor_in(handle));
+    const auto tracer = [&](std::span<const Tensor> inputs) {
+      const WithGil gil;
+      Reading reading(variables, inputs.last(variables.size()));
+      return trace(inputs.first(tensors_.size()), &reading);
+    };
+    try {
+      const Running running;
+      call_.compile(tracer, values);
+      return true;
+    } catch (const nb::python_error& error) {
+      if (variables.empty() || !error.matches(PyExc_Exception)) throw;
+    } catch (const Error&) {
+      if (variables.empty()) throw;
+    }
+    return false;
+  }
+
+  detail::Traced trace(std::span<const Tensor> given, Reading* reading = nullptr) {
+    const Tensors inputs(given.begin(), given.end());
+    const Copies copies(arguments_, inputs);
+    const Flattened result =
+        flatten(self_.attr("_trace")(copies.tree()), Shared::within_a_record);
+    Plan plan{.changes = Changes(arguments_.structure),
+              .result = result.structure,
+              .result_count = result.leaves.size()};
+    const Tensors after = plan.changes.add("jit", copies.flat(), inputs);
+
+    detail::Traced traced;
+    for (std::size_t at = 0; at < inputs.size(); ++at) {
+      if (arguments_.leaves[at].is_in_record) traced.state.push_back(after[at]);
+    }
+    for (const std::size_t at : plan.changes.leaves()) {
+      if (!arguments_.leaves[at].is_in_record) traced.results.push_back(after[at]);
+    }
+    for (const Flattened::Leaf& leaf : result.leaves)
+      traced.results.push_back(to_tensor(leaf.value));
+    if (reading != nullptr) {
+      reading->stop();
+      const nb::object function = self_.attr("_function");
+      traced.expiry.push_back(
+          plan.captures.emplace(function, arguments_.structure, *reading).expiry());
+    }
+    traced.skeleton = programs_.make_plan(std::move(plan));
+    return traced;
+  }
+
+  /// The work on the variables is done again only when they have changed.
+  Held<Tensors> constants_of(Captures& captures) {
+    if (fit_ == Captures::Fit::exact) return captures.constants();
+    const Tensors variables = captures.values_of_variables(found_);
+    Held<Tensors> constants;
+    {
+      const Running running;
+      constants = hold(call_.constants_for(variables));
+    }
+    captures.set_constants(variables, constants);
+    return constants;
+  }
+
+  /// State is copied if anything else holds it, so the handles that are to be assigned to let go of
+  /// it meanwhile. No Python runs to see that.
+  void claim_state(const Changes& changes) {
+    changes.check("jit", arguments_, found_);
+    const auto overwritten = changes.overwritten(arguments_);
+    const auto set_handles = [&](bool hold) {
+      for (const std::size_t at : overwritten) {
         const auto& [value, is_in_record] = arguments_.leaves[at];
         if (is_in_record && is_handle(value)) tensor_in(value) = hold ? tensors_[at] : Tensor();
       }
     };
     set_handles(false);
     try {
-      const bool is_found = call_.find();
-      set_handles(true);
-      return is_found;
+      call_.claim_possible_state();
     } catch (...) {
       set_handles(true);
       throw;
     }
+    set_handles(true);
   }
 
-  detail::Traced trace(std::span<const Tensor> inputs) {
-    const WithGil gil;
-    const nb::object answer = self_.attr("_trace")(write(hold(arguments_.structure)),
-                                                   write(Tensors(inputs.begin(), inputs.end())));
-    const auto after = read<Tensors>(answer[0]);
-    const std::shared_ptr<Plan> plan = programs_.make_plan();
-    detail::Traced traced{.state = {}, .results = {}, .skeleton = plan};
-    for (std::size_t at = 0; at < inputs.size(); ++at) {
-      const bool changes = !detail::is_same_tensor(after.at(at), inputs[at]);
-      if (arguments_.leaves[at].is_in_record) {
-        traced.state.push_back(after[at]);
-        if (changes) plan->state.push_back(at);
-      } else if (changes) {
-        traced.results.push_back(after[at]);
-        plan->assigned.push_back(at);
-      }
-    }
-    const auto results = read<Tensors>(answer[1]);
-    traced.results.insert(traced.results.end(), results.begin(), results.end());
-    plan->result_count = results.size();
-    plan->result = hold(*read<Held<Structure>>(answer[2]));
-    plan->result_paths = read<std::vector<std::string>>(answer[3]);
-    return traced;
-  }
-
-  /// Throws if a new value would be lost.
-  void check_changes(const Plan& plan) const {
-    if (plan.state.empty() && plan.assigned.empty()) return;
-    std::vector<Tensor*> targets;
-    targets.reserve(plan.state.size() + plan.assigned.size());
-    for (const std::size_t at : plan.state)
-      targets.push_back(&state_in(arguments_.leaves[at].value));
-    for (const std::size_t at : plan.assigned) {
-      const nb::handle target = arguments_.leaves[at].value;
-      if (is_handle(target)) targets.push_back(&tensor_in(target));
-    }
-    detail::check_distinct("jit", targets);
-  }
-
-  void execute(const Plan& plan) {
+  void execute(const Plan& plan, std::span<const Tensor> constants) {
     if (plan.is_quick) {
       bool was_long = false;
       {
         const Running running(ReleaseGil::if_long);
-        call_.run();
+        call_.run(constants);
         was_long = running.has_released();
       }
       plan.is_quick = !was_long;
@@ -242,7 +247,7 @@ class JittedCall {
     {
       const Running running;
       const auto start = std::chrono::steady_clock::now();
-      call_.run();
+      call_.run(constants);
       taken = std::chrono::steady_clock::now() - start;
     }
     plan.is_quick = taken < std::chrono::microseconds(20);
@@ -259,6 +264,12 @@ class JittedCall {
   Flattened arguments_;
   Tensors tensors_;
   detail::JitCall call_;
+  /// Of the last program that was looked at.
+  Watchlist::Found found_;
+  Captures::Fit fit_ = Captures::Fit::none;
+  /// The programs for this kind of call that did not fit: by tensors' values alone, or otherwise.
+  std::vector<detail::ChangeFlag> outgrown_;
+  std::vector<detail::ChangeFlag> versions_;
 };
 
 std::vector<Tensor*> handles_in(const nb::tuple& targets) {
@@ -271,6 +282,7 @@ PyObject* call_jitted(PyObject* self, PyObject* args, PyObject* kwargs) {
   try {
     if (!detail::in_transform()) return JittedCall(self, args, kwargs).run().release().ptr();
     const nb::object keywords = kwargs == nullptr ? nb::dict() : nb::borrow(kwargs);
+    const detail::Nesting nesting;
     return nb::handle(self).attr("_inline")(nb::handle(args), keywords).release().ptr();
   } catch (const std::exception&) {
     set_python_error();
@@ -311,11 +323,6 @@ void bind_jit(nb::module_& m) {
 
   define(m, "in_transform", detail::in_transform);
   define(
-      m, "replace_state", +[](nb::handle targets, const Tensors& values) {
-        const nb::tuple held = items_of(targets);
-        detail::replace_state(handles_in(held), values);
-      });
-  define(
       m, "assign_state",
       +[](const std::string& operation, nb::handle targets, const Tensors& values) {
         const nb::tuple held = items_of(targets);
@@ -334,10 +341,9 @@ void bind_jit(nb::module_& m) {
       });
   define(
       m, "lower",
-      +[](nb::handle self, nb::handle args, nb::handle kwargs,
-          const std::vector<std::string>& paths) {
++[](nb::handle self, nb::handle args, nb::handle kwargs) {
         detail::check_not_in_transform("lower");
-        return hold(JittedCall(self, args, kwargs).lower(paths));
+        return hold(JittedCall(self, args, kwargs).lower());
       });
 }
 

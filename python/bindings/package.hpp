@@ -12,7 +12,10 @@ namespace nb = nanobind;
 struct Package {
   PyTypeObject* tensor = nullptr;
   PyTypeObject* record = nullptr;
+  PyTypeObject* wrapper = nullptr;
   PyTypeObject* frozen = nullptr;
+  PyTypeObject* structure = nullptr;
+  PyTypeObject* reads = nullptr;
   PyTypeObject* static_argument = nullptr;
   PyTypeObject* dynamic_slice = nullptr;
   PyTypeObject* numpy_array = nullptr;
@@ -22,6 +25,9 @@ struct Package {
   nb::handle as_dtype;
   nb::handle as_tensor;
   nb::handle fields_of;
+  nb::handle stray_attributes;
+  /// Stands for a variable or an attribute that is not there.
+  nb::handle missing;
 };
 
 inline Package package;

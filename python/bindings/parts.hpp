@@ -7,6 +7,7 @@
 namespace jiffy::python {
 
 void bind_arrays(nb::module_& m);
+void bind_changes(nb::module_& m);
 void bind_exchange(nb::module_& m);
 void bind_files(nb::module_& m);
 void bind_handle(nb::module_& m);

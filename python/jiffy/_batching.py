@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from jiffy import _core, tree
-from jiffy._call import Call, named_after
+from jiffy._call import Call, transformed
 from jiffy._structure import spread
 from jiffy._tensor import Tensor
 
@@ -29,7 +29,8 @@ def _grouped(
     call: Call, parts: list[Any], axes: list[int | None]
 ) -> tuple[list[int], list[bool], list[int | None]]:
     """The arguments as C++ takes them: runs of leaves that have one axis, and are state or not."""
-    kinds = zip((place.is_state for place in call.structure.places), axes, strict=True)
+    state = set(call.state)
+    kinds = ((at in state, axis) for at, axis in enumerate(axes))
     groups: list[tuple[int, bool, int | None]] = []
     for part in parts:
         runs = itertools.groupby(itertools.islice(kinds, len(tree.leaves(part))))
@@ -46,6 +47,27 @@ def _shared(traced: Any) -> Tensor:
     return _core.tensor(traced)
 
 
+def _vmap(
+    fun: Callable[..., Any], args: Any, kwargs: Any, in_axes: Any, out_axes: Any, size: int | None
+) -> Any:
+    call = Call("vmap", fun, args, kwargs, apart=True)
+    axes = _axes_of_leaves("vmap", in_axes, args) + [0] * len(tree.leaves(kwargs))
+    axes += [None] * (len(call.leaves) - len(axes))
+    traced: list[Any] = []
+
+    def body(inputs: list[Tensor]) -> list[Any]:
+        traced[:] = call.body(inputs)
+        return traced
+
+    groups = _grouped(call, [*args, kwargs, call.layer], axes)
+    stacked = call.results(_core.vmap(body, call.leaves, *groups, size))
+    places = spread("vmap: out_axes", out_axes, call.result_structure)
+    return call.result_structure.unflatten(
+        _shared(one) if axis is None else _core.moveaxis(x, 0, axis) if axis else x
+        for x, one, axis in zip(stacked, traced[len(call.state) :], places, strict=True)
+    )
+
+
 def vmap(
     fun: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0, *, axis_size: int | None = None
 ) -> Callable[..., Any]:
@@ -55,25 +77,22 @@ def vmap(
     or an outline of them for each argument. Keyword arguments are mapped along axis 0. `out_axes`
     is the like for the result. `fun` is traced once, and each operation works on the whole batch.
     """
+    return transformed("vmap", fun, _vmap, in_axes, out_axes, axis_size)
 
-    def mapped(*args: Any, **kwargs: Any) -> Any:
-        call = Call("vmap", fun, args, kwargs)
-        axes = _axes_of_leaves("vmap", in_axes, args) + [0] * len(tree.leaves(kwargs))
-        traced: list[Any] = []
 
-        def body(inputs: list[Tensor]) -> list[Any]:
-            traced[:] = call.body(inputs)
-            return traced
-
-        groups = _grouped(call, [*args, kwargs], axes)
-        stacked = call.write_back(_core.vmap(body, call.inputs, *groups, axis_size))
-        places = spread("vmap: out_axes", out_axes, call.result_structure)
-        return call.result_structure.unflatten(
-            _shared(one) if axis is None else _core.moveaxis(x, 0, axis) if axis else x
-            for x, one, axis in zip(stacked, traced[len(call.state) :], places, strict=True)
-        )
-
-    return named_after("vmap", fun, mapped)
+def _data_parallel(
+    fun: Callable[..., Any], args: Any, kwargs: Any, streams: int, in_axes: Any
+) -> Any:
+    call = Call("data_parallel", fun, args, kwargs, apart=True)
+    call.keep_state_to_records()
+    given = [0 if at else None for at in range(len(args))] if in_axes is ... else in_axes
+    axes = _axes_of_leaves("data_parallel", given, args)
+    axes += [None] * (len(call.leaves) - len(axes))
+    if in_axes is ...:
+        for at in call.state:
+            axes[at] = None
+    groups = _grouped(call, [*args, kwargs, call.layer], axes)
+    return call.finish(_core.data_parallel(call.body, call.leaves, *groups, streams))
 
 
 def data_parallel(fun: Callable[..., Any], streams: int, in_axes: Any = ...) -> Callable[..., Any]:
@@ -83,15 +102,4 @@ def data_parallel(fun: Callable[..., Any], streams: int, in_axes: Any = ...) -> 
     shares run on threads. `in_axes` is as in `vmap`. By default the first argument, keyword
     arguments and state are whole, and the others are cut along axis 0.
     """
-
-    def shared_out(*args: Any, **kwargs: Any) -> Any:
-        call = Call("data_parallel", fun, args, kwargs)
-        given = [0 if at else None for at in range(len(args))] if in_axes is ... else in_axes
-        axes = _axes_of_leaves("data_parallel", given, args) + [None] * len(tree.leaves(kwargs))
-        if in_axes is ...:
-            for at in call.state:
-                axes[at] = None
-        groups = _grouped(call, [*args, kwargs], axes)
-        return call.finish(_core.data_parallel(call.body, call.inputs, *groups, streams))
-
-    return named_after("data_parallel", fun, shared_out)
+    return transformed("data_parallel", fun, _data_parallel, streams, in_axes)

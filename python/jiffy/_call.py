@@ -4,46 +4,94 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
+from types import MethodType
 from typing import Any, TypeVar
 
 from jiffy import _core
-from jiffy._record import Record
-from jiffy._structure import Structure, flatten, leaves_like
+from jiffy._record import Record, Wrapper
+from jiffy._static import call_with_static
+from jiffy._structure import Structure, flatten
 from jiffy._tensor import Tensor
 
-_Wrapper = TypeVar("_Wrapper", bound=Callable[..., Any])
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def named_after(operation: str, function: Callable[..., Any], wrapper: _Wrapper) -> _Wrapper:
-    """Gives a transformed function the name and the docstring of the original."""
+def check_callable(operation: str, function: object) -> None:
+    """Raises unless it is a function, a layer or the like."""
     if not callable(function):
         raise TypeError(f"{operation}: expected a function, not {type(function).__name__}")
+
+
+def named_after(operation: str, function: Callable[..., Any], wrapper: _Function) -> _Function:
+    """Gives a transformed function the name and the docstring of the original."""
+    check_callable(operation, function)
     functools.update_wrapper(wrapper, function, updated=())
     return wrapper
 
 
-def call_on_copies(
-    operation: str, function: Callable[..., Any], structure: Structure, inputs: Sequence[Any]
-) -> tuple[Any, list[Tensor]]:
-    """Calls a function on `(args, kwargs)` made of new handles to `inputs`.
+def is_tree(function: object) -> bool:
+    """Whether a function has tensors of its own: it is a layer, or a method of one."""
+    return isinstance(function.__self__ if isinstance(function, MethodType) else function, Record)
 
-    Returns its result, and what has become of each input.
+
+class Transformed(Wrapper):
+    """A transform of a layer. As a tree it is that layer, which it holds as `value`."""
+
+    def __init__(self, layer: object, apply: Callable[..., Any], settings: tuple[Any, ...]) -> None:
+        vars(self).update(value=layer, _apply=apply, _settings=settings)
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._apply(self.value, args, kwargs, *self._settings)
+
+
+def transformed(
+    operation: str, function: Callable[..., Any], apply: Callable[..., Any], *settings: Any
+) -> Callable[..., Any]:
+    """A function that gives `apply(function, args, kwargs, *settings)`."""
+    if is_tree(function):
+        check_callable(operation, function)
+        return Transformed(function, apply, settings)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return apply(function, args, kwargs, *settings)
+
+    return named_after(operation, function, call)
+
+
+class Arguments:
+    """A tree that a function is to get copies of. What it does to those is written back.
+
+    A layer that is in it twice is one layer, unless its arguments are to stay `apart`.
     """
-    arguments = structure.unflatten(map(_core.tensor, inputs))
-    parts = flatten(arguments, lambda part: isinstance(part, Record))[0]
-    before = [flatten(part)[1] for part in parts]
-    result = function(*arguments[0], **arguments[1])
-    what = f"{operation}: the state before and after the call"
-    after = [
-        _core.tensor(leaf)
-        for part, outline in zip(parts, before, strict=True)
-        for leaf in leaves_like(what, outline, part)
-    ]
-    return result, after
+
+    def __init__(self, operation: str, tree: object, *, apart: bool = False) -> None:
+        self._operation = operation
+        self.leaves, held, self._held = _core.take_arguments(tree, not apart)
+        self.structure = Structure(held)
+
+    def call(
+        self, function: Callable[[Any], Any], inputs: Sequence[Any]
+    ) -> tuple[Any, list[Tensor]]:
+        """`function` of a copy of the tree that holds `inputs`, and what has become of those."""
+        result, after = _core.call_on_copies(self._operation, self._held, inputs, function)
+        return result, after
+
+    def changed(self) -> list[int]:
+        """The leaves that any call has changed."""
+        return _core.changed_leaves(self._held)
+
+    def write_back(self, values: Sequence[Tensor] | dict[int, Tensor]) -> None:
+        """Gives those leaves of the caller's tree their new values."""
+        if changed := self.changed():
+            _core.write_back(self._operation, self._held, [values[at] for at in changed])
 
 
-class Call:
-    """One call through a transform, which gives `body` stand-ins for `inputs`."""
+class Call(Arguments):
+    """One call through a transform, which gives `body` stand-ins for `leaves`.
+
+    The function's own tensors, if it is a layer, come last. `state` lists the leaves that may
+    change, which is all of them unless it is narrowed.
+    """
 
     def __init__(
         self,
@@ -51,35 +99,39 @@ class Call:
         function: Callable[..., Any],
         args: tuple[Any, ...],
         kwargs: dict[str, Any],
+        *,
+        apart: bool = False,
     ) -> None:
-        self._operation = operation
+        self.layer = function if is_tree(function) else None
+        super().__init__(operation, (args, kwargs, self.layer), apart=apart)
         self._function = function
-        self.inputs, self.structure = flatten((args, kwargs))
-        self.state = [at for at, place in enumerate(self.structure.places) if place.is_state]
-        self._changed: set[int] = set()
+        self.state: Sequence[int] = range(len(self.leaves))
 
-    def run(self, inputs: list[Tensor]) -> tuple[Any, list[Tensor]]:
-        """The function's result, and the state after it."""
-        result, after = call_on_copies(self._operation, self._function, self.structure, inputs)
-        self._changed = {at for at in self.state if not _core.is_same(inputs[at], after[at])}
-        return result, [after[at] for at in self.state]
+    def keep_state_to_records(self) -> None:
+        """Makes it an error to change anything but a module, an optimiser or an `Rng`."""
+        self.state = [at for at, place in enumerate(self.structure.places) if place.is_state]
 
     def body(self, inputs: list[Tensor]) -> list[Any]:
         """The state after the function, and then its result's leaves."""
-        result, state = self.run(inputs)
+        result, after = self.call(self._apply, inputs)
+        for at in self.changed():
+            if at not in self.state:
+                raise TypeError(
+                    f"{self._operation}: the function changes its argument "
+                    f"{self.structure.places[at].path[2:]!r}; hold that in a module, or return it"
+                )
         leaves, self.result_structure = flatten(result)
-        return state + leaves
+        return [after[at] for at in self.state] + leaves
 
-    def write_back(self, outputs: list[Tensor]) -> list[Tensor]:
-        """Assigns the state that changed from the first of `outputs`, and returns the others."""
-        pairs = [
-            (self.inputs[at], x)
-            for at, x in zip(self.state, outputs, strict=False)
-            if at in self._changed
-        ]
-        _core.assign_state(self._operation, [old for old, _ in pairs], [new for _, new in pairs])
+    def _apply(self, copies: Any) -> Any:
+        args, kwargs, layer = copies
+        return call_with_static(self._function if layer is None else layer, args, kwargs)
+
+    def results(self, outputs: list[Tensor]) -> list[Tensor]:
+        """Writes back the first of `outputs`, and returns the others."""
+        self.write_back(dict(zip(self.state, outputs, strict=False)))
         return outputs[len(self.state) :]
 
     def finish(self, outputs: list[Tensor]) -> Any:
         """The result, from the transform's version of what `body` returned."""
-        return self.result_structure.unflatten(self.write_back(outputs))
+        return self.result_structure.unflatten(self.results(outputs))

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from jiffy import _core
-from jiffy._call import Call, named_after
-from jiffy._static import StaticArguments, call_with_static
+from jiffy._call import Arguments, Call, is_tree, transformed
+from jiffy._static import StaticArguments, static_arguments
 from jiffy._structure import Structure, flatten, leaves_like
 from jiffy._tensor import Tensor, TensorLike
 
@@ -73,7 +73,11 @@ def while_loop(
     carries, structure = flatten(init_val)
 
     def proceeds(inputs: list[Tensor]) -> list[Tensor]:
-        return [_core.tensor(cond_fun(structure.unflatten(inputs)))]
+        tested = Arguments("while_loop", init_val, apart=True)
+        holds = tested.call(cond_fun, inputs)[0]
+        if tested.changed():
+            raise TypeError("while_loop: the condition changes the carry; do that in the body")
+        return [_core.tensor(holds)]
 
     def body(inputs: list[Tensor]) -> list[Any]:
         return _next_carry("while_loop", structure, body_fun(structure.unflatten(inputs)))
@@ -84,31 +88,37 @@ def while_loop(
 def cond(
     pred: TensorLike, true_fun: Callable[..., Any], false_fun: Callable[..., Any], *operands: Any
 ) -> Any:
-    """`true_fun(*operands)` or `false_fun(*operands)`, by a scalar. Only that one runs."""
-    leaves, structure = flatten(operands)
-    given = [_core.tensor(leaf) for leaf in leaves]
+    """`true_fun(*operands)` or `false_fun(*operands)`, by a scalar. Only that one runs.
+
+    What it does to the operands is done to the caller's.
+    """
+    functions = true_fun, false_fun
+    layers = [each if is_tree(each) else None for each in functions]
+    arguments = Arguments("cond", (operands, layers))
+    given = [_core.tensor(leaf) for leaf in arguments.leaves]
     results: list[Structure] = []
 
-    def branch(function: Callable[..., Any], _inputs: list[Tensor]) -> list[Any]:
-        result = function(*structure.unflatten(map(_core.tensor, given)))
-        results.append(flatten(result)[1])
-        return leaves_like("cond: the branches' results", results[0], result)
+    def branch(at: int, _inputs: list[Tensor]) -> list[Any]:
+        def apply(copies: Any) -> Any:
+            return (functions[at] if layers[at] is None else copies[1][at])(*copies[0])
 
-    branches = functools.partial(branch, true_fun), functools.partial(branch, false_fun)
+        result, after = arguments.call(apply, given)
+        results.append(flatten(result)[1])
+        return after + leaves_like("cond: the branches' results", results[0], result)
+
+    branches = functools.partial(branch, 0), functools.partial(branch, 1)
     chosen = _core.cond(_core.astype(pred, bool), *branches)
-    return results[0].unflatten(chosen)
+    arguments.write_back(chosen)
+    return results[0].unflatten(chosen[len(given) :])
+
+
+def _checkpoint(fun: Callable[..., Any], args: Any, kwargs: Any, static: StaticArguments) -> Any:
+    call = Call("checkpoint", fun, *static.hide(args, kwargs))
+    return call.finish(_core.checkpoint(call.body, call.leaves))
 
 
 def checkpoint(
     fun: Callable[..., Any], *, static_argnums: int | Iterable[int] = ()
 ) -> Callable[..., Any]:
     """The same function, whose gradient computes the values inside it again, and keeps none."""
-    static = StaticArguments(fun, static_argnums)
-
-    def checkpointed(*args: Any, **kwargs: Any) -> Any:
-        call = Call(
-            "checkpoint", functools.partial(call_with_static, fun), *static.hide(args, kwargs)
-        )
-        return call.finish(_core.checkpoint(call.body, call.inputs))
-
-    return named_after("checkpoint", fun, checkpointed)
+    return transformed("checkpoint", fun, _checkpoint, static_arguments(fun, static_argnums))

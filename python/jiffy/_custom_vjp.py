@@ -7,7 +7,7 @@ from types import MethodType
 from typing import Any
 
 from jiffy import _core
-from jiffy._call import named_after
+from jiffy._call import Arguments, named_after
 from jiffy._structure import Structure, flatten
 from jiffy._tensor import Tensor
 
@@ -46,12 +46,16 @@ class custom_vjp:
         fwd, bwd = self._rule
         args = self._by_position(args, kwargs)
         positions = [at for at in range(len(args)) if at not in self._passed]
-        inputs, structure = flatten(tuple(args[at] for at in positions))
+        arguments = Arguments("custom_vjp", tuple(args[at] for at in positions), apart=True)
         returned: list[Structure] = []
 
+        def apply(copies: tuple[Any, ...]) -> Any:
+            replaced = dict(zip(positions, copies, strict=True))
+            return fwd(*(replaced.get(at, value) for at, value in enumerate(args)))
+
         def forward(stand_ins: list[Tensor]) -> list[list[Any]]:
-            replaced = dict(zip(positions, structure.unflatten(stand_ins), strict=True))
-            pair = fwd(*(replaced.get(at, value) for at, value in enumerate(args)))
+            pair, after = arguments.call(apply, stand_ins)
+            arguments.write_back(after)
             if not isinstance(pair, tuple | list) or len(pair) != 2:
                 raise TypeError("custom_vjp: fwd must return a pair, (result, residuals)")
             parts = [flatten(part) for part in pair]
@@ -66,9 +70,9 @@ class custom_vjp:
                 residuals.unflatten(given[:count]),
                 result.unflatten(given[count:]),
             )
-            return _leaves_of(cotangents, structure)
+            return _leaves_of(cotangents, arguments.structure)
 
-        values = _core.custom_vjp(forward, backward, inputs)
+        values = _core.custom_vjp(forward, backward, arguments.leaves)
         return returned[0].unflatten(values)
 
     def _by_position(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:

@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jiffy import _core, tree
-from jiffy._call import Call, named_after
+from jiffy._call import Arguments, transformed
+from jiffy._hidden import check_no_twins, check_nothing_is_hidden
 from jiffy._record import Record
 from jiffy._structure import Structure, flatten, leaves_like
 from jiffy._tensor import Tensor
@@ -49,7 +50,7 @@ class _Differentiation:
         if len({at % len(args) for at in positions}) < len(positions):
             raise ValueError(f"{operation}: argnums, {argnums}, names an argument twice")
 
-        def with_others(*watched: Any) -> Any:
+        def with_others(watched: Any) -> Any:
             merged = list(args)
             for at, value in zip(positions, watched, strict=True):
                 merged[at] = value
@@ -58,10 +59,13 @@ class _Differentiation:
         self._operation = operation
         self._has_aux = has_aux
         watched = tuple(args[at] for at in positions)
-        self._call = Call(operation, with_others, watched, {})
+        self._function = with_others
+        self._arguments = Arguments(operation, watched, apart=True)
         self.structure = tree.structure(watched[0] if isinstance(argnums, int) else watched)
-        self.inputs = [_core.tensor(leaf) for leaf in self._call.inputs]
-        self.frozen = [place.is_frozen for place in self._call.structure.places]
+        check_nothing_is_hidden(operation, self.structure, self._arguments.leaves)
+        check_no_twins(operation, self.structure)
+        self.inputs = [_core.tensor(leaf) for leaf in self._arguments.leaves]
+        self.frozen = [place.is_frozen for place in self.structure.places]
 
     def check_floating(self) -> None:
         """Zeros for an argument that is all integers would pass for an answer."""
@@ -73,7 +77,7 @@ class _Differentiation:
 
     def body(self, watched: list[Tensor]) -> list[Tensor]:
         """The leaves of the function's result, which it keeps along with the rest."""
-        result, self._state = self._call.run(watched)
+        result, self._state = self._arguments.call(self._function, watched)
         self.aux: tuple[Any, ...] = ()
         if self._has_aux:
             if not isinstance(result, tuple | list) or len(result) != 2:
@@ -87,33 +91,42 @@ class _Differentiation:
 
     def finish(self) -> Any:
         """Writes back the state, and returns the result."""
-        self._call.write_back(self._state)
+        self._arguments.write_back(self._state)
         return self.result_structure.unflatten(self.outputs)
+
+
+def _value_and_grad(
+    fun: Callable[..., Any], args: Any, kwargs: Any, argnums: int | Sequence[int], has_aux: bool
+) -> tuple[Any, Any]:
+    call = _Differentiation("grad", fun, argnums, has_aux, args, kwargs)
+    call.check_floating()
+
+    def scalar(watched: list[Tensor]) -> list[Tensor]:
+        outputs = call.body(watched)
+        if call.result_structure != tree.structure(0.0):
+            raise TypeError(
+                "grad: the function must return a floating-point scalar, not "
+                f"{call.result_structure}; to return more, pass has_aux=True"
+            )
+        return outputs
+
+    gradient = call.structure.unflatten(_core.grad(scalar, call.inputs, call.frozen))
+    value = call.finish()
+    return (value, *call.aux) if has_aux else value, gradient
 
 
 def value_and_grad(
     fun: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
 ) -> Callable[..., tuple[Any, Any]]:
     """As `grad`, returning `(value, gradient)`, or with `has_aux`, `((value, aux), gradient)`."""
+    return transformed("grad", fun, _value_and_grad, argnums, has_aux)
 
-    def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        call = _Differentiation("grad", fun, argnums, has_aux, args, kwargs)
-        call.check_floating()
 
-        def scalar(watched: list[Tensor]) -> list[Tensor]:
-            outputs = call.body(watched)
-            if call.result_structure != tree.structure(0.0):
-                raise TypeError(
-                    "grad: the function must return a floating-point scalar, not "
-                    f"{call.result_structure}; to return more, pass has_aux=True"
-                )
-            return outputs
-
-        gradient = call.structure.unflatten(_core.grad(scalar, call.inputs, call.frozen))
-        value = call.finish()
-        return (value, *call.aux) if has_aux else value, gradient
-
-    return named_after("grad", fun, differentiated)
+def _grad(
+    fun: Callable[..., Any], args: Any, kwargs: Any, argnums: int | Sequence[int], has_aux: bool
+) -> Any:
+    value, gradient = _value_and_grad(fun, args, kwargs, argnums, has_aux)
+    return (gradient, value[1]) if has_aux else gradient
 
 
 def grad(
@@ -124,13 +137,18 @@ def grad(
     It is a tree like argument `argnums`, or a tuple of them. With `has_aux`, `fun` returns
     `(scalar, aux)`, and this function `(gradient, aux)`.
     """
-    both = value_and_grad(fun, argnums, has_aux)
+    return transformed("grad", fun, _grad, argnums, has_aux)
 
-    def differentiated(*args: Any, **kwargs: Any) -> Any:
-        value, gradient = both(*args, **kwargs)
-        return (gradient, value[1]) if has_aux else gradient
 
-    return named_after("grad", fun, differentiated)
+def _jacobian(
+    fun: Callable[..., Any], args: Any, kwargs: Any, argnums: int | Sequence[int], has_aux: bool
+) -> Any:
+    call = _Differentiation("jacobian", fun, argnums, has_aux, args, kwargs)
+    call.check_floating()
+    rows = _core.jacobian(call.body, call.inputs, call.frozen)
+    call.finish()
+    blocks = call.result_structure.unflatten(map(call.structure.unflatten, rows))
+    return (blocks, *call.aux) if has_aux else blocks
 
 
 def jacobian(
@@ -141,16 +159,7 @@ def jacobian(
     A block has the result's axes and then the argument's, and the result's tree holds a tree like
     the argument at each leaf. It takes forward or reverse mode, whichever needs fewer sweeps.
     """
-
-    def differentiated(*args: Any, **kwargs: Any) -> Any:
-        call = _Differentiation("jacobian", fun, argnums, has_aux, args, kwargs)
-        call.check_floating()
-        rows = _core.jacobian(call.body, call.inputs, call.frozen)
-        call.finish()
-        blocks = call.result_structure.unflatten(map(call.structure.unflatten, rows))
-        return (blocks, *call.aux) if has_aux else blocks
-
-    return named_after("jacobian", fun, differentiated)
+    return transformed("jacobian", fun, _jacobian, argnums, has_aux)
 
 
 # JAX's names.

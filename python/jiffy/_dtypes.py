@@ -116,9 +116,7 @@ def _numpy_name(given: Any) -> str | None:
 
 
 def as_dtype(given: object) -> DType:
-    """Jiffy's dtype for NumPy's, for a name, or for a Python type. `float` means float32."""
-    if given is float:
-        return float32
+    """Jiffy's dtype for NumPy's, for a name, or for a Python type. `float` means float64."""
     name = given.name if isinstance(given, DType) else given
     found = _BY_NAME.get(name) if isinstance(name, str) else None
     found = found or _BY_NAME.get(_numpy_name(given) or "")

@@ -9,7 +9,9 @@ import numpy as np
 from jiffy import _core
 from jiffy._device import check_device
 from jiffy._dtypes import DType, DTypeLike, as_dtype, bfloat16, float32, float64
-from jiffy._tensor import Tensor
+from jiffy._record import Record
+from jiffy._structure import flatten
+from jiffy._tensor import DLPACK_CPU, Tensor
 
 __all__ = ["array", "asarray", "from_dlpack"]
 
@@ -28,13 +30,31 @@ def _types_in(items: Any, depth: int = 0) -> set[type]:
     return types - lists
 
 
+def _is_float64(x: object) -> bool:
+    if isinstance(x, Tensor):
+        return x.dtype is float64 and not _core.is_plain_number(x)
+    return x is float or bool(getattr(x, "dtype", None) == np.float64)
+
+
+def _holds_float64(x: Any) -> bool:
+    """Whether an argument is, holds or names a float64 tensor, as a layer or a dtype may."""
+    if isinstance(x, _LISTS):
+        return not isinstance(x, range) and any(
+            _holds_float64(item) for item in x if type(item) not in (float, int)
+        )
+    if isinstance(x, Record):
+        return any(map(_is_float64, flatten(x)[0]))
+    return _is_float64(x) or x is np.float64 or (isinstance(x, str | np.dtype) and x == "float64")
+
+
 def _from_lists(items: Any, dtype: DType | None) -> Tensor:
     types = _types_in(items)
     if any(issubclass(each, Tensor) for each in types):
         # NumPy would read them, which loses their gradients and fails under jit.
-        return _core.stack(
-            [_from_lists(x, dtype) if isinstance(x, _LISTS) else x for x in items], 0
-        )
+        parts = [_from_lists(x, dtype) if isinstance(x, _LISTS) else x for x in items]
+        if dtype is None and any(_is_float64(x) for x in parts):
+            return _from_lists(items, float64)
+        return _core.stack([x if dtype is None else _core.asarray(x, dtype) for x in parts], 0)
     for each in types:
         if each is type(None) or issubclass(each, str | bytes | dict | set):
             raise TypeError(f"asarray: a list must hold numbers or arrays, not {each.__name__}")
@@ -56,6 +76,8 @@ def _from_array(given: np.ndarray[Any, Any]) -> Tensor:
 def _converted(given: Any, dtype: DType | None, shares: bool) -> Tensor | None:
     if isinstance(given, _LISTS):
         return None if shares else _from_lists(given, dtype)
+    if isinstance(given, np.ndarray) and np.any(getattr(given, "mask", False)):
+        raise TypeError("a tensor has no mask, so it cannot take a masked array; use its filled()")
     if isinstance(given, np.generic):
         return None if shares else _from_array(np.asarray(given))
     if (tensor := _core.from_buffer(given, shares)) is not None:
@@ -66,9 +88,15 @@ def _converted(given: Any, dtype: DType | None, shares: bool) -> Tensor | None:
     return _from_array(np.asarray(given)) if is_array and not shares else None
 
 
-def as_tensor(given: object) -> Tensor | None:
-    """For the extension: a copy of an operand that it cannot convert by itself, or None."""
-    return _converted(given, None, shares=False)
+def as_tensor(given: object, arguments: tuple[Any, ...]) -> Tensor | None:
+    """For the extension: a copy of an operand that it cannot convert by itself, or None.
+
+    A list's floats keep all their digits where they are to meet float64 among the `arguments`.
+    """
+    tensor = _converted(given, None, shares=False)
+    if tensor is None or not isinstance(given, _LISTS) or tensor.dtype is not float32:
+        return tensor
+    return _from_lists(given, float64) if _holds_float64(arguments) else tensor
 
 
 def asarray(
@@ -91,7 +119,7 @@ def asarray(
     tensor: Tensor | None
     if isinstance(obj, Tensor):
         # It may share another library's memory.
-        tensor = _core.copy(obj) if copy and not _core.in_transform() else obj
+        tensor = obj.__deepcopy__(None) if copy else obj
         if _core.is_plain_number(obj):
             return _core.asarray(obj, wanted)
     elif isinstance(obj, int | float) and not isinstance(obj, np.generic):
@@ -109,7 +137,7 @@ def asarray(
 
 def array(obj: object, /, dtype: DTypeLike | None = None) -> Tensor:
     """`asarray`, by NumPy's name."""
-    return asarray(obj, dtype)
+    return asarray(obj.copy() if isinstance(obj, Tensor) else obj, dtype)
 
 
 def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Tensor:
@@ -118,8 +146,10 @@ def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = Non
     if isinstance(x, Tensor):
         return asarray(x, copy=copy)
     export = x.__dlpack__
+    # Asked for a device, the producer moves the data there.
+    place = {} if device is None else {"dl_device": DLPACK_CPU}
     try:
-        capsule = export(max_version=(1, 0), copy=False if copy is False else None)
+        capsule = export(max_version=(1, 0), copy=False if copy is False else None, **place)
     except TypeError:
         # The protocol before its version 1, which never copies.
         capsule = export()

@@ -40,7 +40,8 @@ def export_c(
     among them become a struct of state, and captured tensors become constants. `name` starts every
     name in the header, `arguments` and `results` name the parameters, and `description` heads it.
     """
-    call = Call("export_c", fun, examples, {})
+    call = Call("export_c", lambda *given: fun(*given), examples, {}, apart=True)
+    call.keep_state_to_records()
     leaves = []
     for at, example in enumerate(examples):
         values, structure = flatten(example)

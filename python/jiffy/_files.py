@@ -6,6 +6,8 @@ import os
 from typing import Any, TypeAlias
 
 from jiffy import _core
+from jiffy._hidden import check_nothing_is_hidden
+from jiffy._structure import flatten
 from jiffy._tensor import Tensor
 from jiffy.tree import named_leaves
 
@@ -22,6 +24,12 @@ def encoded(path: Path) -> bytes:
     return name
 
 
+def _named_weights(operation: str, tree: object) -> dict[str, Any]:
+    leaves, structure = flatten(tree)
+    check_nothing_is_hidden(operation, structure, leaves)
+    return named_leaves(tree)
+
+
 def save(
     path: Path, tree: object, *, metadata: dict[str, str] | None = None, compress: bool = False
 ) -> None:
@@ -29,7 +37,7 @@ def save(
 
     `metadata` is for safetensors, and `compress` for `.npz`.
     """
-    named = named_leaves(tree)
+    named = _named_weights("save", tree)
     _core.save(encoded(path), named.keys(), named.values(), metadata or {}, compress)
 
 
@@ -45,7 +53,7 @@ def load(path: Path, tree: Any = None, *, ignore_extra: bool = False, prefix: st
             raise TypeError("load: ignore_extra and prefix need a tree to load into")
         tensors = _core.load(encoded(path))
         return tensors[""] if list(tensors) == [""] else tensors
-    named = named_leaves(tree)
+    named = _named_weights("load", tree)
     for name, leaf in named.items():
         if not isinstance(leaf, Tensor):
             raise TypeError(f"load: {name!r} is a {type(leaf).__name__}, not a Tensor to replace")

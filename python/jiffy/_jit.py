@@ -6,15 +6,14 @@ import functools
 import sys
 from collections.abc import Callable, Iterable
 from types import MethodType
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack, cast, overload
 
 from jiffy import _core, tree
 from jiffy._backends import Options
-from jiffy._call import call_on_copies, named_after
+from jiffy._call import Call, check_callable, is_tree, named_after
 from jiffy._programs import Profile, Program
-from jiffy._record import Record
-from jiffy._static import StaticArguments, call_with_static
-from jiffy._structure import Structure, flatten
+from jiffy._record import Wrapper
+from jiffy._static import StaticArguments, call_with_static, static_arguments
 from jiffy._tensor import Tensor
 
 __all__ = ["Jitted", "eval", "jit", "profile"]
@@ -29,7 +28,7 @@ class Jitted(_core.JitBase, Generic[_Result]):
         self, function: Callable[..., _Result], static: StaticArguments, options: Options
     ) -> None:
         _core.jit(self, options, static.positions, static.names)
-        self._function = functools.partial(call_with_static, function)
+        self._function = function
         self._static = static
 
     if TYPE_CHECKING:
@@ -38,9 +37,7 @@ class Jitted(_core.JitBase, Generic[_Result]):
 
     def lower(self, /, *args: Any, **kwargs: Any) -> Program:
         """Compiles afresh for these arguments, for a report, listings or a profile."""
-        parts = self._static.hide(args, kwargs)
-        paths = [place.path for part in parts for place in flatten(part)[1].places]
-        return Program(_core.lower(self, args, kwargs, paths))
+        return Program(_core.lower(self, args, kwargs))
 
     def compile_count(self) -> int:
         """How many times the function has been traced and compiled."""
@@ -63,44 +60,35 @@ class Jitted(_core.JitBase, Generic[_Result]):
             )
         return name
 
-    def _trace(self, held: object, inputs: list[Tensor]) -> tuple[Any, ...]:
-        result, after = call_on_copies("jit", self._function, Structure(held), inputs)
-        leaves, structure = flatten(result)
-        return after, leaves, structure.held, [place.path for place in structure.places]
+    def _trace(self, arguments: Any) -> Any:
+        return call_with_static(self._function, *arguments)
 
     def _inline(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        leaves, structure = flatten(self._static.hide(args, kwargs))
-        inputs = [_core.tensor(leaf) for leaf in leaves]
-        result, after = call_on_copies("jit", self._function, structure, inputs)
-        changed = [
-            at
-            for at, leaf in enumerate(leaves)
-            if (isinstance(leaf, Tensor) or structure.places[at].is_state)
-            and not _core.is_same(inputs[at], after[at])
-        ]
-        _core.replace_state([leaves[at] for at in changed], [after[at] for at in changed])
-        return tree.map(_core.tensor, result)
+        call = Call("jit", self._function, *self._static.hide(args, kwargs))
+        return call.finish([_core.tensor(x) for x in call.body(call.leaves)])
 
 
-class _Method(Jitted[_Result]):
-    """A module's method. The module is passed as an argument, so its tensors are not captured."""
+def _call_layer(layer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    return layer(*args, **kwargs)
 
-    def __init__(
-        self,
-        function: Callable[..., _Result],
-        owner: Record,
-        static: StaticArguments,
-        options: Options,
-    ) -> None:
-        static.positions = {at if at < 0 else at + 1 for at in static.positions}
-        super().__init__(function, static, options)
-        self._owner = owner
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> _Result:
-        return super().__call__(self._owner, *args, **kwargs)
+class _JittedLayer(Wrapper):
+    """The layer is passed as an argument, so that it may change itself."""
 
-    def lower(self, /, *args: Any, **kwargs: Any) -> Program:
-        return super().lower(self._owner, *args, **kwargs)
+    def __init__(self, layer: object, static: StaticArguments, options: Options) -> None:
+        shifted = static._replace(positions=tuple(at + (at >= 0) for at in static.positions))
+        vars(self).update(value=layer, _jitted=Jitted(_call_layer, shifted, options))
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._jitted(self.value, *args, **kwargs)
+
+    def lower(self, /, *args: Any, **kwargs: Any) -> Any:
+        """As `Jitted.lower`."""
+        return self._jitted.lower(self.value, *args, **kwargs)
+
+    def compile_count(self) -> Any:
+        """As `Jitted.compile_count`."""
+        return self._jitted.compile_count()
 
 
 @overload
@@ -133,31 +121,26 @@ def jit(
     """A function that is compiled once for each combination of shapes, dtypes and static values.
 
     Python's numbers are run-time values, unless their argument is static. What the function does
-    to a module, an optimiser or an `Rng` among its arguments is done to the caller's, and so is an
-    assignment to a tensor's elements. A tensor that it captures keeps the value that it had when
-    traced. `options` are those of `jiffy.options`. `donate_argnums` is JAX's, and has no effect.
+    to its arguments is done to the caller's, and what it captures is seen as it is at each call.
+    `options` are those of `jiffy.options`. `donate_argnums` is JAX's, and has no effect.
     """
     if fun is None:
         return functools.partial(
             jit, static_argnums=static_argnums, static_argnames=static_argnames, **options
         )
-    static = StaticArguments(fun, static_argnums, static_argnames)
-    jitted: Jitted[Any]
-    if isinstance(fun, Record) and callable(fun):
-        jitted = _Method(type(fun).__call__, fun, static, options)
-    elif isinstance(fun, MethodType) and isinstance(fun.__self__, Record):
-        jitted = _Method(fun.__func__, fun.__self__, static, options)
-    else:
-        jitted = Jitted(fun, static, options)
-    return named_after("jit", fun, jitted)
+    check_callable("jit", fun)
+    static = static_arguments(fun, static_argnums, static_argnames)
+    if is_tree(fun):
+        return _JittedLayer(fun, static, options)
+    return named_after("jit", fun, Jitted(fun, static, options))
 
 
 def profile(
     function: Callable[..., Any], /, *args: Any, samples: int = 100, **kwargs: Any
 ) -> Profile:
     """Times each instruction of a function, compiled for these arguments. State stays as it is."""
-    jitted = function if isinstance(function, Jitted) else jit(function)
-    return jitted.lower(*args, **kwargs).profile(samples)
+    jitted = function if isinstance(function, Jitted | _JittedLayer) else jit(function)
+    return cast(Program, jitted.lower(*args, **kwargs)).profile(samples)
 
 
 def eval(*trees: object) -> None:

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
 import numpy as np
 
 from jiffy import _core
@@ -10,6 +14,33 @@ from jiffy._record import Record
 from jiffy._tensor import Shape, Tensor, TensorLike
 
 __all__ = ["Rng"]
+
+
+_Method = TypeVar("_Method", bound=Callable[..., Tensor])
+
+
+def _shape_first(fits_numpy: Callable[[Any, Any], bool]) -> Callable[[_Method], _Method]:
+    """Refuses a call that makes sense in NumPy's order, `(first, second, size)`."""
+
+    def decorate(method: _Method) -> _Method:
+        @functools.wraps(method)
+        def checked(self: Rng, /, *args: Any, **kwargs: Any) -> Tensor:
+            if len(args) >= 2 and all(isinstance(x, int | float | np.number) for x in args[:2]):
+                first, second, size = (*args, ())[:3]
+                has_size = isinstance(size, int | np.integer | tuple | list)
+                if has_size and fits_numpy(first, second):
+                    name = method.__name__
+                    shape = (size,) if isinstance(size, int | np.integer) else tuple(size)
+                    raise TypeError(
+                        f"{name}: the shape comes first, not last as in NumPy; write "
+                        f"rng.{name}({shape}, {first}, {second}), or if {first} is the shape, "
+                        f"({first},)"
+                    )
+            return method(self, *args, **kwargs)
+
+        return cast(_Method, checked)
+
+    return decorate
 
 
 class Rng(Record):
@@ -29,6 +60,7 @@ class Rng(Record):
         """uint64 values whose bits are all random."""
         return _core.bits(self, shape)
 
+    @_shape_first(lambda low, high: low < high)
     def uniform(
         self,
         shape: Shape = (),
@@ -39,6 +71,7 @@ class Rng(Record):
         """Uniform on [low, high)."""
         return _core.uniform(self, shape, low, high, dtype)
 
+    @_shape_first(lambda mean, deviation: deviation > 0)
     def normal(
         self,
         shape: Shape = (),
@@ -59,6 +92,7 @@ class Rng(Record):
         """The standard normal distribution, restricted to [lower, upper]."""
         return _core.truncated_normal(self, shape, lower, upper, dtype)
 
+    @_shape_first(lambda low, high: low < high)
     def integers(
         self, shape: Shape, low: TensorLike, high: TensorLike, dtype: DTypeLike = int64
     ) -> Tensor:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, Generic, TypeVar
+import reprlib
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -37,8 +38,12 @@ class Record:
         if isinstance(value, Tensor | np.ndarray) or (
             was_tensor and isinstance(value, int | float | np.generic)
         ):
-            value = _core.tensor(value)
+            value = self._handle_to(value)
         object.__setattr__(self, name, value)
+
+    @staticmethod
+    def _handle_to(value: object) -> Tensor:
+        return _core.tensor(value)
 
     def _set_fields(self, fields: dict[str, Any]) -> None:
         """Takes the fields of a C++ struct."""
@@ -46,25 +51,35 @@ class Record:
             if name != "training":
                 setattr(self, name, value)
 
+    @reprlib.recursive_repr()
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={_summary(value)}" for name, value in self.__dict__.items())
         return f"{type(self).__name__}({fields})"
 
 
-class Frozen(Record, Generic[_T]):
-    """A part of a tree that is not trained: its gradient is zero, and optimisers leave it alone.
+class Layer(Record):
+    """What `nn.Module` is to the rest of the package: a record whose tensors are weights."""
 
-    It holds the part as `value`, passes calls and other attributes on to that, and adds nothing to
-    its tensors' names.
-    """
+    @staticmethod
+    def _handle_to(value: object) -> Tensor:
+        handle = _core.tensor(value)
+        _core.inherit(handle, value)
+        return handle
 
-    _frozen_fields = ("value",)
 
-    def __init__(self, value: _T) -> None:
-        self.value = value
+class Wrapper(Record):
+    """Holds a part as `value`, passes attributes on to that, and adds nothing to tensors' names."""
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.value(*args, **kwargs)  # type: ignore[operator]
+    value: Any
+
+    def train(self, mode: bool = True) -> Self:
+        """As `Module.train`, for what it holds."""
+        getattr(self.value, "__self__", self.value).train(mode)
+        return self
+
+    def eval(self) -> Self:
+        """`train(False)`."""
+        return self.train(False)
 
     def __getattr__(self, name: str) -> Any:
         if name == "value" or name.startswith("_"):
@@ -76,3 +91,21 @@ class Frozen(Record, Generic[_T]):
             super().__setattr__(name, value)
         elif name != "__orig_class__":
             setattr(self.value, name, value)
+
+
+class Frozen(Wrapper, Generic[_T]):
+    """A part of a tree that is not trained: its gradient is zero, and optimisers leave it alone.
+
+    It holds the part as `value`, passes calls and other attributes on to that, and adds nothing to
+    its tensors' names.
+    """
+
+    _frozen_fields = ("value",)
+
+    value: _T
+
+    def __init__(self, value: _T) -> None:
+        self.value = value
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.value(*args, **kwargs)  # type: ignore[operator]

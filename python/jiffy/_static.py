@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 
 class Static:
@@ -22,42 +22,11 @@ def _shown(value: object) -> object:
     return value() if isinstance(value, Static) else value
 
 
-class StaticArguments:
+class StaticArguments(NamedTuple):
     """Some of a function's parameters, whether they are passed by position or by name."""
 
-    def __init__(
-        self,
-        function: Callable[..., Any],
-        positions: int | Iterable[int] = (),
-        names: str | Iterable[str] = (),
-    ) -> None:
-        self.positions = {positions} if isinstance(positions, int) else set(positions)
-        self.names = {names} if isinstance(names, str) else set(names)
-        if self.positions or self.names:
-            self._match_signature(function)
-
-    def _match_signature(self, function: Callable[..., Any]) -> None:
-        import inspect
-
-        try:
-            parameters = inspect.signature(function).parameters.values()
-        except (TypeError, ValueError):
-            return
-        kinds = {each.kind for each in parameters}
-        positional = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
-        count = len(positional)
-        if inspect.Parameter.VAR_POSITIONAL not in kinds:
-            for at in self.positions:
-                if not -count <= at < count:
-                    raise ValueError(f"static argument {at} is not among the function's {count}")
-            self.positions = {at % count for at in self.positions}
-        unknown = self.names - {each.name for each in parameters}
-        if unknown and inspect.Parameter.VAR_KEYWORD not in kinds:
-            raise ValueError(f"static argument {min(unknown)!r} is not one of the function's")
-        for at, name in enumerate(positional):
-            if at in self.positions or name in self.names:
-                self.positions.add(at)
-                self.names.add(name)
+    positions: tuple[int, ...]
+    names: tuple[str, ...]
 
     def hide(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -70,6 +39,41 @@ class StaticArguments:
         )
 
 
-def call_with_static(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Calls a function with the arguments that `hide` was given."""
+def static_arguments(
+    function: Callable[..., Any], numbers: int | Iterable[int], named: str | Iterable[str] = ()
+) -> StaticArguments:
+    """Those with these positions or names, each by both where the signature tells."""
+    positions = {numbers} if isinstance(numbers, int) else set(numbers)
+    names = {named} if isinstance(named, str) else set(named)
+    if positions or names:
+        positions, names = _matched(function, positions, names)
+    return StaticArguments(tuple(sorted(positions)), tuple(sorted(names)))
+
+
+def _matched(
+    function: Callable[..., Any], positions: set[int], names: set[str]
+) -> tuple[set[int], set[str]]:
+    import inspect
+
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except (TypeError, ValueError):
+        return positions, names
+    kinds = {each.kind for each in parameters}
+    positional = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    count = len(positional)
+    if inspect.Parameter.VAR_POSITIONAL not in kinds:
+        for at in positions:
+            if not -count <= at < count:
+                raise ValueError(f"static argument {at} is not among the function's {count}")
+        positions = {at % count for at in positions}
+    unknown = names - {each.name for each in parameters}
+    if unknown and inspect.Parameter.VAR_KEYWORD not in kinds:
+        raise ValueError(f"static argument {min(unknown)!r} is not one of the function's")
+    both = {at: name for at, name in enumerate(positional) if at in positions or name in names}
+    return positions | set(both), names | set(both.values())
+
+
+def call_with_static(function: Callable[..., Any], args: Any, kwargs: dict[str, Any]) -> Any:
+    """Calls a function, with any arguments that `hide` has wrapped as they were."""
     return function(*map(_shown, args), **{key: _shown(x) for key, x in kwargs.items()})

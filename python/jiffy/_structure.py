@@ -80,6 +80,19 @@ def spread(what: str, prefix: object, structure: Structure) -> list[Any]:
     return [value for value, count in zip(values, counts, strict=True) for _ in range(count)]
 
 
+def stray_attributes(container: object) -> list[str]:
+    """For the extension: a container's attributes that are neither fields nor cached properties."""
+    kind = type(container)
+    fields = getattr(kind, "__dataclass_fields__", ())
+    return [
+        name
+        for name in vars(container)
+        if name not in fields
+        and name != "__orig_class__"
+        and not isinstance(getattr(kind, name, None), functools.cached_property)
+    ]
+
+
 @functools.lru_cache(maxsize=256)
 def fields_of(cls: type) -> tuple[tuple[str, bool], ...]:
     """For the extension: the name of each of a dataclass's fields, and whether it is static."""

@@ -6,13 +6,13 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
-from typing import Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from jiffy import _core
+from jiffy import _core, _numpy
 from jiffy._device import CPU, check_device
-from jiffy._dtypes import DType, DTypeLike, bfloat16, float32
+from jiffy._dtypes import DType, DTypeLike, bfloat16, float16, float32
 from jiffy._indexing import At, updated
 
 __all__ = ["Tensor", "TensorLike"]
@@ -21,28 +21,59 @@ Axes: TypeAlias = int | Sequence[int]
 Shape: TypeAlias = int | Sequence[int]
 
 _OPERANDS = (_core.Handle, float, int, np.ndarray, np.generic, list, tuple)
+_PROTOCOLS = ("__array__", "__array_interface__", "__dlpack__")
 _API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
-_DLPACK_CPU = (1, 0)
+DLPACK_CPU = (1, 0)
 
 _Operator: TypeAlias = Callable[["Tensor", "TensorLike"], "Tensor"]
 
 
+def _is_array(other: Any) -> bool:
+    if isinstance(other, str | bytes):
+        return False
+    if isinstance(other, range) or any(hasattr(type(other), name) for name in _PROTOCOLS):
+        return True
+    return hasattr(other, "__array_interface__") or _core.from_buffer(other, False) is not None
+
+
 def _forward(function: Callable[[object, object], Tensor]) -> _Operator:
     def operator(self: Tensor, other: TensorLike, /) -> Any:
-        return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+        is_operand = isinstance(other, _OPERANDS) or _is_array(other)
+        return function(self, other) if is_operand else NotImplemented
 
     return operator
 
 
 def _reflected(function: Callable[[object, object], Tensor]) -> _Operator:
     def operator(self: Tensor, other: TensorLike, /) -> Any:
-        return function(other, self) if isinstance(other, _OPERANDS) else NotImplemented
+        is_operand = isinstance(other, _OPERANDS) or _is_array(other)
+        return function(other, self) if is_operand else NotImplemented
 
     return operator
 
 
 def _one_or_many(numbers: tuple[Any, ...]) -> Any:
     return numbers[0] if len(numbers) == 1 else numbers
+
+
+def _rounded_integers(x: Tensor, unit: int) -> Tensor:
+    if unit > _core.iinfo(x.dtype)[1]:
+        return _core.zeros_like(x, None)
+    units, rest = divmod(x, unit)
+    goes_up = (rest > unit // 2) | ((rest == unit // 2) & (units % 2 == 1))
+    return (units + goes_up.astype(x.dtype)) * unit
+
+
+def _rounded_fractions(x: Tensor, decimals: int) -> Tensor:
+    wide = x.astype(float32) if x.dtype in (float16, bfloat16) else x
+    _, epsilon, largest, *_ = _core.finfo(wide.dtype)
+    scale = 10.0 ** min(abs(decimals), int(math.log10(largest)))
+    scaled = wide * scale if decimals > 0 else wide / scale
+    rounded = _core.round(scaled) / scale if decimals > 0 else _core.round(scaled) * scale
+    # A larger one has no digits there, and scaling it could overflow.
+    is_finer = abs(scaled) < 1 / epsilon
+    result = _core.where(is_finer, rounded, _core.stop_gradient(wide))
+    return result if wide is x else result.astype(x.dtype)
 
 
 def _restore(data: bytes, shape: tuple[int, ...], dtype: str, is_plain: bool) -> Tensor:
@@ -59,8 +90,9 @@ class Tensor(_core.Handle):
 
     __slots__ = ("__weakref__",)
     __module__ = "jiffy"
-    # So that `array + tensor` is a tensor.
+    # So that `array + tensor` and `column + tensor` are tensors.
     __array_priority__ = 100
+    __pandas_priority__ = 5000
     __hash__: ClassVar[None] = None  # type: ignore[assignment]
 
     @property
@@ -111,7 +143,11 @@ class Tensor(_core.Handle):
     def __getitem__(self, key: object, /) -> Tensor:
         return _core.index(self, key)
 
-    def __setitem__(self, key: object, value: TensorLike, /) -> None:
+    if TYPE_CHECKING:
+        # The base class refuses a temporary, and otherwise calls `_assign`.
+        def __setitem__(self, key: object, value: TensorLike, /) -> None: ...
+
+    def _assign(self, key: object, value: TensorLike) -> None:
         _core.assign(self, updated(self, key, value, "="))
 
     def __len__(self) -> int:
@@ -196,8 +232,8 @@ class Tensor(_core.Handle):
     ravel = flatten
 
     def copy(self) -> Tensor:
-        """Another handle to the same value, which assigning to this one leaves alone."""
-        return _core.tensor(self)
+        """The same value, which no assignment to this tensor, or to memory it shares, changes."""
+        return _core.copy(self) if _core.is_borrowed(self) else _core.tensor(self)
 
     def clip(
         self, min: TensorLike | None = None, max: TensorLike | None = None, out: None = None
@@ -207,10 +243,10 @@ class Tensor(_core.Handle):
 
     def round(self, decimals: int = 0, out: None = None) -> Tensor:
         """To so many decimal places. A tie goes to the even neighbour."""
-        if decimals == 0:
-            return _core.round(self._without(out))
-        scale = 10.0**decimals
-        return (_core.round(self._without(out) * scale) / scale).astype(self.dtype)
+        x = self._without(out)
+        if not _core.isdtype(x.dtype, "real floating"):
+            return x.copy() if decimals >= 0 else _rounded_integers(x, 10**-decimals)
+        return _core.round(x) if decimals == 0 else _rounded_fractions(x, decimals)
 
     def dot(self, other: TensorLike) -> Tensor:
         """As `jiffy.dot`."""
@@ -321,7 +357,7 @@ class Tensor(_core.Handle):
         check_device(device)
         if stream is not None:
             raise ValueError("to_device: the CPU has no streams")
-        return self.copy()
+        return _core.tensor(self)
 
     def item(self) -> Any:
         """The only element, as a Python number."""
@@ -332,7 +368,14 @@ class Tensor(_core.Handle):
         return self._readable().tolist()
 
     def _readable(self) -> np.ndarray[Any, Any]:
-        return self.__array__(np.float32 if self.dtype is bfloat16 else None)
+        return self._as_numpy(np.float32 if self.dtype is bfloat16 else None)
+
+    def _check_convertible(self, target: str) -> None:
+        if _core.carries_derivative(self) and not _core.is_traced(self):
+            raise TypeError(
+                f"converting this tensor to {target} would lose its derivative; use Jiffy's "
+                "functions on it, or else take its value with jiffy.stop_gradient or .item()"
+            )
 
     def __bool__(self) -> bool:
         if self.size != 1:
@@ -343,9 +386,11 @@ class Tensor(_core.Handle):
         return int(_core.item(self))
 
     def __float__(self) -> float:
+        self._check_convertible("a float")
         return float(_core.item(self))
 
     def __complex__(self) -> complex:
+        self._check_convertible("a complex number")
         return complex(_core.item(self))
 
     def __index__(self) -> int:
@@ -370,6 +415,9 @@ class Tensor(_core.Handle):
         return self.copy()
 
     def __deepcopy__(self, memo: object) -> Tensor:
+        # Work that is pending may read memory that is shared.
+        if not _core.in_transform():
+            self.block_until_ready()
         return self.copy()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -383,17 +431,27 @@ class Tensor(_core.Handle):
             )
         return sys.modules["jiffy"]
 
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
+        return _numpy.call_ufunc(ufunc, method, inputs, kwargs)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any, /) -> Any:
+        return _numpy.call_function(function, args, kwargs)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        self._check_convertible("a NumPy array")
+        return self._as_numpy(dtype, copy)
+
+    def _as_numpy(self, dtype: Any, copy: bool | None = None) -> np.ndarray[Any, Any]:
         if self.dtype is not bfloat16:
             return np.array(memoryview(_core.lend(self)), dtype=dtype, copy=copy)
         if copy is False:
             raise ValueError("NumPy has no bfloat16, so it cannot view one without a copy")
         if dtype is None and "ml_dtypes" not in sys.modules:
             raise TypeError("NumPy has no bfloat16; convert the tensor with astype(jiffy.float32)")
-        return np.array(self.astype(float32), dtype="bfloat16" if dtype is None else dtype)
+        return self.astype(float32)._as_numpy("bfloat16" if dtype is None else dtype)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _DLPACK_CPU
+        return DLPACK_CPU
 
     def __dlpack__(
         self,
@@ -407,12 +465,16 @@ class Tensor(_core.Handle):
         """A copy, or with `copy=False` the tensor's own memory, to which nobody may write."""
         if stream is not None:
             raise ValueError("__dlpack__: the CPU has no streams")
+        self._check_convertible("another library's array")
         # JAX keeps its caller's `copy` to itself. It never writes, and it takes no gaps.
         caller = sys._getframe().f_back
         if copy is None and caller and caller.f_globals.get("__name__") == "jax._src.dlpack":
             copy = not _core.is_row_major(self)
         exported = _core.lend(self) if copy is False else _core.export_copy(self)
-        return exported.__dlpack__(max_version=max_version, dl_device=dl_device)
+        capsule = exported.__dlpack__(max_version=max_version, dl_device=dl_device)
+        if copy is not False:
+            _core.mark_as_copied(capsule)
+        return capsule
 
 
 TensorLike: TypeAlias = "Tensor | np.ndarray[Any, Any] | np.generic | float | Sequence[Any]"

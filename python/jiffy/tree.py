@@ -1,7 +1,8 @@
 """Functions over trees: lists, tuples, dicts, dataclasses, modules, optimisers and `Rng`s.
 
 Tensors and arrays are the leaves, and so are numbers outside a module. Anything else, such as a
-string, a function or None, is a static part of the structure. A dict's order is that of its keys.
+string, a function or None, is a static part of the structure. A dict keeps its order, but its leaves
+are sorted by key, so two dicts pair up however they were filled.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from jiffy import _core
 from jiffy._structure import Structure, flatten, leaves_like
 from jiffy._tensor import Tensor
 
@@ -47,4 +49,4 @@ def map(f: Callable[..., Any], tree: Any, *rest: Any) -> Any:
     others = [leaves_like("tree.map: the trees", found, other) for other in rest]
     results = [f(*group) for group in zip(first, *others, strict=True)]
     # A handle that `f` passed through would be updated along with the old tree.
-    return found.unflatten(x.copy() if isinstance(x, Tensor) else x for x in results)
+    return found.unflatten(_core.tensor(x) if isinstance(x, Tensor) else x for x in results)

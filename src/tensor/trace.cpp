@@ -20,24 +20,30 @@ std::uint64_t next_trace_id() {
       kMaxOperations);
 }
 
-void check_nesting(std::size_t depth) {
-  if (depth <= kMaxNesting) return;
-  fail(
-      "transforms, loops and branches are nested over {} deep, which is the limit; both branches "
-      "of a cond are traced, so a recursion through it never ends: write that with while_loop",
-      kMaxNesting);
-}
+/// Each level takes a few kilobytes of the stack, and more if it passes through Python.
+constexpr int kMaxNesting = 500;
+constinit thread_local int nesting = 0;
 
 }  // namespace
 
+Nesting::Nesting() {
+  if (nesting == kMaxNesting) {
+    fail(
+        "transforms, loops and branches are nested over {} deep, which is the limit; both branches "
+        "of a cond are traced, so a recursion through it never ends: write that with while_loop",
+        kMaxNesting);
+  }
+  ++nesting;
+}
+
+Nesting::~Nesting() { --nesting; }
+
 Trace::Trace(Kind kind)
     : outermost_(outer_ == nullptr ? this : outer_->outermost_),
-      depth_(outer_ == nullptr ? 1 : outer_->depth_ + 1),
       id_(next_trace_id()),
       compiles_literals_in_(kind == Kind::jit ||
                             (outer_ != nullptr && outer_->compiles_literals_in_)),
       draft_(id_, compiles_literals_in_) {
-  check_nesting(depth_);
   if (outer_ != nullptr) {
     sealed_id_ = outer_->sealed_id_;
     guarded_id_ = outer_->guarded_id_;
@@ -120,7 +126,6 @@ void require_known(const char* operation, const Tensor& x) {
 
 std::size_t NodeTape::open(bool may_reverse) {
   if (current == nullptr) current = new NodeTape;
-  check_nesting(current->depth_ + 1);
   ++current->depth_;
   if (may_reverse) ++current->reverse_depth_;
   return current->last_opening_ = size();

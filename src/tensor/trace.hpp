@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "jiffy/tensor/handle.hpp"
 #include "tensor/draft.hpp"
 #include "tensor/node.hpp"
 
@@ -15,8 +16,6 @@ namespace jiffy::detail {
 
 /// The most operations that a trace, or a tape, may record. Each takes up to half a kilobyte.
 inline constexpr std::size_t kMaxOperations = std::size_t{1} << 22;
-/// The most traces, and the most derivatives, that may be open at once. Each takes some stack.
-inline constexpr std::size_t kMaxNesting = 500;
 /// A trace sets its nodes aside once it has so many, which fit in the second-level cache.
 inline constexpr std::size_t kBatchOfNodes = 1024;
 
@@ -78,9 +77,9 @@ class Trace {
 
   static constinit thread_local inline Trace* innermost = nullptr;
 
+  Nesting nesting_;
   Trace* outer_ = innermost;
   Trace* outermost_;
-  std::size_t depth_;
   std::size_t operations_ = 0;
   std::uint64_t id_;
   /// The innermost traces, up to this one, that are sealed, and that are sealed or guarded.

@@ -222,5 +222,15 @@ TEST_P(RandomNumbers, RejectBadParametersWithoutMovingOn) {
   EXPECT_EQ(rng.bits({}).item<std::uint64_t>(), 0x4f6cc618de79f4b9);
 }
 
+template <class First>
+constexpr bool takes_as_shape = requires(Rng rng, First first) { rng.normal(first, 1); } ||
+                                requires(Rng rng, First first) { rng.uniform(first, 1, 5); } ||
+                                requires(Rng rng, First first) { rng.integers(first, 9, 5); };
+
+TEST(RngArguments, NumpysOrderOfADistributionsArgumentsDoesNotCompile) {
+  EXPECT_FALSE(takes_as_shape<int>);
+  EXPECT_TRUE(takes_as_shape<Shape>);
+}
+
 }  // namespace
 }  // namespace jiffy::test

@@ -1,5 +1,6 @@
 import array
 import copy
+import ctypes
 import gc
 import pickle
 import weakref
@@ -143,28 +144,67 @@ def test_conversions_to_numbers_and_text():
     assert jf.jit(repr)(jf.ones(2)) == "<traced float32[2]>"
 
 
-def test_dlpack_with_pytorch():
-    torch = pytest.importorskip("torch")
-    for dtype in ("float32", "bfloat16", "int16", "bool"):
-        theirs = torch.arange(6).reshape(2, 3).to(getattr(torch, dtype)).T
-        x = jf.from_dlpack(theirs, copy=False)
-        assert (x.dtype.name, x.tolist()) == (dtype, theirs.tolist())
-        assert torch.from_dlpack(x, copy=False).data_ptr() == theirs.data_ptr()
-        copied = torch.from_dlpack(x)
-        assert torch.equal(copied, theirs)
-        copied.zero_()
-        assert x.tolist() == jf.asarray(theirs).tolist() != copied.tolist()
+def test_a_copy_does_not_share_memory():
+    a = np.zeros(2)
+    x = jf.asarray(a, copy=False)
+    copies = [copy.deepcopy(x), copy.deepcopy(x + 0), copy.copy(x), x.copy(), jf.array(x[::-1])]
+    a[0] = 5
+    assert [each.tolist() for each in copies] == [[0, 0]] * 5
 
 
-def test_dlpack_with_jax():
-    jnp = pytest.importorskip("jax.numpy")
-    for dtype in ("float32", "bfloat16", "int16", "bool"):
-        theirs = jnp.arange(6).reshape(2, 3).astype(dtype)
-        x = jf.from_dlpack(theirs, copy=False)
-        assert (x.dtype.name, x.tolist()) == (dtype, theirs.tolist())
-        back = jnp.from_dlpack(x, copy=False)
-        assert back.unsafe_buffer_pointer() == theirs.unsafe_buffer_pointer()
-        assert jnp.from_dlpack(x[::-1, ::2]).tolist() == theirs[::-1, ::2].tolist()
-        assert jf.asarray(np.asarray(theirs)).tolist() == np.asarray(x).tolist()
-    ours = jf.arange(100.0)
-    assert jnp.from_dlpack(ours, copy=False).unsafe_buffer_pointer() == address(ours)
+def test_a_ctypes_array_is_read():
+    given = (ctypes.c_float * 3)(1, 2, 3)
+    assert_same(jf.asarray(given), np.array([1, 2, 3], np.float32))
+    assert (jf.ones(3) + given).tolist() == [2, 3, 4]
+
+
+def test_a_masked_array_is_refused_rather_than_unmasked():
+    with pytest.raises(TypeError, match="masked array"):
+        jf.ones(2) + np.ma.array([1.0, 99.0], mask=[False, True])
+    assert jf.asarray(np.ma.array([1.0, 2.0])).tolist() == [1, 2]
+
+
+class Managed(ctypes.Structure):
+    """The start of DLPack's DLManagedTensorVersioned."""
+
+    _fields_ = (
+        ("version", ctypes.c_uint32 * 2),
+        ("context", ctypes.c_void_p),
+        ("deleter", ctypes.c_void_p),
+        ("flags", ctypes.c_uint64),
+        ("data", ctypes.c_void_p),
+        ("device_type", ctypes.c_int32),
+    )
+
+
+def inside(capsule):
+    prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    pointer = prototype(("PyCapsule_GetPointer", ctypes.pythonapi))
+    return Managed.from_address(pointer(capsule, b"dltensor_versioned"))
+
+
+class Producer:
+    def __init__(self, device_type):
+        self.device_type, self.options = device_type, None
+
+    def __dlpack__(self, **options):
+        self.options = options
+        capsule = np.arange(3.0).__dlpack__(max_version=(1, 0))
+        inside(capsule).device_type = options.get("dl_device", (self.device_type,))[0]
+        return capsule
+
+
+def test_dlpack_reads_pinned_memory_and_asks_for_the_cpu():
+    cuda, cuda_host, rocm_host = 2, 3, 11
+    for pinned in (cuda_host, rocm_host):
+        assert jf.asarray(Producer(pinned)).tolist() == [0, 1, 2]
+    remote = Producer(cuda)
+    with pytest.raises(BufferError, match="not in the CPU's memory"):
+        jf.from_dlpack(remote)
+    assert jf.from_dlpack(remote, device="cpu").tolist() == [0, 1, 2]
+    assert remote.options["dl_device"] == (1, 0)
+
+
+def test_dlpack_says_when_it_has_copied():
+    capsules = [jf.ones(2).__dlpack__(max_version=(1, 0), copy=each) for each in (True, False)]
+    assert [inside(capsule).flags & 2 for capsule in capsules] == [2, 0]

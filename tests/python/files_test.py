@@ -24,7 +24,7 @@ class Net(nn.Module):
 
 
 def test_a_model_trained_in_python_gives_the_same_outputs_in_cpp(tmp_path):
-    program = os.environ.get("JIFFY_LOAD_MODEL") or pytest.skip("ctest names the C++ program")
+    program = os.environ["JIFFY_LOAD_MODEL"]
     x = randn(64, 1, 8)
     y = np.sin(x.sum(2))
     net = Net(jf.Rng(0))

@@ -98,12 +98,11 @@ def test_warm_calls_copy_neither_state_nor_a_model_that_is_only_read():
     assert_close(model.weight, np.asarray(shared.weight) / 4)
 
 
-def test_one_module_may_be_read_twice_but_not_changed_twice():
+def test_a_module_that_is_passed_twice_is_one_module():
     counter = Counter()
-    assert jf.jit(lambda a, b: a() + b.count + 7)(counter, counter).item() == 7
-    with pytest.raises(ValueError, match="state twice"):
-        jf.jit(lambda a, b: a() + b())(counter, counter)
-    assert counter.count.item() == 1
+    assert jf.jit(lambda a, b: a() + b.count + 7)(counter, counter).item() == 8
+    jf.jit(lambda a, b: a() + b())(counter, counter)
+    assert counter.count.item() == 3
 
 
 def test_state_is_unchanged_after_an_error():
@@ -151,12 +150,6 @@ def test_an_optimiser_updates_a_plain_tree_as_it_does_outside():
         values.append(parameters["w"].item())
     assert values == [0.5, 0.375, 0]
     assert step.compile_count() == 1
-
-
-def test_replacing_an_item_of_a_container_leaves_the_callers_alone():
-    given = {"w": jf.ones(())}
-    assert jf.jit(lambda p: p.update(w=p["w"] + 1) or p)(given)["w"].item() == 2
-    assert given["w"].item() == 1
 
 
 def test_a_nested_jit_is_inlined_with_its_state():

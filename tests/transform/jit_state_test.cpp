@@ -68,7 +68,23 @@ TEST_P(JitState, MayAlsoBeAnArgumentACaptureOrAResult) {
   });
   EXPECT_HOLDS(step(x, x), {1, 2});
   EXPECT_HOLDS(step(x, x), {3, 3});
-  EXPECT_HOLDS(x, {4, 5});
+  EXPECT_HOLDS(x, {6, 6});
+}
+
+TEST_P(JitState, CannotBeReadByASecondNameOnceItHasChanged) {
+  Tensor x = asarray<float>({1});
+  Tensor other = asarray<float>({5});
+  const auto by_reference = [](Tensor& state, const Tensor& given) { return (state += 1) * given; };
+  const auto by_capture = [&](Tensor& state) { return (state += 1) * x; };
+  const auto first = jit(by_reference);
+  const auto second = jit(by_capture);
+  EXPECT_HOLDS(first(other, x), {6});
+  EXPECT_HOLDS(second(other), {7});
+  EXPECT_ERROR(first(x, x), "changes a tensor in its state", "pass a copy");
+  EXPECT_ERROR(second(x), "changes a tensor in its state");
+  EXPECT_ERROR(checkpoint(by_reference)(x, x), "checkpoint", "changes a tensor in its state");
+  EXPECT_ERROR(vmap(by_capture)(x), "vmap", "changes a tensor in its state");
+  EXPECT_HOLDS(x, {1});
 }
 
 TEST_P(JitState, MaySwapTransposeAndShift) {
@@ -144,7 +160,7 @@ TEST_P(JitState, IsUnchangedWhenAnIndexIsOutOfRange) {
 }
 
 TEST_P(JitState, MeansTheSameWhenInlinedInAnotherJit) {
-  const auto bump = jit([](Tensor& state, const Tensor& other) {
+  const auto bump = jit([](Tensor& state, Tensor other) {  // NOLINT(performance-*)
     state += 1;
     return other * 1;
   });

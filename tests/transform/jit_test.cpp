@@ -90,14 +90,6 @@ TEST_P(Jit, LeavesEarlierResultsAlone) {
   EXPECT_HOLDS(first, {1, 1});
 }
 
-TEST_P(Jit, KeepsTheValueThatACaptureHadWhenTraced) {
-  Tensor offset = asarray<float>({1, 2}) * 2;
-  const auto shifted = jit([&](const Tensor& x) { return x + offset; });
-  EXPECT_HOLDS(shifted(ones({2})), {3, 5});
-  jit([](Tensor& state) { state += 100; })(offset);
-  EXPECT_HOLDS(shifted(ones({2})), {3, 5});
-}
-
 TEST_P(Jit, RefusesToChangeWhatItCaptured) {
   Tensor total = zeros({2});
   Rng rng(0);

@@ -36,6 +36,16 @@ class Rng {
   /// Uniform on [low, high). Plain numbers that leave no integers, or do not fit the dtype, are an
   /// error. Tensors are not read: they are clipped to the dtype, and an empty range gives `low`.
   Tensor integers(const Shape& shape, const Tensor& low, const Tensor& high, DType dtype = int64);
+
+  /// NumPy's order, `uniform(low, high, size)`, would take `low` for the shape. The shape comes
+  /// first, in braces: `uniform({3}, 0, 1)`.
+  template <detail::Integer T, class... More>
+  Tensor uniform(T shape_needs_braces, const Tensor& low, const More&... more) = delete;
+  template <detail::Integer T, class... More>
+  Tensor normal(T shape_needs_braces, const Tensor& mean, const More&... more) = delete;
+  template <detail::Integer T, class... More>
+  Tensor integers(T shape_needs_braces, const Tensor& low, const More&... more) = delete;
+
   /// Bools, each true with this probability.
   Tensor bernoulli(const Shape& shape, const Tensor& probability = 0.5);
   /// int64 classes, with probabilities `softmax(logits)`. A logit of -infinity is never chosen.

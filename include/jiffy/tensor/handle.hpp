@@ -30,6 +30,15 @@ bool is_older(const Tensor& a, const Tensor& b) noexcept;
 /// Throws as assigning to it would: inside a traced function that it is not part of.
 void check_assignable(const Tensor& x);
 
+/// One level of transforms within transforms. Making one throws if they are too deep for the stack.
+class Nesting {
+ public:
+  Nesting();
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting();
+};
+
 /// While it lives, this thread's open traces do not see handles being destroyed. They would take
 /// that for a change to what they captured, but a garbage collector may run at any time.
 class OutsideTraces {

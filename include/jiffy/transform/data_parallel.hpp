@@ -31,22 +31,30 @@ template <class Function, class = Signature<Function>>
 class DataParallel;
 
 template <class Function, class Returned, class... Parameters>
-class DataParallel<Function, Returned(Parameters...)> {
+class DataParallel<Function, Returned(Parameters...)> : public Wrapper<Function> {
  public:
   DataParallel(Function function, DataParallelOptions options)
-      : function_(std::move(function)), options_(std::move(options)) {}
+      : Wrapper<Function>(std::move(function)), options_(std::move(options)) {}
 
   std::remove_cvref_t<Returned> operator()(Argument<Parameters>... arguments) const {
     const auto transform = [&](const LeafFunction& body, std::span<const Tensor> inputs) {
       return data_parallel_leaves(
           body, inputs, {{tree::leaves(arguments).size(), is_state<Parameters>}...}, options_);
     };
-    return LeafCall<Returned(Parameters...)>::run("data_parallel", function_, transform,
+    return LeafCall<Returned(Parameters...)>::run("data_parallel", this->function(), transform,
                                                   arguments...);
   }
 
+  template <class Self, class V>
+    requires IsModel<Function>
+  static void jiffy_walk(Self& self, V& visitor, bool frozen) {
+    const DataParallelOptions& options = self.options_;
+    const auto settings = std::tie(options.streams, options.in_axes);
+    walk(settings, visitor);
+    Wrapper<Function>::jiffy_walk(self, visitor, frozen);
+  }
+
  private:
-  mutable Function function_;
   DataParallelOptions options_;
 };
 

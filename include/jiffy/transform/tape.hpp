@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "jiffy/tensor/handle.hpp"
 #include "jiffy/tensor/tree.hpp"
 #include "jiffy/transform/signature.hpp"
 
@@ -55,6 +56,7 @@ class Tape {
   static bool any_reaches(const Tensor& x);
 
  private:
+  Nesting nesting_;
   Tape* outer_;
   Sweeps sweeps_;
   /// The stand-ins come first on the tape.

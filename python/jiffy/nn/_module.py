@@ -6,17 +6,19 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 from jiffy import tree
-from jiffy._record import Record
+from jiffy._hidden import check_nothing_is_hidden
+from jiffy._record import Layer
 
 __all__ = ["Module"]
 
 
-class Module(Record):
+class Module(Layer):
     """A model, or a part of one. Define `__call__`, or `forward`.
 
     It is a tree of its attributes. Tensors in them, in lists, dicts and other modules too, are its
     parameters, and `jiffy.Frozen` marks those that are not trained. Numbers and strings are
-    settings, which `jit` compiles in. Its gradient is another module of the same class.
+    settings, which `jit` compiles in. Its gradient is another module of the same class. A layer
+    that it holds twice is one layer.
     """
 
     # An instance has its own only while it is False, so `train()` restores the structure.
@@ -30,14 +32,21 @@ class Module(Record):
 
     def modules(self) -> Iterator[Module]:
         """This module, and all that are inside it."""
-        yield self
-        for part in tree.leaves(self, lambda x: isinstance(x, Module) and x is not self):
+        found: dict[int, Module] = {}
+
+        def note(part: object) -> bool:
             if isinstance(part, Module):
-                yield from part.modules()
+                found[id(part)] = part
+            return False
+
+        tree.flatten(self, note)
+        return iter(found.values())
 
     def train(self, mode: bool = True) -> Self:
         """Sets `training` here and in every module inside, for dropout and batch norm."""
-        for module in list(self.modules()):
+        leaves, structure = tree.flatten(self)
+        check_nothing_is_hidden("train" if mode else "eval", structure, leaves)
+        for module in self.modules():
             vars(module).pop("training", None)
             if not mode:
                 module.training = False

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from jiffy._random import Rng
-from jiffy._record import Frozen
+from jiffy._record import Wrapper
 from jiffy.nn._module import Module
 
 __all__ = ["Sequential"]
@@ -15,7 +15,7 @@ __all__ = ["Sequential"]
 def _takes_rng(layer: Any) -> bool:
     import inspect
 
-    while isinstance(layer, Frozen):
+    while isinstance(layer, Wrapper):
         layer = layer.value
     if type(layer).__call__ is Module.__call__:
         layer = getattr(layer, "forward", layer)

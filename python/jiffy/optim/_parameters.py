@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from jiffy import _core
+from jiffy._hidden import check_no_twins, check_nothing_is_hidden
 from jiffy._structure import flatten
 from jiffy._tensor import Tensor
 
@@ -22,6 +23,7 @@ class Parameters:
 
     def check_assignable(self, operation: str) -> None:
         """Raises, before anything has changed, if a new value would be lost."""
+        check_nothing_is_hidden(operation, self._structure, self.all_leaves)
         seen: dict[int, str] = {}
         for path, value in zip(self.paths, self.values, strict=True):
             if not isinstance(value, Tensor):
@@ -34,6 +36,7 @@ class Parameters:
                     f"{operation}: the model's {seen[id(value)]!r} and {path!r} are one tensor; "
                     "hold a shared part once, and use it twice"
                 )
+        check_no_twins(operation, self._structure)
 
     def replaced(self, values: Iterable[Tensor]) -> Any:
         """A new tree, with these in their place."""

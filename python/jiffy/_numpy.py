@@ -1,0 +1,147 @@
+"""NumPy's ufuncs and functions, sent on to Jiffy's own.
+
+Where Jiffy lacks the function or an argument, NumPy converts the tensors, which is an error for one
+that is traced or differentiated.
+"""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from jiffy import _core
+
+# Jiffy's name, where NumPy's is another.
+_NAMES = {
+    "absolute": "abs",
+    "amax": "max",
+    "amin": "min",
+    "around": "round",
+    "conjugate": "conj",
+    "fabs": "abs",
+    "invert": "bitwise_invert",
+    "left_shift": "bitwise_left_shift",
+    "right_shift": "bitwise_right_shift",
+    "rint": "round",
+}
+_PARAMETERS = {"a_max": "max", "a_min": "min", "ddof": "correction", "newshape": "shape"}
+# These mean something else in NumPy.
+_OTHERS = frozenset({"load", "put_along_axis", "save"})
+# These are in submodules of NumPy.
+_ELSEWHERE = frozenset({"norm", "sliding_window_view", "vector_norm"})
+# These use only a tensor's dtype.
+_OF_DTYPES = frozenset({"can_cast", "result_type"})
+# These use only its shape.
+_OF_SHAPES = frozenset({"ndim", "shape", "size"})
+_REDUCTIONS = {
+    "add": "sum",
+    "logical_and": "all",
+    "logical_or": "any",
+    "maximum": "max",
+    "minimum": "min",
+    "multiply": "prod",
+}
+
+
+@functools.cache
+def _own(name: str) -> Any:
+    found = getattr(sys.modules["jiffy"], _NAMES.get(name, name), None)
+    return found if callable(found) and name not in _OTHERS else None
+
+
+def _tensors_in(items: Any) -> Iterator[Any]:
+    for item in items:
+        if isinstance(item, _core.Handle):
+            yield item
+        elif isinstance(item, list | tuple):
+            yield from _tensors_in(item)
+
+
+def _are_plain(given: Any) -> bool:
+    return not any(_core.is_traced(x) or _core.carries_derivative(x) for x in _tensors_in(given))
+
+
+def _prefer_own(name: str, own: Callable[[], Any], numpys: Callable[[], Any], given: Any) -> Any:
+    try:
+        return own()
+    except (TypeError, ValueError) as error:
+        if not _are_plain(given):
+            error.add_note(f"numpy.{name} was sent on to Jiffy, to keep the tensor's derivative")
+            raise
+    return numpys()
+
+
+def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: Any) -> Any:
+    """For `__array_ufunc__`."""
+    name = ufunc.__name__
+
+    def by_numpy() -> Any:
+        if list(_tensors_in([kwargs.get("out", ()), inputs[0] if method == "at" else ()])):
+            raise TypeError(f"numpy.{name} cannot write into a tensor; use its result")
+        options = {key: _as_array(x) for key, x in kwargs.items()}
+        return getattr(ufunc, method)(*map(_as_array, inputs), **options)
+
+    if method == "__call__" and not kwargs and (own := _own(name)):
+        return _prefer_own(name, lambda: own(*inputs), by_numpy, inputs)
+    if method == "reduce" and name in _REDUCTIONS:
+        reduce = functools.partial(_own(_REDUCTIONS[name]), *inputs, **{"axis": 0, **kwargs})
+        return _prefer_own(name, reduce, by_numpy, inputs)
+    return by_numpy()
+
+
+def _as_array(x: object) -> object:
+    return np.asarray(x) if isinstance(x, _core.Handle) else x
+
+
+@functools.cache
+def _signature(function: Callable[..., Any]) -> Any:
+    import inspect
+
+    try:
+        return inspect.signature(function)
+    except ValueError:
+        return None
+
+
+def _translated(function: Callable[..., Any], args: Any, kwargs: Any) -> tuple[Any, Any]:
+    """What NumPy requires goes by position, and any option that is given, by Jiffy's name."""
+    if (signature := _signature(function)) is None:
+        return args, kwargs
+    positional, named = [], {}
+    for name, value in signature.bind(*args, **kwargs).arguments.items():
+        parameter = signature.parameters[name]
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            positional += value
+        elif parameter.kind is parameter.VAR_KEYWORD:
+            named.update(value)
+        elif parameter.default is parameter.empty or parameter.kind is parameter.POSITIONAL_ONLY:
+            positional.append(value)
+        elif value is not parameter.default:
+            named[_PARAMETERS.get(name, name)] = value
+    return positional, named
+
+
+def call_function(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    """For `__array_function__`."""
+    name = function.__name__
+
+    def by_numpy() -> Any:
+        inputs = tuple(map(_as_array, args)) if _are_plain(args) and name not in _OF_SHAPES else args
+        # An array's own method runs NumPy's implementation.
+        return np.empty(0).__array_function__(function, (np.ndarray,), inputs, kwargs)
+
+    def by_jiffy() -> Any:
+        positional, named = _translated(function, args, kwargs)
+        return _own(name)(*positional, **named)
+
+    if name in _OF_DTYPES:
+        return function(*(x.dtype if isinstance(x, _core.Handle) else x for x in args), **kwargs)
+    # `numpy.emath.sqrt` and `numpy.linalg.trace` are not the functions of those names.
+    is_main = getattr(np, name, None) is function or name in _ELSEWHERE
+    if not is_main or _own(name) is None:
+        return by_numpy()
+    return _prefer_own(name, by_jiffy, by_numpy, [args, list(kwargs.values())])
