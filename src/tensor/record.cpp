@@ -170,7 +170,7 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
   }
   primitive.stage = std::max(primitive.stage, StageScope::current());
   if (!inputs.empty() && inputs[0]->dtype == float64 && !has_body(op)) {
-    primitive.is_auxiliary = primitive.is_auxiliary || AuxiliaryScope::applies() ||
+    primitive.is_auxiliary = primitive.is_auxiliary || weak || AuxiliaryScope::applies() ||
                              std::ranges::any_of(inputs, &Node::weak);
   }
   auto* node = new Node(shape, dtype, std::move(primitive));

@@ -1,8 +1,9 @@
 // The function is traced once for each size of share, of which there are at most two. Its results
 // are stacked by stream, and then summed by an ordinary reduction, whose order is fixed.
 //
-// An `Rng` may lie anywhere in a tree, and is only two uint64 leaves here. So each whole uint64 leaf
-// is traced, and those that turn out to be the keys of draws are made different for each stream.
+// An `Rng` may lie anywhere in a tree, and is only two uint64 leaves here. So each whole uint64
+// leaf is traced, and those that turn out to be the keys of draws are made different for each
+// stream.
 
 #include "jiffy/transform/data_parallel.hpp"
 
@@ -45,8 +46,8 @@ double work_in(const graph::Graph& graph) {
   return work;
 }
 
-/// A key for each of these streams, with their axes first. It is drawn from the far end of the key's
-/// own sequence, which no counter reaches.
+/// A key for each of these streams, with their axes first. It is drawn from the far end of the
+/// key's own sequence, which no counter reaches.
 Tensor stream_keys(const Tensor& key, const Tensor& streams) {
   Shape shape = streams.shape();
   shape.resize(shape.size() + key.shape().size(), 1);
@@ -148,7 +149,8 @@ class Streams {
       shape[axis] = rows;
       inputs[input] = trace.input(shape, inputs_[input].dtype());
     }
-    for (const std::size_t at : possible_keys_) inputs[at] = trace.input(inputs_[at].shape(), uint64);
+    for (const std::size_t at : possible_keys_)
+      inputs[at] = trace.input(inputs_[at].shape(), uint64);
     for (const Tensor& output : body(inputs)) shares.outputs.push_back(output);
     shares.recording = trace.finish(shares.outputs);
     if (!possible_keys_.empty()) shares.is_key = random_keys(shares.recording.graph);
@@ -257,14 +259,16 @@ class Streams {
     return stacks;
   }
 
-  std::vector<Tensor> run_share(const Shares& group, const Tensor& stream, const Tensor& start) const {
+  std::vector<Tensor> run_share(const Shares& group, const Tensor& stream,
+                                const Tensor& start) const {
     std::vector<Tensor> shares;
     shares.reserve(cuts_.size() + possible_keys_.size());
     for (const auto [input, axis] : cuts_) {
       shares.push_back(gather(inputs_[input], start, {.axis = axis, .width = group.rows}));
     }
     for (const std::size_t at : possible_keys_) {
-      shares.push_back(group.is_key[shares.size()] ? stream_keys(inputs_[at], stream) : inputs_[at]);
+      shares.push_back(group.is_key[shares.size()] ? stream_keys(inputs_[at], stream)
+                                                   : inputs_[at]);
     }
     std::vector<Tensor> outputs =
         replay(group.recording.graph, joined(shares, group.recording.captured));

@@ -56,7 +56,8 @@ class DataParallel<Function, Returned(Parameters...)> {
 /// row, calls `function` on each, and returns the mean of the results weighted by share. So if
 /// `function` returns means over its rows, such as a mean loss and its gradient, the result is the
 /// whole batch's up to rounding. Floating-point state is averaged too, and other state is the first
-/// stream's. Every stream starts from the same state, but draws its own numbers from any `Rng` among the arguments.
+/// stream's. Every stream starts from the same state, but draws its own numbers from any `Rng`
+/// among the arguments.
 ///
 /// Streams with enough work run on a pool of threads. Tiny ones run side by side in one thread's
 /// vectors. The shapes alone decide, so the number of threads never changes a result.
