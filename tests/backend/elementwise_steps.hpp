@@ -162,7 +162,8 @@ inline void integer_step(Builder& b) {
   static constexpr auto kFunctions = std::to_array<Binary>({
       {"floor_divide", floor_divide},
       {"remainder", remainder},
-      {"pow", pow},
+      // An integer's negative powers are errors.
+      {"pow_of_relu", [](const Tensor& x, const Tensor& y) { return pow(x, relu(y)); }},
       {"bitwise_and", bitwise_and},
       {"bitwise_or", bitwise_or},
       {"bitwise_xor", bitwise_xor},

@@ -161,7 +161,11 @@ TEST_P(SpecialValues, MathFunctionsAreWithinFourUlpOfReference) {
                                                {"erf", erf}}) {
     check_each_dtype(unary, true);
   }
-  check_each_dtype("pow", Binary{"pow", pow}.function, true, true);
+  // An integer's negative powers are errors.
+  const auto power = [](const Tensor& a, const Tensor& b) {
+    return pow(a, is_signed_integer(b.dtype()) ? relu(b) : b);
+  };
+  check_each_dtype("pow", power, true, true);
 }
 
 TEST_P(SpecialValues, BinaryFunctionsMatchReference) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <concepts>
 #include <limits>
 #include <numbers>
 #include <random>
@@ -57,7 +58,15 @@ std::vector<T> samples() {
       down = std::nextafter(down, T{0});
     }
   }
-  std::erase_if(values, [](T value) { return std::fpclassify(value) == FP_SUBNORMAL; });
+  if constexpr (std::same_as<T, float>) {
+    std::erase_if(values, [](T value) { return std::fpclassify(value) == FP_SUBNORMAL; });
+  } else {
+    // Subnormals, and what `exp` and `erfc` make them of.
+    for (int count = 0; count < 500; ++count) {
+      const T tiny = std::bit_cast<T>(engine() >> (12 + engine() % 52));
+      values.insert(values.end(), {tiny, -tiny, -708 - count / T{13}, 26.5 + count / T{600}});
+    }
+  }
   return values;
 }
 
@@ -69,6 +78,10 @@ testing::AssertionResult is_accurate(T result, long double exact, double most_ul
   if (std::isnormal(rounded) && std::abs(exact) >= Limits::min()) {
     right = std::abs(result - exact) <=
             most_ulps * std::ldexp(1.0L, std::ilogb(rounded) + 1 - Limits::digits);
+  } else if (std::same_as<T, double> && std::isfinite(rounded) && exact != 0) {
+    right =
+        std::abs(result - exact) <= static_cast<long double>(most_ulps) * Limits::denorm_min() &&
+        std::signbit(result) == std::signbit(rounded);
   } else if (!std::isnan(rounded)) {
     right = (result == rounded || (result == 0 && std::isfinite(rounded))) &&
             std::signbit(result) == std::signbit(rounded);
@@ -100,6 +113,8 @@ void expect_accurate(const PairCase& test, std::vector<T> x) {
                              0x1p23 + 1,
                              1e20,
                              Limits::min(),
+                             std::same_as<T, double> ? 3 * Limits::denorm_min() : 7,
+                             std::same_as<T, double> ? T{1060.5} : 9,
                              Limits::max(),
                              Limits::infinity(),
                              Limits::quiet_NaN()};

@@ -39,7 +39,16 @@ TEST_P(Losses, OfClassificationMatchPyTorch) {
 TEST_P(Losses, HingeIsZeroPastTheMargin) {
   EXPECT_HOLDS(nn::hinge_loss(asarray<float>({2, 0.25, 0.25}), asarray({1, 1, -1}), kEach),
                {0, 0.75, 1.25});
-  EXPECT_ERROR(nn::hinge_loss(ones({1}), zeros({1}, bool_)), "hinge_loss", "bools", "-1");
+}
+
+TEST_P(Losses, HingeTakesALabelOfZeroForMinusOne) {
+  const Tensor scores = asarray<float>({0.25, 0.25, -2});
+  for (const DType dtype : {bool_, uint8, int64, float32}) {
+    const Tensor labels = astype(asarray({1, 0, 0}), dtype);
+    EXPECT_HOLDS(nn::hinge_loss(scores, labels, kEach), {0.75, 1.25, 0});
+    const auto total = [&](const Tensor& x) { return sum(nn::hinge_loss(x, labels, kEach)); };
+    EXPECT_HOLDS(grad(total)(scores), {-1, 1, 0});
+  }
 }
 
 TEST_P(Losses, DoNotWrapAroundOnIntegers) {

@@ -97,9 +97,8 @@ TEST_P(Elementwise, EachOperationRoundsToItsDtype) {
   expect_fused_or_not({[](const Tensor& v) { return v / 3; }}, floats({5}), {5.0F / 3.0F});
 }
 
-TEST_P(Elementwise, FlushesSubnormalsToZero) {
+TEST_P(Elementwise, FlushesFloat32SubnormalsToZero) {
   EXPECT_HOLDS(floats({0x1p-126}) * 0.5, {0});
-  EXPECT_HOLDS(asarray({0x1p-1022}) * 0.5, {0});
   EXPECT_HOLDS(asarray({std::numeric_limits<float>::denorm_min()}) * 0x1p100, {0});
 }
 

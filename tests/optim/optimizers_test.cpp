@@ -171,5 +171,10 @@ TEST(Clipping, KeepsDtypesIgnoresWhatIsNotTrainedAndNeverOverflows) {
   EXPECT_HOLDS(optim::global_norm(std::tuple<>()), {0});
 }
 
+TEST(ClipByGlobalNorm, SpreadsANanToEveryGradient) {
+  const std::vector gradients{asarray<double>({1, kNan}), asarray<double>({100})};
+  EXPECT_HOLDS(concat(optim::clip_by_global_norm(gradients, 1)), {kNan, kNan, kNan});
+}
+
 }  // namespace
 }  // namespace jiffy::test

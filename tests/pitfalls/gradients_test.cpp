@@ -126,5 +126,20 @@ TEST(DeepGraph, IsPushedForwardAndBatchedWithoutRecursion) {
   EXPECT_HOLDS(vmap(slope)(asarray<float>({1, 2})), {1, 2});
 }
 
+TEST_P(Gradients, PassALogsumexpOfImpossibleEventsWithoutANan) {
+  const auto either = [](const Tensor& v) {
+    return logaddexp(nn::logsumexp(full({2}, -kInf) + v), 3 * v);
+  };
+  const Tensor two = stored({2})(0);
+  EXPECT_HOLDS(staged([&](const Tensor& v) { return grad(either)(v); })(two), {3});
+  EXPECT_HOLDS(staged([&](const Tensor& v) { return jvp(either, v, 1.0).second; })(two), {3});
+  EXPECT_HOLDS(staged([&](const Tensor& v) { return hessian(either)(v); })(two), {0});
+
+  const auto nested = [](const Tensor& x) { return nn::logsumexp(nn::logsumexp(x, 1)); };
+  EXPECT_HOLDS(staged([&](const Tensor& x) { return grad(nested)(reshape(x, {2, 2})); })(
+                   stored({-kInf, -kInf, 0, 0})),
+               {0, 0, 0.5, 0.5}, 1e-6);
+}
+
 }  // namespace
 }  // namespace jiffy::test

@@ -107,16 +107,14 @@ TEST_P(Training, DecaysAMomentToZeroAndNotToASubnormal) {
   EXPECT_HOLDS(isfinite(w), {1, 1, 1});
 }
 
-TEST_P(Training, MakesNoSubnormalInAnyKindOfKernel) {
+TEST_P(Training, KeepsOnlyFloat64sSubnormalsInEveryKindOfKernel) {
   const auto underflowed = staged([](const Tensor& x) {
     return stack({x(0) * x(0), x(0) / (1 / x(0)), matmul(x, x), sum(x * x), exp(2 * log(x(0)))});
   });
   EXPECT_EQ(underflowed(stored({1e-20, 1e-20})).to_bytes(),
             std::vector<std::byte>(5 * sizeof(float)));
-  // A GPU keeps float64's, at no cost.
-  if (is_gpu(selected_backend())) return;
-  EXPECT_EQ(underflowed(stored({1e-155, 1e-155}, float64)).to_bytes(),
-            std::vector<std::byte>(5 * sizeof(double)));
+  EXPECT_HOLDS(underflowed(stored({1e-155, 1e-155}, float64)),
+               {1e-310, 1e-310, 2e-310, 2e-310, 1e-310}, 1e-11);
 }
 
 // tests/cli holds `jiffy train` to the same.

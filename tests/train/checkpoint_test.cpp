@@ -135,6 +135,45 @@ TEST(Resume, RefusesSettingsThatWouldGiveOtherBitsByName) {
   EXPECT_ERROR(faster.fit(), "`optimizer.rate` is 0.5 here, but 0.05");
 }
 
+TEST(Resume, RefusesAnotherLossFunction) {
+  Checkpoint last;
+  const Tensor x = asarray<double>({-3, 0, 2, 5});
+  Scalar().fit(squared_distance, x,
+               {.batch = 2, .checkpoint = {.save = [&](const Checkpoint& made) { last = made; }}});
+  const auto resume = [&](Scalar::Loss loss) {
+    return Scalar().fit(loss, x, {.epochs = 2, .batch = 2, .checkpoint = {.resume = last}});
+  };
+  EXPECT_ERROR(resume([](const Tensor& w, const Tensor& y) { return mean(abs(w - y)); }),
+               "cannot resume", "the loss function", "start afresh");
+  EXPECT_ERROR(resume([](const Tensor& w, const Tensor& y) {
+                 return squared_distance(w, y) + 0.01 * w * w;
+               }),
+               "the loss function");
+  const auto expanded = [](const Tensor& w, const Tensor& y) {
+    return mean(w * w - 2 * w * y + y * y);
+  };
+  EXPECT_EQ(resume(expanded).batch_losses.size(), 4);
+}
+
+TEST(Resume, RefusesAnotherActivation) {
+  Regression first;
+  Regression second;
+  second.options.checkpoint.resume = checkpoints_of(first)[3];
+  second.model.mlp.activation = relu;
+  EXPECT_ERROR(second.fit(), "a function in the model");
+}
+
+TEST(Resume, NeedsAPlainFieldAsACallbackLeftIt) {
+  Regression unbroken;
+  unbroken.options.on_epoch = [&](train::Progress& /*progress*/) { unbroken.adam.beta1 = 0.5; };
+  Regression resumed;
+  resumed.options.checkpoint.resume = checkpoints_of(unbroken)[4];
+  EXPECT_ERROR(resumed.fit(), "`optimizer.beta1` is 0.9 here, but 0.5 there");
+  resumed.adam.beta1 = 0.5;
+  resumed.fit();
+  EXPECT_EQ(resumed.numbers(), unbroken.numbers());
+}
+
 TEST(Resume, NoticesCompileOptionsWhereverTheyWereSet) {
   const auto resume_under = [](const Options& before, const Options& after, bool exact = true) {
     train::CheckpointOptions keeping{.exact = exact};
@@ -172,7 +211,7 @@ TEST(Resume, RefusesADamagedOrNewerCheckpointAndChangesNothing) {
     EXPECT_ERROR(resume_with(entry.first, Tensor()), "cannot resume");
     EXPECT_ERROR(resume_with(entry.first, zeros({1, 1, 1})), entry.first);
   }
-  EXPECT_ERROR(resume_with("run.version", full({}, 2, int64)), "format version 2", "newer");
+  EXPECT_ERROR(resume_with("run.version", full({}, 3, int64)), "format version 3", "newer");
   EXPECT_ERROR(resume_with("history.best_epoch", full({}, 3, int64)), "damaged");
   EXPECT_ERROR(resume_with("history.scores", ones({9}, float64)), "damaged");
   EXPECT_ERROR(resume_with("model.extra", ones({})), "tensors here");
@@ -216,6 +255,23 @@ TEST(Resume, OpensFormatVersion1) {
   const std::vector<double> begun = stored.at("history.batch_losses").to_vector<double>();
   EXPECT_EQ(std::vector(result.batch_losses.begin(), result.batch_losses.begin() + 5), begun);
   EXPECT_HOLDS(asarray(result.batch_losses), unbroken.fit().batch_losses, 0.02);
+}
+
+// Jiffy 0.1.0 wrote the file, after one epoch of `squared_distance` took the weight from 1 to -1.
+TEST(Resume, TakesAnyLossForFormatVersion1) {
+  const Checkpoint stored = load(std::string(JIFFY_FIXTURES) + "/checkpoint-1-scalar.safetensors");
+  ASSERT_EQ(stored.at("run.version").item<int>(), 1);
+  Checkpoint last;
+  const train::CheckpointOptions keeping{
+      .save = [&](const Checkpoint& made) { last = made; }, .resume = stored, .exact = false};
+  Scalar run;
+  const auto distance = [](const Tensor& w, const Tensor& x) { return mean(abs(w - x)); };
+  const train::FitResult result =
+      run.fit(distance, full({1}, -3, float64), {.epochs = 2, .checkpoint = keeping});
+  EXPECT_THAT(result.batch_losses, testing::ElementsAre(16, 2));
+  EXPECT_HOLDS(run.weight, {-1.25});
+  EXPECT_HOLDS(last.at("run.version"), {2});
+  EXPECT_HOLDS(last.at("run.probe_loss"), {1.75});
 }
 
 }  // namespace

@@ -32,8 +32,9 @@ constexpr int kSampledBlocks = 306;
 /// Odd, so that the blocks which it picks start at all kinds of fraction.
 constexpr int kQuickStride = 101;
 
-/// The error of a result. Overflow counts as the first power of two out of range. Where the true
-/// result is subnormal, it may be flushed; a wrong NaN, or a zero's wrong sign, is infinitely bad.
+/// The error of a result. Overflow counts as the first power of two out of range. Where a true
+/// float32 result is subnormal, it may be flushed; a wrong NaN, or a zero's wrong sign, is
+/// infinitely bad.
 template <class T>
 double error_of(T result, long double exact) {
   using Limits = std::numeric_limits<T>;
@@ -41,8 +42,10 @@ double error_of(T result, long double exact) {
   if (std::isnan(result) || std::isnan(exact)) return HUGE_VAL;
   if (std::signbit(result) != std::signbit(exact)) return HUGE_VAL;
   const long double size = std::min<long double>(std::abs(exact), Limits::max());
-  if (size < Limits::min()) return std::abs(result) <= 2 * Limits::min() ? 0 : HUGE_VAL;
-  const long double unit = std::ldexp(1.0L, std::ilogb(size) + 1 - Limits::digits);
+  if (sizeof(T) == sizeof(float) && size < Limits::min())
+    return std::abs(result) <= 2 * Limits::min() ? 0 : HUGE_VAL;
+  const int exponent = std::ilogb(std::max<long double>(size, Limits::min()));
+  const long double unit = std::ldexp(1.0L, exponent + 1 - Limits::digits);
   const auto capped = [&](long double x) { return std::min(std::abs(x), Limits::max() + unit); };
   return static_cast<double>(std::abs(capped(result) - capped(exact)) / unit);
 }
