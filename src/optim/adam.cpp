@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "jiffy/ops/creation.hpp"
-#include "jiffy/ops/dtypes.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "optim/update.hpp"
 
 namespace jiffy::optim {
@@ -34,9 +34,14 @@ std::vector<Tensor> Adam::stepped(std::span<const Tensor> parameters,
   detail::check_like_parameters("Adam: the optimiser", parameters, squares);
   step += 1;
   // The bias corrections become two scalar factors, which leaves one division for each element.
-  const Tensor time = detail::as_plain_number(astype(step, float64));
-  const Tensor step_size = detail::as_plain_number(astype(rate, float64)) / (1 - pow(beta1, time));
-  const Tensor spread_scale = 1 / sqrt(1 - pow(beta2, time));
+  Tensor step_size;
+  Tensor spread_scale;
+  {
+    const detail::AuxiliaryScope auxiliary(true);
+    const Tensor time = astype(step, float64);
+    step_size = rate / (1 - pow(beta1, time));
+    spread_scale = 1 / sqrt(1 - pow(beta2, time));
+  }
   const auto rule = [&](std::size_t at, Tensor parameter, Tensor gradient) {
     const DType dtype = parameter.dtype();
     if (weight_decay != 0 && decoupled_weight_decay) {

@@ -51,7 +51,7 @@ const Topic kLossRows(
         Row("huber_loss", kWithTarget, kAllAsFloats, CALL(nn::huber_loss(a, b)),
             "np.where(abs(a - b) < 1, (a - b)**2 / 2, abs(a - b) - 0.5).mean()"),
         Row("hinge_loss", kWithTarget, kAllAsFloats, CALL(nn::hinge_loss(a, b)),
-            "np.maximum(0, 1 - a * np.where(b == 0, -1, b)).mean()"),
+            "np.maximum(0, 1 - np.where(b == 0, -a, a * b)).mean()"),
         Row("binary_cross_entropy_with_logits", kWithProbabilities, kAllAsFloats,
             CALL(nn::binary_cross_entropy_with_logits(a, b)),
             "np.mean(np.logaddexp(0, a) - a * b)"),
