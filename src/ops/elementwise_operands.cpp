@@ -45,7 +45,7 @@ Tensor as_operand(const char* name, const Tensor& x, Type type, const Shape& sha
 std::pair<Tensor, Tensor> operands_for(const char* name, graph::Fn fn, const Tensor& a,
                                        const Tensor& b) {
   const Type type = computing_type(name, fn, promote(name, type_of(a), type_of(b)));
-  const Shape shape = common_shape(name, a.shape(), b.shape());
+  const Shape shape = common_shape(name, node_of(a).shape, node_of(b).shape);
   return {as_operand(name, a, type, shape), as_operand(name, b, type, shape)};
 }
 
@@ -58,14 +58,16 @@ Tensor apply_unary(graph::Fn fn, const Tensor& x) {
 }
 
 Tensor apply_binary(const char* name, graph::Fn fn, const Tensor& a, const Tensor& b) {
+  const Type type = type_of(a);
+  const bool weak = type.weak && type_of(b).weak;
   const auto apply = [&](const Tensor& first, const Tensor& second) {
     if (graph::is_comparison(fn)) return map(fn, {first, second}, bool_);
-    const bool weak = type_of(a).weak && type_of(b).weak;
-    if (!weak || first.dtype() != int64) return map(fn, {first, second}, first.dtype(), weak);
+    const DType dtype = node_of(first).dtype;
+    if (!weak || dtype != int64) return map(fn, {first, second}, dtype, weak);
     return checked_plain_integer(fn, first, second, map(fn, {first, second}, int64, true));
   };
-  const Type type = type_of(a);
-  if (type == type_of(b) && computing_type(name, fn, type) == type && a.shape() == b.shape())
+  if (type == type_of(b) && computing_type(name, fn, type) == type &&
+      node_of(a).shape == node_of(b).shape)
     return apply(a, b);
   const auto [first, second] = operands_for(name, fn, a, b);
   return apply(first, second);
