@@ -79,6 +79,8 @@ struct Node : Link {
   DType dtype;
   /// A plain number, or computed from nothing else. Always a float64 or int64 scalar.
   bool weak = false;
+  /// A plain integer is known to be smaller in size than 2 to this power.
+  std::uint8_t integer_bits = 64;
   /// Cheap, and recorded in a trace from literals alone, so it is compiled in rather than captured.
   bool constant = false;
   /// Has been computed within a program, which did not keep it.
