@@ -9,6 +9,7 @@
 #include "base/fail.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/transform/checkpoint.hpp"
+#include "ops/exact_integers.hpp"
 #include "tensor/loop.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
@@ -142,6 +143,7 @@ std::vector<Tensor> fori_leaves(const Tensor& lower, const Tensor& upper, const 
     return node_of(x).weak ? x : weak_if(true, convert(x, int64));
   };
   const auto step = [&](std::span<const Tensor> given) {
+    assume_between(given[0], lower, upper);
     // It stays within the bounds, so it is spared a plain integer's check for overflow.
     const Tensor next = map(graph::Fn::add, {given[0], Tensor(1)}, int64, true);
     return joined({&next, 1}, body(given));
