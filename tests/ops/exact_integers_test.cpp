@@ -1,5 +1,5 @@
 #include <cstdint>
-#include <vector>
+#include <string>
 
 #include "jiffy/jiffy.hpp"
 #include "support/backends.hpp"
@@ -72,6 +72,17 @@ TEST_P(ExactIntegers, APlainCarryIsCheckedAtEachStep) {
   });
   EXPECT_EQ(factorial(20).item<std::int64_t>(), 2'432'902'008'176'640'000);
   EXPECT_ERROR(factorial(21), "multiply", "does not fit");
+}
+
+TEST_P(ExactIntegers, ALoopsCounterIsCheckedOnlyWhereItCouldOverflow) {
+  const auto scaled_by = [](std::int64_t factor) {
+    const auto step = [=](const Tensor& i, const Tensor& /*last*/) { return (i + 1) * factor; };
+    return jit([=](const Tensor& x) { return fori_loop(0, 1000, step, x); });
+  };
+  const Tensor start = zeros({}, int64);
+  EXPECT_HOLDS(scaled_by(4)(start), {4000});
+  EXPECT_EQ(scaled_by(4).lower(start).listing(Listing::traced).find("gather"), std::string::npos);
+  EXPECT_ERROR(scaled_by(INT64_MAX / 999)(start), "does not fit");
 }
 
 TEST_P(ExactIntegers, ABranchThatIsNotTakenDoesNotFail) {
