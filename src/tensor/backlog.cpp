@@ -15,7 +15,7 @@ constexpr std::int64_t kBacklogBytes = std::int64_t{32} << 20;
 constexpr std::int64_t kMinListedBytes = std::int64_t{4} << 10;
 
 // Both need `lock_backlogs`.
-void unlink(Link& link) {
+void leave_ring(Link& link) {
   link.previous->next = link.next;
   link.next->previous = link.previous;
   link.previous = link.next = &link;
@@ -50,8 +50,8 @@ class Backlog {
   /// Nodes that outlive the thread stay linked to each other.
   ~Backlog() {
     const auto lock = lock_backlogs();
-    unlink(ends_);
-    unlink(divide_);
+    leave_ring(ends_);
+    leave_ring(divide_);
   }
 
   void add(Node& node) {
@@ -81,7 +81,7 @@ class Backlog {
   bool take_older(Tensor& tensor) {
     const auto lock = lock_backlogs();
     Link& link = divide_.previous == &ends_ ? divide_ : *divide_.previous;
-    unlink(link);
+    leave_ring(link);
     if (&link == &divide_) {
       link_before(ends_, divide_);
       return false;
@@ -113,7 +113,7 @@ void add_to_backlog(Node& node) {
 
 void drop_from_backlog(Node& node) noexcept {
   const auto lock = lock_backlogs();
-  unlink(node);
+  leave_ring(node);
 }
 
 }  // namespace jiffy::detail
