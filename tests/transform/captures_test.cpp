@@ -83,12 +83,12 @@ TEST_P(Captures, DoNotKeepEveryOldValue) {
   Tensor weight = ones({1 << 16}) * 1;
   const auto f = jit([&](const Tensor& x) { return sum(x * weight); });
   f(1);
-  const std::int64_t before = memory_stats().live_bytes;
+  const std::int64_t before = memory_stats().bytes_in_use;
   for (int step = 0; step < 20; ++step) {
     weight += 1;
     f(1);
   }
-  EXPECT_LT(memory_stats().live_bytes - before, 3 * 4 * (1 << 16));
+  EXPECT_LT(memory_stats().bytes_in_use - before, 3 * 4 * (1 << 16));
 }
 
 TEST_P(Captures, AWrappedLayerIsTrainedAsItIsWithoutTheWrapper) {

@@ -22,7 +22,7 @@ class Checkpointed<Function, Returned(Parameters...)> : public Wrapper<Function>
   using Wrapper<Function>::Wrapper;
 
   std::remove_cvref_t<Returned> operator()(Argument<Parameters>... arguments) const {
-    return LeafCall<Returned(Parameters...)>::run("checkpoint", this->function(), checkpoint_leaves,
+    return LeafCall<Returned(Parameters...)>::run("checkpoint", this->wrapped(), checkpoint_leaves,
                                                   arguments...);
   }
 };

@@ -41,7 +41,7 @@ class DataParallel<Function, Returned(Parameters...)> : public Wrapper<Function>
       return data_parallel_leaves(
           body, inputs, {{tree::leaves(arguments).size(), is_state<Parameters>}...}, options_);
     };
-    return LeafCall<Returned(Parameters...)>::run("data_parallel", this->function(), transform,
+    return LeafCall<Returned(Parameters...)>::run("data_parallel", this->wrapped(), transform,
                                                   arguments...);
   }
 

@@ -136,7 +136,7 @@ class Compiled {
         cache_(make_jit_cache(options)) {}
 
  protected:
-  Function& function() const { return *function_; }
+  Function& wrapped() const { return *function_; }
   JitCache& cache() const { return *cache_; }
 
  private:
@@ -150,7 +150,7 @@ class Compiled<Function> : public Wrapper<Function> {
  public:
   Compiled(Function function, const Options& options)
       : Wrapper<Function>(std::move(function)), cache_(make_jit_cache(options)) {}
-  Compiled(const Compiled& other) : Compiled(other.function(), options_of(other.cache())) {}
+  Compiled(const Compiled& other) : Compiled(other.wrapped(), options_of(other.cache())) {}
   Compiled& operator=(const Compiled& other) {
     if (this == &other) return *this;
     Wrapper<Function>::operator=(other);
@@ -186,7 +186,7 @@ class Jitted<Function, Returned(Parameters...)> : public Compiled<Function> {
     (add<Parameters>(call, arguments), ...);
     if constexpr (IsModel<Function>) {
       SettingsVisitor settings{{}, &call};
-      walk(std::as_const(this->function()), settings);
+      walk(std::as_const(this->wrapped()), settings);
     }
     if (!call.find()) {
       call.compile([&](std::span<const Tensor> inputs) { return trace(inputs, arguments...); });
@@ -225,7 +225,7 @@ class Jitted<Function, Returned(Parameters...)> : public Compiled<Function> {
     {
       // NOLINTNEXTLINE(misc-const-correctness): reads change it.
       CaptureWatcher watcher;
-      auto result = copies.call(this->function());
+      auto result = copies.call(this->wrapped());
       traced.results = take_leaves(result);
       traced.skeleton = std::make_shared<const decltype(result)>(std::move(result));
       traced.expiry = watcher.flags();
@@ -252,7 +252,7 @@ class Jitted<Function, Returned(Parameters...)> : public Compiled<Function> {
   /// It runs on copies here too, so that it means what it does when compiled.
   Result inlined(Argument<Parameters>... arguments) const {
     ArgumentCopies<Parameters...> copies("jit", arguments...);
-    [[maybe_unused]] auto result = copies.call(this->function());
+    [[maybe_unused]] auto result = copies.call(this->wrapped());
     replace_state(state_leaves(arguments...), copies.next_state());
     if constexpr (!std::is_void_v<Result>) return result;
   }

@@ -61,11 +61,11 @@ class Wrapper {
     requires IsModel<Function>
   static void jiffy_walk(Self& self, V& visitor, bool frozen) {
     using Held = std::conditional_t<std::is_const_v<Self>, const Function, Function>;
-    walk(static_cast<Held&>(self.function()), visitor, frozen);
+    walk(static_cast<Held&>(self.wrapped()), visitor, frozen);
   }
 
  protected:
-  Function& function() const { return function_; }
+  Function& wrapped() const { return function_; }
 
  private:
   mutable Function function_;

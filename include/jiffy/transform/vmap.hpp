@@ -48,7 +48,7 @@ class Mapped<Function, Returned(Parameters...)> : public Wrapper<Function> {
       return vmap_leaves(body, inputs, {{tree::leaves(arguments).size(), is_state<Parameters>}...},
                          options_);
     };
-    return LeafCall<Returned(Parameters...)>::run("vmap", this->function(), transform, arguments...);
+    return LeafCall<Returned(Parameters...)>::run("vmap", this->wrapped(), transform, arguments...);
   }
 
   template <class Self, class V>
