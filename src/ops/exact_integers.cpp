@@ -23,7 +23,8 @@ bool is_literal_from(std::int64_t least, const Tensor& x) {
 /// An integer scalar is smaller in size than 2 to this power.
 int size_in_bits(const Tensor& x) {
   const Node& node = node_of(x);
-  if (!node.is_literal()) return std::min<int>(node.integer_bits, 8 * size_of(node.dtype));
+  if (!node.is_literal())
+    return std::min<int>(node.integer_bits, 8 * static_cast<int>(size_of(node.dtype)));
   const Bits bits = node.value.literal;
   return static_cast<int>(std::bit_width(from_bits<std::int64_t>(bits) < 0 ? -bits : bits));
 }
