@@ -1,12 +1,22 @@
 #include "tensor/backlog.hpp"
 
 #include <algorithm>
+#include <new>
 
 #include "base/per_thread.hpp"
 #include "jiffy/tensor/tree.hpp"
+#include "runtime/blocks.hpp"
 #include "runtime/memory.hpp"
 
 namespace jiffy::detail {
+
+/// A place in a ring.
+struct BacklogEntry {
+  BacklogEntry* previous = nullptr;
+  BacklogEntry* next = nullptr;
+  Node* node = nullptr;
+};
+
 namespace {
 
 /// Pending work holds up to twice this.
@@ -15,16 +25,16 @@ constexpr std::int64_t kBacklogBytes = std::int64_t{32} << 20;
 constexpr std::int64_t kMinListedBytes = std::int64_t{4} << 10;
 
 // Both need `lock_backlogs`.
-void leave_ring(Link& link) {
-  link.previous->next = link.next;
-  link.next->previous = link.previous;
-  link.previous = link.next = &link;
+void leave_ring(BacklogEntry& entry) {
+  entry.previous->next = entry.next;
+  entry.next->previous = entry.previous;
+  entry.previous = entry.next = &entry;
 }
 
-void link_before(Link& place, Link& link) {
-  link.previous = place.previous;
-  link.next = &place;
-  place.previous = place.previous->next = &link;
+void link_before(BacklogEntry& place, BacklogEntry& entry) {
+  entry.previous = place.previous;
+  entry.next = &place;
+  place.previous = place.previous->next = &entry;
 }
 
 std::int64_t bytes_of_elements(const Node& node) {
@@ -58,9 +68,10 @@ class Backlog {
     const std::int64_t alive = bytes_alive();
     least_alive_ = std::min(least_alive_, alive);
     if (alive - least_alive_ >= kBacklogBytes) run_older();
-    node.is_listed = true;
+    node.listed = new (runtime::Blocks::of_this_thread().allocate(sizeof(BacklogEntry)))
+        BacklogEntry{.node = &node};
     const auto lock = lock_backlogs();
-    link_before(ends_, node);
+    link_before(ends_, *node.listed);
   }
 
  private:
@@ -80,24 +91,24 @@ class Backlog {
   /// node that need not run.
   bool take_older(Tensor& tensor) {
     const auto lock = lock_backlogs();
-    Link& link = divide_.previous == &ends_ ? divide_ : *divide_.previous;
-    leave_ring(link);
-    if (&link == &divide_) {
+    BacklogEntry& entry = divide_.previous == &ends_ ? divide_ : *divide_.previous;
+    leave_ring(entry);
+    if (&entry == &divide_) {
       link_before(ends_, divide_);
       return false;
     }
-    auto& node = static_cast<Node&>(link);
+    Node& node = *entry.node;
     // A tape holds its nodes' inputs whether or not they have run.
     if (node.is_taped()) {
-      link_before(ends_, node);
+      link_before(ends_, entry);
     } else if (!node.is_ready()) {
       tensor = handle_if_alive(node);
     }
     return true;
   }
 
-  Link ends_;
-  Link divide_;
+  BacklogEntry ends_;
+  BacklogEntry divide_;
   /// Since older work last ran.
   std::int64_t least_alive_ = bytes_alive();
 };
@@ -113,7 +124,8 @@ void add_to_backlog(Node& node) {
 
 void drop_from_backlog(Node& node) noexcept {
   const auto lock = lock_backlogs();
-  leave_ring(node);
+  leave_ring(*node.listed);
+  runtime::Blocks::of_this_thread().free(node.listed, sizeof(BacklogEntry));
 }
 
 }  // namespace jiffy::detail

@@ -20,7 +20,7 @@ inline bool may_shrink(graph::Op op) {
 /// Takes note of such a node, which is new and in no trace. This may run older work.
 void add_to_backlog(Node& node);
 
-/// For a node that `is_listed`, and is about to be freed.
+/// For a node that is `listed`, and is about to be freed.
 void drop_from_backlog(Node& node) noexcept;
 
 }  // namespace jiffy::detail

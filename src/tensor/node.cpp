@@ -89,7 +89,7 @@ void destroy(Node* node) noexcept {
   // A worklist, because a chain may be deeper than the stack.
   SmallVector<Node*, 32> dead;
   for (;; dead.pop_back()) {
-    if (node->is_listed) drop_from_backlog(*node);
+    if (node->listed != nullptr) drop_from_backlog(*node);
     for (Node* input : node->inputs) {
       count_down(input->consumers);
       if (drop_reference(*input)) dead.push_back(input);

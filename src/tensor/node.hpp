@@ -41,13 +41,9 @@ struct Value {
   Value viewed(const graph::View& view, DType dtype) const;
 };
 
-/// A place in a ring.
-struct Link {
-  Link* previous = nullptr;
-  Link* next = nullptr;
-};
+struct BacklogEntry;
 
-struct Node : Link {
+struct Node {
   Node(const Shape& node_shape, DType node_dtype) : dtype(node_dtype), shape(node_shape) {}
   Node(const Shape& node_shape, DType node_dtype, graph::Primitive&& operation)
       : dtype(node_dtype), shape(node_shape), primitive(std::move(operation)) {}
@@ -87,8 +83,8 @@ struct Node : Link {
   bool computed_before = false;
   /// Its storage is about to be overwritten, as `jit` state or by an evaluation.
   bool claimed = false;
-  /// It has been put in a thread's backlog, which may take a reference to it at any time.
-  bool is_listed = false;
+  /// Set for good once it is in a thread's backlog, which may take a reference to it at any time.
+  BacklogEntry* listed = nullptr;
   Shape shape;
 
   Value value;
@@ -112,7 +108,7 @@ struct Node : Link {
 /// Held to follow or drop the inputs of nodes that other threads may share. It is never held while
 /// compiling or running.
 std::unique_lock<std::mutex> lock_edges();
-/// Held to follow or change a node's `Link`. It may be taken under `lock_edges`, but not the
+/// Held to follow or change a `BacklogEntry`. It may be taken under `lock_edges`, but not the
 /// reverse.
 std::unique_lock<std::mutex> lock_backlogs();
 
@@ -149,7 +145,7 @@ inline Tensor handle_to(Node& node) {
 
 /// Whether that was the last one.
 inline bool drop_reference(Node& node) {
-  return (node.references.load(std::memory_order_acquire) == 1 && !node.is_listed) ||
+  return (node.references.load(std::memory_order_acquire) == 1 && node.listed == nullptr) ||
          count_down(node.references, 1, std::memory_order_acq_rel) == 1;
 }
 /// With the inputs that only it refers to.
