@@ -13,16 +13,21 @@ InterruptCheck::InterruptCheck(std::function<void()> check, std::chrono::millise
 
 InterruptCheck::~InterruptCheck() { runtime::LoopPoll::innermost = outer_; }
 
-void runtime::LoopPoll::read_clock() {
-  // A limit, since a step's time may depend on the data.
+std::int64_t runtime::LoopPoll::steps_to_next_poll() {
+  // Limits, since a step's time may depend on the data. The higher is for steps of a few
+  // nanoseconds, whose loop the readings would otherwise slow.
   constexpr std::int64_t kMaxStride = 512;
+  constexpr std::int64_t kMaxTinyStride = 4096;
   const auto now = std::chrono::steady_clock::now();
-  const bool is_quick = now - std::exchange(last_, now) < std::chrono::milliseconds(1);
-  stride_ = is_quick ? std::min(8 * stride_, kMaxStride) : 1;
-  next_ += stride_;
-  if (now < check_->due_) return;
-  check_->due_ = now + check_->period_;
-  check_->check_();
+  const auto elapsed = now - std::exchange(last_, now);
+  const bool is_tiny = elapsed < stride_ * std::chrono::nanoseconds(10);
+  const bool is_quick = elapsed < std::chrono::milliseconds(1);
+  stride_ = is_quick ? std::min(8 * stride_, is_tiny ? kMaxTinyStride : kMaxStride) : 1;
+  if (now >= check_->due_) {
+    check_->due_ = now + check_->period_;
+    check_->check_();
+  }
+  return stride_;
 }
 
 }  // namespace jiffy

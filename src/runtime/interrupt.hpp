@@ -17,13 +17,15 @@ class LoopPoll {
 
   void before_step(std::int64_t done) {
     if (done == next_) [[unlikely]]
-      read_clock();
+      next_ += steps_to_next_poll();
   }
+
+  /// For a loop that counts its own steps. The second may call the check, so it needs the first.
+  bool is_active() const { return check_ != nullptr; }
+  std::int64_t steps_to_next_poll();
 
  private:
   friend class jiffy::InterruptCheck;
-
-  void read_clock();
 
   static constinit thread_local inline const InterruptCheck* innermost = nullptr;
 

@@ -96,7 +96,7 @@ class Outliner {
 
   /// Lists the buffer of one of this step's addresses.
   void use(std::size_t address, std::vector<std::string>& list) {
-    const std::string& name = name_of(program_.buffers[step_][address]);
+    const std::string& name = name_of(program_.uses[step_][address].buffer);
     if (std::ranges::find(list, name) == list.end()) list.push_back(name);
   }
 

@@ -10,6 +10,7 @@
 #include "runtime/cpus.hpp"
 #include "runtime/outline.hpp"
 #include "schedule/print.hpp"
+#include "schedule/procedures.hpp"
 #include "schedule/schedule.hpp"
 
 namespace jiffy::runtime {
@@ -22,9 +23,9 @@ class Compiled : public Executable {
 
   void run(std::span<const Argument> arguments, Stopwatch* stopwatch) const override {
     if (stopwatch == nullptr) {
-      run_program(program_, code_.functions, arguments, threads_);
+      run_program(program_, code_, arguments, threads_);
     } else {
-      run_program(program_, code_.functions, arguments, *stopwatch);
+      run_program(program_, code_, arguments, *stopwatch);
     }
   }
 
@@ -82,6 +83,7 @@ schedule::Program plan(const graph::Computation& computation, const schedule::Ta
                                                   .explains = journal.is_detailed()});
   program.keeps_subnormals = graph::keeps_subnormals(computation.graph);
   for (kernel::Kernel& kernel : program.kernels) kernel.keeps_subnormals = program.keeps_subnormals;
+  if (target.has_procedures) program.procedures = schedule::write_procedures(program, target);
   journal.end_phase("schedule", program.steps.size());
   journal.add_listing(Listing::kernels, [&] { return schedule::to_text(program); });
   journal.add_detail([&] { journal.outline = outline_of(program, computation); });
@@ -105,8 +107,10 @@ std::unique_ptr<Executable> compile_kernels(const graph::Computation& computatio
     shared.count_cpus = available_cpus;
   }
   schedule::Program program = plan(computation, shared, options, journal);
-  KernelCode code = generate(program.kernels);
+  KernelCode code = generate(program);
   journal.end_phase("generate", operation_count(program));
+  program.procedures = std::vector<kernel::Procedure>();
+  program.uses = decltype(program.uses)();
 
   const int threads = threads_for(program, allowed);
   journal.report.planned_bytes = program.arena_bytes + threads * program.private_bytes;

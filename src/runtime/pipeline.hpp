@@ -20,14 +20,8 @@ schedule::Program plan(const graph::Computation& computation, const schedule::Ta
 /// The size of what code is generated from.
 std::size_t operation_count(const schedule::Program& program);
 
-/// A function for each CPU kernel, and what keeps their code in memory.
-struct KernelCode {
-  std::vector<KernelFunction> functions;
-  std::shared_ptr<const void> owner;
-};
-
 /// It adds `Listing::code` to the journal.
-using CodeGenerator = std::function<KernelCode(std::span<const kernel::Kernel>)>;
+using CodeGenerator = std::function<KernelCode(const schedule::Program&)>;
 
 /// Plans a computation, generates its kernels, and binds them to its steps.
 std::unique_ptr<Executable> compile_kernels(const graph::Computation& computation,

@@ -1,13 +1,16 @@
 #include "runtime/runner.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
+#include <exception>
 #include <functional>
 #include <vector>
 
 #include "base/float_mode.hpp"
 #include "graph/scalar.hpp"
+#include "runtime/host.hpp"
 #include "runtime/interrupt.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/pool.hpp"
@@ -23,7 +26,7 @@ using schedule::Step;
 /// What every thread of a run shares.
 struct Run {
   const Program& program;
-  const KernelFunction* kernels;
+  const KernelCode& code;
   int threads;
   Stopwatch* stopwatch;
 };
@@ -54,7 +57,7 @@ class Runner {
  private:
   void run(std::span<const Step> steps) {
     const Address* arguments = run_.program.arguments.data();
-    const KernelFunction* kernels = run_.kernels;
+    const KernelFunction* kernels = run_.code.functions.data();
     for (std::size_t at = 0; at < steps.size(); ++at) {
       const Step& step = steps[at];
       if (const auto* launch = std::get_if<schedule::Launch>(&step)) {
@@ -70,12 +73,60 @@ class Runner {
                                       locate->base.offset + position * locate->stride);
       } else if (const auto* loop = std::get_if<schedule::Loop>(&step)) {
         const std::span<const Step> body = steps.subspan(at + 1, loop->length);
-        loop->parallel ? spread(*loop, body) : repeat(*loop, body);
+        if (!run_procedure(step)) loop->parallel ? spread(*loop, body) : repeat(*loop, body);
         at += loop->length;
-      } else {
+      } else if (!run_procedure(step)) {
         timed(step, [&] { run_without_kernel(step); });
       }
     }
+  }
+
+  /// One run of a procedure.
+  struct Visit : Host {
+    Runner* runner = nullptr;
+    LoopPoll poll;
+    std::exception_ptr error;
+  };
+
+  static void serve(Host& host) noexcept {
+    auto& visit = static_cast<Visit&>(host);
+    try {
+      if (host.step == Host::kNoStep) {
+        host.countdown = visit.poll.steps_to_next_poll();
+        return;
+      }
+      const Step* step = visit.runner->run_.program.steps.data() + host.step;
+      const auto* loop = std::get_if<schedule::Loop>(step);
+      visit.runner->run({step, 1 + (loop == nullptr ? 0 : loop->length)});
+    } catch (...) {
+      visit.error = std::current_exception();
+      host.countdown = 0;
+    }
+  }
+
+  /// Returns whether the step has one.
+  bool run_procedure(const Step& step) {
+    const std::vector<Step>& steps = run_.program.steps;
+    if (Timed || run_.code.procedures.empty()) return false;
+    const KernelFunction procedure = run_.code.procedures[static_cast<std::size_t>(&step - steps.data())];
+    if (procedure == nullptr) return false;
+    Visit visit;
+    visit.countdown = visit.poll.is_active() ? 2 : INT64_MAX;
+    visit.arguments = run_.program.arguments.data();
+    visit.serve = serve;
+    visit.runner = this;
+    const std::array accesses = {reinterpret_cast<std::byte*>(slots_), reinterpret_cast<std::byte*>(static_cast<Host*>(&visit))};
+    static constexpr std::array kAddresses = {Address{0}, Address{1}};
+    procedure(accesses.data(), kAddresses.data());
+    copied_bytes_ += visit.copied_bytes;
+    if (visit.error) std::rethrow_exception(visit.error);
+    if (visit.bad_step == Host::kNoStep) return true;
+    const Step& failed = steps[static_cast<std::size_t>(visit.bad_step)];
+    if (const auto* locate = std::get_if<schedule::Locate>(&failed)) {
+      fail_index(visit.bad_index, locate->extent, locate->lookup);
+    }
+    const auto& shuffle = std::get<schedule::Shuffle>(failed);
+    fail_index(visit.bad_index, shuffle.extent, shuffle.lookup);
   }
 
   template <class Work>
@@ -177,15 +228,15 @@ class Runner {
 
 }  // namespace
 
-void run_program(const Program& program, std::span<const KernelFunction> kernels,
+void run_program(const Program& program, const KernelCode& code,
                  std::span<const Argument> arguments, int threads) {
-  const Run run{program, kernels.data(), threads, nullptr};
+  const Run run{program, code, threads, nullptr};
   Runner<false>(run, program.arena_bytes).run_whole(arguments);
 }
 
-void run_program(const Program& program, std::span<const KernelFunction> kernels,
+void run_program(const Program& program, const KernelCode& code,
                  std::span<const Argument> arguments, Stopwatch& stopwatch) {
-  const Run run{program, kernels.data(), 1, &stopwatch};
+  const Run run{program, code, 1, &stopwatch};
   Runner<true>(run, program.arena_bytes).run_whole(arguments);
 }
 

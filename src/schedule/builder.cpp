@@ -9,6 +9,7 @@ Builder::Builder(std::size_t argument_count, const Target& target, const Policy&
   for (std::size_t slot = 0; slot < Program::kFirstArgumentSlot + argument_count; ++slot) {
     slots_.push_back({-1, slot});
   }
+  program_.first_temporary = slots_.size();
 }
 
 void Builder::explain(Origin origin) {
@@ -41,7 +42,7 @@ int Builder::threads() const {
                                        : std::min(target_.threads, target_.count_cpus());
 }
 
-void Builder::launch(Call call) {
+void Builder::launch(Call call, bool is_inlined) {
   const std::uint64_t hash = call.kernel.hash();
   auto [known, end] = kernels_by_hash_.equal_range(hash);
   while (known != end && program_.kernels[known->second] != call.kernel) ++known;
@@ -50,17 +51,20 @@ void Builder::launch(Call call) {
     program_.kernels.push_back(std::move(call.kernel));
   }
   append(Launch{known->second, program_.arguments.size(),
-                program_.kernels[known->second].copied_bytes()});
+                program_.kernels[known->second].copied_bytes(), is_inlined});
   program_.arguments.insert(program_.arguments.end(), call.arguments.begin(), call.arguments.end());
 }
 
 Location Builder::locate(const Location& array, std::int64_t extent, DType dtype,
                          const Address& index, const graph::Lookup& lookup) {
-  const std::size_t slot = slots_.size();
-  slots_.push_back({-1, slots_[array.address.slot].owner});
-  append(Locate{slot, array.address, index, extent, lookup,
-                array.strides[lookup.axis] * bytes_of(dtype), index == scopes_.back().counter});
-  Location slice{{slot}, array.strides};
+  const bool is_by_turn = index == scopes_.back().counter;
+  Location slice = array;
+  if (!is_by_turn || scopes_.back().turns > 1) {
+    slice.address = {slots_.size()};
+    slots_.push_back({-1, slots_[array.address.slot].owner});
+    append(Locate{slice.address.slot, array.address, index, extent, lookup,
+                  array.strides[lookup.axis] * bytes_of(dtype), is_by_turn});
+  }
   if (lookup.width == 0) slice.strides = without_axes(array.strides, axis_bit(lookup.axis));
   if (lookup.width == 1) slice.strides[lookup.axis] = 0;
   return slice;
@@ -88,7 +92,8 @@ void Builder::open(Loop& step, std::span<const Address> invariants) {
   scopes_.push_back({.turns = step.count,
                      .invariants = {invariants.begin(), invariants.end()},
                      .is_private = was_private || step.parallel,
-                     .is_guarded = step.guard || is_in_guarded_loop()});
+                     .is_guarded = step.guard || is_in_guarded_loop(),
+.repeats_serially = !step.parallel && (step.count > 1 || scopes_.back().repeats_serially)});
   step.counter = temporary(sizeof(std::int64_t));
   scopes_.back().counter = step.counter;
 }
@@ -181,11 +186,18 @@ Program Builder::finish() && {
   for (std::size_t at = 0; at < slots_.size(); ++at) {
     if (slots_[at].owner != at) placed[at] = {program_.slot_count++};
   }
+  const auto repeats = [](const Step& step) {
+    return std::holds_alternative<Loop>(step) || std::holds_alternative<Shuffle>(step);
+  };
+  const bool lists_uses =
+      policy_.explains || (target_.has_procedures && std::ranges::any_of(program_.steps, repeats));
+  if (lists_uses) program_.uses.reserve(program_.steps.size());
   for (Step& step : program_.steps) {
-    if (policy_.explains) program_.buffers.emplace_back();
+    if (lists_uses) program_.uses.emplace_back();
     for_each_address(step, [&](Address& address) {
-      if (policy_.explains) program_.buffers.back().push_back(slots_[address.slot].owner);
+      const std::size_t buffer = slots_[address.slot].owner;
       address = placed[address.slot] + address.offset;
+      if (lists_uses) program_.uses.back().push_back({address, buffer});
     });
     if (auto* locate = std::get_if<Locate>(&step)) locate->slot = placed[locate->slot].slot;
   }

@@ -32,7 +32,7 @@ class Builder {
   Address constant(Bits value);
 
   /// Appends a call that is already tiled.
-  void launch(Call call);
+  void launch(Call call, bool is_inlined = false);
   /// The slice of `array` at a run-time position along an axis of this extent.
   Location locate(const Location& array, std::int64_t extent, DType dtype, const Address& index,
                   const graph::Lookup& lookup = {});
@@ -65,6 +65,8 @@ class Builder {
   }
 
   bool is_in_guarded_loop() const { return scopes_.back().is_guarded; }
+  /// Whether the steps appended now will be in a procedure.
+  bool is_in_procedure() const { return target_.has_procedures && scopes_.back().repeats_serially; }
   bool is_in_parallel_loop() const { return scopes_.back().is_private; }
   /// How many threads the steps appended now may be shared among.
   int threads() const;
@@ -99,6 +101,8 @@ class Builder {
     /// Whether it is in a parallel loop.
     bool is_private = false;
     bool is_guarded = false;
+    /// Whether it is in a loop of several turns, with no parallel loop in between.
+    bool repeats_serially = false;
     std::optional<Address> counter = {};
   };
 

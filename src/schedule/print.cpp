@@ -44,7 +44,7 @@ std::string to_text(const Program& program, const Step& step) {
     return out;
   }
   const auto& launch = std::get<Launch>(step);
-  std::string out = text("kernel {}", launch.kernel);
+  std::string out = text("{}kernel {}", launch.is_inlined ? "inline " : "", launch.kernel);
   for (std::size_t at = 0; at < program.kernels[launch.kernel].accesses.size(); ++at) {
     out += " " + to_text(program.arguments[launch.first_argument + at]);
   }
@@ -58,6 +58,9 @@ std::string to_text(const Program& program) {
   for (const Step& step : program.steps) out += to_text(program, step) + '\n';
   for (std::size_t at = 0; at < program.kernels.size(); ++at) {
     out += text("\nkernel {}: {}", at, kernel::to_text(program.kernels[at]));
+  }
+  for (const kernel::Procedure& procedure : program.procedures) {
+    out += text("\nprocedure for step {}:\n{}", procedure.step, kernel::to_text(procedure));
   }
   return out;
 }

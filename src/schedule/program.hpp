@@ -11,6 +11,7 @@
 
 #include "graph/primitive.hpp"
 #include "kernel/kernel.hpp"
+#include "kernel/procedure.hpp"
 
 namespace jiffy::schedule {
 
@@ -31,6 +32,8 @@ struct Launch {
   std::size_t first_argument;
   /// What it stores just as it loaded it.
   std::int64_t copied_bytes;
+  /// Whether a procedure has its instructions in place of a call.
+  bool is_inlined = false;
 };
 
 /// Points a slot at `base[index]`, where the index is an int64 in memory. It fails if the index is
@@ -124,6 +127,13 @@ struct Origin {
   std::vector<std::string> inlined_labels = {};
 };
 
+/// One of a step's addresses, and the buffer that it lies in.
+struct Use {
+  Address address;
+  /// An argument's slot, or for a temporary, a number from `Program::first_temporary` on.
+  std::size_t buffer;
+};
+
 /// A flat list of steps over one arena.
 struct Program {
   /// The first slots. Next come the computation's arguments, and then the slots of `Locate` steps.
@@ -137,9 +147,12 @@ struct Program {
   /// No two are alike.
   std::vector<kernel::Kernel> kernels;
   std::vector<Step> steps;
+  /// Each may run in place of a step and its body. They are in the steps' order.
+  std::vector<kernel::Procedure> procedures;
   std::vector<Address> arguments;
   std::vector<Bits> constants;
   std::size_t slot_count = 0;
+  std::size_t first_temporary = 0;
   std::int64_t arena_bytes = 0;
   std::int64_t private_bytes = 0;
   /// If not, it runs with them flushed to zero.
@@ -148,11 +161,10 @@ struct Program {
   /// How many elementwise values were inlined, and how many trees joined another's kernel.
   std::size_t inlined = 0;
   std::size_t fused = 0;
-  // These two are empty unless `Policy::explains`.
+  /// Empty unless `Policy::explains`.
   std::vector<Origin> origins;
-  /// For each step, the buffer that each of its addresses is in: an argument's slot, or a higher
-  /// number for each temporary.
-  std::vector<std::vector<std::size_t>> buffers;
+  /// For each step. Empty unless it is explained, or may have procedures.
+  std::vector<SmallVector<Use, 4>> uses;
 };
 
 /// What the user has asked of the scheduler.
@@ -193,6 +205,8 @@ struct Target {
   /// further arguments, after the outputs, and their sizes are appended here.
   std::vector<std::int64_t>* temporary_bytes = nullptr;
   const Gpu* gpu = nullptr;
+  /// Whether the back end compiles procedures.
+  bool has_procedures = false;
 
   /// Less work than this is not worth handing to another thread.
   double least_shared_cycles() const { return 25'000 * overhead_scale; }

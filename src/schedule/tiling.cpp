@@ -9,6 +9,7 @@
 #include "schedule/packing.hpp"
 #include "schedule/register_tile.hpp"
 #include "schedule/sharing.hpp"
+#include "schedule/unroll.hpp"
 #include "schedule/workload.hpp"
 
 namespace jiffy::schedule {
@@ -145,6 +146,13 @@ void tile_and_launch(Call call, Builder& builder) {
     return;
   }
   call.normalize();
+  if (builder.is_in_procedure() && is_small(call.kernel, target)) {
+    // Only the profiler runs it on its own.
+    call.kernel.lane_axis = call.kernel.axes.size() - 1;
+    call.kernel.vector_bytes = target.vector_bytes;
+    builder.launch(std::move(call), true);
+    return;
+  }
   Workload work(call.kernel, target);
   if (work.row_cost + work.point_cost > kLongChain)
     call.kernel.interleaved = static_cast<std::size_t>(target.vector_registers / 8);

@@ -63,8 +63,8 @@ std::unique_ptr<runtime::Executable> compile_with(const Machine& machine,
                                                   const graph::Computation& computation,
                                                   const Options& options,
                                                   runtime::Journal& journal) {
-  return runtime::compile_kernels(computation, machine.target, options, journal, [&](auto kernels) {
-    return generate(kernels, machine, journal);
+  return runtime::compile_kernels(computation, machine.target, options, journal, [&](const auto& program) {
+    return generate(program.kernels, machine, journal);
   });
 }
 

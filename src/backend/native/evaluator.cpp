@@ -58,8 +58,8 @@ VectorInstruction Evaluator::memory_operation(ValueId id, Element element) {
   const std::int64_t size = jiffy::bytes_of(access.dtype);
   used_cursors |= axis_bit(cursor);
   return {.memory = access.dtype,
-          .cursor = static_cast<std::uint8_t>(cursor),
           .count = static_cast<std::uint8_t>(live_lanes(id, element)),
+          .cursor = static_cast<Cursor>(cursor),
           .offset = tile_.offset(element, access.strides) * size,
           .stride = access.strides[tile_.lane_axis()] * size};
 }

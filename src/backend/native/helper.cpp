@@ -34,4 +34,6 @@ void patch_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction functio
   }
 }
 
+void serve_procedure(std::array<Constant, 3>* /*vectors*/, runtime::Host* host) { host->serve(*host); }
+
 }  // namespace jiffy::native

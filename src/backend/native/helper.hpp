@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "backend/native/vector_code.hpp"
+#include "runtime/host.hpp"
 
 namespace jiffy::native {
 
@@ -16,5 +17,8 @@ void call_on_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction funct
 /// Likewise for a `patch` instruction, whose mask comes as one bit for each lane.
 void patch_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction function,
                  std::size_t count, std::size_t bytes, unsigned mask);
+
+/// Likewise for a `poll` or a `delegate`, which have no vectors.
+void serve_procedure(std::array<Constant, 3>* vectors, runtime::Host* host);
 
 }  // namespace jiffy::native

@@ -30,10 +30,13 @@ std::vector<std::string> cpu_features();
 std::size_t encode(const Code& code, const schedule::Target& target,
                    std::vector<std::uint8_t>& bytes);
 
-/// Where a kernel's instructions lie. Its constants come before them.
+/// Where a kernel's or a procedure's instructions lie. Its constants come before them.
 struct CodeRange {
   std::size_t entry;
   std::size_t end;
+  /// For a listing: whose it is.
+  const char* kind;
+  std::size_t number;
 };
 
 /// A line for each instruction, by its offset. Empty if there is no disassembler.

@@ -3,6 +3,7 @@
 #include "backend/native/code_pages.hpp"
 #include "backend/native/isa.hpp"
 #include "backend/native/listing.hpp"
+#include "backend/native/lower_procedure.hpp"
 #include "backend/native/machine.hpp"
 #include "backend/native/vectorize.hpp"
 #include "base/options.hpp"
@@ -12,35 +13,55 @@
 namespace jiffy::native {
 namespace {
 
-runtime::KernelCode generate(std::span<const kernel::Kernel> kernels,
-                             const schedule::Target& target, runtime::Journal& journal) {
+/// By kernel: whether it needs code of its own. The profiler runs even those that are inlined.
+std::vector<bool> find_called(const schedule::Program& program, const runtime::Journal& journal) {
+  std::vector is_called(program.kernels.size(), journal.is_detailed());
+  for (const schedule::Step& step : program.steps) {
+    const auto* launch = std::get_if<schedule::Launch>(&step);
+    if (launch != nullptr && !launch->is_inlined) is_called[launch->kernel] = true;
+  }
+  return is_called;
+}
+
+runtime::KernelCode generate(const schedule::Program& program, const schedule::Target& target,
+                             runtime::Journal& journal) {
   Code code;
   std::vector<std::uint8_t> bytes;
   std::vector<CodeRange> ranges;
-  ranges.reserve(kernels.size());
-  for (const kernel::Kernel& kernel : kernels) {
-    vectorize(kernel::expand(kernel), code);
+  const std::vector<bool> is_called = find_called(program, journal);
+  std::vector<std::size_t> entries(program.kernels.size());
+  for (std::size_t at = 0; at < entries.size(); ++at) {
+    if (!is_called[at]) continue;
+    vectorize(kernel::expand(program.kernels[at]), code);
+    entries[at] = encode(code, target, bytes);
+    ranges.push_back({entries[at], bytes.size(), "kernel", at});
+  }
+  const std::size_t kernel_count = ranges.size();
+  for (const kernel::Procedure& procedure : program.procedures) {
+    lower_procedure(procedure, program, entries, code);
     const std::size_t entry = encode(code, target, bytes);
-    ranges.push_back({entry, bytes.size()});
+    ranges.push_back({entry, bytes.size(), "procedure for step", procedure.step});
   }
   journal.add_listing(Listing::code, [&] { return disassemble(bytes, ranges); });
 
   const auto pages = std::make_shared<CodePages>(bytes);
   runtime::KernelCode result{.functions = {}, .owner = pages};
-  result.functions.reserve(ranges.size());
-  for (const CodeRange& range : ranges) {
-    result.functions.push_back(
-        reinterpret_cast<runtime::KernelFunction>(pages->data() + range.entry));
+  result.functions.resize(entries.size());
+  if (!program.procedures.empty()) result.procedures.resize(program.steps.size());
+  for (std::size_t at = 0; at < ranges.size(); ++at) {
+    (at < kernel_count ? result.functions : result.procedures)[ranges[at].number] =
+        reinterpret_cast<runtime::KernelFunction>(pages->data() + ranges[at].entry);
   }
   return result;
 }
 
-std::unique_ptr<runtime::Executable> compile_with(const schedule::Target& target,
+std::unique_ptr<runtime::Executable> compile_with(schedule::Target target,
                                                   const graph::Computation& computation,
                                                   const Options& options,
                                                   runtime::Journal& journal) {
+  target.has_procedures = true;
   return runtime::compile_kernels(computation, target, options, journal,
-                                  [&](auto kernels) { return generate(kernels, target, journal); });
+                                  [&](const auto& program) { return generate(program, target, journal); });
 }
 
 std::unique_ptr<runtime::Executable> compile(const graph::Computation& computation,

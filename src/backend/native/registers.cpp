@@ -31,20 +31,36 @@ Registers::Registers(const Code& code, int count, Mover& mover)
   for (Value value = 0; value < states_.size(); ++value) {
     states_[value].saved = code.values[value].constant >= 0;
   }
+  SmallVector<const VectorLoop*, 8> loops;
   for (std::uint32_t at = 0; at < code.instructions.size(); ++at) {
     const VectorInstruction& instruction = code.instructions[at];
+    const auto use = [&](State& state) {
+      state.last_use = at;
+      if (state.needed_until > at) return;
+      const auto* loop = std::ranges::find_if(loops, [&](const VectorLoop* each) { return each->begin >= state.defined; });
+      state.needed_until = loop == loops.end() ? at : static_cast<std::uint32_t>((*loop)->end + 1);
+    };
     for (const Value operand : instruction.operands) {
-      if (operand != kNoValue) states_[operand].last_use = at;
+      if (operand != kNoValue) use(states_[operand]);
     }
-    if (instruction.result == kNoValue) continue;
-    State& state = states_[instruction.result];
-    if (!std::exchange(state.seen, true)) state.defined = at;
-    state.last_use = at;
+    if (instruction.result != kNoValue) {
+      State& state = states_[instruction.result];
+      if (!std::exchange(state.seen, true)) state.defined = at;
+      state.last_write = at;
+      use(state);
+    } else if (instruction.op >= VectorOp::loop_begin && code.loop_of(instruction).repeats()) {
+      instruction.op == VectorOp::loop_begin ? loops.push_back(&code.loop_of(instruction)) : loops.pop_back();
+    }
   }
 }
 
 bool Registers::is_outer(Value value) const {
-  return !loops_.empty() && states_[value].defined <= loops_.back();
+  return !regions_.empty() && states_[value].defined <= regions_.back().loop->begin;
+}
+
+bool Registers::is_finished(Value value, std::size_t position) const {
+  const State& state = states_[value];
+  return state.last_use <= position_ && (state.saved || state.needed_until <= position);
 }
 
 int Registers::lock(int reg) {
@@ -61,7 +77,10 @@ void Registers::bind(int reg, Value value) {
 void Registers::save(Value value) {
   State& state = states_[value];
   if (std::exchange(state.saved, true)) return;
-  if (state.slot < 0) state.slot = slot_count_++;
+  if (state.slot < 0) {
+    state.slot = free_slots_.empty() ? slot_count_++ : free_slots_.back();
+    if (!free_slots_.empty()) free_slots_.pop_back();
+  }
   mover_.spill(value, state.reg);
 }
 
@@ -104,7 +123,7 @@ bool Registers::is_expendable(Value value) const {
   if (state.reg < 0) return false;
   // An accumulator is updated where it is, so it is the only choice once it has a register.
   if (states_[result()].reg >= 0) return value == result();
-  return state.last_use == position_ && (pinned_ & bit(state.reg)) == 0;
+  return is_finished(value, position_) && (pinned_ & bit(state.reg)) == 0;
 }
 
 int Registers::write_over(Value operand) {
@@ -136,14 +155,22 @@ void Registers::end() {
   if (written != kNoValue) {
     states_[written].saved = false;
     // The loop's next turn will look for it at home.
-    if (is_outer(written) && (pinned_ & bit(states_[written].reg)) == 0) save(written);
+    if (is_outer(written) && regions_.back().loop->repeats() && (pinned_ & bit(states_[written].reg)) == 0) {
+      save(written);
+    }
   }
   release_operands();
+  if (slot_count_ == 0) return;
+  for (const Value operand : code_.instructions[position_].operands) {
+    if (operand == kNoValue) continue;
+    State& state = states_[operand];
+    if (state.slot >= 0 && state.needed_until == position_) free_slots_.push_back(std::exchange(state.slot, -1));
+  }
 }
 
 void Registers::release_operands() {
   for_each_register(locked_ & occupied_ & ~pinned_, [&](int reg) {
-    if (states_[holders_[static_cast<std::size_t>(reg)]].last_use <= position_) drop(reg);
+    if (is_finished(holders_[static_cast<std::size_t>(reg)], position_)) drop(reg);
   });
   locked_ = 0;
 }
@@ -168,20 +195,12 @@ int Registers::peak_pressure(const VectorLoop& loop) const {
   return peak;
 }
 
-SmallVector<Value, Registers::kMaxCount> Registers::choose_pinned(const VectorLoop& loop) const {
-  struct Candidate {
-    Value value;
-    int merit;
-  };
-  SmallVector<Candidate, 32> candidates;
+SmallVector<Value, Registers::kMaxCount> Registers::choose_pinned(const VectorLoop& loop) {
+  SmallVector<Value, 32> candidates;
   const auto count = [&](Value value, int merit) {
     if (value == kNoValue || states_[value].defined > loop.begin) return;
-    auto* known = std::ranges::find(candidates, value, &Candidate::value);
-    if (known == candidates.end()) {
-      candidates.push_back({value, merit});
-    } else {
-      known->merit += merit;
-    }
+    if (states_[value].merit == 0) candidates.push_back(value);
+    states_[value].merit += merit;
   };
   for (std::size_t at = loop.begin + 1; at < loop.end; ++at) {
     count(code_.instructions[at].result, 1000);
@@ -189,33 +208,55 @@ SmallVector<Value, Registers::kMaxCount> Registers::choose_pinned(const VectorLo
   }
   int room = count_ - peak_pressure(loop);
   if (std::ssize(candidates) > room) --room;  // To reload the others into.
-  std::ranges::sort(candidates, {}, [](const Candidate& candidate) {
-    return std::pair(-candidate.merit, candidate.value);
-  });
+  std::ranges::sort(candidates, {}, [&](Value value) { return std::pair(-states_[value].merit, value); });
   SmallVector<Value, kMaxCount> pinned;
-  for (const Candidate& candidate : candidates) {
-    if (std::ssize(pinned) < std::min(room, count_ - kMostAtOnce))
-      pinned.push_back(candidate.value);
+  for (const Value value : candidates) {
+    states_[value].merit = 0;
+    if (std::ssize(pinned) < std::min(room, count_ - kMostAtOnce)) pinned.push_back(value);
   }
   return pinned;
 }
 
 void Registers::enter_loop(const VectorLoop& loop) {
-  SmallVector<Value, kMaxCount> pinned;
-  if (loop.is_innermost) pinned = choose_pinned(loop);
-  for (const Value value : pinned) find(value);
-  evict_all();
-  for (const Value value : pinned) read(value);
-  pinned_ = std::exchange(locked_, 0);
-  loops_.push_back(loop.begin);
+  if (loop.repeats()) {
+    SmallVector<Value, kMaxCount> pinned;
+    if (loop.is_innermost) pinned = choose_pinned(loop);
+    for (const Value value : pinned) find(value);
+    evict_all();
+    for (const Value value : pinned) {
+      read(value);
+      // An earlier turn may have written it.
+      if (states_[value].last_write > loop.begin) states_[value].saved = false;
+    }
+    pinned_ = std::exchange(locked_, 0);
+  }
+  Region region{&loop, occupied_, 0, holders_};
+  for_each_register(occupied_, [&](int reg) {
+    if (states_[holders_[static_cast<std::size_t>(reg)]].saved) region.saved |= bit(reg);
+  });
+  regions_.push_back(region);
 }
 
 void Registers::leave_loop() {
-  loops_.pop_back();
-  for_each_register(std::exchange(pinned_, 0), [&](int reg) {
+  const Region region = regions_.back();
+  regions_.pop_back();
+  const auto is_needed = [&](Value value) { return states_[value].needed_until > position_; };
+  for_each_register(occupied_, [&](int reg) {
     const Value value = holders_[static_cast<std::size_t>(reg)];
-    if (is_outer(value)) save(value);
-    if (states_[value].last_use <= position_) drop(reg);
+    if ((region.occupied & bit(reg)) != 0 && region.holders[static_cast<std::size_t>(reg)] == value) return;
+    if (is_needed(value)) save(value);
+    drop(reg);
+  });
+  if (region.loop->repeats()) pinned_ = 0;
+  for_each_register(region.occupied, [&](int reg) {
+    const Value value = region.holders[static_cast<std::size_t>(reg)];
+    if ((occupied_ & bit(reg)) == 0) {
+      if (!is_needed(value)) return;
+      mover_.reload(reg, value);
+      bind(reg, value);
+    }
+    if ((region.saved & bit(reg)) == 0) states_[value].saved = false;
+    if (region.loop->repeats() && is_finished(value, position_ + 1)) drop(reg);
   });
 }
 

@@ -15,7 +15,8 @@ namespace jiffy::native {
 /// Every value has a *home* in memory: the constant pool, or a stack slot once it is spilled. When
 /// registers run out, the value that is needed until latest goes home. At the head of a loop every
 /// value goes home, except that an innermost loop *pins* as many of the outer values that it uses
-/// as fit beside its own, accumulators first.
+/// as fit beside its own, accumulators first. A branch starts with the registers as they are. At
+/// the end of either, they are put back as they were at its start, so all paths agree.
 class Registers {
  public:
   static constexpr int kMaxCount = 32;
@@ -50,6 +51,7 @@ class Registers {
   int write_fresh();
 
   void enter_loop(const VectorLoop& loop);
+  /// Comes before the jump to the loop's head.
   void leave_loop();
   /// Lets go of the registers named so far, before the instruction's end.
   void release_operands();
@@ -66,23 +68,39 @@ class Registers {
  private:
   struct State {
     std::uint32_t defined = 0;
+    std::uint32_t last_write = 0;
     std::uint32_t last_use = 0;
+    /// Its last use, or just after a loop that uses it on every turn.
+    std::uint32_t needed_until = 0;
     std::int32_t slot = -1;
+    /// How much it deserves to be pinned, while that is worked out.
+    std::int32_t merit = 0;
     std::int16_t reg = -1;
     /// Its home holds its current value.
     bool saved = false;
     bool seen = false;
   };
 
+  /// An open loop or branch, and the registers at its start.
+  struct Region {
+    const VectorLoop* loop;
+    unsigned occupied;
+    /// Those whose values were also at home.
+    unsigned saved;
+    std::array<Value, kMaxCount> holders;
+  };
+
   Value result() const { return code_.instructions[position_].result; }
   bool is_outer(Value value) const;
+  /// Whether its register may be given up without a store, once this position is reached.
+  bool is_finished(Value value, std::size_t position) const;
   int lock(int reg);
   void bind(int reg, Value value);
   void save(Value value);
   void drop(int reg);
   int take_register();
   int peak_pressure(const VectorLoop& loop) const;
-  SmallVector<Value, kMaxCount> choose_pinned(const VectorLoop& loop) const;
+  SmallVector<Value, kMaxCount> choose_pinned(const VectorLoop& loop);
 
   const Code& code_;
   Mover& mover_;
@@ -94,8 +112,8 @@ class Registers {
   unsigned occupied_ = 0;
   unsigned locked_ = 0;
   unsigned pinned_ = 0;
-  /// Where each open loop begins.
-  SmallVector<std::size_t, 8> loops_;
+  SmallVector<Region, 4> regions_;
+  SmallVector<std::int32_t, 16> free_slots_;
   std::size_t position_ = 0;
   int slot_count_ = 0;
 };

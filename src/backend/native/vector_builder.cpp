@@ -1,5 +1,7 @@
 #include "backend/native/vector_builder.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -16,6 +18,8 @@ VectorBuilder::VectorBuilder(Code& code) : code_(code) {
   code.constants.clear();
   code.loops.clear();
   code.helpers.clear();
+  code.checks.clear();
+  code.calls.clear();
 }
 
 Value VectorBuilder::emit(VectorInstruction instruction, Lane result) {
@@ -37,7 +41,9 @@ void VectorBuilder::assign(Value accumulator, Value value) {
 }
 
 Value VectorBuilder::add_constant(Lane type, const Constant& bytes) {
-  for (std::size_t at = 0; at < constants_.size(); ++at) {
+  // An older one is repeated, or a long procedure would take quadratic time.
+  constexpr std::size_t kRecent = 128;
+  for (std::size_t at = std::max(constants_.size(), kRecent) - kRecent; at < constants_.size(); ++at) {
     if (lane(constants_[at]) == type && code_.constants[at] == bytes) return constants_[at];
   }
   constants_.push_back(static_cast<Value>(code_.values.size()));
@@ -94,7 +100,7 @@ void VectorBuilder::store(VectorInstruction instruction, Value value) {
   code_.instructions.push_back(instruction);
 }
 
-void VectorBuilder::prefetch(std::uint8_t cursor, std::int64_t offset) {
+void VectorBuilder::prefetch(Cursor cursor, std::int64_t offset) {
   code_.instructions.push_back({.op = VectorOp::prefetch, .cursor = cursor, .offset = offset});
 }
 
@@ -102,6 +108,40 @@ Value VectorBuilder::first_lanes(int count, Value value, Value otherwise) {
   Constant mask{};
   std::memset(mask.data(), 0xff, static_cast<std::size_t>(count * bytes_of(lane(otherwise))));
   return select(add_constant(mask_lane(lane(otherwise)), mask), value, otherwise);
+}
+
+Value VectorBuilder::permute(DType dtype, Value value, Bits pattern) {
+  const Lane type = lane_of(dtype);
+  value = change_lane(value, type);
+  const std::size_t words = is_wide(type) ? 2 : 1;
+  const std::size_t apart = (pattern & 15) * words;
+  bool swaps = std::has_single_bit(apart);
+  Constant indices{};
+  for (std::size_t word = 0; 4 * word < code_.vector_bytes; ++word) {
+    const std::size_t source = (pattern >> 4 * (word / words) & 15) * words + word % words;
+    store_bits(&indices[4 * word], source, uint32);
+    swaps = swaps && source == (word ^ apart);
+  }
+  if (swaps) {
+    return emit({.op = swap, .lane = type, .operands = {value, kNoValue, kNoValue}, .stride = static_cast<std::int64_t>(4 * apart)}, type);
+  }
+  return emit({.op = VectorOp::permute, .lane = type, .operands = {value, add_constant(Lane::i32, indices), kNoValue}}, type);
+}
+
+Value VectorBuilder::blend(DType dtype, Bits lanes, Value a, Value b) {
+  const Lane type = lane_of(dtype);
+  const auto size = static_cast<std::size_t>(bytes_of(type));
+  Constant mask{};
+  for (std::size_t at = 0; at * size < code_.vector_bytes; ++at) {
+    if (has_axis(lanes, at)) std::memset(&mask[at * size], 0xff, size);
+  }
+  a = change_lane(a, type);
+  b = change_lane(b, type);
+  return select(add_constant(mask_lane(type), mask), a, b);
+}
+
+Value VectorBuilder::copy_of(DType dtype, Value value) {
+  return emit(copy, change_lane(value, lane_of(dtype)));
 }
 
 Value VectorBuilder::change_lane(Value value, Lane to) {

@@ -32,7 +32,7 @@ class VectorBuilder {
   /// `instruction` gives the place; its `memory` is the dtype.
   Value load(VectorInstruction instruction);
   void store(VectorInstruction instruction, Value value);
-  void prefetch(std::uint8_t cursor, std::int64_t offset);
+  void prefetch(Cursor cursor, std::int64_t offset);
 
   /// `operand` is the dtype of the last input. Only the first `count` lanes matter; if that is 1,
   /// they are all alike or the others are unused.
@@ -41,6 +41,11 @@ class VectorBuilder {
   Value patch(graph::Fn fn, DType dtype, std::array<Value, 3> inputs, int count);
   /// `value` in the first `count` lanes, and `otherwise` in the rest.
   Value first_lanes(int count, Value value, Value otherwise);
+
+  // These three give bools in 32-bit lanes. The first two are as in `kernel::Procedure`.
+  Value permute(DType dtype, Value value, Bits pattern);
+  Value blend(DType dtype, Bits lanes, Value a, Value b);
+  Value copy_of(DType dtype, Value value);
 
  private:
   Value add_constant(Lane type, const Constant& bytes);

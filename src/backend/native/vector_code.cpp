@@ -9,9 +9,14 @@ SmallVector<std::size_t, 16> Code::busiest_cursors(std::size_t limit) const {
   auto demand = SmallVector<double, 32>::filled(cursor_count, 0);
   double weight = 1;
   for (const VectorInstruction& instruction : instructions) {
-    if (instruction.op == VectorOp::loop_begin) weight *= 16;
-    if (instruction.op == VectorOp::loop_end) weight /= 16;
-    if (instruction.op <= VectorOp::address) demand[instruction.cursor] += weight;
+    const VectorOp op = instruction.op;
+    if (op == VectorOp::loop_begin && loop_of(instruction).repeats()) weight *= 16;
+    if (op == VectorOp::loop_end && loop_of(instruction).repeats()) weight /= 16;
+    if (op <= VectorOp::launch) demand[instruction.cursor] += weight;
+    if (op >= VectorOp::fetch && op <= VectorOp::launch) demand[instruction.base] += weight;
+    if (op == VectorOp::locate && instruction.operands[0] == kNoValue) {
+      demand[check_of(instruction).cursor] += weight;
+    }
   }
   SmallVector<std::size_t, 16> cursors;
   while (cursors.size() < std::min(cursor_count, limit)) {
@@ -31,6 +36,16 @@ std::size_t Code::loop_depth() const {
     deepest = std::max(deepest, open_ends.size());
   }
   return deepest;
+}
+
+void Code::mark_innermost_loops() {
+  for (VectorLoop& loop : loops) {
+    const auto body = std::span(instructions).subspan(loop.begin + 1, loop.end - loop.begin - 1);
+    loop.is_innermost = std::ranges::none_of(body, [&](const VectorInstruction& each) {
+      return each.op == VectorOp::call || each.op == VectorOp::launch ||
+             (each.op == VectorOp::loop_begin && loop_of(each).repeats());
+    });
+  }
 }
 
 }  // namespace jiffy::native

@@ -10,9 +10,10 @@
 #include "base/dims.hpp"
 #include "graph/scalar.hpp"
 
-// A kernel as straight vector instructions inside counted loops, for any CPU. Each value is
-// assigned once, but for accumulators. Memory is reached through *cursors*, one for each of the
-// kernel's accesses, which a loop advances on each turn and puts back at its end.
+// A kernel or a procedure as straight vector instructions inside counted loops, for any CPU. A loop
+// may have a guard, and with one trip that makes it a branch. Each value is assigned once, but for
+// accumulators and a procedure's variables. Memory is reached through *cursors*, which a loop
+// advances on each turn and puts back at its end. A kernel has one for each of its accesses.
 
 namespace jiffy::native {
 
@@ -35,6 +36,7 @@ constexpr Lane lane_of(DType dtype) {
 
 using Value = std::uint32_t;
 inline constexpr Value kNoValue = ~Value{0};
+using Cursor = std::uint32_t;
 
 /// Operands are a, b and c. Unless it says otherwise, an operation takes lanes of any type.
 enum class VectorOp : std::uint8_t {
@@ -46,6 +48,20 @@ enum class VectorOp : std::uint8_t {
   prefetch,
   /// The cursor's address plus the offset, as an integer in every lane.
   address,
+  /// Counts down, and at 0 calls the host. This and the next return if the host says so.
+  poll,
+  /// Has the host carry out the step `offset`.
+  delegate,
+  /// Sets the cursor to the pointer that lies at `base` plus the offset; or to that sum itself.
+  fetch,
+  point,
+  /// Stores the cursor plus the offset, at `base` plus the stride.
+  publish,
+  /// Checks an index by `Code::checks[offset]`, and sets the cursor to `base` plus that many
+  /// strides, unless they are 0. The index is a, if there is one.
+  locate,
+  /// Of `Code::calls[offset]`.
+  launch,
   copy,
   add,
   subtract,
@@ -83,6 +99,8 @@ enum class VectorOp : std::uint8_t {
   convert,
   /// Exchanges each `stride` bytes with their neighbours.
   swap,
+  /// The 32-bit words of a that the constant b lists.
+  permute,
   /// In each `count` lanes: a's of that parity, and then b's. They fill 16 bytes, unless the kernel
   /// has fewer lanes than that.
   even_lanes,
@@ -92,7 +110,7 @@ enum class VectorOp : std::uint8_t {
   /// a; but where the mask c holds in the first `count` lanes, `Code::helpers[offset]` of b. Unlike
   /// a `call`, it disturbs no register.
   patch,
-  /// Of `Code::loops[offset]`.
+  /// Of `Code::loops[offset]`. If a is given, the loop ends here unless its first lane holds.
   loop_begin,
   loop_end,
 };
@@ -102,8 +120,9 @@ struct VectorInstruction {
   /// Of the operands, or of the result where there are none.
   Lane lane = Lane::f32;
   DType memory = float32;
-  std::uint8_t cursor = 0;
   std::uint8_t count = 0;
+  Cursor cursor = 0;
+  Cursor base = 0;
   Value result = kNoValue;
   std::array<Value, 3> operands = {kNoValue, kNoValue, kNoValue};
   std::int64_t offset = 0;
@@ -121,14 +140,43 @@ struct VectorLoop {
   /// Where its `loop_begin` and `loop_end` are.
   std::size_t begin = 0;
   std::size_t end = 0;
-  /// It holds no loop and no call, so values can stay in registers from turn to turn.
+  /// It holds no loop that repeats and no call, so values can stay in registers from turn to turn.
   bool is_innermost = true;
+  /// It is skipped if its guard holds, and not if it fails.
+  bool is_negated = false;
+
+  bool repeats() const { return trips > 1; }
+};
+
+/// An index passes if it is from 0 to below the limit, once `wrap` is added to a negative one.
+struct IndexCheck {
+  std::int64_t limit;
+  std::int64_t wrap;
+  /// The step to blame.
+  std::int64_t step;
+  /// Where the index lies, if it is not a value.
+  Cursor cursor = 0;
+  std::int64_t offset = 0;
+};
+
+struct KernelCall {
+  /// Where the kernel is entered, among the program's code.
+  std::size_t entry;
+  /// In bytes, from the program's first argument.
+  std::int64_t arguments_offset;
+  std::int64_t copied_bytes;
+  /// Those that must outlast the call.
+  SmallVector<Cursor, 8> live_cursors;
 };
 
 /// A narrower vector is followed by zeros.
 using Constant = std::array<std::byte, kMaxVectorBytes>;
 
 struct Code {
+  /// A procedure's accesses: see `runtime::Host`.
+  static constexpr Cursor kSlotsCursor = 0;
+  static constexpr Cursor kHostCursor = 1;
+
   struct ValueInfo {
     Lane lane;
     /// Its place in `constants`, or -1. No instruction defines a constant.
@@ -140,14 +188,31 @@ struct Code {
   std::vector<Constant> constants;
   std::vector<VectorLoop> loops;
   std::vector<graph::ScalarFunction> helpers;
+  std::vector<IndexCheck> checks;
+  std::vector<KernelCall> calls;
   std::size_t cursor_count = 0;
-  /// Those that are used both to load and to store, one bit each.
+  /// How many of the first cursors come as arguments.
+  std::size_t argument_count = 0;
+  /// Those that may be used both to load and to store, one bit each. Any beyond the bits may.
   std::uint64_t rewritten_cursors = 0;
   std::size_t vector_bytes = 32;
 
   /// At most so many cursors, the one that most deserves a register first.
   SmallVector<std::size_t, 16> busiest_cursors(std::size_t limit) const;
   std::size_t loop_depth() const;
+  /// Once the instructions are complete.
+  void mark_innermost_loops();
+
+  const VectorLoop& loop_of(const VectorInstruction& instruction) const {
+    return loops[static_cast<std::size_t>(instruction.offset)];
+  }
+  const IndexCheck& check_of(const VectorInstruction& instruction) const {
+    return checks[static_cast<std::size_t>(instruction.offset)];
+  }
+  const KernelCall& call_of(const VectorInstruction& instruction) const {
+    return calls[static_cast<std::size_t>(instruction.offset)];
+  }
+  bool is_rewritten(Cursor cursor) const { return cursor >= 64 || has_axis(rewritten_cursors, cursor); }
 
   /// Whether it is a load or a store that may take several instructions, and a scratch register.
   bool moves_in_pieces(const VectorInstruction& instruction) const {

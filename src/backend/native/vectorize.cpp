@@ -33,7 +33,7 @@ class Vectorizer {
         lanes_(kernel.lanes()),
         plan_(kernel::plan_of(kernel, values_.variation())) {
     code.vector_bytes = static_cast<std::size_t>(kernel.vector_bytes);
-    code.cursor_count = kernel.accesses.size();
+    code.cursor_count = code.argument_count = kernel.accesses.size();
     code.rewritten_cursors = kernel.rewritten_accesses();
     tile_.set_lanes(kernel.lane_axis, lanes_);
   }
@@ -41,13 +41,7 @@ class Vectorizer {
   void run() {
     compute_uniform_values();
     parallel_loops(0);
-    for (VectorLoop& loop : code_.loops) {
-      const auto body =
-          std::span(code_.instructions).subspan(loop.begin + 1, loop.end - loop.begin - 1);
-      loop.is_innermost = std::ranges::none_of(body, [](const VectorInstruction& instruction) {
-        return instruction.op == VectorOp::call || instruction.op == VectorOp::loop_begin;
-      });
-    }
+    code_.mark_innermost_loops();
   }
 
  private:

@@ -16,7 +16,7 @@ std::map<std::size_t, std::string> instructions_in(std::span<const std::uint8_t>
   decoder.AppendVisitor(&disassembler);
   disassembler.MapCodeAddress(0, instruction_at(0));
   std::map<std::size_t, std::string> instructions;
-  for (const auto [entry, end] : kernels) {
+  for (const auto& [entry, end, kind, number] : kernels) {
     for (std::size_t offset = entry; offset < end; offset += a64::kInstructionSize) {
       decoder.Decode(instruction_at(offset));
       instructions[offset] = std::string(disassembler.GetOutput()) + '\n';

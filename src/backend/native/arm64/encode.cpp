@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "backend/native/arm64/control.hpp"
 #include "backend/native/arm64/frame.hpp"
 #include "backend/native/arm64/transfer.hpp"
 #include "backend/native/helper.hpp"
@@ -51,7 +52,7 @@ std::vector<bool> find_lone_factors(const Code& code) {
 
 class Encoder final : Registers::Mover {
  public:
-  explicit Encoder(const Code& code) : code_(code), is_lone_factor_(find_lone_factors(code)) {}
+  Encoder(const Code& code, std::size_t origin) : code_(code), is_lone_factor_(find_lone_factors(code)), control_(code, frame_, out_, origin) {}
 
   /// Appends the instructions.
   void run(std::vector<std::uint8_t>& bytes) {
@@ -62,6 +63,7 @@ class Encoder final : Registers::Mover {
       select_instructions();
       registers_.end();
     }
+    control_.bind_exit();
     frame_.leave(registers_.slot_count());
     out_.FinalizeCode(MacroAssembler::kUnreachable);
     const std::ptrdiff_t entry = out_.GetCursorOffset();
@@ -227,6 +229,33 @@ class Encoder final : Registers::Mover {
     now_->stride == 4 ? out_.Rev64(to, a) : out_.Ext(to.V16B(), a.V16B(), a.V16B(), 8);
   }
 
+  void permute() {
+    const Constant& words = code_.constants[static_cast<std::size_t>(code_.values[operand(1)].constant)];
+    const auto source = [&](std::int64_t lane) {
+      const Bits index = load_bits(&words[static_cast<std::size_t>(lane * lane_bytes())], uint32);
+      return static_cast<int>(4 * static_cast<std::int64_t>(index) / lane_bytes());
+    };
+    VRegister from = typed(read(operand(0)));
+    const VRegister to = typed(write());
+    SmallVector<int, 4> others;
+    for (int lane = 1; lane * lane_bytes() < kVectorBytes; ++lane) {
+      if (source(lane) != source(0)) others.push_back(lane);
+    }
+    if (!others.empty() && to.Aliases(from)) {
+      move(scratch(), from);
+      from = typed(scratch());
+    }
+    out_.Dup(to, from, source(0));
+    for (const int lane : others) out_.Ins(to, lane, from, source(lane));
+  }
+
+  /// Moves the first 64 bits of the operand, if there is one, to `word()`.
+  void read_word() {
+    if (operand(0) == kNoValue) return;
+    out_.Fmov(word(), read(operand(0)).D());
+    registers_.release_operands();
+  }
+
   void alternate_lanes(bool odd) {
     const auto [to, a, b, c] = allocate(lane_bytes(), now_->count * lane_bytes());
     odd ? out_.Uzp2(to, a, b) : out_.Uzp1(to, a, b);
@@ -272,9 +301,6 @@ class Encoder final : Registers::Mover {
 
   void select_instructions() {
     using M = MacroAssembler;
-    const auto loop = [&]() -> const VectorLoop& {
-      return code_.loops[static_cast<std::size_t>(now_->offset)];
-    };
     switch (now_->op) {
       case VectorOp::load:
         load(*now_, write(), !is_lone_factor_[now_->result], frame_, out_);
@@ -284,6 +310,19 @@ class Encoder final : Registers::Mover {
         out_.Prfm(vixl::aarch64::PLDL1KEEP, frame_.address(now_->cursor, now_->offset));
         break;
       case VectorOp::address: address(); break;
+      case VectorOp::poll:
+      case VectorOp::delegate: control_.call_host(*now_); break;
+      case VectorOp::fetch:
+      case VectorOp::point:
+      case VectorOp::publish: control_.move_pointer(*now_); break;
+      case VectorOp::locate:
+        read_word();
+        control_.locate(*now_);
+        break;
+      case VectorOp::launch:
+        registers_.evict_all();
+        control_.launch(*now_);
+        break;
       case VectorOp::copy: {
         const std::optional<int> from = registers_.find(operand(0));
         from ? move(write(), frame_.vector(*from)) : reload(registers_.write(), operand(0));
@@ -325,17 +364,20 @@ class Encoder final : Registers::Mover {
       }
       case VectorOp::convert: convert(); break;
       case VectorOp::swap: swap(); break;
+      case VectorOp::permute: permute(); break;
       case VectorOp::even_lanes: alternate_lanes(false); break;
       case VectorOp::odd_lanes: alternate_lanes(true); break;
       case VectorOp::call: call(); break;
       case VectorOp::patch: patch(); break;
       case VectorOp::loop_begin:
-        registers_.enter_loop(loop());
-        frame_.begin_loop(loop());
+        read_word();
+        registers_.enter_loop(code_.loop_of(*now_));
+        control_.begin_loop(*now_);
         break;
       case VectorOp::loop_end:
-        frame_.end_loop(loop());
+        read_word();
         registers_.leave_loop();
+        control_.end_loop(*now_);
         break;
     }
   }
@@ -345,6 +387,7 @@ class Encoder final : Registers::Mover {
   /// A new one would map its buffer afresh.
   MacroAssembler& out_ = per_thread<MacroAssembler>();
   Frame frame_{code_, out_};
+  Control control_;
   Registers registers_{code_, kAllocatedVectors, *this};
   const VectorInstruction* now_ = nullptr;
 };
@@ -355,12 +398,13 @@ class Encoder final : Registers::Mover {
 std::size_t encode(const Code& code, const schedule::Target& /*target*/,
                    std::vector<std::uint8_t>& bytes) {
   bytes.resize(static_cast<std::size_t>(round_up(std::ssize(bytes), arm64::kVectorBytes)));
+  const std::size_t origin = bytes.size();
   for (const Constant& constant : code.constants) {
     const auto* first = reinterpret_cast<const std::uint8_t*>(constant.data());
     bytes.insert(bytes.end(), first, first + arm64::kVectorBytes);
   }
   const std::size_t entry = bytes.size();
-  arm64::Encoder(code).run(bytes);
+  arm64::Encoder(code, origin).run(bytes);
   return entry;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "backend/native/helper.hpp"
 #include "schedule/program.hpp"
 
 namespace jiffy::native::arm64 {
@@ -12,7 +13,6 @@ using vixl::aarch64::CPURegister;
 using vixl::aarch64::CPURegList;
 
 constexpr std::size_t kCursorRegisters = 12;
-XRegister stack_cursor() { return XRegister(13); }
 XRegister counter() { return XRegister(14); }
 XRegister constants() { return XRegister(15); }
 XRegister frame_pointer() { return XRegister(29); }
@@ -83,6 +83,10 @@ MemOperand Frame::address(std::size_t cursor, std::int64_t offset) {
   return MemOperand(stack_cursor(), offset);
 }
 
+void Frame::set_cursor(std::size_t cursor, const XRegister& address) {
+  registers_[cursor] == kOnStack ? out_.Str(address, cursor_slot(cursor)) : out_.Mov(XRegister(registers_[cursor]), address);
+}
+
 void Frame::advance(std::size_t cursor, std::int64_t bytes) {
   const vixl::aarch64::Register base = address(cursor, 0).GetBaseRegister();
   out_.Add(base, base, bytes);
@@ -117,6 +121,30 @@ void Frame::call_helper(std::uintptr_t helper, graph::ScalarFunction function, i
   put(2, static_cast<std::uint64_t>(lane_bytes));
   put(4, helper);
   out_.Bl(&helper_routine_);
+  calls_helpers_ = true;
+}
+
+void Frame::call_host() {
+  out_.Str(address(Code::kHostCursor, 0).GetBaseRegister(), MemOperand(stack(), kHelperWordsAt));
+  out_.Mov(word(), reinterpret_cast<std::uintptr_t>(&serve_procedure));
+  out_.Str(word(), MemOperand(stack(), kHelperWordsAt + 8 * 4));
+  out_.Bl(&helper_routine_);
+  calls_helpers_ = true;
+}
+
+void Frame::call_kernel(std::int64_t distance, std::span<const Cursor> cursors) {
+  const auto move_kept = [&](auto move) {
+    move(constants(), MemOperand(stack(), kHelperWordsAt));
+    for (const Cursor cursor : cursors) {
+      if (registers_[cursor] != kOnStack) move(XRegister(registers_[cursor]), cursor_slot(cursor));
+    }
+  };
+  move_kept([&](const XRegister& reg, const MemOperand& slot) { out_.Str(reg, slot); });
+  out_.Mov(XRegister(0), address(Code::kSlotsCursor, 0).GetBaseRegister());
+  out_.Mov(XRegister(1), word());
+  out_.Sub(word(), constants(), distance);
+  out_.Blr(word());
+  move_kept([&](const XRegister& reg, const MemOperand& slot) { out_.Ldr(reg, slot); });
 }
 
 void Frame::write_helper_routine() {
@@ -144,7 +172,7 @@ void Frame::leave(int spill_slots) {
   out_.PopCPURegList(preserved());
   out_.Ldp(frame_pointer(), return_address(), MemOperand(stack(), 16, vixl::aarch64::PostIndex));
   out_.Ret(return_address());
-  if (!code_.helpers.empty()) write_helper_routine();
+  if (calls_helpers_) write_helper_routine();
 }
 
 void Frame::enter() {
@@ -164,7 +192,7 @@ void Frame::enter() {
   const XRegister arguments = return_address();
   out_.Mov(slots, XRegister(0));
   out_.Mov(arguments, XRegister(1));
-  for (std::size_t cursor = 0; cursor < registers_.size(); ++cursor) {
+  for (std::size_t cursor = 0; cursor < code_.argument_count; ++cursor) {
     const bool is_on_stack = registers_[cursor] == kOnStack;
     const XRegister reg = is_on_stack ? stack_cursor() : XRegister(registers_[cursor]);
     out_.Ldp(reg, word(),

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <span>
 
 #include "backend/native/vector_code.hpp"
 
@@ -24,8 +25,9 @@ inline constexpr std::int64_t kVectorBytes = 16;
 inline constexpr int kAllocatedVectors = 30;
 inline VRegister scratch() { return VRegister(31, 128); }
 inline VRegister other_scratch() { return VRegister(30, 128); }
-/// Likewise, a general register.
+/// Likewise, two general registers. `Frame::address` may overwrite the second.
 inline XRegister word() { return XRegister(12); }
+inline XRegister stack_cursor() { return XRegister(13); }
 
 /// The low bytes of a vector register, as one number or as lanes of a size.
 inline VRegister scalar(const VRegister& reg, std::int64_t bytes) {
@@ -51,6 +53,7 @@ class Frame {
 
   /// Valid until the next call, because it may go through a scratch register.
   MemOperand address(std::size_t cursor, std::int64_t offset);
+  void set_cursor(std::size_t cursor, const XRegister& address);
   MemOperand spill_slot(int slot) const;
   static MemOperand constant(std::int32_t position);
   /// Where a helper's operands go.
@@ -63,6 +66,11 @@ class Frame {
   /// but the scratch ones.
   void call_helper(std::uintptr_t helper, graph::ScalarFunction function, int count,
                    std::int64_t lane_bytes);
+  /// Likewise calls `serve_procedure`.
+  void call_host();
+  /// Calls the kernel that is entered so many bytes before the constants, with its arguments in
+  /// `word()`. It keeps these cursors, and no vector.
+  void call_kernel(std::int64_t distance, std::span<const Cursor> cursors);
 
   void leave(int spill_slots);
   /// Comes after `leave`, once the frame's size is known. Its code is to be moved ahead of the
@@ -88,6 +96,7 @@ class Frame {
   std::int64_t spills_at_;
   std::int64_t size_ = 0;
   int vectors_used_ = 0;
+  bool calls_helpers_ = false;
 };
 
 }  // namespace jiffy::native::arm64

@@ -20,8 +20,8 @@ std::map<std::size_t, std::string> instructions_in(std::span<const std::uint8_t>
   // Constants, read as instructions, would run on into the first real one.
   constexpr std::uint8_t kNoOperation = 0x90;
   std::vector<std::uint8_t> code(bytes.size(), kNoOperation);
-  for (const auto [entry, end] : kernels) {
-    std::ranges::copy(bytes.subspan(entry, end - entry), code.data() + entry);
+  for (const CodeRange& range : kernels) {
+    std::ranges::copy(bytes.subspan(range.entry, range.end - range.entry), code.data() + range.entry);
   }
   std::map<std::size_t, std::string> instructions;
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::tmpfile(), std::fclose);

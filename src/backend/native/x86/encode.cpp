@@ -9,6 +9,7 @@
 
 #include "backend/native/machine.hpp"
 #include "backend/native/x86/assembler.hpp"
+#include "backend/native/x86/control.hpp"
 #include "backend/native/x86/scalar_calls.hpp"
 #include "backend/native/x86/transfer.hpp"
 
@@ -30,7 +31,7 @@ std::size_t most_bytes(const Code& code) {
   constexpr std::size_t kCursorsMove = 64;
   constexpr std::size_t kOneLanesMove = 40;
   constexpr std::size_t kEveryRegistersMove = 1024;
-  std::size_t total = kEveryRegistersMove * (2 + code.helpers.size() + 2 * code.loops.size()) +
+  std::size_t total = kEveryRegistersMove * (3 + code.helpers.size() + code.calls.size() + 2 * code.loops.size()) + kInstructionWithSpills * code.checks.size() +
                       kCursorsMove * code.cursor_count * (1 + code.loops.size()) +
                       code.vector_bytes * code.constants.size();
   for (const VectorInstruction& instruction : code.instructions) {
@@ -54,8 +55,8 @@ struct Widths {
 
 class Encoder {
  public:
-  Encoder(const Code& code, int register_count, std::span<std::uint8_t> buffer)
-      : code_(code), assembler_(code, register_count, buffer) {
+  Encoder(const Code& code, int register_count, std::span<std::uint8_t> buffer, std::size_t origin)
+      : code_(code), assembler_(code, register_count, buffer), control_(assembler_, origin) {
     for (const Constant& constant : code.constants) {
       std::memcpy(&buffer[out_.getSize()], constant.data(), code.vector_bytes);
       out_.setSize(out_.getSize() + code.vector_bytes);
@@ -76,8 +77,10 @@ class Encoder {
       is_folded ? fma_from_memory() : select_instructions();
       registers_.end();
     }
+    const std::size_t exit = out_.getSize();
     frame_.leave(registers_.slot_count());
     calls_.write_slow_paths();
+    control_.write_slow_paths(exit);
     out_.nop(-out_.getSize() % kCacheLine);
     return {entry, out_.getSize()};
   }
@@ -308,9 +311,6 @@ class Encoder {
 
   void select_instructions() {
     using G = CodeGenerator;
-    const auto loop = [&]() -> const VectorLoop& {
-      return code_.loops[static_cast<std::size_t>(now_->offset)];
-    };
     // The predicates of vcmpps and vpcmpd. Only "not equal" holds for a NaN.
     enum : std::uint8_t { kEqual = 0, kLess = 1, kLessEqual = 2, kNotEqual = 4 };
     enum : std::uint8_t { kToNearest = 8, kDown = 9, kTowardZero = 11 };
@@ -322,6 +322,13 @@ class Encoder {
         out_.prefetcht0(out_.ptr[frame_.address(now_->cursor, now_->offset)]);
         break;
       case VectorOp::address: address(); break;
+      case VectorOp::poll:
+      case VectorOp::delegate: control_.call_host(*now_); break;
+      case VectorOp::fetch:
+      case VectorOp::point:
+      case VectorOp::publish: control_.move_pointer(*now_); break;
+      case VectorOp::locate: control_.locate(*now_); break;
+      case VectorOp::launch: control_.launch(*now_); break;
       case VectorOp::copy: copy(); break;
       case VectorOp::add: binary({&G::vaddps, &G::vaddpd}, {&G::vpaddd, &G::vpaddq}, true); break;
       case VectorOp::subtract:
@@ -356,24 +363,22 @@ class Encoder {
       case VectorOp::select: select(); break;
       case VectorOp::convert: convert(); break;
       case VectorOp::swap: swap(); break;
+      case VectorOp::permute:
+        binary(operand(1), operand(0), [&](const Ymm& to, const Ymm& indices, const Operand& x) { out_.vpermps(to, indices, x); });
+        break;
       case VectorOp::even_lanes: alternate_lanes(false); break;
       case VectorOp::odd_lanes: alternate_lanes(true); break;
       case VectorOp::call: calls_.call(*now_); break;
       case VectorOp::patch: calls_.patch(*now_); break;
-      case VectorOp::loop_begin:
-        registers_.enter_loop(loop());
-        frame_.begin_loop(loop());
-        break;
-      case VectorOp::loop_end:
-        frame_.end_loop(loop());
-        registers_.leave_loop();
-        break;
+      case VectorOp::loop_begin: control_.begin_loop(*now_); break;
+      case VectorOp::loop_end: control_.end_loop(*now_); break;
     }
   }
 
   const Code& code_;
   Assembler assembler_;
   ScalarCalls calls_{assembler_};
+  Control control_;
   CodeGenerator& out_ = assembler_.out;
   Frame& frame_ = assembler_.frame;
   Registers& registers_ = assembler_.registers;
@@ -390,7 +395,7 @@ std::size_t encode(const Code& code, const schedule::Target& target,
   const std::size_t room = x86::most_bytes(code);
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   const auto buffer = std::make_unique_for_overwrite<std::uint8_t[]>(room);
-  const auto [entry, end] = x86::Encoder(code, target.vector_registers, {buffer.get(), room}).run();
+  const auto [entry, end] = x86::Encoder(code, target.vector_registers, {buffer.get(), room}, bytes.size()).run();
   bytes.insert(bytes.end(), buffer.get(), buffer.get() + end);
   return bytes.size() - end + entry;
 }

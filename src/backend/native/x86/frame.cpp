@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <numeric>
 #include <utility>
 
 #include "backend/native/helper.hpp"
@@ -27,12 +28,14 @@ bool fits_32_bits(std::int64_t number) { return std::in_range<std::int32_t>(numb
 }  // namespace
 
 Frame::Frame(const Code& code, Xbyak::CodeGenerator& out)
-    : out_(out), vector_bytes_(code.vector_bytes) {
+    : out_(out), vector_bytes_(code.vector_bytes), argument_count_(code.argument_count) {
   registers_.resize(code.cursor_count, kOnStack);
   for (std::size_t rank = 0;
        const std::size_t cursor : code.busiest_cursors(kCursorRegisters.size())) {
-    registers_[cursor] = kCursorRegisters[rank];
-    if (rank++ >= kCallerSaved) preserved_.push_back(registers_[cursor]);
+    // Code that calls kernels starts with those that a call keeps.
+    const std::size_t at = code.calls.empty() ? rank++ : kCursorRegisters.size() - ++rank;
+    registers_[cursor] = kCursorRegisters[at];
+    if (at >= kCallerSaved) preserved_.push_back(registers_[cursor]);
   }
   counters_at_ = kHelperBytes + 8 * code.cursor_count;
   spills_at_ = (counters_at_ + 8 * (code.loop_depth() + 1) + vector_bytes_ - 1) / vector_bytes_ *
@@ -75,7 +78,7 @@ void Frame::enter() {
   size_patch_ = out_.getSize() - 4;
   out_.mov(r11, rdi);
   out_.mov(rcx, rsi);
-  for (std::size_t cursor = 0; cursor < registers_.size(); ++cursor) load_cursor(cursor);
+  for (std::size_t cursor = 0; cursor < argument_count_; ++cursor) load_cursor(cursor);
 }
 
 void Frame::leave(int spill_slots) {
@@ -130,16 +133,15 @@ void Frame::end_loop(const VectorLoop& loop) {
   for (const auto& [cursor, bytes] : loop.advances) advance(cursor, -bytes * loop.trips);
 }
 
+bool Frame::is_clobbered(std::size_t cursor) const {
+  const int reg = registers_[cursor];
+  return reg != kOnStack && std::ranges::find(preserved_, reg) == preserved_.end();
+}
+
 void Frame::call_helper(graph::ScalarFunction function, int count, Lane operand, Lane result) {
-  const auto each_clobbered = [&](auto action) {
-    for (std::size_t cursor = 0; cursor < registers_.size(); ++cursor) {
-      const int reg = registers_[cursor];
-      if (reg != kOnStack && std::ranges::find(preserved_, reg) == preserved_.end()) {
-        action(Reg64(reg), cursor_slot(cursor));
-      }
-    }
-  };
-  each_clobbered([&](const Reg64& reg, const Xbyak::Address& slot) { out_.mov(slot, reg); });
+  auto all = SmallVector<std::size_t, 32>::filled(registers_.size(), 0);
+  std::iota(all.begin(), all.end(), 0);
+  keeping_cursors(all, [&] {
   out_.vzeroupper();
   out_.lea(rdi, ptr[helper_vector(0)]);
   out_.mov(rsi, reinterpret_cast<std::uintptr_t>(function));
@@ -148,10 +150,10 @@ void Frame::call_helper(graph::ScalarFunction function, int count, Lane operand,
   out_.mov(r8d, static_cast<std::uint32_t>(bytes_of(result)));
   out_.mov(rax, reinterpret_cast<std::uintptr_t>(&call_on_lanes));
   out_.call(rax);
-  each_clobbered([&](const Reg64& reg, const Xbyak::Address& slot) { out_.mov(reg, slot); });
+  });
 }
 
-void Frame::write_patch_routine(int vector_registers) {
+void Frame::write_saving_routine(int vector_registers, std::uintptr_t helper) {
   // With the return address, these keep the stack aligned for any vector.
   const std::array general = {rcx, rdx, rsi, rdi, r8, r9, r10};
   const auto saved = [&](int reg) {
@@ -170,7 +172,7 @@ void Frame::write_patch_routine(int vector_registers) {
   out_.movzx(ecx, ah);
   out_.shr(eax, 16);
   out_.mov(r8d, eax);
-  out_.mov(rax, reinterpret_cast<std::uintptr_t>(&patch_lanes));
+  out_.mov(rax, helper);
   out_.call(rax);
   for (int reg = 0; reg < vector_registers; ++reg)
     out_.vmovaps(sized(reg, vector_bytes_), saved(reg));

@@ -41,10 +41,29 @@ class Frame {
 
   /// Calls `call_on_lanes`, keeping the cursors.
   void call_helper(graph::ScalarFunction function, int count, Lane operand, Lane result);
-  /// Writes a subroutine that calls `patch_lanes` and keeps the general registers, but for the
-  /// scratch ones, and that many vector registers. It takes the function in r11, and in eax, from
-  /// its low end, a byte for the count, one for the lanes' size, and the mask.
-  void write_patch_routine(int vector_registers);
+  /// Writes a subroutine that calls a helper of `patch_lanes`' form and keeps the general registers,
+  /// but for the scratch ones, and that many vector registers. It takes the second argument in r11,
+  /// and in eax, from its low end, a byte for the count, one for the lanes' size, and the mask.
+  void write_saving_routine(int vector_registers, std::uintptr_t helper);
+
+  /// Calls `compute(to)`, which must leave the cursor's new address in that register.
+  template <class Compute>
+  void set_cursor(std::size_t cursor, Compute compute) {
+    compute(registers_[cursor] == kOnStack ? rax : Xbyak::Reg64(registers_[cursor]));
+    if (registers_[cursor] == kOnStack) out_.mov(cursor_slot(cursor), rax);
+  }
+
+  /// Keeps these cursors across what `call()` writes.
+  template <class Cursors, class Call>
+  void keeping_cursors(const Cursors& cursors, Call call) {
+    for (const std::size_t cursor : cursors) {
+      if (is_clobbered(cursor)) out_.mov(cursor_slot(cursor), Xbyak::Reg64(registers_[cursor]));
+    }
+    call();
+    for (const std::size_t cursor : cursors) {
+      if (is_clobbered(cursor)) out_.mov(Xbyak::Reg64(registers_[cursor]), cursor_slot(cursor));
+    }
+  }
 
  private:
   static constexpr int kOnStack = -1;
@@ -53,9 +72,11 @@ class Frame {
   Xbyak::Address counter_slot() const;
   void advance(std::size_t cursor, std::int64_t bytes);
   void load_cursor(std::size_t cursor);
+  bool is_clobbered(std::size_t cursor) const;
 
   Xbyak::CodeGenerator& out_;
   std::size_t vector_bytes_;
+  std::size_t argument_count_;
   /// For each cursor: its register's number, or kOnStack.
   SmallVector<int, 32> registers_;
   /// The callee-saved ones among them.

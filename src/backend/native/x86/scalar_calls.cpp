@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "backend/native/helper.hpp"
+
 namespace jiffy::native::x86 {
 
 void ScalarCalls::call(const VectorInstruction& instruction) {
@@ -43,7 +45,7 @@ void ScalarCalls::write_slow_paths() {
   if (slow_paths_.empty()) return;
   auto& [code, out, frame, registers, opmasks] = assembler_;
   const std::uint8_t* routine = out.getCurr();
-  frame.write_patch_routine(registers.count());
+  frame.write_saving_routine(registers.count(), reinterpret_cast<std::uintptr_t>(&patch_lanes));
   for (const auto& [patch, result, argument, resume] : slow_paths_) {
     out.rewrite(resume - 4, out.getSize() - resume, 4);
     out.vmovaps(ptr[Frame::helper_vector(0)], assembler_.vector(result));

@@ -34,7 +34,7 @@ Transfer::Transfer(const VectorInstruction& instruction, Assembler& assembler)
 
 bool Transfer::wants_mask(const VectorInstruction& instruction, const Code& code) {
   if (live_bytes(instruction) <= 8 || fills_a_register(instruction)) return false;
-  if (!is_contiguous(instruction) || has_axis(code.rewritten_cursors, instruction.cursor))
+  if (!is_contiguous(instruction) || code.is_rewritten(instruction.cursor))
     return false;
   return code.vector_bytes > 32 || size_of(instruction.memory) < 4;
 }
