@@ -3,6 +3,7 @@
 #include "base/float_mode.hpp"
 #include "graph/subnormals.hpp"
 #include "graph/verify.hpp"
+#include "optimize/branches.hpp"
 #include "optimize/detach.hpp"
 #include "optimize/prune.hpp"
 #include "optimize/simplify.hpp"
@@ -16,7 +17,7 @@ graph::Graph optimize(const graph::Graph& graph, Rewrites& rewrites, const PassO
   observer("simplify", result);
 
   const std::size_t simplified = result.total_size();
-  result = prune(result);
+  result = carry_through_branches(prune(result));
   const std::size_t pruned = result.total_size();
   rewrites.pruned += simplified - pruned;
   observer("prune", result);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/rebuilder.hpp"
+
 namespace jiffy::schedule {
 namespace {
 
@@ -11,15 +13,6 @@ using graph::Op;
 
 /// Each part is compared with all the earlier ones, so later ones are copied as usual.
 constexpr std::size_t kMostAssembled = 32;
-
-std::vector<int> count_uses(const Graph& graph) {
-  std::vector<int> uses(graph.size());
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    for (const NodeId input : graph.inputs(id)) ++uses[input];
-  }
-  for (const NodeId output : graph.outputs) ++uses[output];
-  return uses;
-}
 
 bool can_extend(const Graph& graph, const graph::NodeIds& chain, NodeId id) {
   return chain.size() < kMostAssembled &&

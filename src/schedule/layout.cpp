@@ -164,10 +164,15 @@ bool vote_as_convolution(const Graph& graph, NodeId id, std::int64_t lanes, Elec
 
 std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
                                                 std::span<const Location> parameters,
-                                                const Target& target) {
+                                                const Target& target, std::span<const Location* const> outputs) {
   Election election(graph);
   const auto lanes_of = [&](NodeId id, std::int64_t vector_bytes) {
     return vector_bytes / std::max<std::int64_t>(4, bytes_of(graph.dtype(id)));
+  };
+  const auto vote_as_it_lies = [&](NodeId id, const Location& place) {
+    for (std::size_t axis = 0; axis < graph.rank(id); ++axis) {
+      if (place.strides[axis] == 1) election.vote(id, axis, kFixedWeight);
+    }
   };
   const auto vote_preferred = [&](NodeId id) {
     if (graph.rank(id) < 2) return;
@@ -177,12 +182,7 @@ std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (has_choice(graph.shape(id))) tie_to_inputs(graph, id, election);
     switch (graph.op(id)) {
-      case Op::parameter:
-        for (std::size_t axis = 0; axis < graph.rank(id); ++axis) {
-          if (parameters[graph.attribute(id)].strides[axis] == 1)
-            election.vote(id, axis, kFixedWeight);
-        }
-        break;
+      case Op::parameter: vote_as_it_lies(id, parameters[graph.attribute(id)]); break;
       case Op::contract:
         if (!vote_as_convolution(graph, id, lanes_of(id, target.wide_vector_bytes), election))
           vote_preferred(id);
@@ -206,7 +206,10 @@ std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
       case Op::observe: break;
     }
   }
-  for (const NodeId output : graph.outputs) election.vote_row_major(output);
+  for (std::size_t at = 0; const NodeId output : graph.outputs) {
+    const Location* place = outputs.empty() ? nullptr : outputs[at++];
+    place == nullptr ? election.vote_row_major(output) : vote_as_it_lies(output, *place);
+  }
 
   std::vector<std::uint8_t> innermost(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
@@ -233,6 +236,17 @@ Strides stored_strides(Dims shape, DType dtype, std::size_t innermost, const Tar
   const bool crowds =
       is_moved && target.gpu == nullptr && shape[innermost] * bytes_of(dtype) % period == 0;
   return strides_with_innermost(shape, innermost, crowds ? kCacheLine / bytes_of(dtype) : 0);
+}
+
+Strides carried_strides(const Graph& body, const graph::Scan& loop, std::size_t carry, const Target& target) {
+  const NodeId next = body.outputs[carry];
+  const Dims shape = body.shape(next);
+  const bool may_move = target.gpu == nullptr && static_cast<double>(loop.length) >= 8 * target.overhead_scale && body.op(next) == Op::map && has_choice(shape);
+  if (!may_move) return row_major(shape);
+  const std::int64_t lanes = target.vector_bytes / std::max<std::int64_t>(4, bytes_of(body.dtype(next)));
+  const auto longest = static_cast<std::size_t>(std::ranges::max_element(shape) - shape.begin());
+  const bool is_narrow = shape[last_long_axis(shape)] < lanes && shape[longest] >= 2 * lanes;
+  return is_narrow && element_count(shape) > 0 ? stored_strides(shape, body.dtype(next), longest, target) : row_major(shape);
 }
 
 }  // namespace jiffy::schedule

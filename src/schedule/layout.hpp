@@ -17,10 +17,10 @@ namespace jiffy::schedule {
 /// layout as they go. Arrays whose layout is fixed vote for their innermost axis's class.
 /// Contractions and reductions vote for their last axis's or, if that would fill the
 /// lanes badly, for a longer one's. So a narrow network has its batch innermost, forwards and
-/// backwards.
+/// backwards. An output is row-major, unless `outputs` gives it a place.
 std::vector<std::uint8_t> choose_innermost_axes(const graph::Graph& graph,
                                                 std::span<const Location> parameters,
-                                                const Target& target);
+                                                const Target& target, std::span<const Location* const> outputs = {});
 
 /// Row-major, but for one axis moved innermost, with `gap` unused elements after each run of it.
 Strides strides_with_innermost(Dims shape, std::size_t innermost, std::int64_t gap = 0);
@@ -28,5 +28,9 @@ Strides strides_with_innermost(Dims shape, std::size_t innermost, std::int64_t g
 /// Those of a stored value. A tile reads across many runs of an axis that has been moved, such as a
 /// batch, so they get a gap if they would otherwise evict each other from the cache.
 Strides stored_strides(Dims shape, DType dtype, std::size_t innermost, const Target& target);
+
+/// Those of a loop's carry. One with rows too short for a vector has its longest axis innermost, if
+/// the loop is long enough to repay moving it, and computes it afresh on each turn.
+Strides carried_strides(const graph::Graph& body, const graph::Scan& loop, std::size_t carry, const Target& target);
 
 }  // namespace jiffy::schedule

@@ -17,6 +17,7 @@ using kernel::ValueId;
 
 /// In a loop, a shuffle of up to this many elements has no loop of its own.
 constexpr std::int64_t kShortShuffle = 8;
+constexpr std::int64_t kShuffledPerTurn = 4;
 /// Outside one, a shorter one than this does not repay its code.
 constexpr std::int64_t kLongShuffle = 128;
 
@@ -203,16 +204,18 @@ class ProcedureWriter {
       }
       cells_.store(to, value);
     };
-    if (shuffle.count <= kShortShuffle) {
-      for (std::int64_t n = 0; n < shuffle.count; ++n) {
-        move(list + n * shuffle.list.stride, indices + n * shuffle.indices.stride);
-      }
-      return;
+    const auto move_some = [&](const Place& listed, const Place& index, std::int64_t count) {
+      for (std::int64_t n = 0; n < count; ++n) move(listed + n * shuffle.list.stride, index + n * shuffle.indices.stride);
+    };
+    const std::int64_t turns = shuffle.count <= kShortShuffle ? 0 : shuffle.count / kShuffledPerTurn;
+    if (turns > 0) {
+      cells_.begin(at, at, turns, kNone);
+      const Place listed = walking(list, kShuffledPerTurn * shuffle.list.stride);
+      move_some(listed, walking(indices, kShuffledPerTurn * shuffle.indices.stride), kShuffledPerTurn);
+      cells_.end(kNone);
     }
-    cells_.begin(at, at, shuffle.count, kNone);
-    const Place listed = walking(list, shuffle.list.stride);
-    move(listed, walking(indices, shuffle.indices.stride));
-    cells_.end(kNone);
+    const std::int64_t done = turns * kShuffledPerTurn;
+    move_some(list + done * shuffle.list.stride, indices + done * shuffle.indices.stride, shuffle.count - done);
   }
 
   void write_loop(std::size_t first, const Loop& loop) {

@@ -4,8 +4,10 @@
 #include <unordered_map>
 
 #include "base/fail.hpp"
+#include "graph/slices.hpp"
 #include "schedule/assembly.hpp"
 #include "schedule/batch_tiles.hpp"
+#include "schedule/early_checks.hpp"
 #include "schedule/group_call.hpp"
 #include "schedule/layout.hpp"
 #include "schedule/origin.hpp"
@@ -28,7 +30,7 @@ class GraphScheduler {
                             builder.policy())),
         builder_(builder),
         positions_(own_outputs(graph_, boundary)),
-        innermost_axes_(choose_innermost_axes(graph_, boundary.parameters, builder.target())),
+        innermost_axes_(choose_innermost_axes(graph_, boundary.parameters, builder.target(), output_layouts(boundary))),
         fusion_(fuse(graph_, innermost_axes_, builder.policy())),
         assemblies_(graph_, fusion_.roles),
         storage_(graph_, fusion_, boundary, positions_, builder) {
@@ -60,6 +62,14 @@ class GraphScheduler {
   }
 
  private:
+  /// For each output of the graph, the place that dictates its layout; or null, for row-major.
+  std::vector<const Location*> output_layouts(const Boundary& boundary) const {
+    std::vector<const Location*> places;
+    places.reserve(positions_.size());
+    for (const std::size_t at : positions_) places.push_back(at < boundary.state.size() ? &boundary.outputs[at] : nullptr);
+    return places;
+  }
+
   Strides strides_for(NodeId id) const {
     return stored_strides(graph_.shape(id), graph_.dtype(id), innermost_axes_[id],
                           builder_.target());
@@ -132,7 +142,13 @@ class GraphScheduler {
 
   /// Where to make an update or a scatter, with the base's elements already there.
   Location writable_base(NodeId id) {
-    if (storage_.is_placed(id) || storage_.place_on_base(id, time_)) return storage_.of(id);
+    if (storage_.is_placed(id)) return storage_.of(id);
+    if (const NodeId outer = storage_.enclosing_update(id); outer != graph::kNoNode) {
+      const Location whole = writable_base(outer);
+      storage_.set(id, graph_.op(outer) == Op::update ? whole.viewed(graph_.view(outer), graph_.dtype(id)) : slice_at(outer, whole, storage_.of(graph_.input(outer, 1)).address));
+      return storage_.of(id);
+    }
+    if (storage_.place_on_base(id)) return storage_.of(id);
     const Location place = storage_.place_result(id, time_, strides_for(id));
     const auto assembly = assemblies_.is_covered.find(id);
     if (assembly == assemblies_.is_covered.end() || !assembly->second)
@@ -140,7 +156,14 @@ class GraphScheduler {
     return place;
   }
 
+  /// Whether an update or a scatter has been made already, by one of a slice of it.
+  bool is_made_from_within(NodeId id) const {
+    const NodeId inner = nested_update(graph_, id);
+    return inner != graph::kNoNode && storage_.enclosing_update(inner) == id;
+  }
+
   void add_update(NodeId id) {
+    if (is_made_from_within(id)) return;
     const Location part = writable_base(id).viewed(graph_.view(id), graph_.dtype(id));
     if (!assemblies_.parts.contains(graph_.input(id, 1))) copy(part, graph_.input(id, 1));
   }
@@ -208,6 +231,7 @@ class GraphScheduler {
   }
 
   void add_scatter(NodeId id) {
+    if (is_made_from_within(id)) return;
     const Location list = reshaped(graph_.input(id, 2), listed_slices(id));
     copy_slices(id, writable_base(id), list);
   }
@@ -233,23 +257,30 @@ class GraphScheduler {
     const Graph& body = graph_.body(id);
     const graph::Scan scan = graph::Scan::decode(graph_.attributes(id));
     std::vector<Location> results(body.outputs.size());
+    std::vector<bool> is_in_place(results.size());
     for (const NodeId result : results_[id]) {
-      results[graph_.attribute(result)] = storage_.place_result(result, time_);
+      const std::size_t at = graph_.attribute(result);
+      is_in_place[at] = storage_.place_on_base(result);
+      results[at] = is_in_place[at] ? storage_.of(result) : storage_.place_result(result, time_);
     }
     Boundary inner;
     for (std::size_t at = 0; at < scan.carries; ++at) {
       const NodeId initial = graph_.input(id, at);
-      if (results[at].address.slot == Program::kNullSlot) {
-        results[at] = builder_.temporary(graph_.shape(initial), graph_.dtype(initial));
+      const Dims shape = graph_.shape(initial);
+      const Strides strides = carried_strides(body, scan, at, builder_.target());
+      Location carry = results[at];
+      if (carry.address.slot == Program::kNullSlot || !is_row_major(shape, strides)) {
+        carry = {builder_.temporary(reach_of(shape, strides, graph_.dtype(initial)).bytes), strides};
+        is_in_place[at] = false;
       }
-      copy(results[at], initial);
-      inner.parameters.push_back(results[at]);
-      inner.outputs.push_back(results[at]);
+      if (!is_in_place[at]) copy(carry, initial);
+      inner.parameters.push_back(carry);
+      inner.outputs.push_back(carry);
       inner.state.push_back(at);
     }
     const Loop loop{.count = scan.length,
                     .reverse = scan.reverse,
-                    .guard = scan.guarded ? std::optional(results[0].address) : std::nullopt,
+                    .guard = scan.guarded ? std::optional(inner.parameters[0].address) : std::nullopt,
                     .parallel = scan.parallel && !body.has_effects(),
                     .interruptible = true};
     std::vector<Address> invariants;
@@ -269,6 +300,11 @@ class GraphScheduler {
       GraphScheduler(body, inner, builder_).run(graph_.stage(id));
     };
     builder_.loop(loop, add_body, invariants);
+    for (const NodeId result : results_[id]) {
+      const std::size_t at = graph_.attribute(result);
+      if (at >= scan.carries || inner.parameters[at].address == results[at].address) continue;
+      copy(results[at], inner.parameters[at], graph_.shape(result), graph_.dtype(result));
+    }
   }
 
   Graph graph_;
@@ -304,7 +340,7 @@ Program schedule(graph::Computation computation, const Target& target, const Pol
   for (std::size_t at = 0; at < is_state.size(); ++at) {
     if (!is_state[at]) builder.keep_read_only(boundary.parameters[at].address);
   }
-  GraphScheduler(std::move(computation.graph), boundary, builder).run();
+  GraphScheduler(check_before_writing(std::move(computation.graph), boundary.state), boundary, builder).run();
   return std::move(builder).finish();
 }
 

@@ -1,7 +1,11 @@
 #include "schedule/storage.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
+
+#include "graph/slices.hpp"
+#include "schedule/early_checks.hpp"
 
 namespace jiffy::schedule {
 namespace {
@@ -10,25 +14,11 @@ using graph::Graph;
 using graph::NodeId;
 using graph::Op;
 
-bool has_one_index(const Graph& graph, NodeId id) { return graph.rank(graph.input(id, 1)) == 0; }
-
 /// Whether the node may lie in its first input's memory.
-bool is_alias(const Graph& graph, NodeId id) {
-  const Op op = graph.op(id);
-  return op == Op::view || op == Op::reshape || (op == Op::gather && has_one_index(graph, id));
-}
+bool is_alias(const Graph& graph, NodeId id) { return graph.op(id) == Op::reshape || is_slice(graph, id); }
 
-bool can_fail(const Graph& graph, NodeId id) {
-  const Op op = graph.op(id);
-  if (op != Op::scan) return op == Op::gather || op == Op::scatter || op == Op::observe;
-  // It may be interrupted.
-  if (graph::Scan::decode(graph.attributes(id)).length > 1) return true;
-  const Graph& body = graph.body(id);
-  for (NodeId inner = 0; inner < body.size(); ++inner) {
-    if (can_fail(body, inner)) return true;
-  }
-  return false;
-}
+/// The node whose step makes this one.
+NodeId step_of(const Graph& graph, NodeId id) { return graph.op(id) == Op::result ? graph.input(id, 0) : id; }
 
 }  // namespace
 
@@ -67,7 +57,8 @@ Storage::Storage(const Graph& graph, const Fusion& fusion, const Boundary& bound
       locations_(graph.size()),
       output_of_(graph.size(), kNone),
       owners_(graph.size()),
-      read_until_(graph.size()) {
+      read_until_(graph.size()),
+      times_(graph.size()) {
   for (std::size_t at = 0; at < positions.size(); ++at)
     output_of_[graph.outputs[at]] = positions[at];
   for (const NodeId id : graph.parameters()) set(id, boundary.parameters[graph.attribute(id)]);
@@ -75,13 +66,12 @@ Storage::Storage(const Graph& graph, const Fusion& fusion, const Boundary& bound
     owners_[id] = is_alias(graph, id) ? owners_[graph.input(id, 0)] : id;
   }
   find_last_reads();
-  // An output that ends a chain of updates is built in its place from the start.
-  for (std::size_t time = fusion.groups.size(); time-- > 0;) {
-    const NodeId id = fusion.groups[time].step;
-    if (id == graph::kNoNode || (graph.op(id) != Op::update && graph.op(id) != Op::scatter))
-      continue;
-    const NodeId base = graph.input(id, 0);
-    if (is_computed(base) && consumes_base(id, time)) output_of_[base] = output_of_[id];
+  // An output that ends a chain of updates and loops is built in its place from the start.
+  for (NodeId id = graph.size(); id-- > 0;) {
+    const NodeId base = output_of_[id] == kNone ? graph::kNoNode : base_of(graph, id);
+    if (base != graph::kNoNode && is_computed(base) && !has_own_layout(id) && consumes_base(id)) {
+      output_of_[base] = output_of_[id];
+    }
   }
 }
 
@@ -89,14 +79,30 @@ bool Storage::is_computed(NodeId id) const {
   return graph_.op(id) != Op::parameter && graph_.op(id) != Op::constant;
 }
 
-bool Storage::consumes_base(NodeId id, std::size_t time) const {
-  const NodeId base = graph_.input(id, 0);
+bool Storage::has_own_layout(NodeId id) const {
+  return replaced_by(id) != graph::kNoNode &&
+         !is_row_major(graph_.shape(id), boundary_.outputs[output_of_[id]].strides);
+}
+
+bool Storage::consumes_base(NodeId id) const {
+  const NodeId base = base_of(graph_, id);
+  const NodeId step = step_of(graph_, id);
   const auto reads_base = [&](NodeId input) { return owners_[input] == base; };
-  return owners_[base] == base && dies_at(base, time) &&
-         std::ranges::none_of(graph_.inputs(id).subspan(1), reads_base);
+  return owners_[base] == base && dies_at(base, times_[step]) &&
+         std::ranges::count_if(graph_.inputs(step), reads_base) == 1;
+}
+
+NodeId Storage::enclosing_update(NodeId id) const {
+  const std::size_t time = times_[id] + 1;
+  const NodeId outer = time < fusion_.groups.size() ? fusion_.groups[time].step : graph::kNoNode;
+  if (outer == graph::kNoNode || nested_update(graph_, outer) != id || !dies_at(id, time)) return graph::kNoNode;
+  const auto reads_base = [&](NodeId input) { return owners_[input] == owners_[graph_.input(id, 0)]; };
+  const auto reads_update = [&](NodeId input) { return owners_[input] == id; };
+  return std::ranges::count_if(graph_.inputs(id), reads_base) == 1 && std::ranges::count_if(graph_.inputs(outer), reads_update) == 1 ? outer : graph::kNoNode;
 }
 
 void Storage::find_last_reads() {
+  std::set<Check> checked;
   for (std::size_t time = 0; time < fusion_.groups.size(); ++time) {
     const Group& group = fusion_.groups[time];
     for (const Member& member : group.members) {
@@ -104,10 +110,12 @@ void Storage::find_last_reads() {
     }
     if (group.step == graph::kNoNode) continue;
     for (const NodeId input : graph_.inputs(group.step)) read_until_[owners_[input]] = time + 1;
-    if (boundary_.guards_state && can_fail(graph_, group.step)) {
-      // A scatter into state checks its indices before it writes anything.
-      safe_from_ = graph_.op(group.step) == Op::scatter ? time : time + 1;
-    }
+    times_[group.step] = time;
+    if (!boundary_.guards_state || boundary_.state.empty() || !can_fail(graph_, group.step)) continue;
+    const Op op = graph_.op(group.step);
+    if ((op == Op::gather || op == Op::scatter) && !checked.insert(check_of(graph_, group.step)).second) continue;
+    // A scatter into state checks its indices before it writes anything.
+    safe_from_ = op == Op::scatter ? time : time + 1;
   }
   for (const NodeId output : graph_.outputs) read_until_[output] = kNone;
 }
@@ -141,9 +149,11 @@ const Location& Storage::place(NodeId id, bool may_overwrite, const Strides& str
   const bool must_wait = replaced_by(id) != graph::kNoNode && !may_overwrite;
   if (must_wait) waiting_.push_back(id);
   if (output_of_[id] != kNone && !must_wait) {
-    return locations_[id] = {boundary_.outputs[output_of_[id]].address,
-                             row_major(graph_.shape(id))};
+    const Location& output = boundary_.outputs[output_of_[id]];
+    return locations_[id] = has_own_layout(id) ? output : Location{output.address, row_major(graph_.shape(id))};
   }
+  // A loop may go on from it.
+  if (must_wait && !has_own_layout(id)) return locations_[id] = builder_.temporary(graph_.shape(id), graph_.dtype(id));
   const std::int64_t bytes = reach_of(graph_.shape(id), strides, graph_.dtype(id)).bytes;
   return locations_[id] = {builder_.temporary(bytes), strides};
 }
@@ -160,19 +170,22 @@ const Location& Storage::place_result(NodeId id, std::size_t time, const Strides
   const NodeId old = replaced_by(id);
   // A scatter copies its base there before it checks any index.
   const bool may_overwrite = old != graph::kNoNode && is_dead_by(old, time) &&
-                             is_safe_to_write_state(time) && graph_.op(id) != Op::scatter;
+                             is_safe_to_write_state(time) && graph_.op(id) != Op::scatter && !has_own_layout(id);
   return place(id, may_overwrite, strides);
 }
 
-bool Storage::place_on_base(NodeId id, std::size_t time) {
-  const NodeId base = graph_.input(id, 0);
-  const bool is_own_state = replaced_by(id) == base && is_safe_to_write_state(time);
-  if (!consumes_base(id, time) || !(is_computed(base) || is_own_state)) return false;
+bool Storage::place_on_base(NodeId id) {
+  const NodeId base = base_of(graph_, id);
+  if (base == graph::kNoNode || !consumes_base(id) || has_own_layout(id)) return false;
+  const bool is_own_state = replaced_by(id) == base && is_safe_to_write_state(times_[step_of(graph_, id)]);
+  if (!is_computed(base) && !is_own_state) return false;
+  if (graph_.op(id) == Op::result && !is_row_major(graph_.shape(id), locations_[base].strides)) return false;
   locations_[id] = locations_[base];
   return true;
 }
 
 bool Storage::lies_in_guarded_state(NodeId id) const {
+  while (enclosing_update(id) != graph::kNoNode) id = enclosing_update(id);
   return boundary_.guards_state && replaced_by(id) != graph::kNoNode &&
          locations_[id].address == boundary_.outputs[output_of_[id]].address;
 }

@@ -12,7 +12,7 @@ namespace jiffy::schedule {
 /// The memory that a graph runs on.
 struct Boundary {
   std::vector<Location> parameters = {};
-  /// Row-major.
+  /// Row-major, but for state, which lies as its parameter does.
   std::vector<Location> outputs = {};
   /// The first outputs are state. For each, this is the parameter that lies in the same memory.
   std::vector<std::size_t> state = {};
@@ -50,8 +50,11 @@ class Storage {
   const Location& place_result(graph::NodeId id, std::size_t time) {
     return place_result(id, time, row_major(graph_.shape(id)));
   }
-  /// Places an update or a scatter on its base, if that may be overwritten. Returns whether it has.
-  bool place_on_base(graph::NodeId id, std::size_t time);
+  /// Places a node on its `graph::base_of`, if that may be overwritten. Returns whether it has.
+  bool place_on_base(graph::NodeId id);
+  /// The next step, if all that it does is put this update back where its base was sliced from. The
+  /// update may then be made there. Otherwise `kNoNode`.
+  graph::NodeId enclosing_update(graph::NodeId id) const;
 
   /// Whether a node lies in state that a failure must leave as it was.
   bool lies_in_guarded_state(graph::NodeId id) const;
@@ -64,8 +67,10 @@ class Storage {
 
   void find_last_reads();
   bool is_computed(graph::NodeId id) const;
-  /// Whether nothing needs an update's or a scatter's base but that step itself, at `time`.
-  bool consumes_base(graph::NodeId id, std::size_t time) const;
+  /// Whether it is state that is not row-major. Only a kernel writes that where it lies.
+  bool has_own_layout(graph::NodeId id) const;
+  /// Whether nothing needs a node's base any more but its own step, and that only once.
+  bool consumes_base(graph::NodeId id) const;
   /// The parameter that an output replaces, if it is state.
   graph::NodeId replaced_by(graph::NodeId id) const;
   bool is_safe_to_write_state(std::size_t time) const { return time >= safe_from_; }
@@ -87,6 +92,8 @@ class Storage {
   std::vector<graph::NodeId> owners_;
   /// By owner: one more than the last time that it is read.
   std::vector<std::size_t> read_until_;
+  /// By node, for those that are steps.
+  std::vector<std::size_t> times_;
   /// The first time at which nothing can fail any more.
   std::size_t safe_from_ = 0;
   std::vector<graph::NodeId> waiting_;
