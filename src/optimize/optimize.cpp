@@ -7,6 +7,7 @@
 #include "optimize/detach.hpp"
 #include "optimize/prune.hpp"
 #include "optimize/simplify.hpp"
+#include "optimize/stencils.hpp"
 
 namespace jiffy::optimize {
 
@@ -18,8 +19,9 @@ graph::Graph optimize(const graph::Graph& graph, Rewrites& rewrites, const PassO
 
   const std::size_t simplified = result.total_size();
   result = carry_through_branches(prune(result));
+  rewrites.pruned += simplified - result.total_size();
+  result = cut_stencils(std::move(result));
   const std::size_t pruned = result.total_size();
-  rewrites.pruned += simplified - pruned;
   observer("prune", result);
 
   result = detach_slices(std::move(result));

@@ -103,6 +103,7 @@ void Builder::close(Loop step) {
   scopes_.pop_back();
   Scope& outer = scopes_.back();
   step.length = body.steps.size();
+  if (step.length == 0 && step.count == 1) return;
   append(step);
   for (Origin& origin : body.origins) {
     origin.first_step += outer.steps.size();

@@ -7,6 +7,7 @@
 #include "graph/slices.hpp"
 #include "schedule/assembly.hpp"
 #include "schedule/batch_tiles.hpp"
+#include "schedule/carries.hpp"
 #include "schedule/early_checks.hpp"
 #include "schedule/group_call.hpp"
 #include "schedule/layout.hpp"
@@ -43,6 +44,7 @@ class GraphScheduler {
 
   /// `stage` is that of the loop whose body this is, which copies its carries at the end.
   void run(graph::Stage stage = graph::Stage::none) {
+    storage_.place_parameters();
     std::optional<Origins> origins;
     if (builder_.policy().explains) origins.emplace(graph_, fusion_);
     for (; time_ < fusion_.groups.size(); ++time_) {
@@ -114,8 +116,7 @@ class GraphScheduler {
 
   void copy(const Location& to, const Location& from, Dims shape, DType dtype,
             Fn combine = Fn::copy) {
-    if (element_count(shape) == 0) return;
-    tile_and_launch(Call::copy(to, from, shape, dtype, combine), builder_);
+    launch_copy(to, from, shape, dtype, builder_, combine);
   }
 
   void copy(const Location& to, NodeId from) {
@@ -257,54 +258,45 @@ class GraphScheduler {
     const Graph& body = graph_.body(id);
     const graph::Scan scan = graph::Scan::decode(graph_.attributes(id));
     std::vector<Location> results(body.outputs.size());
-    std::vector<bool> is_in_place(results.size());
     for (const NodeId result : results_[id]) {
-      const std::size_t at = graph_.attribute(result);
-      is_in_place[at] = storage_.place_on_base(result);
-      results[at] = is_in_place[at] ? storage_.of(result) : storage_.place_result(result, time_);
+      results[graph_.attribute(result)] = storage_.place_on_base(result) ? storage_.of(result) : storage_.place_result(result, time_);
     }
-    Boundary inner;
-    for (std::size_t at = 0; at < scan.carries; ++at) {
-      const NodeId initial = graph_.input(id, at);
-      const Dims shape = graph_.shape(initial);
-      const Strides strides = carried_strides(body, scan, at, builder_.target());
-      Location carry = results[at];
-      if (carry.address.slot == Program::kNullSlot || !is_row_major(shape, strides)) {
-        carry = {builder_.temporary(reach_of(shape, strides, graph_.dtype(initial)).bytes), strides};
-        is_in_place[at] = false;
+    std::vector<Location> inputs;
+    for (const NodeId input : graph_.inputs(id)) inputs.push_back(storage_.of(input));
+    Carries carries(body, scan, results, builder_);
+    Boundary inner = carries.boundary();
+    std::vector<Address> invariants;
+    for (std::size_t at = scan.carries; at < inputs.size(); ++at) {
+      Location& given = inner.parameters.emplace_back(inputs[at]);
+      if (scan.is_sliced(at)) {
+        given.strides = without_axes(given.strides, axis_bit(0));
+      } else {
+        invariants.push_back(given.address);
       }
-      if (!is_in_place[at]) copy(carry, initial);
-      inner.parameters.push_back(carry);
-      inner.outputs.push_back(carry);
-      inner.state.push_back(at);
     }
+    GraphScheduler scheduler(body, inner, builder_);
+    carries.enter(inputs, scheduler.storage_);
+
     const Loop loop{.count = scan.length,
                     .reverse = scan.reverse,
                     .guard = scan.guarded ? std::optional(inner.parameters[0].address) : std::nullopt,
                     .parallel = scan.parallel && !body.has_effects(),
                     .interruptible = true};
-    std::vector<Address> invariants;
-    for (std::size_t at = scan.carries; at < body.parameters().size(); ++at) {
-      inner.parameters.push_back(storage_.of(graph_.input(id, at)));
-      if (!scan.is_sliced(at)) invariants.push_back(inner.parameters[at].address);
-    }
     const auto add_body = [&](const Address& counter) {
       for (std::size_t at = scan.carries; scan.is_sliced(at); ++at) {
         const DType dtype = graph_.dtype(graph_.input(id, at));
-        inner.parameters[at] = builder_.locate(inner.parameters[at], scan.length, dtype, counter);
+        inner.parameters[at] = builder_.locate(inputs[at], scan.length, dtype, counter);
       }
       for (std::size_t at = scan.carries; at < results.size(); ++at) {
         const DType dtype = body.dtype(body.outputs[at]);
         inner.outputs.push_back(builder_.locate(results[at], scan.length, dtype, counter));
       }
-      GraphScheduler(body, inner, builder_).run(graph_.stage(id));
+      carries.begin_turn(inner);
+      scheduler.run(graph_.stage(id));
+      carries.end_turn();
     };
     builder_.loop(loop, add_body, invariants);
-    for (const NodeId result : results_[id]) {
-      const std::size_t at = graph_.attribute(result);
-      if (at >= scan.carries || inner.parameters[at].address == results[at].address) continue;
-      copy(results[at], inner.parameters[at], graph_.shape(result), graph_.dtype(result));
-    }
+    carries.leave();
   }
 
   Graph graph_;

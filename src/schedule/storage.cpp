@@ -61,7 +61,6 @@ Storage::Storage(const Graph& graph, const Fusion& fusion, const Boundary& bound
       times_(graph.size()) {
   for (std::size_t at = 0; at < positions.size(); ++at)
     output_of_[graph.outputs[at]] = positions[at];
-  for (const NodeId id : graph.parameters()) set(id, boundary.parameters[graph.attribute(id)]);
   for (NodeId id = 0; id < graph.size(); ++id) {
     owners_[id] = is_alias(graph, id) ? owners_[graph.input(id, 0)] : id;
   }
@@ -75,12 +74,16 @@ Storage::Storage(const Graph& graph, const Fusion& fusion, const Boundary& bound
   }
 }
 
+void Storage::place_parameters() {
+  for (const NodeId id : graph_.parameters()) set(id, boundary_.parameters[graph_.attribute(id)]);
+}
+
 bool Storage::is_computed(NodeId id) const {
   return graph_.op(id) != Op::parameter && graph_.op(id) != Op::constant;
 }
 
 bool Storage::has_own_layout(NodeId id) const {
-  return replaced_by(id) != graph::kNoNode &&
+  return output_of_[id] < boundary_.state.size() &&
          !is_row_major(graph_.shape(id), boundary_.outputs[output_of_[id]].strides);
 }
 
@@ -106,6 +109,7 @@ void Storage::find_last_reads() {
   for (std::size_t time = 0; time < fusion_.groups.size(); ++time) {
     const Group& group = fusion_.groups[time];
     for (const Member& member : group.members) {
+      times_[member.node] = time;
       for (const Leaf& leaf : member.leaves) read_until_[owners_[leaf.node]] = time + 1;
     }
     if (group.step == graph::kNoNode) continue;
@@ -132,7 +136,9 @@ Location Storage::of(NodeId id) {
 
 NodeId Storage::replaced_by(NodeId id) const {
   if (output_of_[id] >= boundary_.state.size()) return graph::kNoNode;
-  return graph_.parameters()[boundary_.state[output_of_[id]]];
+  const std::size_t parameter = boundary_.state[output_of_[id]];
+  const bool is_apart = boundary_.parameters[parameter].address != boundary_.outputs[output_of_[id]].address;
+  return is_apart ? graph::kNoNode : graph_.parameters()[parameter];
 }
 
 bool Storage::reads_only_in_place(const Member& member, std::size_t time, NodeId old) const {
@@ -145,8 +151,8 @@ bool Storage::reads_only_in_place(const Member& member, std::size_t time, NodeId
   });
 }
 
-const Location& Storage::place(NodeId id, bool may_overwrite, const Strides& strides) {
-  const bool must_wait = replaced_by(id) != graph::kNoNode && !may_overwrite;
+const Location& Storage::place(NodeId id, bool is_free, const Strides& strides) {
+  const bool must_wait = (replaced_by(id) != graph::kNoNode || has_own_layout(id)) && !is_free;
   if (must_wait) waiting_.push_back(id);
   if (output_of_[id] != kNone && !must_wait) {
     const Location& output = boundary_.outputs[output_of_[id]];
@@ -158,20 +164,39 @@ const Location& Storage::place(NodeId id, bool may_overwrite, const Strides& str
   return locations_[id] = {builder_.temporary(bytes), strides};
 }
 
-void Storage::place_member(const Member& member, std::size_t time, const Strides& strides) {
+bool Storage::may_overwrite(const Member& member, std::size_t time) const {
   const NodeId old = replaced_by(member.node);
-  const bool may_overwrite =
-      old != graph::kNoNode && is_safe_to_write_state(time) &&
-      (is_dead_by(old, time) || (dies_at(old, time) && reads_only_in_place(member, time, old)));
-  place(member.node, may_overwrite, strides);
+  return old == graph::kNoNode || (is_safe_to_write_state(time) &&
+      (is_dead_by(old, time) || (dies_at(old, time) && reads_only_in_place(member, time, old))));
+}
+
+bool Storage::is_written_too_soon(std::size_t output) const {
+  const auto found = std::ranges::find(graph_.outputs, output, [&](NodeId id) { return output_of_[id]; });
+  if (found == graph_.outputs.end()) return false;
+  NodeId id = *found;
+  if (fusion_.roles[id] == Role::root) {
+    const std::vector<Member>& members = fusion_.groups[times_[id]].members;
+    return !may_overwrite(*std::ranges::find(members, id, &Member::node), times_[id]);
+  }
+  // The parts of a chain of updates may be computed in their places.
+  std::size_t time = times_[step_of(graph_, id)];
+  for (; graph_.op(id) == Op::update; id = graph_.input(id, 0)) {
+    const NodeId value = graph_.input(id, 1);
+    time = std::min(time, times_[fusion_.roles[value] == Role::root ? value : id]);
+  }
+  return graph_.op(id) == Op::constant && !is_dead_by(replaced_by(*found), time);
+}
+
+void Storage::place_member(const Member& member, std::size_t time, const Strides& strides) {
+  place(member.node, may_overwrite(member, time), strides);
 }
 
 const Location& Storage::place_result(NodeId id, std::size_t time, const Strides& strides) {
   const NodeId old = replaced_by(id);
   // A scatter copies its base there before it checks any index.
-  const bool may_overwrite = old != graph::kNoNode && is_dead_by(old, time) &&
+  const bool is_free = old != graph::kNoNode && is_dead_by(old, time) &&
                              is_safe_to_write_state(time) && graph_.op(id) != Op::scatter && !has_own_layout(id);
-  return place(id, may_overwrite, strides);
+  return place(id, is_free, strides);
 }
 
 bool Storage::place_on_base(NodeId id) {

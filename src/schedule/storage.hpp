@@ -14,7 +14,8 @@ struct Boundary {
   std::vector<Location> parameters = {};
   /// Row-major, but for state, which lies as its parameter does.
   std::vector<Location> outputs = {};
-  /// The first outputs are state. For each, this is the parameter that lies in the same memory.
+  /// The first outputs are state. For each, this is the parameter that it replaces, which lies in the
+  /// same memory unless a loop alternates between two places.
   std::vector<std::size_t> state = {};
   /// Whether state must be left as it was if a step fails. A loop's carries need not be.
   bool guards_state = false;
@@ -33,6 +34,11 @@ class Storage {
   /// `positions` is what `own_outputs` returned.
   Storage(const graph::Graph& graph, const Fusion& fusion, const Boundary& boundary,
           std::span<const std::size_t> positions, Builder& builder);
+
+  /// Whether this piece of state would have to wait for its old value's last read, and be copied.
+  bool is_written_too_soon(std::size_t output) const;
+  /// Comes before the rest below. Until then, only the boundary's strides and state are read.
+  void place_parameters();
 
   /// By node, for those placed so far.
   std::span<const Location> locations() const { return locations_; }
@@ -78,7 +84,9 @@ class Storage {
   bool is_dead_by(graph::NodeId id, std::size_t time) const { return read_until_[id] <= time; }
   bool dies_at(graph::NodeId id, std::size_t time) const { return read_until_[id] == time + 1; }
   bool reads_only_in_place(const Member& member, std::size_t time, graph::NodeId old) const;
-  const Location& place(graph::NodeId id, bool may_overwrite, const Strides& strides);
+  bool may_overwrite(const Member& member, std::size_t time) const;
+  /// `is_free` says that state may be written now.
+  const Location& place(graph::NodeId id, bool is_free, const Strides& strides);
 
   const graph::Graph& graph_;
   const Fusion& fusion_;
@@ -92,7 +100,7 @@ class Storage {
   std::vector<graph::NodeId> owners_;
   /// By owner: one more than the last time that it is read.
   std::vector<std::size_t> read_until_;
-  /// By node, for those that are steps.
+  /// By node, for steps and for the members of groups.
   std::vector<std::size_t> times_;
   /// The first time at which nothing can fail any more.
   std::size_t safe_from_ = 0;

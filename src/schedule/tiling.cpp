@@ -172,4 +172,9 @@ void tile_and_launch(Call call, Builder& builder) {
   }
 }
 
+void launch_copy(const Location& to, const Location& from, Dims shape, DType dtype, Builder& builder, graph::Fn combine) {
+  const bool is_there = combine == graph::Fn::copy && to.address == from.address && to.strides == from.strides;
+  if (element_count(shape) > 0 && !is_there) tile_and_launch(Call::copy(to, from, shape, dtype, combine), builder);
+}
+
 }  // namespace jiffy::schedule

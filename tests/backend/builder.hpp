@@ -40,7 +40,9 @@ class Builder {
 
   explicit Builder(std::uint64_t seed) : random(seed) {
     // A program draws on few extents and mostly one dtype, so that its values often fit together.
-    for (std::int64_t& extent : extents_) extent = ragged_extent();
+    // In a loop, small arrays have a path of their own.
+    const bool is_small = random.one_in(4);
+    for (std::int64_t& extent : extents_) extent = is_small ? random.between(1, 9) : ragged_extent();
     real = random.one_in(4) ? float64 : float32;
   }
 

@@ -18,36 +18,17 @@
 
 #include "backend/generator.hpp"
 #include "backend/native/isa.hpp"
+#include "backend/property.hpp"
 #include "backend/runs.hpp"
 #include "backend/simplifications.hpp"
 #include "compile/compile.hpp"
 #include "support/expect.hpp"
-#include "support/sanitizer.hpp"
 
 namespace jiffy::test {
 namespace {
 
-/// Checks a property, with a fixed seed unless the environment gives another. A slow one may take
-/// only one in so many of the usual cases.
-void expect_always(const std::string& name, const std::function<void()>& property, int one_in = 1) {
-  const char* given = std::getenv("RC_PARAMS");
-  const ScopedVariable settings(
-      "RC_PARAMS",
-      text("seed=1 max_success={} {}", kSanitized ? 150 : 600, given == nullptr ? "" : given));
-  // RapidCheck reads its settings only once in a process, so they cannot hold each test's count.
-  const auto turns = rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, one_in));
-  int checked = 0;
-  EXPECT_TRUE(rc::check(name, [&] {
-    if (one_in > 1 && *turns != 0) return;
-    ++checked;
-    property();
-  }));
-  if (one_in > 1) std::cerr << checked << " of them were checked\n";
-}
-
 rc::Gen<Program> programs(Program (*generate)(std::uint64_t)) {
-  const auto seeds = rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>());
-  return rc::gen::map(rc::gen::noShrink(seeds), generate).as("program");
+  return rc::gen::map(seeds(), generate).as("program");
 }
 
 rc::Gen<Program> shrinking(const rc::Gen<Program>& whole) {

@@ -67,6 +67,53 @@ TEST(InPlace, SwappingTwoElementsOfACarryCopiesNothingElse) {
   EXPECT_LT(positions_visited(reversed), kLength + 20);
 }
 
+TEST(InPlace, AnAssignmentUnderCondInALoopCopiesNothingElse) {
+  const auto rectified = [](const std::vector<Tensor>& in) {
+    const auto step = [](const Tensor& i, const Tensor& x) {
+      const auto negated = [&] {
+        Tensor y = x;
+        y.at(i) = -x(i);
+        return y;
+      };
+      return cond(x(i) < 0, negated, [&] { return x; });
+    };
+    return std::vector{fori_loop(0, kLength, step, in[0])};
+  };
+  EXPECT_LT(positions_visited(rectified), kLength + 20);
+}
+
+TEST(InPlace, NestedLoopsOverATableCopyNeitherItNorARow) {
+  const auto filled = [](const std::vector<Tensor>& in) {
+    const auto row = [](const Tensor& i, const Tensor& table) {
+      const auto cell = [&](const Tensor& j, Tensor t) {
+        t.at(i, j) = t(i - 1, j) + t(i, j - 1);
+        return t;
+      };
+      return fori_loop(1, 100, cell, table);
+    };
+    return std::vector{fori_loop(1, 100, row, reshape(in[0], {100, 100}))};
+  };
+  EXPECT_LT(positions_visited(filled), kLength + 50);
+}
+
+TEST(InPlace, StateThatIsIndexedAfterAWriteIsNotCopied) {
+  const auto step = [](const std::vector<Tensor>& in) {
+    Tensor x = in[0];
+    x.at(astype(x(0), int64)) = 1;
+    return std::vector{x, sum(x(astype(in[0](slice(1, 6)), int64)))};
+  };
+  EXPECT_LT(positions_visited(step, 1), 50);
+}
+
+TEST(InPlace, AStencilInALoopPassesOverTheArrayOnceATurn) {
+  const auto diffused = [](const std::vector<Tensor>& in) {
+    const auto step = [](const Tensor& /*i*/, const Tensor& x) { return roll(x, {1}) + roll(x, {-1}) - x; };
+    return std::vector{fori_loop(0, 100, step, in[0])};
+  };
+  // The other two passes are into the loop and out of it.
+  EXPECT_LT(positions_visited(diffused), 3 * kLength + 20);
+}
+
 TEST(InPlace, TheGradientOfManyAssignmentsPassesOverTheArrayAFewTimes) {
   const auto loss = [](const Tensor& x) { return sum(square(running_products(x))); };
   EXPECT_LT(positions_visited([&](const auto& in) { return std::vector{grad(loss)(in[0])}; }),

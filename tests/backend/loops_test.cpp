@@ -1,0 +1,109 @@
+// Loops that run as generated code. RC_PARAMS sets the random programs' seed and count.
+
+#include <rapidcheck.h>
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backend/loop_programs.hpp"
+#include "backend/property.hpp"
+#include "support/backends.hpp"
+#include "support/expect.hpp"
+
+namespace jiffy::test {
+namespace {
+
+/// Every element in turn. NaN stands as a number that cannot otherwise occur.
+std::vector<double> all_elements(const Arrays& arrays) {
+  std::vector<double> all;
+  for (const Tensor& x : arrays) {
+    for (const double value : x.to_vector<double>()) all.push_back(std::isnan(value) ? 0.5 : value);
+  }
+  return all;
+}
+
+struct LoopOutcome {
+  /// The state's elements after the call.
+  std::vector<double> elements;
+  bool has_failed = false;
+};
+
+LoopOutcome run_loop_program(std::uint64_t seed, bool strays, bool as_state, const Options& options) {
+  Arrays arrays = random_arrays(seed);
+  eval(arrays);
+  const auto changed = [&](const Arrays& given) { return Mutator(given, ~seed, strays).run(); };
+  try {
+    if (as_state) {
+      jit([&](Arrays& state) { state = changed(state); }, options)(arrays);
+    } else {
+      arrays = jit(changed, options)(arrays);
+    }
+    return {all_elements(arrays)};
+  } catch (const Error& error) {
+    if (std::string(error.what()).find("out of range") == std::string::npos) throw;
+    return {all_elements(arrays), true};
+  }
+}
+
+TEST(RandomPrograms, OfLoopsMeanWhatTheyDoToTheReference) {
+  const auto property = [] {
+    const std::uint64_t seed = *seeds().as("seed");
+    const bool strays = *rc::gen::element(false, false, true).as("whether indices stray");
+    const bool as_state = *rc::gen::element(false, true).as("whether the arrays are state");
+    const LoopOutcome expected = run_loop_program(seed, strays, as_state, {.backend = "reference"});
+    RC_TAG(expected.has_failed ? "an index is out of range" : "it ends");
+    for (const std::string& backend : usable_backends()) {
+      if (backend == "reference") continue;
+      const LoopOutcome found = run_loop_program(seed, strays, as_state, options_for(backend));
+      // The optimiser may drop a lookup that nothing needs.
+      if (expected.has_failed && !found.has_failed) continue;
+      RC_ASSERT(found.has_failed == expected.has_failed);
+      if (found.elements != expected.elements) RC_FAIL(backend + " gives other elements");
+    }
+  };
+  expect_always("a program of loops means what it does to the reference", property, 2);
+}
+
+BACKEND_SUITE(Loops);
+
+TEST_P(Loops, AnIndexErrorNamesTheIndexAsItWasGiven) {
+  const auto walk = jit([](const Tensor& x, const Tensor& step) {
+    return fori_loop(0, 9, [&](const Tensor& i, const Tensor& total) { return total + x(i * step); }, zeros({}));
+  });
+  const Tensor x = asarray<float>({1, 2, 3, 4, 5, 6, 7, 8, 9});
+  EXPECT_HOLDS(walk(x, asarray<std::int64_t>({-1}, {})), {45});
+  EXPECT_ERROR(walk(x, asarray<std::int64_t>({-2}, {})), "index -10 is out of range for an axis of extent 9");
+  EXPECT_ERROR(walk(x, asarray<std::int64_t>({3}, {})), "index 9 is out of range for an axis of extent 9");
+}
+
+TEST_P(Loops, AChecksTurnComesInAnInnerLoopAndSparesTheRegisters) {
+  const auto nested = jit([](const Tensor& x) {
+    const auto outer = [](const Tensor& /*i*/, const Tensor& y) {
+      return fori_loop(0, 50, [](const Tensor& /*j*/, const Tensor& z) { return flip(z) + 1; }, y);
+    };
+    return fori_loop(0, 2, outer, x);
+  });
+  const Tensor x = asarray<double>({1, 2, 3});
+  int checks = 0;
+  const auto busy = jit([](const Tensor& y) { return exp(y); }, {.backend = "reference"});
+  const InterruptCheck check([&] { checks += busy(x).size() > 0 ? 1 : 0; }, std::chrono::milliseconds(0));
+  EXPECT_HOLDS(nested(x), {101, 102, 103});
+  if (!is_gpu(GetParam())) { EXPECT_GT(checks, 1); }
+}
+
+TEST_P(Loops, ASumOfNegativeZerosIsPositive) {
+  for (const std::int64_t length : {2, 4, 8, 16}) {
+    const auto last_sum = jit([](const Tensor& xs) {
+      const auto step = [](const Tensor& /*total*/, const Tensor& x) { return std::pair(sum(x), matmul(x, -x)); };
+      const auto [total, products] = scan(step, ones({}), xs);
+      return 1 / stack({total, products(0)});
+    });
+    EXPECT_TRUE(all(last_sum(full({2, length}, -0.0, float32)) > 0).item<bool>()) << length;
+  }
+}
+
+}  // namespace
+}  // namespace jiffy::test
