@@ -32,6 +32,30 @@ bool has_branches(const Graph& graph) {
   return false;
 }
 
+/// If the node is `fn(x, number)`, that `x`.
+NodeId operand_beside(const Graph& graph, NodeId id, graph::Fn fn, std::size_t number) {
+  if (id == kNoNode || graph.op(id) != Op::map || graph.fn(id) != fn) return kNoNode;
+  const NodeId other = graph.input(id, 1);
+  return graph.op(other) == Op::constant && graph.attribute(other) == number ? graph.input(id, 0) : kNoNode;
+}
+
+/// Whether exactly one guard holds: they are a predicate and its negation, or they compare a
+/// clamped index with each of its values.
+bool is_one_choice(const Graph& graph, std::span<const NodeId> guards) {
+  using graph::Fn;
+  const NodeId last = guards.back();
+  if (graph.op(last) == Op::map && graph.fn(last) == Fn::bit_not) {
+    return guards.size() == 2 && graph.input(last, 0) == guards[0];
+  }
+  const NodeId index = operand_beside(graph, last, Fn::equal, guards.size() - 1);
+  const NodeId raised = operand_beside(graph, index, Fn::minimum, guards.size() - 1);
+  if (operand_beside(graph, raised, Fn::maximum, 0) == kNoNode || !is_integer(graph.dtype(index))) return false;
+  for (std::size_t at = 0; at < guards.size(); ++at) {
+    if (operand_beside(graph, guards[at], Fn::equal, at) != index) return false;
+  }
+  return true;
+}
+
 /// The graph, with each node read in place of those that `stand_ins` maps to it.
 Graph with_stand_ins(const Graph& graph, const std::map<NodeId, NodeId>& stand_ins) {
   graph::Rebuilder rebuilder(graph);
@@ -108,24 +132,30 @@ class BranchCarrier {
     }
   }
 
-  void carry_through(NodeId second, std::size_t carry) {
-    const NodeId passed = in_.input(second, carry);
-    if (in_.op(passed) != Op::result || uses_[passed] > 1) return;
-    const NodeId first = in_.input(passed, 0);
-    const std::size_t position = in_.attribute(passed);
-    const NodeId guard = in_.input(second, 0);
-    const bool are_opposite = is_branch(in_, first) && in_.op(guard) == Op::map &&
-                              in_.fn(guard) == graph::Fn::bit_not && in_.input(guard, 0) == in_.input(first, 0);
-    if (!are_opposite || position == 0 || in_.op(in_.input(first, position)) != Op::constant ||
-        !ignores(first, position) || !ignores(second, carry)) {
+  /// Follows a carry back from a branch, through those that only pass it to the next.
+  void carry_through(NodeId last, std::size_t carry) {
+    std::vector<std::pair<NodeId, std::size_t>> chain;
+    NodeIds guards;
+    for (NodeId id = last;;) {
+      if (!is_branch(in_, id) || carry == 0 || !ignores(id, carry)) return;
+      chain.emplace_back(id, carry);
+      guards.push_back(in_.input(id, 0));
+      const NodeId given = in_.input(id, carry);
+      if (in_.op(given) == Op::constant) break;
+      if (in_.op(given) != Op::result || uses_[given] > 1) return;
+      id = in_.input(given, 0);
+      carry = in_.attribute(given);
+    }
+    std::ranges::reverse(guards);
+    if (!is_one_choice(in_, guards)) return;
+    const auto [first, position] = chain.back();
+    for (const auto& [id, at] : chain) {
+      const NodeId array = source_of(id, at);
+      if (array >= first) continue;
+      loops_.at(first).inputs[position] = array;
+      for (const auto& [reader, place] : chain) read_carry_for(reader, place, array);
       return;
     }
-    NodeId array = source_of(first, position);
-    if (array == kNoNode) array = source_of(second, carry);
-    if (array >= first) return;
-    loops_.at(first).inputs[position] = array;
-    read_carry_for(first, position, array);
-    read_carry_for(second, carry, array);
   }
 
   const Graph& in_;

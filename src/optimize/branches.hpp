@@ -4,12 +4,12 @@
 
 namespace jiffy::optimize {
 
-/// Lets a `cond` change an array where it lies, in loop bodies too.
+/// Lets a choice between branches change an array where it lies, in loop bodies too.
 ///
-/// Its branches are two scans with opposite guards, and the second's carries start as the first's
-/// results. Exactly one of them replaces each carry, so the first value does not matter. Where a
-/// branch passes on an array, or updates one, that array becomes the first value, and the branches
-/// read the carry in its place. The graph must be pruned, and so is the result.
+/// The branches are scans of which exactly one runs, and each one's carries start as the results of
+/// the one before, so the very first values do not matter. Where a branch passes on an array, or
+/// updates one, that array becomes the first value, and the branches read the carry in its place.
+/// The graph must be pruned, and so is the result.
 graph::Graph carry_through_branches(graph::Graph graph);
 
 }  // namespace jiffy::optimize

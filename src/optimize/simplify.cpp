@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <optional>
 
 #include "graph/print.hpp"
 #include "graph/scalar.hpp"
@@ -15,6 +17,14 @@ using graph::NodeId;
 using graph::NodeIds;
 using graph::Op;
 using graph::View;
+
+/// That of a power of two, if both are normal numbers in any float type that divides.
+std::optional<Bits> exact_reciprocal(Bits number, DType dtype) {
+  const auto value = from_bits<double>(graph::convert_bits(number, dtype, float64));
+  int exponent = 0;
+  if (std::abs(std::frexp(value, &exponent)) != 0.5 || std::abs(exponent) > 120) return std::nullopt;
+  return graph::convert_bits(to_bits(1 / value), float64, dtype);
+}
 
 class Simplifier {
  public:
@@ -92,6 +102,16 @@ class Simplifier {
       for (std::size_t at = 0; at < inputs.size(); ++at) values[at] = out_.attribute(inputs[at]);
       const graph::ScalarFunction function = graph::scalar_function(fn, operand, dtype);
       return out_.add_constant(function(values[0], values[1], values[2]), shape, dtype);
+    }
+    if (inputs.size() == 2 && is_constant(inputs[1])) {
+      const Bits number = out_.attribute(inputs[1]);
+      if (fn == Fn::bit_or && number == 0) {
+        ++rewrites_.folded_constants;
+        return inputs[0];
+      }
+      if (const std::optional<Bits> factor = fn == Fn::divide ? exact_reciprocal(number, dtype) : std::nullopt) {
+        return map(Fn::multiply, {inputs[0], out_.add_constant(*factor, shape, dtype)}, shape, dtype);
+      }
     }
     return out_.add({.op = Op::map, .fn = fn, .stage = stage_}, inputs, shape, dtype);
   }

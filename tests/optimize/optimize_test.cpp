@@ -37,6 +37,14 @@ TEST(Optimize, KeepsArithmeticThatNaNOrSignedZeroWouldNotice) {
   for (const graph::NodeId output : graph.outputs) EXPECT_EQ(graph.op(output), graph::Op::map);
 }
 
+TEST(Optimize, MultipliesInPlaceOfDividingOnlyWhereThatIsExact) {
+  const auto f = [](const Tensors& x) { return Tensors{x[0] / -8, x[0] / 3, x[0] / 0x1p127, x[0] / 0}; };
+  const graph::Graph graph = optimized(f, {{3}});
+  EXPECT_EQ(graph.fn(graph.outputs[0]), graph::Fn::multiply);
+  EXPECT_EQ(graph.attribute(graph.input(graph.outputs[0], 1)), to_bits(-0.125F));
+  for (const graph::NodeId output : std::span(graph.outputs).subspan(1)) EXPECT_EQ(graph.fn(output), graph::Fn::divide);
+}
+
 TEST(Optimize, ViewsThatUndoEachOtherVanish) {
   const auto f = [](const Tensors& x) {
     return Tensors{flip(transpose(flip(transpose(x[0]), 0)), 1)};

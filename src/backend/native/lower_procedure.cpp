@@ -1,6 +1,7 @@
 #include "backend/native/lower_procedure.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -32,11 +33,9 @@ class ProcedureLowerer {
   void run() {
     for (ValueId id = 0; id < body_.size(); ++id) {
       // A cursor is free once its last use has passed.
-      std::erase_if(pointers_, [&](ValueId pointer) {
-        if (facts_[pointer].needed_until >= id) return false;
-        free_cursors_.push_back(values_[pointer]);
-        return true;
-      });
+      for (; !cursors_.empty() && cursors_.begin()->first < id; cursors_.erase(cursors_.begin())) {
+        free_cursors_.push_back(cursors_.begin()->second);
+      }
       if (!facts_[id].is_folded) values_[id] = lower(id);
     }
     code_.mark_innermost_loops();
@@ -95,9 +94,9 @@ class ProcedureLowerer {
   }
 
   Cursor new_cursor(ValueId id) {
-    pointers_.push_back(id);
-    if (free_cursors_.empty()) return static_cast<Cursor>(code_.cursor_count++);
+    if (free_cursors_.empty()) free_cursors_.push_back(static_cast<Cursor>(code_.cursor_count++));
     const Cursor cursor = free_cursors_.back();
+    cursors_.emplace(facts_[id].needed_until, cursor);
     free_cursors_.pop_back();
     return cursor;
   }
@@ -186,7 +185,7 @@ class ProcedureLowerer {
 
   void launch(const schedule::Launch& step) {
     KernelCall call{entries_[step.kernel], static_cast<std::int64_t>(step.first_argument * sizeof(schedule::Address)), step.copied_bytes, {Code::kSlotsCursor, Code::kHostCursor}};
-    for (const ValueId pointer : pointers_) call.live_cursors.push_back(values_[pointer]);
+    for (const auto& [until, cursor] : cursors_) call.live_cursors.push_back(cursor);
     append({.op = VectorOp::launch, .cursor = Code::kHostCursor, .base = Code::kSlotsCursor, .offset = std::ssize(code_.calls)});
     code_.calls.push_back(std::move(call));
   }
@@ -234,8 +233,8 @@ class ProcedureLowerer {
   /// For each instruction: its Value, or its Cursor.
   std::vector<Value> values_;
   std::vector<Facts> facts_;
-  /// Those that have a cursor now.
-  std::vector<ValueId> pointers_;
+  /// Those in use, by how long they are needed.
+  std::multimap<ValueId, Cursor> cursors_;
   std::vector<Cursor> free_cursors_;
   /// These wait for the next `begin`, and the next `end`.
   std::vector<ValueId> walks_;
