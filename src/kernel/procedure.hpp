@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "kernel/kernel.hpp"
@@ -87,5 +88,9 @@ struct Procedure {
   /// Each instruction comes after its inputs. Its position is its ValueId.
   std::vector<Instruction> body = {};
 };
+
+/// The instructions that `order` lists, with their inputs renumbered. Those must come earlier.
+std::vector<Procedure::Instruction> in_order(std::span<const Procedure::Instruction> instructions,
+                                             std::span<const ValueId> order);
 
 }  // namespace jiffy::kernel

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/fail.hpp"
 #include "base/hash.hpp"
 
 namespace jiffy::schedule {
@@ -264,21 +263,7 @@ std::vector<ProcedureBuilder::Instruction> ProcedureBuilder::finish() && {
     if (needed[id]) order.push_back(id);
   }
   std::ranges::stable_sort(order, {}, [&](ValueId id) { return placings_[id].rank; });
-
-  std::vector<ValueId> renamed(instructions_.size(), kNone);
-  std::vector<Instruction> body;
-  body.reserve(order.size());
-  for (const ValueId id : order) {
-    renamed[id] = static_cast<ValueId>(body.size());
-    Instruction& instruction = body.emplace_back(instructions_[id]);
-    JIFFY_ENSURE(instruction.op != Op::variable || instruction.inputs[0] != kNone);
-    for (ValueId& input : instruction.inputs) {
-      if (input == kNone) continue;
-      input = renamed[input];
-      JIFFY_ENSURE(input != kNone);
-    }
-  }
-  return body;
+  return kernel::in_order(instructions_, order);
 }
 
 }  // namespace jiffy::schedule

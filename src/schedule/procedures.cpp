@@ -7,6 +7,7 @@
 
 #include "kernel/expand.hpp"
 #include "schedule/cells.hpp"
+#include "schedule/interleave.hpp"
 #include "schedule/unroll.hpp"
 
 namespace jiffy::schedule {
@@ -279,6 +280,7 @@ std::vector<Procedure> write_procedures(const Program& program, const Target& ta
       ProcedureWriter writer(program, find_uses(program, *survey, at, at >= repeated_until),
                              target.vector_bytes);
       procedures.push_back({at, target.vector_bytes, std::move(writer).run(at)});
+      interleave(procedures.back(), target);
       covered_until = end;
     }
     if (loop != nullptr && loop->count > 1) repeated_until = std::max(repeated_until, end);
