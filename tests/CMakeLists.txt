@@ -61,8 +61,9 @@ if(JIFFY_SANITIZED_LIBRARY)
     add_test(NAME ${name} COMMAND ${name} --gtest_filter=-${repeats} CONFIGURATIONS Sanitized)
   endforeach()
   # Its rows run the same code on other functions, so a fifth of them do here.
+  math(EXPR shard "0$ENV{JIFFY_TEST_SEED} % 5")
   set_tests_properties(table_sanitized PROPERTIES
-    ENVIRONMENT "GTEST_TOTAL_SHARDS=5;GTEST_SHARD_INDEX=0")
+    ENVIRONMENT "GTEST_TOTAL_SHARDS=5;GTEST_SHARD_INDEX=${shard}")
 endif()
 
 # The longest start first.

@@ -15,6 +15,12 @@ function(jiffy_test_on backend name program filter)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 86400 COST 20)
 endfunction()
 
+# A test that fails, in the place of those that cannot be built.
+function(jiffy_test_missing name reason)
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "${reason}, which ./dev test installs")
+  set_tests_properties(${name} PROPERTIES WILL_FAIL ON)
+endfunction()
+
 # In shards, which use more cores. PoCL before 4.0 also never unmaps a kernel, and aborts after some
 # 20,000 of them, so each property of the random programs needs a process to itself.
 function(jiffy_test_all_on backend prefix)
@@ -64,15 +70,21 @@ if(JIFFY_OCLGRIND)
   jiffy_test_on_oclgrind(oclgrind_kernels_whole gpu_test GpuKernels.*-*SumAMillion*)
   jiffy_test_on_oclgrind(oclgrind_programs_whole backend_test *OnAGpu)
 else()
-  message(WARNING "There is no Oclgrind, so nothing looks for races in the GPUs' kernels")
+  jiffy_test_missing(oclgrind "There is no Oclgrind")
 endif()
 
 jiffy_test_on(cuda cuda_devices_whole gpu_test *)
 jiffy_test_all_on(cuda cuda)
 
-find_package(CUDAToolkit 12 QUIET)
-if(NOT TARGET CUDA::nvrtc)
-  message(WARNING "There is no CUDA toolkit, so `cuda` is not tested on its stand-in")
+if(DEFINED ENV{JIFFY_CUDA_WHEELS})
+  set(CUDAToolkit_VERSION_MAJOR 13)
+  set(CUDAToolkit_INCLUDE_DIRS $ENV{JIFFY_CUDA_WHEELS}/include)
+  set(CUDA_nvrtc_LIBRARY $ENV{JIFFY_CUDA_WHEELS}/lib/libnvrtc.so.13)
+else()
+  find_package(CUDAToolkit 12 QUIET)
+endif()
+if(NOT EXISTS "${CUDA_nvrtc_LIBRARY}")
+  jiffy_test_missing(stand_in "There is no CUDA toolkit")
   return()
 endif()
 file(GLOB sources CONFIGURE_DEPENDS stand_in/*.cpp)

@@ -66,9 +66,7 @@ class _Differentiation:
         check_no_twins(operation, self.structure)
         self.inputs = [_core.tensor(leaf) for leaf in self._arguments.leaves]
         self.frozen = [place.is_frozen for place in self.structure.places]
-
-    def check_floating(self) -> None:
-        """Zeros for an argument that is all integers would pass for an answer."""
+        # Zeros for an argument that is all integers would pass for an answer.
         if self.inputs and not any(_core.isdtype(x.dtype, "real floating") for x in self.inputs):
             raise TypeError(
                 f"{self._operation}: the argument holds {self.inputs[0].dtype}, and no "
@@ -99,7 +97,6 @@ def _value_and_grad(
     fun: Callable[..., Any], args: Any, kwargs: Any, argnums: int | Sequence[int], has_aux: bool
 ) -> tuple[Any, Any]:
     call = _Differentiation("grad", fun, argnums, has_aux, args, kwargs)
-    call.check_floating()
 
     def scalar(watched: list[Tensor]) -> list[Tensor]:
         outputs = call.body(watched)
@@ -144,7 +141,6 @@ def _jacobian(
     fun: Callable[..., Any], args: Any, kwargs: Any, argnums: int | Sequence[int], has_aux: bool
 ) -> Any:
     call = _Differentiation("jacobian", fun, argnums, has_aux, args, kwargs)
-    call.check_floating()
     rows = _core.jacobian(call.body, call.inputs, call.frozen)
     call.finish()
     blocks = call.result_structure.unflatten(map(call.structure.unflatten, rows))

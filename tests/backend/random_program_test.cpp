@@ -27,13 +27,13 @@
 namespace jiffy::test {
 namespace {
 
-/// Checks a property, with a fixed seed unless the environment gives another. A slow one may take
+/// Checks a property, with the tests' seed unless RC_PARAMS gives another. A slow one may take
 /// only one in so many of the usual cases.
 void expect_always(const std::string& name, const std::function<void()>& property, int one_in = 1) {
   const char* given = std::getenv("RC_PARAMS");
   const ScopedVariable settings(
       "RC_PARAMS",
-      text("seed=1 max_success={} {}", kSanitized ? 150 : 600, given == nullptr ? "" : given));
+      text("seed={} max_success={} {}", test_seed(), kSanitized ? 150 : 600, given == nullptr ? "" : given));
   // RapidCheck reads its settings only once in a process, so they cannot hold each test's count.
   const auto turns = rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, one_in));
   int checked = 0;

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "jiffy/compile/backends.hpp"
+#include "support/seed.hpp"
 
 namespace jiffy::test {
 
@@ -53,14 +54,14 @@ inline std::vector<std::string> usable_backends() {
   return names;
 }
 
-/// Whether to take the next case of this test, as about one in so many is. The test's name seeds
-/// the draws, so they are the same whichever other tests run.
+/// Whether to take the next case of this test, as about one in so many is. The test's name and
+/// the seed fix the draws, so they are the same whichever other tests run.
 inline bool is_sampled(unsigned one_in) {
   static const testing::TestInfo* seeded_for = nullptr;
   static std::mt19937 draws;
   const testing::TestInfo* test = testing::UnitTest::GetInstance()->current_test_info();
   if (std::exchange(seeded_for, test) != test) {
-    const std::string name = test->name();
+    const std::string name = test->name() + std::to_string(test_seed());
     std::seed_seq seed(name.begin(), name.end());
     draws.seed(seed);
   }

@@ -59,7 +59,7 @@ TEST(OpenMpi, ConstantsAndHandlesAreThoseOfItsHeader) {
 #else
 
 TEST(OpenMpi, ConstantsAndHandlesAreThoseOfItsHeader) {
-  GTEST_SKIP() << "Open MPI's header is not installed (Debian's libopenmpi-dev)";
+  FAIL() << "Open MPI's header is not installed (Debian's libopenmpi-dev)";
 }
 
 #endif
