@@ -61,14 +61,16 @@ class Flags {
 
 void declare_reading(CLI::App& command, io::CsvOptions& csv) {
   const Flags flags(command, "Where a table is ambiguous");
-  flags.add("--delimiter", "CHAR", "What parts the cells: ',', ';', '|' or tab", [&](Text text) {
-    csv.delimiter = ",;|\t"[parse_choice(text == "\t" ? "tab" : text, {",", ";", "|", "tab"})];
-  });
+  flags.add("--delimiter", "CHAR", "What parts the cells: ',', ';', '|', tab or space",
+            [&](Text text) {
+              const std::string name = text == "\t" ? "tab" : text == " " ? "space" : text;
+              csv.delimiter = ",;|\t "[parse_choice(name, {",", ";", "|", "tab", "space"})];
+            });
   flags.add("--decimal", "MARK", "The decimal mark, '.' or ','; the other parts thousands",
             [&](Text text) { csv.decimal = parse_choice(text, {".", ","}) == 0 ? '.' : ','; });
   flags.add("--date-order", "ORDER", "dmy if 03/04/2020 is in April, mdy if it is in March",
             [&](Text text) { csv.dayfirst = parse_choice(text, {"dmy", "mdy"}) == 0; });
-  flags.add("--encoding", "NAME", "If it is not UTF-8, UTF-16 or Windows-1252",
+  flags.add("--encoding", "NAME", "If it is not UTF-8; Excel's is usually windows-1252",
             [&](Text text) { csv.encoding = text; });
   flags.add("--header-line", "N", "The line that names the columns",
             [&](Text text) { csv.header_line = parse_count(text); });
@@ -96,8 +98,14 @@ void declare_columns(CLI::App& command, data::DatasetOptions& reading) {
       .add_columns("--not-missing", "Take these, such as NA, for categories or classes",
                    [&](Text text) { reading.csv.not_missing.push_back(text); })
       ->type_name("TEXT,...");
-  flags.add_switch("--match-case", reading.csv.match_case,
-                   "Tell 'a' from 'A' in categories and classes");
+  flags
+      .add_columns("--missing", "Take these, such as NA or -999, for missing values",
+                   [&](Text text) { reading.csv.missing.push_back(text); })
+      ->type_name("TEXT,...");
+  CLI::Option* const match = flags.add_switch("--match-case", reading.csv.match_case,
+                                              "Always tell 'a' from 'A' in categories and classes");
+  flags.add_switch("--ignore-case", reading.csv.ignore_case, "Never tell them apart")
+      ->excludes(match);
 }
 
 void declare_training(CLI::App& command, TrainArguments& train) {
@@ -114,7 +122,7 @@ void declare_training(CLI::App& command, TrainArguments& train) {
             });
   flags.add("--epochs", "N", "Passes over the training rows (default: 10 to 100)",
             [&](Text text) { train.epochs = parse_count(text); });
-  flags.add("--batch", "N", "Rows in each step (default: 32, or 128 from 10,000 rows)",
+  flags.add("--batch", "N", "Rows in each step (default: 32, or more for a large table)",
             [&](Text text) { train.batch = parse_count(text); });
   flags.add("--rate", "R", "The first learning rate; it falls to 0 (default: 0.003)",
             [&](Text text) { train.rate = parse_rate(text); });
@@ -195,9 +203,10 @@ void declare_export(CLI::App& command, ExportArguments& exported) {
 /// Refuses flags that would be ignored, or that contradict each other.
 void check_train(const CLI::App& command, const TrainArguments& train) {
   if (!train.data || !data::is_table_path(*train.data)) {
-    for (const char* flag : {"--target", "--drop", "--numeric", "--categorical", "--date",
-                             "--not-missing", "--match-case", "--delimiter", "--decimal",
-                             "--date-order", "--encoding", "--header-line"}) {
+    for (const char* flag :
+         {"--target", "--drop", "--numeric", "--categorical", "--date", "--not-missing",
+          "--missing", "--match-case", "--ignore-case", "--delimiter", "--decimal", "--date-order",
+          "--encoding", "--header-line"}) {
       if (command.count(flag) == 0) continue;
       throw UsageError(fmt::format("{} is for a table, so DATA must be a CSV or TSV file", flag));
     }

@@ -20,33 +20,35 @@ data::TableModel open_model(const std::string& path) {
   return model;
 }
 
-data::Predictions predict_table(const data::TableModel& model, const PredictArguments& arguments) {
+void predict_table(const data::TableModel& model, const PredictArguments& arguments) {
   const io::Table table = model.encoder.read_csv(arguments.data, arguments.csv);
   // They tell of lines that were not taken for rows, and so get no prediction.
   for (const std::string& note : table.notes) complain("note: " + arguments.data + ": " + note);
   for (const std::string& warning : model.encoder.warnings(table)) {
     warn(arguments.data + ": " + warning);
   }
-  return model.predict(table);
+  model.predict_csv(table, print);
 }
 
-data::Predictions predict_arrays(const data::TableModel& model, const std::string& path) {
+void predict_arrays(const data::TableModel& model, const std::string& path) {
   for (const data::Input& input : model.encoder.inputs) {
     if (input.kind == io::ColumnKind::number) continue;
     throw Error(
         fmt::format("{}: an array cannot hold the model's column '{}'; give a CSV or TSV file",
                     path, input.name));
   }
-  return model.predict(data::read_arrays(path));
+  model.predict_csv(data::read_arrays(path), print);
 }
 
 }  // namespace
 
 void run_predict(const PredictArguments& arguments) {
   const data::TableModel model = open_model(arguments.model);
-  print(io::to_csv(model.to_table(data::is_table_path(arguments.data)
-                                      ? predict_table(model, arguments)
-                                      : predict_arrays(model, arguments.data))));
+  if (data::is_table_path(arguments.data)) {
+    predict_table(model, arguments);
+  } else {
+    predict_arrays(model, arguments.data);
+  }
 }
 
 void run_export(const ExportArguments& arguments) {

@@ -37,13 +37,19 @@ class StopOnSignal {
   Handler terminate_ = std::signal(SIGTERM, request);
 };
 
+struct Rows {
+  data::NetworkInput x;
+  Tensor y;
+  JIFFY_FIELDS(x, y);
+};
+
 /// Bytes, as of images, are left for each step to encode: as features they would take four times
 /// the memory.
-data::Examples prepared(const data::TableModel& model, const data::Examples& examples,
-                        DType dtype) {
-  data::Examples result{
-      .x = size_of(examples.x.dtype()) == 1 ? examples.x : model.encoder.encode(examples.x, dtype),
-      .y = model.target.encode(examples.y, dtype)};
+Rows prepared(const data::TableModel& model, const data::Examples& examples, DType dtype) {
+  Rows result{.x = size_of(examples.x.dtype()) == 1
+                       ? data::NetworkInput{.features = examples.x}
+                       : model.encoder.network_input(examples.x, dtype),
+              .y = model.target.encode(examples.y, dtype)};
   eval(result);
   return result;
 }
@@ -61,10 +67,13 @@ std::string divergence_message(const train::Diverged& diverged, const TrainArgum
 
 train::FitResult fit_model(data::TableModel& model, const Plan& plan, RunFile* file) {
   const TrainArguments& arguments = plan.arguments;
-  const auto loss = [&](const nn::MLP& network, const Tensor& x, const Tensor& y) {
+  const auto loss = [&](const data::TableNetwork& network, const Rows& rows) {
     const DType dtype = network.layers.front().weight.dtype();
-    return model.target.loss(network(is_floating(x.dtype()) ? x : model.encoder.features(x, dtype)),
-                             y);
+    const Tensor& features = rows.x.features;
+    return model.target.loss(
+        network(is_floating(features.dtype()) ? rows.x
+                                              : model.encoder.network_input(features, dtype)),
+        rows.y);
   };
   train::FitOptions options{.epochs = plan.epochs,
                             .batch = plan.batch,
@@ -78,7 +87,7 @@ train::FitResult fit_model(data::TableModel& model, const Plan& plan, RunFile* f
   if (plan.dataset.validation.y.size() > 0) {
     options.validate = [&, score = jit(loss),
                         rows = prepared(model, plan.dataset.validation, plan.dtype())] {
-      return score(model.network, rows.x, rows.y).item<double>();
+      return score(model.network, rows).item<double>();
     };
   }
   if (arguments.profile) options.profile = ProfileOptions();
@@ -97,7 +106,7 @@ train::FitResult fit_model(data::TableModel& model, const Plan& plan, RunFile* f
   }
 
   optim::Adam adam(model.network, {.rate = arguments.rate});
-  const data::Examples examples = prepared(model, plan.dataset.train, plan.dtype());
+  const Rows examples = prepared(model, plan.dataset.train, plan.dtype());
   const StopOnSignal stop_on_signal;
   std::string failure;
   try {

@@ -23,7 +23,7 @@ void add_data(Json& json, const data::Dataset& dataset) {
   json["test_rows"] = dataset.test.y.size();
   json["rows_without_target"] = dataset.rows_without_target;
   json["inputs"] = dataset.train.x.size() / dataset.train.y.size();
-  json["features"] = dataset.encoder.width();
+  json["features"] = data::first_width(dataset.encoder);
 }
 
 void add_training(Json& json, const Plan& plan, const Outcome& outcome) {

@@ -32,10 +32,17 @@ std::string remedy_for(io::CsvError::Option option) {
     case Option::delimiter: return "correct the line, or say what parts the cells with --delimiter";
     case Option::decimal: return "say which is the decimal mark with --decimal . or --decimal ,";
     case Option::dayfirst: return "say which comes first with --date-order dmy or --date-order mdy";
-    case Option::encoding: return "name its encoding with --encoding, or save it as UTF-8";
+    case Option::encoding:
+      return "save it as UTF-8, or name its encoding with --encoding; Excel's files usually need "
+             "--encoding windows-1252";
     case Option::header_line: return "add a header row, or give its line with --header-line";
     case Option::usecols: return "the model needs that column, though its cells may be empty";
     case Option::drop: return "check --drop, where a comma within a name is written \\,";
+    case Option::column_kind: return "name the column in --numeric, --date or --categorical";
+    case Option::match_case:
+      return "keep them apart with --match-case, or merge them with --ignore-case";
+    case Option::not_missing:
+      return "keep its rows by naming it in --not-missing, or leave them out with --missing";
     case Option::kinds: break;
   }
   return "correct the cell, or else train with that column in --categorical or --drop";

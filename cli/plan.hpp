@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "arguments.hpp"
+#include "jiffy/data/table_model.hpp"
 
 namespace jiffy::cli {
 
@@ -26,7 +28,9 @@ struct Plan {
   DType dtype() const { return arguments.precision.values == float64 ? float64 : float32; }
 };
 
-/// Reads the data. `rng` splits it.
-Plan make_plan(const TrainArguments& arguments, Rng& rng);
+/// Reads the data. `rng` splits it. Given an `earlier` model, a table is encoded as it was for
+/// that.
+Plan make_plan(const TrainArguments& arguments, Rng& rng,
+               const std::optional<data::TableModel>& earlier);
 
 }  // namespace jiffy::cli

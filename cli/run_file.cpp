@@ -4,8 +4,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <memory>
 #include <set>
 #include <system_error>
 #include <utility>
@@ -100,10 +106,43 @@ std::string keep_copy(const std::string& path) {
   }
 }
 
+/// `RunFile` says what is wrong with a file that does not load.
+bool holds_earlier_format(const std::string& path) {
+  try {
+    return data::load_model(path).encoder.format_version < data::kModelFormatVersion;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// A model is read only from a file, and this rank's machine may not have rank 0's.
+data::TableModel model_in(const std::string& bytes) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
+  if (!file || std::fwrite(bytes.data(), 1, bytes.size(), file.get()) != bytes.size() ||
+      std::fflush(file.get()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write a temporary file");
+  }
+  return data::load_model(fmt::format("/dev/fd/{}", ::fileno(file.get())));
+}
+
 }  // namespace
 
+std::optional<data::TableModel> model_of_earlier_format(const TrainArguments& arguments) {
+  if (!arguments.resume) return std::nullopt;
+  const bool leads = train::rank() == 0;
+  std::string bytes;
+  if (leads && holds_earlier_format(*arguments.out)) {
+    std::ifstream file(*arguments.out, std::ios::binary);
+    bytes.assign(std::istreambuf_iterator<char>(file), {});
+  }
+  bytes = train::broadcast(std::move(bytes));
+  if (bytes.empty()) return std::nullopt;
+  return leads ? data::load_model(*arguments.out) : model_in(bytes);
+}
+
 bool is_unfinished(const TensorFile& file) {
-  return data::load_training_record(file).settings["status"] == "unfinished";
+  const auto status = file.metadata().find("training.status");
+  return status != file.metadata().end() && status->second == "unfinished";
 }
 
 RunFile::RunFile(const Plan& plan) : path_(*plan.arguments.out), settings_(settings_of(plan)) {
@@ -127,8 +166,14 @@ RunFile::RunFile(const Plan& plan) : path_(*plan.arguments.out), settings_(setti
 
 void RunFile::resume_from(const TensorFile& file, const Plan& plan) {
   data::TrainingRecord record = data::load_training_record(file);
-  check_same_run(path_, settings_, record.settings);
   model_ = data::load_model(file);
+  // An earlier format folded the same names otherwise, and so may have sorted them otherwise.
+  if (model_->encoder.format_version < data::kModelFormatVersion &&
+      std::ranges::is_permutation(io::fold_text(record.settings["drop"]),
+                                  io::fold_text(settings_["drop"]))) {
+    settings_["drop"] = record.settings["drop"];
+  }
+  check_same_run(path_, settings_, record.settings);
   if (record.settings["status"] == "finished") {
     finished_ = stored_history(path_, record.tensors, plan);
   } else {

@@ -14,6 +14,10 @@ namespace jiffy::cli {
 /// Whether the file is a checkpoint, rather than the end of a run.
 bool is_unfinished(const TensorFile& file);
 
+/// The model that `--resume` goes on from, if it is of an earlier format. Today's rules might
+/// encode its table in another way. Every rank must call this, and gets what rank 0 finds.
+std::optional<data::TableModel> model_of_earlier_format(const TrainArguments& arguments);
+
 /// The file that `--out` names. It always holds a model that can be used, and until the run has
 /// finished it also holds all that is needed to resume.
 class RunFile {

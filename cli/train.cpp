@@ -77,10 +77,11 @@ void run_train(const TrainArguments& arguments) {
   Rng rng(arguments.seed);
   Plan plan;
   std::optional<RunFile> file;
+  const std::optional<data::TableModel> earlier = model_of_earlier_format(arguments);
   const bool had_finished = on_every_rank([&] {
     selected_backend();
     if (leads && arguments.plot) io::check_writable(*arguments.plot);
-    plan = make_plan(arguments, rng);
+    plan = make_plan(arguments, rng, earlier);
     if (leads && arguments.out) file.emplace(plan);
     return file && file->finished();
   });
@@ -91,7 +92,8 @@ void run_train(const TrainArguments& arguments) {
 
   Outcome outcome{.model = {.encoder = plan.dataset.encoder,
                             .target = plan.dataset.target,
-                            .network = nn::MLP(plan.widths, rng, {.dtype = plan.dtype()})},
+                            .network = data::TableNetwork(plan.dataset.encoder, arguments.layers,
+                                                          plan.dataset.target, rng, plan.dtype())},
                   .had_finished = had_finished,
                   .was_resumed = file && !file->checkpoint().empty()};
   // Another machine could round the encoder's means differently.

@@ -32,53 +32,88 @@ extern const char *const {name}_input_names[{NAME}_INPUTS];
 
 inline constexpr CTemplate kCategoryFunction = {
     R"(
-/* The value for one input's category, given in UTF-8. {ignored} do not matter.
- * A null pointer, or text that the model does not know, gives NAN. */
+/* The value for one input's category, given in UTF-8. {ignored} do not matter,
+ * unless they tell two categories apart. A null pointer, or text that the model does not know,
+ * gives NAN. */
 double {name}_category(int input, const char *text);
 )",
     R"(
+/* A text is compared as it is (likeness 0), then with its typography evened out (1), and then
+ * without a final full stop and perhaps without its case (2). These are in rising order. */
 static const struct {{
-  int input, position;
-  const char *folded;
+  int input, likeness, position;
+  const char *key;
 }} {name}_categories[] = {{
 {categories}}};
 
-/* A character, and what it counts as. */
-static const char *const {name}_folds[][2] = {{
-{folds}  {{NULL, NULL}}
+/* A character, and what it counts as. A letter's accents are sorted by `orders`, byte for byte. */
+static const struct {name}_fold {{
+  int likeness;
+  const char *from, *to, *orders;
+}} {name}_folds[] = {{
+{folds}  {{0, NULL, NULL, NULL}}
 }};
 
-static int {name}_matches(const char *text, const char *folded) {{
-  const char *const start = folded;
-  int after_space = 0, after_stop = 0;
+/* Returns 0 if the key would be longer than any category's. */
+static int {name}_make_key(const char *text, int likeness, char key[{room}]) {{
+  unsigned char orders[{room}];
+  size_t size = 0;
+  int after_space = 0;
   while (*text != '\0') {{
-    const char *const(*fold)[2] = {name}_folds;
-    while ((*fold)[0] && strncmp(text, (*fold)[0], strlen((*fold)[0])) != 0) ++fold;
-    const char *const letters = (*fold)[0] ? (*fold)[1] : text;
-    const size_t length = (*fold)[0] ? strlen(letters) : 1;
-    text += (*fold)[0] ? strlen((*fold)[0]) : 1;
+    const struct {name}_fold *fold = {name}_folds;
+    while (fold->from &&
+           (fold->likeness != likeness || strncmp(text, fold->from, strlen(fold->from)) != 0)) {{
+      ++fold;
+    }}
+    const char *const letters = fold->from ? fold->to : text;
+    const size_t length = fold->from ? strlen(letters) : 1;
+    text += fold->from ? strlen(fold->from) : 1;
     if (*letters == ' ' || length == 0) {{
-      after_space = after_space || (length > 0 && folded != start);
+      after_space = after_space || (length > 0 && size > 0);
       continue;
     }}
-    /* "Inc." is "Inc". */
-    if (*letters == '.' && length == 1 && *folded == '\0' && folded != start && !after_space &&
-        !strchr(".0123456789", folded[-1]) && !after_stop++) {{
-      continue;
+    if (size + (after_space ? 1 : 0) + length >= {room}) return 0;
+    if (after_space) {{
+      orders[size] = 0;
+      key[size++] = ' ';
     }}
-    if (after_space && *folded++ != ' ') return 0;
-    if (strncmp(folded, letters, length) != 0) return 0;
-    folded += length;
     after_space = 0;
+    for (size_t byte = 0; byte < length; ++byte) {{
+      const unsigned char order = fold->from ? (unsigned char)fold->orders[byte] : 0;
+      size_t at = size++;
+      for (; order > 0 && at > 0 && orders[at - 1] > order; --at) {{
+        orders[at] = orders[at - 1];
+        key[at] = key[at - 1];
+      }}
+      orders[at] = order;
+      key[at] = letters[byte];
+    }}
   }}
-  return *folded == '\0';
+  /* "Inc." is "Inc". */
+  if (likeness == 2 && size > 1 && key[size - 1] == '.' && !strchr(". 0123456789", key[size - 2])) {{
+    --size;
+  }}
+  key[size] = '\0';
+  return 1;
 }}
 
 double {name}_category(int input, const char *text) {{
-  const size_t count = sizeof {name}_categories / sizeof *{name}_categories;
-  for (size_t at = 0; text && at < count; ++at) {{
-    if ({name}_categories[at].input != input) continue;
-    if ({name}_matches(text, {name}_categories[at].folded)) return {name}_categories[at].position;
+  char key[{room}];
+  for (int likeness = 0; text && likeness < 3; ++likeness) {{
+    size_t first = 0, end = sizeof {name}_categories / sizeof *{name}_categories;
+    if (likeness > 0 && !{name}_make_key(text, likeness, key)) continue;
+    while (first < end) {{
+      const size_t at = first + (end - first) / 2;
+      int order = (input > {name}_categories[at].input) - (input < {name}_categories[at].input);
+      if (order == 0) order = likeness - {name}_categories[at].likeness;
+      if (order == 0) order = strcmp(likeness > 0 ? key : text, {name}_categories[at].key);
+      if (order == 0) return {name}_categories[at].position;
+      if (order < 0) {{
+        end = at;
+      }} else {{
+        first = at + 1;
+      }}
+    }}
   }}
   return NAN;
 }}

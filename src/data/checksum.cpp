@@ -22,6 +22,7 @@ std::uint32_t checksum(const Dataset& dataset) {
     add_text(input.name);
     add_text(to_string(input.kind));
     for (const std::string& category : input.categories) add_text(category);
+    if (!input.codes.empty()) add(input.codes.data(), input.codes.size() * sizeof(double));
   }
   add_text(dataset.target.name);
   for (const std::string& name : dataset.target.classes) add_text(name);

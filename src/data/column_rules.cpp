@@ -12,11 +12,17 @@
 #include <utility>
 #include <vector>
 
+#include "data/evidence.hpp"
+
 namespace jiffy::data {
 namespace {
 
-/// Each category costs a feature in every row.
-constexpr std::size_t kMostCategories = 100;
+/// A feature for each category costs work in every row, so more than this have embeddings.
+constexpr std::int64_t kMostCategoryFeatures = 100;
+/// Small scales have the network learn what all rows share before what few do. At 1, embeddings
+/// memorise their rows first. Those that seem to say nothing of the target are slower still.
+constexpr double kEmbeddingScale = 0.03;
+constexpr double kIdleEmbeddingScale = 0.0003;
 /// So few different values are not taken for identifiers, unless none repeats.
 constexpr std::size_t kFewValues = 20;
 constexpr double kDaysInYear = 365.2425;
@@ -26,24 +32,6 @@ bool is_whole(double value) { return value == std::floor(value); }
 /// Whether most rows have a value to themselves, or nearly.
 bool seldom_repeats(std::size_t distinct, std::size_t rows, std::size_t rows_for_each) {
   return distinct > kFewValues ? distinct * rows_for_each > rows : distinct == rows && rows >= 5;
-}
-
-/// A name's words in lower case, parted at punctuation and where "camelCase" rises.
-std::vector<std::string> words_of(std::string_view name) {
-  const auto is_lower = [](char letter) { return letter >= 'a' && letter <= 'z'; };
-  const auto is_upper = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
-  std::vector<std::string> words;
-  bool in_word = false;
-  char previous = 0;
-  for (const char letter : name) {
-    const bool belongs = is_lower(letter) || is_upper(letter) || letter == '#' ||
-                         static_cast<unsigned char>(letter) >= 0x80;
-    if (belongs && (!in_word || (is_upper(letter) && is_lower(previous)))) words.emplace_back();
-    if (belongs) words.back() += is_upper(letter) ? static_cast<char>(letter - 'A' + 'a') : letter;
-    in_word = belongs;
-    previous = letter;
-  }
-  return words;
 }
 
 /// "PassengerId" and "Sample Number" are such names; "Number of rooms" and "Heat index" are not.
@@ -76,19 +64,23 @@ std::string and_missing(std::size_t missing, std::string_view treatment) {
   return missing == 0 ? "" : fmt::format("; {} missing, {}", missing, treatment);
 }
 
-Verdict judge_number(const io::Column& column, const Input& input, const std::vector<double>& known,
-                     bool keep) {
-  if (!keep && std::ranges::all_of(known, is_whole)) {
+Verdict judge_number(const io::Column& column, Input input, const std::vector<double>& known,
+                     bool keep, const std::function<bool()>& matters) {
+  const auto [least, most] = std::ranges::minmax(known);
+  std::string detail = fmt::format("standardised, from {:.6g} to {:.6g}{}", least, most,
+                                   input.unit.empty() ? "" : " " + input.unit);
+  if (std::vector<double> codes = possible_codes(known); !codes.empty() && matters()) {
+    detail += fmt::format(", and learnt for each of {} codes", codes.size());
+    input.codes = std::move(codes);
+    if (input.levels() > kMostCategoryFeatures) input.embedding_scale = kEmbeddingScale;
+  } else if (!keep && std::ranges::all_of(known, is_whole)) {
     if (counts_the_rows(known)) return {.detail = "an identifier: it counts the rows"};
     if (is_named_like_an_identifier(column) &&
         seldom_repeats(count_distinct(known), known.size(), 4)) {
       return {.detail = "an identifier: named like one, and its values seldom repeat"};
     }
   }
-  const auto [least, most] = std::ranges::minmax(known);
-  return {.input = input,
-          .detail = fmt::format("standardised, from {:.6g} to {:.6g}{}", least, most,
-                                input.unit.empty() ? "" : " " + input.unit)};
+  return {.input = std::move(input), .detail = std::move(detail)};
 }
 
 /// A cycle can be told from the trend only if it comes round again.
@@ -109,7 +101,7 @@ Verdict judge_date(Input input, const std::vector<double>& known) {
   return {.input = std::move(input), .detail = std::move(detail)};
 }
 
-Verdict judge_amounts(const io::Column& column, bool keep) {
+Verdict judge_amounts(const io::Column& column, bool keep, const std::function<bool()>& matters) {
   std::vector<double> known = column.values.to_vector<double>();
   const std::size_t missing = std::erase_if(known, [](double value) { return std::isnan(value); });
   if (known.empty()) return {.detail = "empty"};
@@ -119,8 +111,9 @@ Verdict judge_amounts(const io::Column& column, bool keep) {
   }
   const Input input{
       .name = column.name, .kind = column.kind, .marks_missing = missing > 0, .unit = column.unit};
-  Verdict verdict = column.kind == io::ColumnKind::date ? judge_date(input, known)
-                                                        : judge_number(column, input, known, keep);
+  Verdict verdict = column.kind == io::ColumnKind::date
+                        ? judge_date(input, known)
+                        : judge_number(column, input, known, keep, matters);
   if (verdict.input) verdict.detail += and_missing(missing, "filled with the mean");
   return verdict;
 }
@@ -139,7 +132,7 @@ bool is_free_text(const std::vector<CategoryTally>& tallies) {
   return words >= 4 * tallies.size() && lone > 1 && 4 * lone >= tallies.size();
 }
 
-Verdict judge_text(const io::Column& column, bool keep) {
+Verdict judge_text(const io::Column& column, bool keep, const std::function<bool()>& matters) {
   std::vector<CategoryTally> tallies(column.categories.size());
   std::size_t missing = 0;
   for (const std::int64_t position : column.values.to_vector<std::int64_t>()) {
@@ -159,7 +152,7 @@ Verdict judge_text(const io::Column& column, bool keep) {
   if (distinct == 0) return {.detail = "empty"};
   if (distinct == 1 && missing == 0) return {.detail = "the same in every row"};
   if (const bool is_prose = is_free_text(tallies);
-      !keep && (is_prose || seldom_repeats(distinct, rows, 2))) {
+      !keep && (is_prose || seldom_repeats(distinct, rows, 2)) && !matters()) {
     return {.detail = fmt::format("{}: {} different values in {} rows",
                                   is_prose ? "free text" : "an identifier", distinct, rows)};
   }
@@ -169,29 +162,43 @@ Verdict judge_text(const io::Column& column, bool keep) {
     return std::tie(tally.folded, tally.name);
   };
   std::ranges::sort(tallies, {}, by_name);
-  if (distinct > kMostCategories) {
-    std::ranges::sort(tallies, [&](const CategoryTally& a, const CategoryTally& b) {
-      return a.rows != b.rows ? a.rows > b.rows : by_name(a) < by_name(b);
-    });
-    tallies.resize(kMostCategories);
-    std::ranges::sort(tallies, {}, by_name);
-  }
-  Input input{.name = column.name,
-              .kind = column.kind,
-              .marks_missing = missing > 0 || distinct > kMostCategories};
+  Input input{.name = column.name, .kind = column.kind, .marks_missing = missing > 0};
   input.categories.reserve(tallies.size());
   for (CategoryTally& tally : tallies) input.categories.push_back(std::move(tally.name));
-  const std::string listed = distinct > kMostCategories
-                                 ? fmt::format("the commonest {} of {}", kMostCategories, distinct)
-                                 : short_list(input.categories);
+  std::string listed = short_list(input.categories);
+  if (input.levels() > kMostCategoryFeatures) {
+    input.embedding_scale = matters() ? kEmbeddingScale : kIdleEmbeddingScale;
+    listed = fmt::format("an embedding for each of {}", distinct);
+  }
   return {.input = std::move(input), .detail = listed + and_missing(missing, "marked as such")};
 }
 
 }  // namespace
 
-Verdict judge_column(const io::Column& column, bool keep) {
-  return column.kind == io::ColumnKind::text ? judge_text(column, keep)
-                                             : judge_amounts(column, keep);
+Verdict judge_column(const io::Column& column, bool keep, const std::function<bool()>& matters) {
+  return column.kind == io::ColumnKind::text ? judge_text(column, keep, matters)
+                                             : judge_amounts(column, keep, matters);
+}
+
+std::vector<std::string> words_of(std::string_view name) {
+  const auto is_lower = [](char letter) { return letter >= 'a' && letter <= 'z'; };
+  const auto is_upper = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
+  std::vector<std::string> words;
+  bool in_word = false;
+  char previous = 0;
+  for (const char letter : name) {
+    const bool belongs = is_lower(letter) || is_upper(letter) || letter == '#' ||
+                         static_cast<unsigned char>(letter) >= 0x80;
+    if (belongs && (!in_word || (is_upper(letter) && is_lower(previous)))) words.emplace_back();
+    if (belongs) words.back() += is_upper(letter) ? static_cast<char>(letter - 'A' + 'a') : letter;
+    in_word = belongs;
+    previous = letter;
+  }
+  return words;
+}
+
+std::string use_of(const Input& input) {
+  return input.kind == io::ColumnKind::text ? "category" : to_string(input.kind);
 }
 
 std::string short_list(const std::vector<std::string>& names) {

@@ -7,7 +7,9 @@
 #include <filesystem>
 #include <utility>
 
+#include "data/category_index.hpp"
 #include "data/column_rules.hpp"
+#include "data/doubts.hpp"
 #include "data/features.hpp"
 #include "data/idx_folder.hpp"
 #include "data/labels.hpp"
@@ -16,6 +18,7 @@
 #include "jiffy/io/idx.hpp"
 #include "jiffy/io/save.hpp"
 #include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
@@ -117,14 +120,48 @@ void warn_of_strays(const std::string& source, const io::Table& table, Dataset& 
   }
 }
 
-Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
-                   const DatasetOptions& options) {
+std::size_t find_target(const std::string& source, const io::Table& table,
+                        const DatasetOptions& options) {
   if (table.columns.size() < 2) {
     throw Error(fmt::format("{}: there is {} column, but training needs inputs and a target",
                             source, table.columns.empty() ? "no" : "one"));
   }
-  const std::size_t position =
-      options.target ? find_column(source, table, *options.target) : table.columns.size() - 1;
+  return options.target ? find_column(source, table, *options.target) : table.columns.size() - 1;
+}
+
+io::Table read_unambiguous_table(const std::string& path, const DatasetOptions& options) {
+  io::CsvOptions csv = options.csv;
+  if (options.task != Task::regression) csv.labels = options.target.value_or("");
+  io::Table table = io::read_csv(path, csv);
+  const std::size_t target = find_target(path, table, options);
+  check_classes(path, table, table.columns[target], csv);
+  std::vector<bool> is_settled(table.columns.size());
+  is_settled[target] = true;
+  for (const auto& [name, kind] : csv.kinds) is_settled[find_column(path, table, name)] = true;
+  for (std::size_t at = 0; at < table.columns.size(); ++at) {
+    if (!is_settled[at]) check_kind(path, table, table.columns[at]);
+  }
+  return table;
+}
+
+/// A column's cells as the target's values, or NaN where it has none.
+Tensor known_labels(const std::string& path, const io::Column& column, const Encoder& encoder,
+                    const Target& target) {
+  if (target.task() == Task::regression) return column.values;
+  const Tensor positions = target.numbers.empty()
+                               ? renumbered(encoder, column, target.classes)
+                               : code_positions({.codes = target.numbers}, column.values);
+  if (any(isnan(positions) & ~gaps_in(column, target.numbers.empty() ? positions : column.values))
+          .item<bool>()) {
+    throw Error(fmt::format("{}: '{:.60}' has a class that the model lacks, so this is other data",
+                            path, column.name));
+  }
+  return positions;
+}
+
+Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
+                   const DatasetOptions& options) {
+  const std::size_t position = find_target(source, table, options);
   EncoderOptions encoding{.match_case = options.csv.match_case};
   for (const auto& [name, kind] : options.csv.kinds) {
     if (find_column(source, table, name) != position) encoding.keep.push_back(name);
@@ -134,6 +171,7 @@ Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
   io::Column target = table.columns[position];
   const Tensor used = rows_with_values(target);
   target.values = take(target.values, used);
+  if (target.written.has_value()) target.written = take(target.written, used);
   const Labels labels = read_labels(target, options.task, [&](std::optional<std::size_t> row) {
     return locate(source, table, target, row ? used(*row).item<std::size_t>() : row);
   });
@@ -146,6 +184,7 @@ Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
     eval(in_table);
     return rows_of(inputs, in_table);
   };
+  encoding.target = take(labels.values, parts.train);
   FittedEncoder fitted;
   try {
     fitted = fit_encoder(inputs_at(parts.train), encoding);
@@ -156,6 +195,7 @@ Dataset from_table(const std::string& source, const io::Table& table, Rng& rng,
       labels, parts, [&](const Tensor& rows) { return fitted.encoder.values(inputs_at(rows)); });
   dataset.encoder = std::move(fitted.encoder);
   dataset.encoder.conventions = table.conventions;
+  dataset.encoder.missing = options.csv.missing;
   dataset.rows_without_target = table.columns[position].values.size() - used.size();
   dataset.columns = std::move(fitted.columns);
   dataset.columns.insert(dataset.columns.begin() + static_cast<std::ptrdiff_t>(position),
@@ -237,7 +277,9 @@ bool is_table_path(const std::string& path) {
 }
 
 Dataset read_dataset(const std::string& path, Rng& rng, const DatasetOptions& options) {
-  if (is_table_path(path)) return from_table(path, io::read_csv(path, options.csv), rng, options);
+  if (is_table_path(path)) {
+    return from_table(path, read_unambiguous_table(path, options), rng, options);
+  }
   if (path.ends_with(".npz")) {
     const TensorFile file(path);
     return from_arrays(path, {.x = read_array(file, "x"), .y = read_array(file, "y")}, rng, options,
@@ -257,6 +299,32 @@ Dataset read_dataset(const std::string& path, Rng& rng, const DatasetOptions& op
   return from_arrays(path, all, rng,
                      {.target = "label", .task = options.task.value_or(Task::classification)},
                      test_rows);
+}
+
+Dataset reread_dataset(const std::string& path, Rng& rng, const Encoder& encoder,
+                       const Target& target, const io::CsvOptions& options) {
+  const bool is_text = target.task() == Task::classification && target.numbers.empty();
+  io::CsvOptions csv = options;
+  csv.usecols.push_back(target.name);
+  csv.kinds[target.name] = is_text ? io::ColumnKind::text : io::ColumnKind::number;
+  const io::Table table = encoder.read_csv(path, csv);
+  const Tensor all = known_labels(path, table.at(target.name), encoder, target);
+  const Tensor used = rows_with_values({.values = all});
+  const Labels labels{
+      .target = target,
+      .values = astype(take(all, used), target.task() == Task::regression ? float64 : int64)};
+  const Tensor values = encoder.values(table);
+  Dataset dataset = assemble(labels, draw_parts(labels, rng, {}),
+                             [&](const Tensor& rows) { return take(values, take(used, rows)); });
+  dataset.encoder = encoder;
+  dataset.target = target;
+  dataset.rows_without_target = all.size() - used.size();
+  for (const Input& input : encoder.inputs) {
+    dataset.columns.push_back({.name = input.name, .use = use_of(input), .detail = "as before"});
+  }
+  dataset.columns.push_back(target_note(target));
+  dataset.notes = table.notes;
+  return dataset;
 }
 
 Dataset make_dataset(const io::Table& table, Rng& rng, const DatasetOptions& options) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <string_view>
@@ -18,6 +19,9 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kDeepestDescription = 8;
+/// An input, a category or a class has fewer values than half its bytes of tensors. These are
+/// spare.
+constexpr std::size_t kSpareValues = 100'000;
 constexpr std::int64_t kMostLayers = 1000;
 constexpr std::size_t kMostExampleAxes = 16;
 constexpr std::int64_t kMostExampleElements = std::int64_t{1} << 31;
@@ -106,10 +110,12 @@ Json describe_input(const Input& input) {
   if (input.kind == io::ColumnKind::text) json["categories"] = input.categories;
   if (input.kind == io::ColumnKind::date) json["periods"] = input.periods;
   if (!input.unit.empty()) json["unit"] = input.unit;
+  if (!input.codes.empty()) json["codes"] = input.codes;
+  if (input.embedding_scale) json["embedding_scale"] = *input.embedding_scale;
   return json;
 }
 
-Input parse_input(const Field& field) {
+Input parse_input(const Field& field, int version) {
   Input input{.name = field["name"].text(), .marks_missing = field["marks_missing"].flag()};
   if (field.has("unit")) input.unit = field["unit"].text();
   const std::string kind = field["kind"].choice({"number", "text", "date"});
@@ -120,12 +126,25 @@ Input parse_input(const Field& field) {
     input.kind = io::ColumnKind::date;
     input.periods = field["periods"].list([](const Field& period) { return period.positive(); });
   }
+  if (version < 2) return input;
+  if (field.has("codes")) {
+    input.codes = field["codes"].list([](const Field& code) { return code.number(); });
+    field["codes"].require(
+        kind == "number" &&
+            std::ranges::adjacent_find(input.codes, std::greater_equal()) == input.codes.end(),
+        "in rising order, and of a number");
+  }
+  if (field.has("embedding_scale")) {
+    field["embedding_scale"].require(input.levels() > 0, "beside categories or codes");
+    input.embedding_scale = field["embedding_scale"].positive();
+  }
   return input;
 }
 
 Json describe_table(const Encoder& encoder) {
   Json json = {{"match_case", encoder.match_case}};
   for (const Input& input : encoder.inputs) json["inputs"].push_back(describe_input(input));
+  if (!encoder.missing.empty()) json["missing"] = encoder.missing;
   const io::Conventions& conventions = encoder.conventions;
   if (conventions.delimiter) json["delimiter"] = std::string(1, *conventions.delimiter);
   if (conventions.decimal) json["decimal"] = std::string(1, *conventions.decimal);
@@ -133,15 +152,18 @@ Json describe_table(const Encoder& encoder) {
   return json;
 }
 
-Encoder parse_table(const Field& field) {
+Encoder parse_table(const Field& field, int version) {
   Encoder encoder{.match_case = field["match_case"].flag()};
   std::set<std::string> names;
   encoder.inputs = field["inputs"].list([&](const Field& item) {
     item["name"].require(names.insert(item["name"].text()).second, "unlike the others");
-    return parse_input(item);
+    return parse_input(item, version);
   });
   field["inputs"].require(!encoder.inputs.empty(), "a list of at least 1");
   encoder.shape = {encoder.inputs.size()};
+  if (version >= 2 && field.has("missing")) {
+    encoder.missing = field["missing"].list([](const Field& item) { return item.text(); });
+  }
   if (field.has("delimiter")) {
     field["delimiter"].require(field["delimiter"].text().size() == 1, "one character");
     encoder.conventions.delimiter = field["delimiter"].text()[0];
@@ -189,6 +211,25 @@ Target parse_target(const Field& field) {
   return target;
 }
 
+/// A value takes the parser up to forty times its text in memory, so they are counted first.
+void check_size(const std::string& place, std::string_view json, std::size_t most_values) {
+  int depth = 0;
+  std::size_t values = 0;
+  bool in_string = false;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    const char letter = json[at];
+    if (letter == '\\') ++at;
+    if (letter == '"') in_string = !in_string;
+    if (in_string) continue;
+    const bool opens = letter == '[' || letter == '{';
+    depth += opens ? 1 : letter == ']' || letter == '}' ? -1 : 0;
+    if (depth > kDeepestDescription) throw Error(place + " is nested too deeply");
+    if ((opens || letter == ',') && ++values > most_values) {
+      throw Error(place + " holds far more than its tensors have room for");
+    }
+  }
+}
+
 }  // namespace
 
 std::string describe(const TableModel& model) {
@@ -207,19 +248,18 @@ std::string describe(const TableModel& model) {
   }
 }
 
-TableModel parse_description(const std::string& path, const std::string& text) {
+TableModel parse_description(const std::string& path, const std::string& text, int version,
+                             std::size_t tensor_bytes) {
   const std::string place = path + ": the model is damaged: jiffy.model";
-  const auto limit_depth = [&](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    if (depth > kDeepestDescription) throw Error(place + " is nested too deeply");
-    return true;
-  };
-  const Json json = Json::parse(text, limit_depth, false);
+  check_size(place, text, kSpareValues + (tensor_bytes / 2));
+  const Json json = Json::parse(text, nullptr, /*allow_exceptions=*/false);
   const Field root(json, place);
   root.require(json.is_object(), "a JSON object");
   root.require(root.has("table") != root.has("array"), "an object with either 'table' or 'array'");
-  TableModel model{
-      .encoder = root.has("table") ? parse_table(root["table"]) : parse_array(root["array"]),
-      .target = parse_target(root["target"])};
+  TableModel model{.encoder = root.has("table") ? parse_table(root["table"], version)
+                                                : parse_array(root["array"]),
+                   .target = parse_target(root["target"])};
+  model.encoder.format_version = version;
   root["network"]["activation"].choice({"relu"});
   model.network.layers.resize(root["network"]["layers"].count(kMostLayers));
   return model;

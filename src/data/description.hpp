@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "jiffy/data/table_model.hpp"
@@ -11,6 +12,8 @@ namespace jiffy::data {
 std::string describe(const TableModel& model);
 
 /// A model with all its layers, but with no tensor. `path` starts the message of an error.
-TableModel parse_description(const std::string& path, const std::string& text);
+/// The size of the model's tensors bounds how much the text may describe.
+TableModel parse_description(const std::string& path, const std::string& text, int version,
+                             std::size_t tensor_bytes);
 
 }  // namespace jiffy::data

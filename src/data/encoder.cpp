@@ -6,10 +6,8 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
-#include <numbers>
-#include <unordered_map>
-#include <utility>
 
+#include "data/category_index.hpp"
 #include "data/features.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
@@ -20,51 +18,7 @@
 namespace jiffy::data {
 namespace {
 
-constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 constexpr double kLargestValue = std::numeric_limits<float>::max();
-
-/// For each feature of each sort, the input that it comes from, and its constants.
-struct FeatureSources {
-  std::vector<std::int64_t> amounts;
-  std::vector<std::int64_t> categories;
-  std::vector<double> positions;
-  std::vector<std::int64_t> cycles;
-  std::vector<double> frequencies;
-  std::vector<double> phases;
-  std::vector<std::int64_t> marks;
-
-  explicit FeatureSources(const std::vector<Input>& inputs) {
-    for (std::int64_t at = 0; at < std::ssize(inputs); ++at) {
-      const Input& input = inputs[at];
-      if (input.kind != io::ColumnKind::text) amounts.push_back(at);
-      for (std::size_t position = 0; position < input.categories.size(); ++position) {
-        categories.push_back(at);
-        positions.push_back(static_cast<double>(position));
-      }
-      for (const double period : input.periods) {
-        cycles.insert(cycles.end(), 2, at);
-        frequencies.insert(frequencies.end(), 2, 2 * std::numbers::pi / period);
-        phases.insert(phases.end(), {0, std::numbers::pi / 2});
-      }
-      if (input.marks_missing) marks.push_back(at);
-    }
-  }
-};
-
-/// A column of text as positions in the input's categories.
-Tensor renumbered(const io::Column& column, const Input& input, bool match_case) {
-  std::unordered_map<std::string, double> known;
-  for (std::size_t at = 0; at < input.categories.size(); ++at) {
-    known.emplace(io::fold_text(input.categories[at], match_case), static_cast<double>(at));
-  }
-  // The last one is where a missing value's -1 leads.
-  std::vector<double> positions(column.categories.size() + 1, kMissing);
-  for (std::size_t at = 0; at < column.categories.size(); ++at) {
-    const auto found = known.find(io::fold_text(column.categories[at], match_case));
-    if (found != known.end()) positions[at] = found->second;
-  }
-  return take(asarray(positions), column.values);
-}
 
 const io::Column& matching_column(const io::Table& table, const Input& input) {
   const io::Column& column = table.at(input.name);
@@ -82,17 +36,36 @@ const io::Column& matching_column(const io::Table& table, const Input& input) {
   return column;
 }
 
+/// "in 3 of 20 rows, 'size'", for the rows that are marked.
+std::string in_rows(const std::vector<bool>& rows, const Input& input) {
+  return fmt::format("in {} of {} rows, '{:.60}'", std::ranges::count(rows, true), rows.size(),
+                     input.name);
+}
+
 /// A warning, or else nothing.
-std::string unseen_categories(const io::Column& column, const Input& input, bool match_case) {
-  const Tensor is_unseen = isnan(renumbered(column, input, match_case)) & (column.values >= 0);
-  const std::vector<bool> rows = is_unseen.to_vector<bool>();
+std::string new_gaps(const Input& input, const Tensor& gaps) {
+  if (input.marks_missing || !any(gaps).item<bool>()) return "";
+  return in_rows(gaps.to_vector<bool>(), input) +
+         " is empty or holds a mark such as #REF!, which it never did in training; such a "
+         "prediction is a guess";
+}
+
+/// Likewise. `positions` are in the input's categories or codes.
+std::string unseen_levels(const io::Column& column, const Input& input, const Tensor& positions,
+                          const Tensor& gaps) {
+  const std::vector<bool> rows = (isnan(positions) & ~gaps).to_vector<bool>();
   const auto first = std::ranges::find(rows, true);
   if (first == rows.end()) return "";
+  const Tensor example = column.values(first - rows.begin());
+  if (input.kind != io::ColumnKind::text) {
+    return fmt::format(
+        "{} has a code that the model does not know, such as {}; it counts only as "
+        "a number",
+        in_rows(rows, input), example.item<double>());
+  }
   return fmt::format(
-      "in {} of {} rows, '{:.60}' has a category that the model does not know, such as '{:.60}'; "
-      "it counts as missing",
-      std::ranges::count(rows, true), rows.size(), input.name,
-      column.categories.at(column.values(first - rows.begin()).item<std::size_t>()));
+      "{} has a category that the model does not know, such as '{:.60}'; it counts as missing",
+      in_rows(rows, input), column.categories.at(example.item<std::size_t>()));
 }
 
 /// Likewise. 0.12 may be meant for what was 12%.
@@ -123,16 +96,12 @@ std::string far_values(const io::Column& column, double mean, double scale) {
       column.kind == io::ColumnKind::number ? fmt::format(", as {:.6g} is", *first) : "");
 }
 
-std::int64_t element_count(const Shape& shape) { return zeros(shape, bool_).size(); }
+Tensor values_of(const Encoder& encoder, const Input& input, const io::Column& column) {
+  return input.kind == io::ColumnKind::text ? renumbered(encoder, column, input.categories)
+                                            : astype(column.values, float64);
+}
 
 }  // namespace
-
-std::int64_t Encoder::width() const {
-  if (inputs.empty()) return element_count(shape);
-  const FeatureSources sources(inputs);
-  return std::ssize(sources.amounts) + std::ssize(sources.categories) + std::ssize(sources.cycles) +
-         std::ssize(sources.marks);
-}
 
 io::Table Encoder::read_csv(const std::string& path, io::CsvOptions options) const {
   if (inputs.empty()) {
@@ -140,12 +109,12 @@ io::Table Encoder::read_csv(const std::string& path, io::CsvOptions options) con
                             to_string(shape)));
   }
   options.fallback = conventions;
-  options.match_case = match_case;
+  // Which spellings are rare in this file must not decide what they mean.
+  options.as_written = true;
+  options.missing.insert(options.missing.end(), missing.begin(), missing.end());
   for (const Input& input : inputs) {
     options.usecols.push_back(input.name);
     options.kinds[input.name] = input.kind;
-    options.not_missing.insert(options.not_missing.end(), input.categories.begin(),
-                               input.categories.end());
   }
   io::Table table = io::read_csv(path, options);
   check_magnitudes(path, table);
@@ -160,9 +129,7 @@ Tensor Encoder::values(const io::Table& table) const {
   std::vector<Tensor> columns;
   columns.reserve(inputs.size());
   for (const Input& input : inputs) {
-    const io::Column& column = matching_column(table, input);
-    columns.push_back(input.kind == io::ColumnKind::text ? renumbered(column, input, match_case)
-                                                         : astype(column.values, float64));
+    columns.push_back(values_of(*this, input, matching_column(table, input)));
   }
   return stack(columns, 1);
 }
@@ -174,9 +141,14 @@ std::vector<std::string> Encoder::warnings(const io::Table& table) const {
   std::size_t amounts = 0;
   for (const Input& input : inputs) {
     const io::Column& column = matching_column(table, input);
-    if (input.kind == io::ColumnKind::text) {
-      sentences.push_back(unseen_categories(column, input, match_case));
-    } else {
+    const Tensor known = values_of(*this, input, column);
+    const Tensor gaps = gaps_in(column, known);
+    sentences.push_back(new_gaps(input, gaps));
+    if (input.levels() > 0) {
+      const Tensor positions = input.codes.empty() ? known : code_positions(input, known);
+      sentences.push_back(unseen_levels(column, input, positions, gaps));
+    }
+    if (input.kind != io::ColumnKind::text) {
       sentences.push_back(changed_unit(column, input));
       sentences.push_back(far_values(column, means.at(amounts), scales.at(amounts)));
       ++amounts;
@@ -186,43 +158,12 @@ std::vector<std::string> Encoder::warnings(const io::Table& table) const {
   return sentences;
 }
 
-Tensor Encoder::features(const Tensor& values, DType dtype) const {
-  const Tensor plain = plain_features(*this, values);
-  // Wide inputs are centred before they are rounded: float32 would blur a column of timestamps.
-  const DType wide = size_of(plain.dtype()) > 2 || dtype == float64 ? float64 : float32;
-  const Tensor scaled = (astype(plain, wide) - astype(mean, wide)) * astype(scale, wide);
-  return astype(is_floating(plain.dtype()) ? where(isnan(plain), 0, scaled) : scaled, dtype);
-}
-
-Tensor Encoder::encode(const Tensor& values, DType dtype) const {
-  return map_pieces(values, width(), [&](const Tensor& rows) { return features(rows, dtype); });
-}
-
-Tensor plain_features(const Encoder& encoder, const Tensor& values) {
-  const std::int64_t count = element_count(encoder.shape);
-  // Flat examples are taken too, but not another arrangement of the same number of elements.
-  const bool fits = values.ndim() > 0 && [&] {
-    const Shape example(std::vector(values.shape().begin() + 1, values.shape().end()));
-    return example == encoder.shape || (example.size() <= 1 && element_count(example) == count);
-  }();
-  if (!fits) {
-    throw Error(fmt::format("the model takes rows of shape {}, but was given an array of shape {}",
-                            to_string(encoder.shape), to_string(values.shape())));
-  }
-  Tensor rows = reshape(values, {values.shape(0), count});
-  if (encoder.inputs.empty()) return rows;
-
-  const FeatureSources sources(encoder.inputs);
-  const auto columns = [&](const std::vector<std::int64_t>& positions) {
-    return astype(take(rows, asarray(positions), 1), float64);
-  };
-  const Tensor chosen = columns(sources.categories);
-  return concat(
-      {columns(sources.amounts),
-       where(isnan(chosen), chosen, astype(chosen == asarray(sources.positions), float64)),
-       sin(columns(sources.cycles) * asarray(sources.frequencies) + asarray(sources.phases)),
-       astype(isnan(columns(sources.marks)), float64)},
-      1);
+Tensor gaps_in(const io::Column& column, const Tensor& values) {
+  if (column.kind != io::ColumnKind::text) return isnan(values);
+  // The last one is where -1 leads.
+  std::vector<std::uint8_t> could_be_gap(column.categories.size() + 1, 1);
+  std::ranges::transform(column.categories, could_be_gap.begin(), io::could_mean_missing);
+  return isnan(values) & (take(asarray(could_be_gap), column.values) != 0);
 }
 
 std::string locate(const std::string& source, const io::Table& table, const io::Column& column,

@@ -4,13 +4,16 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <set>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "base/utf8.hpp"
 #include "data/c_templates.hpp"
+#include "data/category_index.hpp"
 #include "data/inference.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
@@ -33,21 +36,38 @@ std::string c_strings(const std::vector<std::string>& texts) {
   return lines;
 }
 
-/// Each character that `io::fold_text` turns into a space or into a part of this text. Asking it
-/// about them all is what keeps the C in step with its rules.
-std::string c_folds(const std::string& folded_text, bool match_case) {
-  // No later character has a case.
-  constexpr char32_t kEnd = 0x1F000;
+/// Calls `function(code, size)` for each character of valid UTF-8.
+template <class Function>
+void for_each_letter(std::string_view text, Function function) {
+  for (Letter letter; (letter = first_letter(text)).size > 0; text.remove_prefix(letter.size)) {
+    function(letter.code, letter.size);
+  }
+}
+
+/// Each character that `key_of` turns into a space or into a part of some key, or that it may move
+/// past an accent. Asking it about them all is what keeps the C in step with its rules.
+std::string c_folds(const Encoder& encoder, Likeness likeness, const std::string& all_keys) {
+  // No later character has a case or a decomposition.
+  constexpr char32_t kEnd = 0x30000;
+  std::set<char32_t> letters = {' '};
+  for_each_letter(all_keys, [&](char32_t code, std::size_t /*size*/) { letters.insert(code); });
   std::string lines;
-  for (char32_t code = 1; code < kEnd; ++code) {
+  for (char32_t code = 1; code < kEnd && !all_keys.empty(); ++code) {
     std::string character;
     append_letter(character, code);
     // Between two others, so that a space is not trimmed away.
-    const std::string framed = io::fold_text("[" + character + "]", match_case);
+    const std::string framed = key_of(encoder, likeness, "[" + character + "]");
     const std::string folded = framed.substr(1, framed.size() - 2);
-    if (folded == character || (folded != " " && folded_text.find(folded) == std::string::npos))
-      continue;
-    lines += fmt::format("  {{{}, {}}},\n", c_string(character), c_string(folded));
+    if (folded == character && combining_class(code) == 0) continue;
+    bool is_wanted = true;
+    std::string orders;
+    for_each_letter(folded, [&](char32_t part, std::size_t size) {
+      is_wanted = is_wanted && letters.contains(part);
+      orders.append(size, static_cast<char>(combining_class(part)));
+    });
+    if (!is_wanted) continue;
+    lines += fmt::format("  {{{}, {}, {}, {}}},\n", static_cast<int>(likeness), c_string(character),
+                         c_string(folded), c_string(orders));
   }
   return lines;
 }
@@ -120,18 +140,32 @@ class Wrapper {
   }
 
   void add_categories(const Encoder& encoder) {
-    std::string entries;
-    std::string all;
+    // In the order that the C searches by.
+    std::map<std::tuple<std::size_t, Likeness, std::string>, std::size_t> positions;
+    std::map<Likeness, std::string> all_keys;
+    std::size_t longest = 0;
     for (std::size_t at = 0; at < encoder.inputs.size(); ++at) {
-      const std::vector<std::string>& categories = encoder.inputs[at].categories;
-      for (std::size_t position = 0; position < categories.size(); ++position) {
-        const std::string folded = io::fold_text(categories[position], encoder.match_case);
-        entries += fmt::format("  {{{}, {}, {}}},\n", at, position, c_string(folded));
-        all += folded;
+      const CategoryIndex index(encoder, encoder.inputs[at].categories);
+      for (const Likeness likeness : kLikenesses) {
+        for (const auto& [key, position] : index.keys(likeness)) {
+          positions[{at, likeness, key}] = position;
+          all_keys[likeness] += key;
+          longest = std::max(longest, key.size());
+        }
       }
     }
-    add(kCategoryFunction, fmt::arg("categories", entries),
-        fmt::arg("folds", c_folds(all, encoder.match_case)),
+    std::string entries;
+    for (const auto& [entry, position] : positions) {
+      const auto& [input, likeness, key] = entry;
+      entries += fmt::format("  {{{}, {}, {}, {}}},\n", input, static_cast<int>(likeness), position,
+                             c_string(key));
+    }
+    const auto folds = [&](Likeness likeness) {
+      return c_folds(encoder, likeness, all_keys[likeness]);
+    };
+    // With room for a full stop, and for the end.
+    add(kCategoryFunction, fmt::arg("categories", entries), fmt::arg("room", longest + 2),
+        fmt::arg("folds", folds(Likeness::plain) + folds(Likeness::folded)),
         fmt::arg("ignored", encoder.match_case ? "Stray spaces" : "Letter case and stray spaces"));
   }
 

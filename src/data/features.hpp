@@ -14,8 +14,11 @@
 namespace jiffy::data {
 
 /// The features before they are centred and scaled: NaN where missing. In order, they are the
-/// numbers and dates, the categories, the cycles, and the marks of missing values.
+/// numbers and dates, the categories and codes, the cycles, and the marks of missing values.
 Tensor plain_features(const Encoder& encoder, const Tensor& values);
+
+/// float64: each number's position in the input's codes, or NaN if it is not among them.
+Tensor code_positions(const Input& input, const Tensor& numbers);
 
 /// Calls `function` with slices of a few rows each. Work on a large table goes in such pieces,
 /// because its intermediate results would take many times the table's memory.
@@ -39,6 +42,10 @@ Tensor map_pieces(const Tensor& x, std::int64_t width, Function function) {
   eval(whole);
   return whole;
 }
+
+/// Where a column has nothing, given its values. A spelling such as NA is nothing unless it has
+/// one.
+Tensor gaps_in(const io::Column& column, const Tensor& values);
 
 /// "t.csv: line 3, column 2 ('y')", with as much of that as is known.
 std::string locate(const std::string& source, const io::Table& table, const io::Column& column,

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "data/column_rules.hpp"
+#include "data/evidence.hpp"
 #include "data/features.hpp"
 #include "jiffy/data/encoder.hpp"
 #include "jiffy/ops/creation.hpp"
@@ -59,26 +60,31 @@ void standardize(Encoder& encoder, const Tensor& values, bool pooled) {
   eval(encoder.mean, encoder.scale);
 }
 
-std::string use_of(const Verdict& verdict) {
-  if (!verdict.input) return "dropped";
-  return verdict.input->kind == io::ColumnKind::text ? "category" : to_string(verdict.input->kind);
-}
-
 }  // namespace
 
 FittedEncoder fit_encoder(const io::Table& table, const EncoderOptions& options) {
+  for (const io::Column& column : table.columns) {
+    if (!options.target.has_value() || options.target.shape() == column.values.shape()) continue;
+    throw Error(fmt::format("fit_encoder: the target has shape {}, but column '{:.60}' has {}",
+                            to_string(options.target.shape()), column.name,
+                            to_string(column.values.shape())));
+  }
   std::vector<bool> kept(table.columns.size());
   for (const std::string& name : options.keep) kept[&table.at(name) - table.columns.data()] = true;
 
   Encoder encoder{.conventions = table.conventions, .match_case = options.match_case};
+  Evidence evidence(table, options.target);
   std::vector<ColumnNote> notes;
   std::vector<std::string> reasons;
   for (std::size_t at = 0; at < table.columns.size(); ++at) {
     const io::Column& column = table.columns[at];
     // A lone column of 1, 2, 3 is an axis, not an identifier.
     const bool is_axis = table.columns.size() == 1 && column.kind == io::ColumnKind::number;
-    Verdict verdict = judge_column(column, kept[at] || is_axis);
-    notes.push_back({.name = column.name, .use = use_of(verdict), .detail = verdict.detail});
+    Verdict verdict =
+        judge_column(column, kept[at] || is_axis, [&] { return evidence.tells_values_apart(at); });
+    notes.push_back({.name = column.name,
+                     .use = verdict.input ? use_of(*verdict.input) : "dropped",
+                     .detail = verdict.detail});
     if (verdict.input) {
       encoder.inputs.push_back(std::move(*verdict.input));
     } else if (reasons.size() < 3) {

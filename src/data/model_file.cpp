@@ -36,7 +36,13 @@ void check_finite(const std::string& source, const TableModel& model) {
   });
 }
 
-void check_version(const TensorFile& file) {
+std::size_t size_in_bytes(const Shape& shape, DType dtype) {
+  std::size_t bytes = size_of(dtype);
+  for (const std::int64_t extent : shape) bytes *= static_cast<std::size_t>(extent);
+  return bytes;
+}
+
+int checked_version(const TensorFile& file) {
   const auto found = file.metadata().find(kVersionKey);
   if (found == file.metadata().end()) {
     throw Error(fmt::format("{}: this is not a model from 'jiffy train': its metadata has no {}",
@@ -55,6 +61,7 @@ void check_version(const TensorFile& file) {
         "Jiffy",
         file.path(), version, kModelFormatVersion));
   }
+  return static_cast<int>(version);
 }
 
 }  // namespace
@@ -65,15 +72,26 @@ void save_model(const std::string& path, const TableModel& model, const Training
   }
   check_model("save_model", model);
   check_finite("save_model", model);
+  const Encoder& encoder = model.encoder;
+  const int version = encoder.format_version;
+  if (version < 1 || version > kModelFormatVersion) {
+    throw Error(fmt::format("save_model: there is no format version {}", version));
+  }
+  std::map<std::string, Tensor> tensors;
+  std::size_t bytes = 0;
+  for_each_stored(model, [&](const std::string& name, const Tensor& tensor) {
+    tensors[name] = tensor;
+    bytes += size_in_bytes(tensor.shape(), tensor.dtype());
+  });
   const std::string description = describe(model);
   // What could not be loaded again must not take the place of what can.
-  parse_description("save_model", description);
+  const Encoder loaded = parse_description("save_model", description, version, bytes).encoder;
+  if (loaded.width() != encoder.width() || loaded.embeddings() != encoder.embeddings() ||
+      loaded.missing != encoder.missing) {
+    throw Error(fmt::format("save_model: format version {} cannot hold this encoder", version));
+  }
 
-  Metadata metadata = {{kVersionKey, std::to_string(kModelFormatVersion)},
-                       {kDescriptionKey, description}};
-  std::map<std::string, Tensor> tensors;
-  for_each_stored(model,
-                  [&](const std::string& name, const Tensor& tensor) { tensors[name] = tensor; });
+  Metadata metadata = {{kVersionKey, std::to_string(version)}, {kDescriptionKey, description}};
   const std::string prefix(kTrainingPrefix);
   for (const auto& [key, value] : training.settings) metadata[prefix + key] = value;
   for (const auto& [name, tensor] : training.tensors) tensors[prefix + name] = tensor;
@@ -83,13 +101,19 @@ void save_model(const std::string& path, const TableModel& model, const Training
 TableModel load_model(const std::string& path) { return load_model(TensorFile(path)); }
 
 TableModel load_model(const TensorFile& file) {
-  check_version(file);
+  const int version = checked_version(file);
   const std::string damaged = file.path() + ": the model is damaged";
   const auto description = file.metadata().find(kDescriptionKey);
   if (description == file.metadata().end()) {
     throw Error(fmt::format("{}: its metadata has no {}", damaged, kDescriptionKey));
   }
-  TableModel model = parse_description(file.path(), description->second);
+  std::size_t bytes = 0;
+  for (const std::string& name : file.names()) {
+    if (!name.starts_with(kTrainingPrefix))
+      bytes += size_in_bytes(file.shape(name), file.dtype(name));
+  }
+  TableModel model = parse_description(file.path(), description->second, version, bytes);
+  if (model.encoder.embeddings() > 0) model.network.embedding.emplace();
   for (nn::Linear& layer : model.network.layers) layer.bias.emplace();
 
   std::set<std::string> used;
@@ -108,7 +132,7 @@ TableModel load_model(const TensorFile& file) {
 }
 
 TrainingRecord load_training_record(const TensorFile& file) {
-  check_version(file);
+  checked_version(file);
   TrainingRecord training;
   for (const auto& [key, value] : file.metadata()) {
     if (key.starts_with(kTrainingPrefix))

@@ -64,8 +64,9 @@ class LiteralReader {
 
   std::string_view string() {
     const char mark = take("'") ? '\'' : take("\"") ? '"' : '\0';
-    const std::size_t end = rest_.find(mark);
-    if (mark == '\0' || end == std::string_view::npos) fail("a string");
+    std::size_t end = 0;
+    while (end < rest_.size() && rest_[end] != mark) end += rest_[end] == '\\' ? 2 : 1;
+    if (mark == '\0' || end >= rest_.size()) fail("a string");
     const std::string_view text = rest_.substr(0, end);
     rest_.remove_prefix(end + 1);
     return text;

@@ -50,12 +50,18 @@ class NpzReader : public detail::TensorReader {
   void add(const ZipMember& member) {
     const std::string name = member.name.substr(0, member.name.size() - kMemberSuffix.size());
     if (entries.contains(name)) refuse(file.path(), "two members are named {}", quote(member.name));
-    ZipMemberStream stream(file, member);
-    const NpyLayout layout =
-        read_npy_layout(member_place(file.path(), member.name), member.size,
-                        [&](std::span<std::byte> bytes) { stream.read(bytes); });
-    entries[name] = layout.header.entry;
-    arrays_[name] = {.member = member, .layout = layout};
+    try {
+      ZipMemberStream stream(file, member);
+      const NpyLayout layout = read_npy_layout(
+          file.path(), member.size, [&](std::span<std::byte> bytes) { stream.read(bytes); });
+      entries[name] = layout.header.entry;
+      arrays_[name] = {.member = member, .layout = layout};
+    } catch (const Error& error) {
+      if (error.kind() == Error::Kind::file) throw;
+      // The other members are none the worse for it.
+      const std::string cause = std::string(error.what()).substr(file.path().size());
+      entries[name] = {.obstacle = "cannot be read" + cause};
+    }
   }
 
   std::map<std::string, Array> arrays_;

@@ -14,6 +14,7 @@
 
 #include "io/little_endian.hpp"
 #include "io/replacement.hpp"
+#include "io/safetensors_header.hpp"
 #include "io/zip.hpp"
 #include "jiffy/base/allocation.hpp"
 #include "jiffy/ops/creation.hpp"
@@ -23,12 +24,10 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr const char* kMetadata = "__metadata__";
 /// Followed by a tensor's name, this is a key in the metadata.
 constexpr const char* kWeakPrefix = "jiffy.weak:";
 /// The format's own limit.
 constexpr std::uint64_t kLongestHeader = 100'000'000;
-constexpr int kDeepestHeader = 8;
 
 constexpr std::array<std::pair<DType, std::string_view>, 13> kDTypeNames = {{
     {bool_, "BOOL"},
@@ -60,22 +59,7 @@ std::string_view name_of(const std::string& path, DType dtype) {
   refuse(path, "safetensors cannot hold {}", to_string(dtype));
 }
 
-/// Nested brackets take the parser many times their size in memory, so they are counted first.
-bool nests_too_deeply(std::string_view json) {
-  int depth = 0;
-  bool in_string = false;
-  for (std::size_t at = 0; at < json.size() && depth <= kDeepestHeader; ++at) {
-    const char letter = json[at];
-    if (letter == '\\') ++at;
-    if (letter == '"') in_string = !in_string;
-    if (in_string) continue;
-    if (letter == '[' || letter == '{') ++depth;
-    if (letter == ']' || letter == '}') --depth;
-  }
-  return depth > kDeepestHeader;
-}
-
-std::string read_header(const InputFile& file) {
+std::uint64_t read_header_size(const InputFile& file) {
   std::uint64_t length = 0;
   if (file.size() < sizeof length) {
     refuse(file.path(), "too short to be a safetensors file ({} bytes)", file.size());
@@ -95,23 +79,7 @@ std::string read_header(const InputFile& file) {
     refuse(file.path(), "truncated: the header needs {} bytes, but only {} follow", length,
            file.size() - sizeof length);
   }
-  std::string header(length, ' ');
-  file.read_at(sizeof length, std::as_writable_bytes(std::span(header)));
-  return header;
-}
-
-/// A field that is a list of integers, each from 0 to the largest int64.
-std::optional<std::vector<std::int64_t>> sizes_in(const Json& description, const char* key) {
-  const auto field = description.find(key);
-  if (field == description.end() || !field->is_array()) return std::nullopt;
-  std::vector<std::int64_t> sizes;
-  for (const Json& item : *field) {
-    if (!item.is_number_unsigned() || !std::in_range<std::int64_t>(item.get<std::uint64_t>())) {
-      return std::nullopt;
-    }
-    sizes.push_back(item.get<std::int64_t>());
-  }
-  return sizes;
+  return length;
 }
 
 /// Offsets in the data that follows the header.
@@ -120,8 +88,9 @@ struct ByteRange {
   std::uint64_t end = 0;
 };
 
-ByteRange parse_range(const std::string& path, const std::string& name, const Json& description) {
-  const auto offsets = sizes_in(description, "data_offsets");
+ByteRange parse_range(const std::string& path, const std::string& name,
+                      const TensorFields& fields) {
+  const auto& offsets = fields.data_offsets;
   if (!offsets || offsets->size() != 2 || offsets->front() > offsets->back()) {
     refuse(path, "tensor {} has no valid data_offsets", quote(name));
   }
@@ -129,18 +98,16 @@ ByteRange parse_range(const std::string& path, const std::string& name, const Js
           .end = static_cast<std::uint64_t>(offsets->back())};
 }
 
-TensorEntry parse_entry(const std::string& path, const std::string& name, const Json& description) {
-  const auto dtype = description.find("dtype");
-  if (dtype == description.end() || !dtype->is_string()) {
-    refuse(path, "tensor {} has no dtype", quote(name));
-  }
-  const auto shape = sizes_in(description, "shape");
+TensorEntry parse_entry(const std::string& path, const std::string& name,
+                        const TensorFields& fields) {
+  if (!fields.dtype) refuse(path, "tensor {} has no dtype", quote(name));
+  const auto& shape = fields.shape;
   if (!shape) refuse(path, "tensor {} has no valid shape", quote(name));
   if (shape->size() > kMostAxes) {
     refuse(path, "tensor {} has {} axes, over the limit of {}", quote(name), shape->size(),
            kMostAxes);
   }
-  const auto& stored = dtype->get_ref<const std::string&>();
+  const std::string& stored = *fields.dtype;
   TensorEntry entry{.dtype = dtype_named(stored), .shape = *shape};
   if (!entry.dtype) {
     entry.obstacle = fmt::format("has dtype {}, which Jiffy lacks; save it as F32", quote(stored));
@@ -180,25 +147,18 @@ void check_coverage(const std::string& path, const std::map<std::string, ByteRan
   }
 }
 
+void check_name_count(const std::string& path, std::size_t count, const char* things) {
+  if (count > kMostHeaderNames) refuse(path, "there are over {} {}", kMostHeaderNames, things);
+}
+
 class SafetensorsReader : public detail::TensorReader {
  public:
   explicit SafetensorsReader(const std::string& path) : TensorReader(path) {
-    const std::string text = read_header(file);
-    if (nests_too_deeply(text)) refuse(path, "the header nests over {} deep", kDeepestHeader);
-    const Json header = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-    if (!header.is_object()) {
-      refuse(path, "not a safetensors file: the header is not a JSON object");
-    }
-    for (const auto& [name, description] : header.get_ref<const Json::object_t&>()) {
-      if (name == kMetadata) {
-        parse_metadata(description);
-        continue;
-      }
-      entries[name] = parse_entry(path, name, description);
-      ranges_[name] = parse_range(path, name, description);
-      check_extent(path, name, entries[name], ranges_[name]);
-    }
-    data_start_ = sizeof(std::uint64_t) + text.size();
+    const std::uint64_t size = read_header_size(file);
+    parse_safetensors_header(file, sizeof size, size,
+                             {.on_tensor = std::bind_front(&SafetensorsReader::add_tensor, this),
+                              .on_metadata = std::bind_front(&SafetensorsReader::add_key, this)});
+    data_start_ = sizeof size + size;
     check_coverage(path, ranges_, file.size() - data_start_);
   }
 
@@ -214,17 +174,21 @@ class SafetensorsReader : public detail::TensorReader {
   bool marks_plain_numbers() const override { return true; }
 
  private:
-  void parse_metadata(const Json& pairs) {
-    if (pairs.is_null()) return;
-    if (!pairs.is_object()) refuse(file.path(), "the metadata is not a JSON object");
-    for (const auto& [key, value] : pairs.get_ref<const Json::object_t&>()) {
-      if (!value.is_string()) refuse(file.path(), "the metadata's {} is not text", quote(key));
-      if (key.starts_with(kWeakPrefix)) {
-        weak_keys_.insert(key);
-      } else {
-        metadata[key] = value.get<std::string>();
-      }
+  void add_tensor(const std::string& name, const TensorFields& fields) {
+    const std::string& path = file.path();
+    if (entries.contains(name)) refuse(path, "two tensors are named {}", quote(name));
+    const TensorEntry& entry = entries[name] = parse_entry(path, name, fields);
+    check_extent(path, name, entry, ranges_[name] = parse_range(path, name, fields));
+    check_name_count(path, entries.size(), "tensors");
+  }
+
+  void add_key(const std::string& key, std::string value) {
+    if (key.starts_with(kWeakPrefix)) {
+      weak_keys_.insert(key);
+    } else {
+      metadata[key] = std::move(value);
     }
+    check_name_count(file.path(), metadata.size() + weak_keys_.size(), "keys of metadata");
   }
 
   std::uint64_t data_start_ = 0;
@@ -240,18 +204,22 @@ std::string format_header(const std::string& path, std::span<const Named> tensor
   for (const auto& [key, value] : metadata) {
     if (key.starts_with(kWeakPrefix))
       refuse(path, "Jiffy reserves the metadata key {}", quote(key));
-    header[kMetadata][key] = value;
+    header[kMetadataKey][key] = value;
   }
   std::uint64_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
-    if (name == kMetadata) refuse(path, "safetensors reserves the name {}", quote(name));
+    if (name == kMetadataKey) refuse(path, "safetensors reserves the name {}", quote(name));
     const std::uint64_t end =
         offset + static_cast<std::uint64_t>(tensor.size()) * size_of(tensor.dtype());
     header[name] = {{"dtype", name_of(path, tensor.dtype())},
                     {"shape", std::vector(tensor.shape().begin(), tensor.shape().end())},
                     {"data_offsets", {offset, end}}};
-    if (is_plain_number(tensor)) header[kMetadata][kWeakPrefix + name] = "true";
+    if (is_plain_number(tensor)) header[kMetadataKey][kWeakPrefix + name] = "true";
     offset = end;
+  }
+  check_name_count(path, tensors.size(), "tensors");
+  if (header.contains(kMetadataKey)) {
+    check_name_count(path, header[kMetadataKey].size(), "keys of metadata");
   }
   std::string text;
   try {

@@ -1,9 +1,7 @@
 #include "plot/characters.hpp"
 
 #include <algorithm>
-#include <clocale>
 #include <cstddef>
-#include <cwchar>
 #include <limits>
 
 #include "base/utf8.hpp"
@@ -25,16 +23,6 @@ Character take_character(std::string_view& text) {
   const Character character{.code = letter.code, .bytes = text.substr(0, letter.size)};
   text.remove_prefix(std::max<std::size_t>(letter.size, 1));
   return letter.size > 0 && !is_control(letter.code) ? character : kSubstitute;
-}
-
-int columns_of(char32_t code) {
-  if (code < 0x80) return 1;
-  // The C library knows the widths only in a UTF-8 locale, which the program may not have set.
-  static const locale_t utf8 = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", locale_t{});
-  const locale_t before = ::uselocale(utf8);
-  const int columns = ::wcwidth(static_cast<wchar_t>(code));
-  ::uselocale(before);
-  return columns < 0 ? 1 : columns;
 }
 
 }  // namespace

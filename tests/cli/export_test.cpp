@@ -67,6 +67,35 @@ TEST_F(ExportCommand, RawRowsGiveWhatPredictDoes) {
       Pointwise(DoubleNear(1e-5), predicted(amounts, "rows.csv", 0)));
 }
 
+TEST_F(ExportCommand, EmbeddingsAndCodesGiveWhatPredictDoes) {
+  scratch.write("rows.csv",
+                "town,house,store,kind\nt7,14,103,X\nT119,833,111,x\nnew,3,99,NA\n,,,\n");
+  const std::string model = std::string(JIFFY_FIXTURES) + "/model_v2/zips.safetensors";
+  EXPECT_THAT(numbers_in(run_in_c(model, R"(
+    const char *towns[] = {"t7", "T119", "new", NULL}, *kinds[] = {"X", "x", "NA", NULL};
+    const double houses[] = {14, 833, 3, NAN}, stores[] = {103, 111, 99, NAN};
+    for (int row = 0; row < 4; ++row) {
+      double p[2], values[] = {model_category(0, towns[row]), houses[row], stores[row],
+                               model_category(3, kinds[row])};
+      model_predict(values, p);
+      SHOW(p, 2);
+    })")),
+              Pointwise(DoubleNear(1e-5), predicted(model, "rows.csv", 1)));
+}
+
+TEST_F(ExportCommand, ATextFindsTheCategoryThatItIsMostLike) {
+  // In the model's order.
+  const std::vector<std::string> categories = {"É", "é", "Straße", "Việt", "한"};
+  write_table("c,y", 50,
+              [&](int row) { return categories[row % 5] + (row % 2 == 0 ? ",a" : ",b"); });
+  train("t.csv --layers 2 --epochs 1 --out m");
+  EXPECT_EQ(run_in_c("m", R"(
+    const char *texts[] = {"É", " e\u0301", "é.", "STRASSE.", "VIÊ\u0323T", "\u1112\u1161\u11AB",
+                           "a text that is longer than any"};
+    for (int at = 0; at < 7; ++at) printf("%g ", model_category(0, texts[at]));)"),
+            "0 1 nan 2 3 4 nan ");
+}
+
 TEST_F(ExportCommand, ArraysGiveWhatPredictDoes) {
   const std::string model = model_fixture("images.safetensors");
   const std::string images = model_fixture("images.npy");

@@ -132,6 +132,51 @@ TEST_F(Resume, ACheckpointOfVersionOneIsTakenUp) {
   EXPECT_THAT(outcome.output, HasSubstr("to train from the checkpoint")) << outcome.errors;
 }
 
+/// Expects the model that the Jiffy of version 1 made from the same checkpoint.
+void expect_version_ones_result(const std::string& path, const std::string& name) {
+  const TensorFile actual(path);
+  const TensorFile expected(model_fixture(name + ".safetensors"));
+  for (const char* key :
+       {"jiffy.format_version", "jiffy.model", "training.data", "training.status"}) {
+    EXPECT_EQ(actual.metadata().at(key), expected.metadata().at(key));
+  }
+  // Another CPU rounds otherwise.
+  EXPECT_THAT(
+      actual.read("training.history.epoch_losses").to_vector<double>(),
+      ::testing::Pointwise(::testing::DoubleNear(0.01),
+                           expected.read("training.history.epoch_losses").to_vector<double>()));
+}
+
+TEST_F(Resume, ARunOfVersionOneReadsItsTableAsItDidThen) {
+  // Its NA is missing, its x and X are one, its codes are numbers, and it knows 100 towns.
+  const std::string start =
+      "train '" + model_fixture("survey.csv") + "' --layers 3 --batch 8 --epochs 60 --resume ";
+  std::filesystem::copy_file(model_fixture("regions-unfinished.safetensors"), scratch.path("m"));
+  expect_failure(start + "--out m --target region --drop zip --seed 1", 1, "--seed was '0'");
+  expect_failure(start + "--out m --target region", 1, "--drop was 'zip'");
+  const Outcome alone = run(start + "--out m --target region --drop zip");
+  ASSERT_EQ(alone.status, 0) << alone.errors;
+  expect_version_ones_result(scratch.path("m"), "regions");
+
+  std::filesystem::copy_file(model_fixture("zips-unfinished.safetensors"), scratch.path("z"));
+  const Outcome shared =
+      run_on_two_ranks(scratch, JIFFY_COMMAND, start + "--out z --target zip --drop region");
+  ASSERT_EQ(shared.status, 0) << shared.errors;
+  expect_version_ones_result(scratch.path("z"), "zips");
+}
+
+TEST_F(Resume, ARunOfVersionOneStillRefusesOtherData) {
+  std::filesystem::copy_file(model_fixture("regions-unfinished.safetensors"), scratch.path("m"));
+  std::filesystem::copy_file(model_fixture("survey.csv"), scratch.path("s.csv"));
+  const std::string survey = scratch.read("s.csv");
+  for (const char* row : {"t1,7,100,x,AS,00420\n", "t1,7,100,x,Mars,00420\n"}) {
+    scratch.write("s.csv", survey + row);
+    expect_failure(
+        "train s.csv --target region --drop zip --layers 3 --batch 8 --epochs 60 --out m --resume",
+        1, "other data");
+  }
+}
+
 TEST_F(Resume, ANewRunKeepsEachEarlierModel) {
   // As `mktemp` leaves it.
   scratch.write("m", "");
@@ -147,9 +192,9 @@ TEST_F(Resume, WhatIsNotAModelOfThisVersionIsNeverReplaced) {
   const std::string table = scratch.read("t.csv");
   expect_failure("train t.csv --out t.csv", 1, "it is left as it is");
   EXPECT_EQ(scratch.read("t.csv"), table);
-  save(scratch.path("new"), Tensor(1), {.metadata = {{"jiffy.format_version", "2"}}});
+  save(scratch.path("new"), Tensor(1), {.metadata = {{"jiffy.format_version", "3"}}});
   for (const char* command : {"train --out new", "train --out new --resume", "predict new t.csv"}) {
-    expect_failure(command, 1, "new: the model has format version 2");
+    expect_failure(command, 1, "new: the model has format version 3");
   }
   expect_failure("train --out absent/m", 1, "absent/m: cannot write");
 }

@@ -55,16 +55,35 @@ TEST(Encoder, LetterCaseCanMatter) {
   EXPECT_HOLDS(encoder.values({.columns = {texts("c", {"a", "A"})}}), {1, 0});
 }
 
-TEST(Encoder, OnlyTheCommonestCategoriesGetFeatures) {
-  // 100 of them have four rows, and 50 that come earlier by name have three.
-  const auto cell = [](int row) {
-    return row < 400 ? "m" + std::to_string(row / 4) : "a" + std::to_string((row - 400) / 3);
-  };
-  const Input input =
-      fit_encoder({.columns = {texts("c", cells<std::string>(550, cell))}}).encoder.inputs[0];
-  EXPECT_EQ(input.categories.size(), 100U);
-  EXPECT_THAT(input.categories, ::testing::Each(::testing::StartsWith("m")));
-  EXPECT_TRUE(input.marks_missing);
+TEST(Encoder, ATextFindsTheCategoryThatItIsMostLike) {
+  const Encoder encoder = fit_encoder({.columns = {texts("c", {"É", "é", "é", "b"})}}).encoder;
+  ASSERT_THAT(encoder.inputs[0].categories, ElementsAre("b", "É", "é"));
+  EXPECT_HOLDS(encoder.values({.columns = {texts("c", {"e\u0301", "E\u0301", "B.", "é."})}}),
+               {2, 1, 0, kNan});
+}
+
+TEST(Encoder, ManyCategoriesAreAllKeptAndCostNoFeatures) {
+  const io::Column column =
+      texts("c", cells<std::string>(900, [](int row) { return "m" + std::to_string(row / 3); }));
+  const Encoder encoder = fit_encoder({.columns = {column}}).encoder;
+  EXPECT_EQ(encoder.embeddings(), 300);
+  EXPECT_EQ(encoder.width(), 0);
+  const Tensor values = encoder.values({.columns = {texts("c", {"m10", "new"})}});
+  const Lookups lookups = *encoder.network_input(values).lookups;
+  EXPECT_HOLDS(lookups.positions, {2, 0});
+  EXPECT_THAT(lookups.scales.to_vector<double>(), ElementsAre(::testing::Gt(0), 0));
+  EXPECT_ERROR(encoder.features(values), "'c' has 300 different values", "network_input");
+}
+
+TEST(Encoder, AGapDrawsAWarningOnlyWhereTrainingHadNone) {
+  const Encoder encoder =
+      fit_encoder({.columns = {numbers("x", {1, 2, 3}), numbers("y", {1, kNan, 3}),
+                               texts("c", {"a", "b", "a"})}})
+          .encoder;
+  EXPECT_THAT(encoder.warnings({.columns = {numbers("x", {kNan, 2, 2}), numbers("y", {kNan, 2, 2}),
+                                            texts("c", {"", "#REF!", "a"})}}),
+              ElementsAre(HasSubstr("in 1 of 3 rows, 'x' is empty"),
+                          HasSubstr("in 2 of 3 rows, 'c' is empty")));
 }
 
 TEST(Encoder, ADateHasTheCyclesThatItsRowsShow) {

@@ -1,13 +1,16 @@
 #include "jiffy/data/model_file.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "data/columns.hpp"
 #include "io/scratch.hpp"
 #include "jiffy/data/dataset.hpp"
 #include "jiffy/ops/creation.hpp"
@@ -17,8 +20,8 @@
 namespace jiffy::data {
 namespace {
 
-std::string fixture(const std::string& name) {
-  return std::string(JIFFY_FIXTURES) + "/model_v1/" + name;
+std::string fixture(const std::string& name, int version = 1) {
+  return fmt::format("{}/model_v{}/{}", JIFFY_FIXTURES, version, name);
 }
 
 void expect_same_cells(const io::Column& actual, const io::Column& expected, double distance) {
@@ -40,11 +43,13 @@ void expect_same_cells(const io::Column& actual, const io::Column& expected, dou
 /// Against NumPy's, from scripts/model_fixtures.py.
 void expect_fixtures_predictions(const TableModel& model, const std::string& name) {
   SCOPED_TRACE(name);
-  const io::Table actual =
-      model.to_table(name == "images" ? model.predict(read_arrays(fixture("images.npy")))
-                                      : model.predict(model.encoder.read_csv(fixture("rows.csv"))));
-  const io::Table expected =
-      io::read_csv(fixture(name + ".csv"), {.decimal = '.', .header_line = 1});
+  const int version = model.encoder.format_version;
+  const io::Table actual = model.to_table(
+      name == "images" ? model.predict(read_arrays(fixture("images.npy")))
+                       : model.predict(model.encoder.read_csv(fixture("rows.csv", version))));
+  const io::Table expected = io::read_csv(
+      fixture(name + ".csv", version),
+      {.decimal = '.', .header_line = 1, .kinds = {{"prediction", actual.columns[0].kind}}});
   ASSERT_EQ(actual.columns.size(), expected.columns.size());
   for (std::size_t at = 0; at < actual.columns.size(); ++at) {
     expect_same_cells(actual.columns[at], expected.columns[at], 1e-5);
@@ -87,6 +92,51 @@ TEST_F(ModelFile, VersionOnePredictsWhatNumPyDoesAlsoWhenSavedAgain) {
   }
 }
 
+TEST_F(ModelFile, VersionTwoPredictsWhatNumPyDoesAlsoWhenSavedAgain) {
+  TableModel model = load_model(fixture("zips.safetensors", 2));
+  expect_fixtures_predictions(model, "zips");
+  save_model(path, model);
+  expect_fixtures_predictions(load_model(path), "zips");
+  model.network.embedding.reset();
+  EXPECT_ERROR(save_model(path, model), "embedding should be float32[240, 16], not absent");
+}
+
+TEST_F(ModelFile, VersionOneMatchesCategoriesInLowerCase) {
+  save_model(path, load_model(fixture("zips.safetensors")));
+  Encoder encoder = load_model(path).encoder;
+  encoder.inputs = {encoder.inputs.back()};
+  ASSERT_THAT(encoder.inputs[0].categories, ::testing::ElementsAre("Masse", "Maße", "Straße", "x"));
+  EXPECT_HOLDS(
+      encoder.values({.columns = {test::texts("kind", {"MASSE", "maße", "STRASSE", "X", "NA"})}}),
+      {0, 1, test::kNan, 3, test::kNan});
+}
+
+TEST_F(ModelFile, PredictionsAreWrittenInPiecesThatMakeTheWholeTable) {
+  constexpr int kClasses = 5000;
+  Rng rng(0);
+  const Tensor x = rng.normal({150, 1});
+  TableModel model{.encoder = fit_encoder(x),
+                   .target = {.classes = test::cells<std::string>(
+                                  kClasses, [](int at) { return "c" + std::to_string(at); })},
+                   .network = nn::MLP({1, kClasses}, rng)};
+  std::string whole;
+  std::ptrdiff_t most_lines = 0;
+  const auto write = [&](std::string_view piece) {
+    whole += piece;
+    most_lines = std::max(most_lines, std::ranges::count(piece, '\n'));
+  };
+  model.predict_csv(x, write);
+  EXPECT_LT(most_lines, 100);
+  EXPECT_EQ(std::ranges::count(whole, '\n'), 151);
+  EXPECT_TRUE(whole == io::to_csv(model.to_table(model.predict(x))));
+
+  whole.clear();
+  Tensor spoilt = astype(x, float64);
+  spoilt.at(149) = 1e300;
+  EXPECT_ERROR(model.predict_csv(spoilt, write), "row 149");
+  EXPECT_EQ(whole, "");
+}
+
 TEST_F(ModelFile, ATrainingRecordAndConventionsComeBack) {
   TableModel model = load_model(fixture("amounts.safetensors"));
   model.encoder.conventions = {.delimiter = '\t', .decimal = ',', .dayfirst = false};
@@ -108,7 +158,7 @@ TEST_F(ModelFile, TheVersionIsCheckedBeforeAnythingElse) {
       metadata = {{"jiffy.format_version", version}};
     };
   };
-  expect_refused(versioned("2"), "format version 2, but this Jiffy reads up to version 1");
+  expect_refused(versioned("3"), "format version 3, but this Jiffy reads up to version 2");
   expect_refused(versioned("1x"), "should be a whole number");
   expect_refused(versioned("1"), "has no jiffy.model");
   expect_refused([](Metadata& metadata, Tensors&) { metadata.clear(); },
@@ -138,6 +188,7 @@ TEST_F(ModelFile, TensorsMustFitTheDescriptionAndEachOther) {
 TEST_F(ModelFile, AFaultInTheDescriptionIsLocated) {
   expect_edit_refused("{", "[", "jiffy.model should be a JSON object");
   expect_edit_refused("{", R"({"a":)" + std::string(5000, '['), "nested too deeply");
+  expect_edit_refused("{", R"({"a":[)" + std::string(200'000, ','), "far more than its tensors");
   expect_edit_refused(R"("number")", R"("colour")", "table.inputs[0].kind should be 'number' or");
   expect_edit_refused(R"("north")", R"("Süd")", "categories[1] should be unlike the others");
   expect_edit_refused(R"("north",)", "", "encoder.mean should be");

@@ -134,8 +134,22 @@ TEST(CsvCells, BesideAUnitAPointCouldSeparateThousands) {
 }
 
 TEST(CsvCells, ANoteOwnsUpToTakingTwoDigitsForTheYear) {
-  EXPECT_THAT(table_of("x\n24-01-31\n").notes,
+  EXPECT_THAT(table_of("x\n24-01-31\n", {.dayfirst = true}).notes,
               ElementsAre(testing::HasSubstr("the year is taken to come last")));
+}
+
+TEST(CsvCells, TwoDigitsForTheYearMustLeaveNoDoubt) {
+  expect_csv_refused("x\n24-01-31\n23-12-05\n", "'24-01-31' could have the year first",
+                     CsvOption::dayfirst);
+  EXPECT_THAT(x_of("x\n31-01-24\n31-12-69\n"), ElementsAre(19753, -1));
+  expect_csv_refused("x\n31/12/65\n31/12/71\n", "write all four digits");
+}
+
+TEST(CsvCells, AColumnKnownToBeDatesMayHoldSerialNumbers) {
+  const io::CsvOptions options{.kinds = {{"x", ColumnKind::date}}};
+  // Spreadsheets count 2024-01-31 as day 45322.
+  EXPECT_THAT(x_of("x\n45322\n45322.75\n", options), ElementsAre(19753, 19753.75));
+  expect_csv_refused("x\n2024\n", "'2024' is not a date", {}, options);
 }
 
 TEST(CsvCells, AnOptionHoldsWhateverTheFileSuggests) {
@@ -163,7 +177,7 @@ TEST(CsvCells, AnEarlierTableBreaksOnlyTies) {
 TEST(CsvCells, DatesAreDaysSince1970) {
   for (const char* cell :
        {"2024-01-31", "2024/1/31", "31/01/2024", "1/31/2024", "31.01.2024", "31. 1. 2024",
-        "31-01-24", "31 Jan 2024", "31-JAN-24", "January 31st, 2024", "Jan. 31, 2024",
+        "31/01/24", "31 Jan 2024", "31-JAN-24", "January 31st, 2024", "Jan. 31, 2024",
         "2024-Jan-31", "Wed, 31 Jan 2024 00:00:00 GMT", "2024-01-31T05:30+05:30",
         "2024-01-30 19:00:00 -0500", "1/31/2024 12:00 AM"}) {
     expect_cells(ColumnKind::date, {{cell, 19753}});
@@ -198,6 +212,45 @@ TEST(CsvCells, MissingValuesAreNeitherNumbersNorCategories) {
   EXPECT_THAT(table.at("x").values.to_vector<double>(), ElementsAre(IsNan(), 2, IsNan(), IsNan()));
   EXPECT_THAT(table.at("c").values.to_vector<int>(), ElementsAre(0, -1, -1, 1));
   EXPECT_THAT(table_of("c\nNone\nNA\n").at("c").categories, ElementsAre("None"));
+}
+
+std::vector<std::string> categories_of(const std::string& cells,
+                                       const io::CsvOptions& options = {}) {
+  return table_of("c\n" + cells, options).at("c").categories;
+}
+
+TEST(CsvCells, AWordForMissingIsACategoryUnlessItIsRare) {
+  EXPECT_THAT(categories_of(repeated("NA\nEurope\nAsia\n", 5)),
+              ElementsAre("NA", "Europe", "Asia"));
+  const std::string rare = "NA\nNA\n" + repeated("yes\nno\n", 20);
+  EXPECT_THAT(categories_of(rare), ElementsAre("yes", "no"));
+  EXPECT_THAT(categories_of(rare, {.not_missing = {"na"}}), ElementsAre("NA", "yes", "no"));
+  EXPECT_THAT(categories_of(repeated("NA\nEU\n", 5), {.missing = {"na"}}), ElementsAre("EU"));
+  EXPECT_THAT(categories_of(repeated("#N/A\nEU\n", 5)), ElementsAre("EU"));
+}
+
+TEST(CsvCells, EvenARareOneIsACategoryAmongItsLike) {
+  EXPECT_THAT(categories_of("NA\n" + repeated("EU\nAS\n", 20)), ElementsAre("NA", "EU", "AS"));
+  EXPECT_THAT(categories_of("Na\n" + repeated("Mg\nFe\n", 20)), ElementsAre("Na", "Mg", "Fe"));
+  EXPECT_THAT(categories_of("-\n" + repeated("+\n", 20)), ElementsAre("-", "+"));
+}
+
+TEST(CsvCells, AnyCellCanBeDeclaredMissing) {
+  EXPECT_THAT(x_of("x\n-999\n5\n", {.missing = {"-999"}}), ElementsAre(IsNan(), 5));
+}
+
+TEST(CsvCells, OnlyARareSpellingMergesByItsCase) {
+  const std::string even = repeated("A\na\nB\n", 5);
+  EXPECT_THAT(categories_of(even), ElementsAre("A", "a", "B"));
+  EXPECT_THAT(categories_of(even, {.ignore_case = true}), ElementsAre("A", "B"));
+  EXPECT_THAT(categories_of("BERN\nBERN\n" + repeated("Bern\n", 20)), ElementsAre("Bern"));
+  EXPECT_THAT(categories_of(repeated("é\ne\u0301\n", 5)), ElementsAre("é"));
+}
+
+TEST(CsvCells, NumbersThatMayBeLabelsKeepTheirSpellings) {
+  const io::Column column = table_of("x,y,\n1,1.10,\n2,,\n3,1.1,\n4,,\n", {.labels = ""}).at("y");
+  EXPECT_THAT(column.spellings, ElementsAre("1.10", "1.1"));
+  EXPECT_THAT(column.written.to_vector<int>(), ElementsAre(0, -1, 1, -1));
 }
 
 TEST(CsvCells, AColumnMayStartWithManyMissingValues) {
@@ -247,6 +300,11 @@ TEST(CsvCells, FoldingEvensOutOnlyWhatReadersDoNotTellApart) {
   EXPECT_EQ(io::fold_text(" New\u00A0 YORK\u200B"), "new york");
   EXPECT_EQ(io::fold_text("МОСКВА ’Ａ’ –"), "москва 'a' -");
   EXPECT_NE(io::fold_text("é"), io::fold_text("e"));
+  EXPECT_EQ(io::fold_text("STRASSE"), io::fold_text("Straße"));
+  EXPECT_EQ(io::fold_text("Việt"), io::fold_text("VIÊ\u0323T"));
+  EXPECT_EQ(io::fold_text("한 й"), io::fold_text("\u1112\u1161\u11AB и\u0306"));
+  EXPECT_EQ(io::fold_text("ｶﾞ"), io::fold_text("ガ"));
+  EXPECT_NE(io::fold_text("x²"), io::fold_text("x2"));
   EXPECT_EQ(io::fold_text("A\xFF"), "a\xFF");
 }
 

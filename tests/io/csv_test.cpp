@@ -133,28 +133,42 @@ TEST(Csv, QuotesHoldQuotesAndLineBreaks) {
               ElementsAre("\"Hi\" I said"));
 }
 
-TEST(Csv, EncodingsGiveTheSameText) {
+TEST(Csv, AByteOrderMarkNamesTheEncoding) {
+  EXPECT_EQ(table_of("\uFEFFc\né\n", {.encoding = "windows-1252"}).at("c").categories[0], "é");
   for (const std::string& contents :
-       {"x,c\n€5,café\n"s, "x,c\n\x80\x35,caf\xE9\n"s, as_utf16(u"\uFEFFx\tc\n€5\tcafé\n", false),
-        as_utf16(u"\uFEFFx,c\n€5,café\n", true), as_utf16(u"x,c\n€5,café\n", false),
-        as_utf16(u"x,c\n€5,café\n", true), gzip_table(Scratch(), "x,c\n€5,café\n", 1)}) {
+       {"x,c\n€5,café\n"s, as_utf16(u"\uFEFFx\tc\n€5\tcafé\n", false),
+        as_utf16(u"\uFEFFx,c\n€5,café\n", true), gzip_table(Scratch(), "x,c\n€5,café\n", 1)}) {
     const io::Table table = table_of(contents);
     EXPECT_EQ(table.at("x").unit, "€");
     EXPECT_THAT(table.at("c").categories, ElementsAre("café"));
   }
 }
 
+TEST(Csv, NoOtherEncodingIsGuessed) {
+  const std::string lodz = "c\n\xA3\xF3\x64\x9F\n";
+  expect_csv_refused(lodz, "line 2, column 1: the text is not UTF-8", CsvOption::encoding);
+  expect_csv_refused("c\ncaf\xE9\n", "usually need \"windows-1252\"", CsvOption::encoding);
+  EXPECT_THAT(table_of(lodz, {.encoding = "windows-1250"}).at("c").categories, ElementsAre("Łódź"));
+  const std::string wide = as_utf16(u"c\ncafé\n", false);
+  expect_csv_refused(wide, "NUL byte", CsvOption::encoding);
+  EXPECT_THAT(table_of(wide, {.encoding = "UTF-16LE"}).at("c").categories, ElementsAre("café"));
+}
+
+TEST(Csv, ALastLetterThatMightTakeAnAccentIsNotLost) {
+  EXPECT_THAT(table_of("c\nHa", {.encoding = "CP1258"}).at("c").categories, ElementsAre("Ha"));
+}
+
 TEST(Csv, TextInNoOneEncodingIsRefused) {
   expect_csv_refused("x,c\n1,café\n2,caf\xE9\n", "line 3, column 2: the text is not UTF-8",
                      CsvOption::encoding);
-  expect_csv_refused("x,c\n1,caf\xE9\n2,café\n", "line 3, column 2: the file is neither",
+  expect_csv_refused("x,c\n1,caf\xE9\n2,café\n", "line 2, column 2: the text is not UTF-8",
                      CsvOption::encoding);
   expect_csv_refused("\xFF\xFEx\0\n\0\x00\xD8"s, "line 2, column 1: the text is not UTF-16",
                      CsvOption::encoding);
   expect_csv_refused("x,c\n1,a\0\n"s, "line 2, column 2: there is a NUL byte", CsvOption::encoding);
   expect_csv_refused("PK\x03\x04", "zip archive");
   const std::string moscow = "c\n\xCC\xEE\xF1\xEA\xE2\xE0\n";
-  expect_csv_refused(moscow, "line 2, column 1: the file is neither", CsvOption::encoding);
+  expect_csv_refused(moscow, "line 2, column 1: the text is not UTF-8", CsvOption::encoding);
   EXPECT_THAT(table_of(moscow, {.encoding = "CP1251"}).at("c").categories, ElementsAre("Москва"));
   expect_csv_refused(moscow, "no encoding 'Elvish'", CsvOption::encoding, {.encoding = "Elvish"});
 }
@@ -170,10 +184,56 @@ TEST(Csv, RowsAndLettersMayStraddleBlocks) {
   }
 }
 
-TEST(Csv, AnEncodingMayShowLate) {
-  const io::Table table = table_of("c\n" + repeated(repeated("a", 999) + "\n", 600) + "\xE9\n");
-  EXPECT_EQ(table.at("c").categories.back(), "é");
-  EXPECT_THAT(table.notes, ElementsAre(HasSubstr("Windows-1252")));
+TEST(Csv, AnotherEncodingMayShowLate) {
+  expect_csv_refused("c\n" + repeated(repeated("a", 999) + "\n", 600) + "\xE9\n",
+                     "line 602, column 1: the text is not UTF-8", CsvOption::encoding);
+}
+
+TEST(Csv, RowNamesNeedNoNameInTheHeader) {
+  for (const char* contents : {
+           "\"x\" \"c\"\n\"1\" 1.5 \"a b\"\n\"2\" 2 \"d\"\n",
+           "\"x\",\"c\"\n\"1\",1.5,\"a b\"\n\"2\",2,\"d\"\n",
+           "x\tc\n1\t1.5\ta b\n2\t2\td\n",
+           "x;c\nMazda;1,5;a b\nFiat;2;d\n",
+           "x,c\nMazda,1.5,a b\nFiat,2,d\n",
+       }) {
+    SCOPED_TRACE(contents);
+    const io::Table table = table_of(contents);
+    ASSERT_EQ(table.columns.size(), 3);
+    EXPECT_EQ(table.columns[0].name, "column 1");
+    EXPECT_THAT(table.at("x").values.to_vector<double>(), ElementsAre(1.5, 2));
+    EXPECT_THAT(table.at("c").categories, ElementsAre("a b", "d"));
+  }
+  EXPECT_THAT(x_of("\"x\"\n\"1\" 5\n\"2\" 6\n"), ElementsAre(5, 6));
+  EXPECT_THAT(x_of("\"x\" \"y\"\n5 1\n6 2\n"), ElementsAre(5, 6));
+  EXPECT_THAT(x_of("x,c\n1,5,a\n2,6,b\n3,7,a\n"), ElementsAre(5, 6, 7));
+}
+
+TEST(Csv, ADecimalCommaDoesNotPassForRowNames) {
+  expect_csv_refused("id,x\n1,2,5\n2,3,75\n3,1,5\n", "the row has 3 cells", CsvOption::delimiter);
+  expect_csv_refused("x,c\n7,5,a\n3,25,b\n", "the row has 3 cells", CsvOption::delimiter);
+}
+
+TEST(Csv, ATotalIsLeftOutOnlyIfItAddsUp) {
+  EXPECT_THAT(x_of("c,x\na,1\nb,3\nTotal,2\n"), ElementsAre(1, 3));
+  expect_csv_refused("c,x\nShell,380\nBP,240\nTotal,260\n", "line 4 is labelled as a total");
+}
+
+TEST(Csv, ADashIsTheUnitOfAPureNumber) {
+  EXPECT_THAT(x_of("c,x,y\n,-,\na,1,2\n"), ElementsAre(1));
+  EXPECT_THAT(x_of("x,y\n-,-\n1,2\n"), ElementsAre(IsNan(), 1));
+}
+
+TEST(Csv, AFirstRowOfTextThatComesAgainIsNoHeader) {
+  expect_csv_refused("p,x,s\ne,x,y\np,b,s\n", "line 1 looks like a row", CsvOption::header_line);
+}
+
+TEST(Csv, GzipThatExpandsTooFarIsRefusedBeforeItsEnd) {
+  // 1 GB of rows, of which the last would be an error of another kind.
+  const Scratch scratch;
+  expect_csv_refused(gzip_table(scratch, "x,y\n", 1) +
+                         gzip_table(scratch, repeated("1,2\n", 1 << 18), 1000) + "\x1F\x8B junk",
+                     "expands more than 200 times");
 }
 
 TEST(Csv, BrokenRowsAreLocated) {

@@ -48,6 +48,15 @@ TEST(CsvWriter, FormulasStayTextAndNegativeNumbersStayNumbers) {
       "\"'=x\",c\n-2.5,-1\n");
 }
 
+TEST(CsvWriter, SignsAloneAreNoFormula) {
+  EXPECT_EQ(io::to_csv({.columns = {text_column({"+", "-", "++"})}}), "c\n+\n-\n++\n");
+}
+
+TEST(CsvWriter, ControlCharactersAreSpeltOut) {
+  EXPECT_EQ(io::to_csv({.columns = {text_column({"a\x1B[2J\a", "\u009Bé"})}}),
+            "c\na\\x1b[2J\\x07\n\\x9bé\n");
+}
+
 TEST(CsvWriter, NumbersTakeTheFewestDigitsOfTheirDtype) {
   const io::Table table{
       .columns = {{.name = "f", .values = asarray<float>({0.1F, NAN})},
@@ -194,12 +203,13 @@ TEST(CsvRoundTrip, AnyTableInAnyDialectReadsBackOrAsksForItsConventions) {
     RC_LOG() << contents;
     const io::CsvOptions told{.delimiter = dialect.delimiter,
                               .decimal = dialect.decimal,
-                              .dayfirst = dialect.date.starts_with("{:%d")};
+                              .dayfirst = dialect.date.starts_with("{:%d"),
+                              .missing = {dialect.missing}};
     require_same(table_of(contents, told), table);
     // The manual owns up to this one: between commas, 1.234 is taken as it is written.
     if (dialect.delimiter == ',' && dialect.decimal == ',') return;
     try {
-      require_same(table_of(contents), table);
+      require_same(table_of(contents, {.missing = told.missing}), table);
     } catch (const io::CsvError& error) {
       RC_LOG() << error.what();
       RC_ASSERT(error.cause().find(" could ") != std::string::npos);

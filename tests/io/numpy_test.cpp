@@ -59,6 +59,10 @@ np.savez_compressed("zeros", x=np.zeros(20_000_000, np.uint8))
 np.savez_compressed("small", x=np.arange(3, dtype=np.int8))
 np.savez("none")
 np.savez("mixed", x=block, names=np.array(["a", "b"]), objects=np.array([None]))
+np.savez("quotes", x=block, records=np.zeros(2, [("it's \"x\"", "f4")]))
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")
+    np.savez("wide", x=block, records=np.zeros(1, [(f"field{at}", "f4") for at in range(4000)]))
 
 class Pipe(io.RawIOBase):
     data = b""
@@ -209,6 +213,14 @@ TEST_F(NumpyFiles, ArraysThatAreNotNumbersAreRefusedOnlyWhenWanted) {
   EXPECT_THAT(mixed.names(), ElementsAre("names", "objects", "x"));
   EXPECT_EQ(mixed.read("x").shape(), Shape(2, 3, 4));
   EXPECT_THAT([&] { mixed.read("objects"); }, refuses(mixed.path(), "pickled"));
+}
+
+TEST_F(NumpyFiles, AMemberThatNobodyAsksForCannotFailTheOthers) {
+  for (const char* name : {"quotes.npz", "wide.npz"}) {
+    EXPECT_EQ(TensorFile(numpy_sample(name)).read("x").shape(), Shape(2, 3, 4)) << name;
+  }
+  expect_sample_refused("quotes.npz", "tensor 'records' has a structured dtype");
+  expect_sample_refused("wide.npz", "tensor 'records' cannot be read: the .npy header would take");
 }
 
 TEST_F(NumpyFiles, WhatTheFormatsCannotHoldIsRefusedAndNothingIsWritten) {

@@ -200,7 +200,25 @@ TEST_F(Safetensors, OtherFilesAreRefused) {
   expect_refused("x,y\n1,2\n3,4\n", "not a safetensors file");
   expect_refused(safetensors("{nonsense", ""), "not a JSON object");
   expect_refused(safetensors(R"({"x":3})", ""), "no dtype");
-  expect_refused(safetensors(std::string(1000, '['), ""), "nests");
+  expect_refused(safetensors(R"({"x":)" + std::string(1000, '['), ""), "nests");
+}
+
+TEST_F(Safetensors, JunkIsRefusedWhereItStarts) {
+  // Each header is cut short, which a parser that read on to its end would complain of.
+  std::string junk;
+  for (int item = 0; item < 2000; ++item) junk += "[],";
+  expect_refused(safetensors(R"({"x":[)" + junk, ""), "over 1000 values for tensor 'x'");
+  expect_refused(safetensors(R"({"x":{"shape":[)" + junk, ""), "over 1000 values for tensor 'x'");
+  expect_refused(safetensors(R"({"__metadata__":{"k":[)" + junk, ""), "'k' is not text");
+  expect_refused(safetensors(R"({"a":{},"b":)", ""), "tensor 'a' has no dtype");
+}
+
+TEST_F(Safetensors, UnknownFieldsAreSkippedButANameComesOnce) {
+  const std::string entry =
+      R"("x":{"more":{"shape":[7],"dtype":"F32"},"dtype":"U8","shape":[],"data_offsets":[0,1]})";
+  scratch.write("file", safetensors(R"({"__metadata__":null,)" + entry + "}", "\x05"));
+  EXPECT_EQ(load(path).at("x").item<int>(), 5);
+  expect_refused(safetensors("{" + entry + "," + entry + "}", "\x05"), "two tensors are named 'x'");
 }
 
 TEST_F(Safetensors, EveryTruncationIsRefused) {

@@ -50,10 +50,17 @@ bool is_table_path(const std::string& path);
 
 /// Reads a CSV or TSV file, an `.npz` file with `x` and `y`, or a folder of IDX files laid out as
 /// MNIST's is. A folder brings its own test set; otherwise `rng` picks a fifth of the rows.
+/// Where a table's classes or a column's kind could be read two ways, it throws an `io::CsvError`.
 Dataset read_dataset(const std::string& path, Rng& rng, const DatasetOptions& options = {});
 
-/// As `read_dataset`, for what is in memory. Of the options for reading, it uses only `kinds` and
-/// `match_case`. The last `test_rows` of the examples are the test set, if that is given.
+/// Reads a table again for the encoder and the target that it once gave, whatever rules they were
+/// made by. With the same `rng`, the same table gives the same dataset as it did then.
+Dataset reread_dataset(const std::string& path, Rng& rng, const Encoder& encoder,
+                       const Target& target, const io::CsvOptions& options = {});
+
+/// As `read_dataset`, for what is in memory. Of the options for reading, it uses only `kinds`,
+/// `match_case` and `missing`. The last `test_rows` of the examples are the test set, if that is
+/// given.
 Dataset make_dataset(const io::Table& table, Rng& rng, const DatasetOptions& options = {});
 Dataset make_dataset(const Examples& examples, Rng& rng, const DatasetOptions& options = {},
                      std::optional<std::int64_t> test_rows = {});

@@ -10,9 +10,6 @@
 
 namespace jiffy::data {
 
-/// The format that `save_model` writes, and the newest that `load_model` reads.
-inline constexpr int kModelFormatVersion = 1;
-
 /// What a program that trains keeps beside the model, to take the run up again. Predictions never
 /// depend on it.
 struct TrainingRecord {

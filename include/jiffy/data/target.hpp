@@ -18,7 +18,7 @@ struct Target {
   std::string name = {};
   /// Empty for regression.
   std::vector<std::string> classes = {};
-  /// If the classes are numbers, the one that each name spells.
+  /// If the classes are numbers as `to_csv` writes them, the one that each name spells.
   std::vector<double> numbers = {};
   /// For regression: the network predicts how many deviations a value lies from the mean.
   double mean = 0;

@@ -18,6 +18,10 @@ enum class ColumnKind : std::uint8_t { number, text, date };
 /// "number", "text" or "date".
 std::string to_string(ColumnKind kind);
 
+/// The numbers that a column of dates may hold as a spreadsheet's serial dates: 1927 to 2119.
+inline constexpr double kFirstSerialDate = 10'000;
+inline constexpr double kLastSerialDate = 80'000;
+
 struct Column {
   std::string name = {};
   ColumnKind kind = ColumnKind::number;
@@ -30,6 +34,10 @@ struct Column {
   std::string unit = {};
   /// Which column of the file this is, counting from 1.
   std::int64_t place = 0;
+  /// If `CsvOptions::labels` asks, a column of numbers or dates also has its cells as text: int64
+  /// positions in `spellings`, or -1 where missing.
+  Tensor written = {};
+  std::vector<std::string> spellings = {};
 };
 
 /// What files differ in. A field with no value is not known.
@@ -64,7 +72,8 @@ struct CsvOptions {
   std::optional<bool> dayfirst = {};
   /// Settles only what the file leaves open. Pass an earlier table's `conventions`.
   Conventions fallback = {};
-  /// A name that iconv knows, such as "Shift_JIS". UTF-8, UTF-16 and Windows-1252 need none.
+  /// A name that iconv knows, such as "windows-1252". A byte-order mark comes before it, and
+  /// without either the file must be UTF-8.
   std::string encoding = {};
   /// The line that names the columns, counting from 1.
   std::optional<std::int64_t> header_line = {};
@@ -74,10 +83,19 @@ struct CsvOptions {
   std::vector<std::string> drop = {};
   /// Takes the place of inference for these columns. A name that the file lacks is ignored.
   std::map<std::string, ColumnKind> kinds = {};
-  /// Keeps categories apart that differ only in letter case.
+  /// Spellings that differ only in letter case are one category if all but one are rare. These make
+  /// that never so, and always so.
   bool match_case = false;
-  /// Spellings such as "NA" or "-" that, in a column of text, are categories like any other.
+  bool ignore_case = false;
+  /// In a column of text, a word such as "NA" or "-" is a missing value if it is rare there. These
+  /// list the spellings that never are, and those that always are, in any column.
   std::vector<std::string> not_missing = {};
+  std::vector<std::string> missing = {};
+  /// Makes a category of every spelling, for a caller that has categories to match them with.
+  bool as_written = false;
+  /// The column whose numbers may be labels, such as 00420 or 1.10, and so keeps their `spellings`.
+  /// An empty name means the last.
+  std::optional<std::string> labels = {};
 };
 
 /// A fault in a table that one of the `CsvOptions` settles or caused. `what()` is the cause and
@@ -92,7 +110,11 @@ class CsvError : public Error {
     header_line,
     usecols,
     drop,
-    kinds
+    kinds,
+    /// `kinds` again, where the doubt is about a whole column rather than a cell.
+    column_kind,
+    match_case,
+    not_missing
   };
 
   CsvError(const std::string& cause, Option option, const std::string& remedy)
@@ -111,13 +133,26 @@ class CsvError : public Error {
 /// an error that gives the line, the column and the cause. docs/tables.md has the rules.
 Table read_csv(const std::string& path, const CsvOptions& options = {});
 
-/// What names and categories are compared by: two texts are the same if this gives the same for
-/// both. It evens out spaces, typography, a final full stop and, unless `match_case`, letter case.
+/// Evens out what a reader does not tell apart: spaces, curly quotes, dashes, full-width letters,
+/// and the ways to encode an accent.
+std::string plain_text(std::string_view text);
+
+/// As `plain_text`, and also a final full stop and, unless `match_case`, letter case. Names are
+/// compared by it.
 std::string fold_text(std::string_view text, bool match_case = false);
 
+/// Whether tables have this, such as "NA", "-" or "#REF!", in place of a missing text.
+bool could_mean_missing(std::string_view text);
+
+struct CsvWriteOptions {
+  /// Without it, the text goes on from an earlier table's.
+  bool header = true;
+};
+
 /// The columns as UTF-8, with commas and a header. Numbers, of any dtype, take the fewest digits
-/// that read back the same. Text that a spreadsheet would run as a formula gets a `'` before it.
-std::string to_csv(const Table& table);
+/// that read back the same. Text that a spreadsheet would run as a formula gets a `'` before it,
+/// and a control character that a terminal would obey is spelt out, as `\x1b`.
+std::string to_csv(const Table& table, const CsvWriteOptions& options = {});
 
 /// Writes `to_csv(table)`. A failure leaves an earlier file whole.
 void write_csv(const std::string& path, const Table& table);

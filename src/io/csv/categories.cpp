@@ -43,41 +43,125 @@ void Dictionary::grow() {
   slots_ = std::move(larger);
 }
 
-bool is_missing_text(std::string_view cell, const CsvOptions& options) {
-  const auto spells_it = [&](const std::string& kept) {
-    return fold_text(kept) == fold_text(cell);
+namespace {
+
+/// Beside a spelling with `usual` rows, one with so few is a slip or a gap rather than a category.
+bool is_rare(std::int64_t rows, std::int64_t usual) { return rows == 1 || 10 * rows <= usual; }
+
+/// Spellings in groups. Each group goes under its commonest spelling, which is its leader.
+struct Groups {
+  /// For each spelling.
+  std::vector<std::size_t> leaders;
+  /// For each spelling, the rows of the group that it leads, or 0.
+  std::vector<std::int64_t> rows;
+
+  /// Among the leaders that have one key, each that `joins` the commonest does so.
+  template <class Key, class Joins>
+  void merge(Key key_of, Joins joins) {
+    Dictionary keys;
+    std::vector<std::size_t> numbers(rows.size());
+    std::vector<std::size_t> commonest;
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      if (rows[at] == 0) continue;
+      numbers[at] = keys.add(key_of(at));
+      if (numbers[at] == commonest.size()) commonest.push_back(at);
+      if (rows[at] > rows[commonest[numbers[at]]]) commonest[numbers[at]] = at;
+    }
+    const std::vector<std::int64_t> before = rows;
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      if (before[at] == 0) continue;
+      const std::size_t leader = commonest[numbers[at]];
+      if (leader == at || !joins(before[at], before[leader])) continue;
+      rows[leader] += std::exchange(rows[at], 0);
+      leaders[at] = leader;
+    }
+    for (std::size_t& leader : leaders) leader = leaders[leader];
+  }
+};
+
+/// Whether both are two letters in the same cases, as NA and EU are, or Na and Mg.
+bool are_like_codes(std::string_view a, std::string_view b) {
+  const auto are_alike = [](char first, char second) {
+    const auto is_letter = [](char each) { return to_lower(each) >= 'a' && to_lower(each) <= 'z'; };
+    return is_letter(first) && is_letter(second) &&
+           (first == to_lower(first)) == (second == to_lower(second));
   };
-  return is_missing(cell, ColumnKind::text) &&
-         (cell.empty() || std::ranges::none_of(options.not_missing, spells_it));
+  return a.size() == 2 && std::ranges::equal(a, b, are_alike);
+}
+
+/// Empties the groups that stand for a missing value.
+void drop_rare_gaps(Groups& groups, const Dictionary& spellings, const CsvOptions& options) {
+  std::vector<std::size_t> doubtful;
+  std::vector<std::size_t> others;
+  for (std::size_t at = 0; at < spellings.size(); ++at) {
+    if (groups.rows[at] == 0) continue;
+    (is_missing_text(spellings[at], options) ? doubtful : others).push_back(at);
+  }
+  if (doubtful.empty()) return;
+  // The median, since a few categories may have most of the rows.
+  std::ranges::sort(others, {}, [&](std::size_t at) { return groups.rows[at]; });
+  const auto is_category = [&](std::size_t at) {
+    const std::string_view word = spellings[at];
+    const auto is_plus = [&](std::size_t other) { return spellings[other] == "+"; };
+    const auto is_alike = [&](std::size_t other) { return are_like_codes(word, spellings[other]); };
+    return !is_rare(groups.rows[at], groups.rows[others[(others.size() - 1) / 2]]) ||
+           (plain_text(word) == "-" && std::ranges::any_of(others, is_plus)) ||
+           2 * std::ranges::count_if(others, is_alike) > std::ssize(others);
+  };
+  for (const std::size_t at : doubtful) {
+    if (others.empty() || !is_category(at)) groups.rows[at] = 0;
+  }
+}
+
+Groups group_spellings(const Dictionary& spellings, const std::vector<std::int64_t>& counts,
+                       const CsvOptions& options) {
+  Groups groups{.leaders = std::vector<std::size_t>(counts.size()), .rows = counts};
+  for (std::size_t at = 0; at < counts.size(); ++at) {
+    groups.leaders[at] = at;
+    const std::string_view cell = spellings[at];
+    const bool is_marker =
+        !options.as_written && is_surely_missing(cell) && !is_listed(cell, options.not_missing);
+    if (cell.empty() || is_marker || is_listed(cell, options.missing)) groups.rows[at] = 0;
+  }
+  if (options.as_written) return groups;
+  groups.merge([&](std::size_t at) { return plain_text(spellings[at]); },
+               [](std::int64_t /*rows*/, std::int64_t /*usual*/) { return true; });
+  groups.merge([&](std::size_t at) { return fold_text(spellings[at], options.match_case); },
+               [&](std::int64_t rows, std::int64_t usual) {
+                 return options.ignore_case || is_rare(rows, usual);
+               });
+  drop_rare_gaps(groups, spellings, options);
+  return groups;
+}
+
+}  // namespace
+
+bool is_missing_text(std::string_view cell, const CsvOptions& options) {
+  return cell.empty() || is_listed(cell, options.missing) ||
+         (is_missing(cell, ColumnKind::text) && !is_listed(cell, options.not_missing));
 }
 
 Categories merge_spellings(const Dictionary& spellings, const std::vector<std::int64_t>& counts,
                            const CsvOptions& options) {
+  const Groups groups = group_spellings(spellings, counts, options);
   Categories categories;
   categories.positions.assign(spellings.size(), -1);
-  std::vector<std::size_t> commonest;
-  Dictionary folded;
   std::vector<std::string> missing;
+  std::size_t merged = 0;
   for (std::size_t at = 0; at < spellings.size(); ++at) {
-    if (is_missing_text(spellings[at], options)) {
+    const std::size_t leader = groups.leaders[at];
+    if (groups.rows[leader] == 0) {
       if (!spellings[at].empty()) missing.push_back(quote(spellings[at]));
       continue;
     }
-    const std::size_t position = folded.add(fold_text(spellings[at], options.match_case));
-    categories.positions[at] = static_cast<std::int64_t>(position);
-    if (position == commonest.size()) commonest.push_back(at);
-    if (counts[at] > counts[commonest[position]]) commonest[position] = at;
-  }
-  folded = {};
-
-  categories.names.reserve(commonest.size());
-  for (const std::size_t at : commonest) categories.names.emplace_back(spellings[at]);
-  std::size_t merged = 0;
-  for (std::size_t at = 0; at < spellings.size(); ++at) {
-    const std::int64_t position = categories.positions[at];
-    if (position < 0 || commonest[position] == at || merged++ > 0) continue;
+    if (categories.positions[leader] < 0) {
+      categories.positions[leader] = std::ssize(categories.names);
+      categories.names.emplace_back(spellings[leader]);
+    }
+    categories.positions[at] = categories.positions[leader];
+    if (leader == at || merged++ > 0) continue;
     categories.notes.push_back(
-        fmt::format("{} is read as {}", quote(spellings[at]), quote(categories.names[position])));
+        fmt::format("{} is read as {}", quote(spellings[at]), quote(spellings[leader])));
   }
   if (merged > 1) {
     categories.notes.back() += fmt::format(", and {} more spellings likewise", merged - 1);

@@ -44,9 +44,11 @@ struct Categories {
   std::vector<std::string> notes;
 };
 
+/// Whether the cell is missing, unless it is common in a column that has other texts.
 bool is_missing_text(std::string_view cell, const CsvOptions& options);
 
-/// Merges the spellings that `fold_text` makes the same, under the one that the most rows have.
+/// Merges spellings under the one that the most rows have: those that `plain_text` makes the same,
+/// and the rare ones that `fold_text` does.
 Categories merge_spellings(const Dictionary& spellings, const std::vector<std::int64_t>& counts,
                            const CsvOptions& options);
 

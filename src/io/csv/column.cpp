@@ -14,6 +14,8 @@ namespace jiffy::io::csv {
 namespace {
 
 constexpr std::size_t kMostSpellings = 10'000'000;
+/// Numbers with more spellings than this are amounts.
+constexpr std::size_t kMostLabels = 100'000;
 /// Text may have a number or a date in fewer than one of this many cells, as titles of books do.
 constexpr std::int64_t kRowsForEachStrayValue = 20;
 
@@ -39,6 +41,7 @@ void ColumnBuilder::start(ColumnKind kind) {
   kind_ = kind;
   if (kind == ColumnKind::text) return;
   std::ranges::fill(values_, kNoValue);
+  spellings_ = {};
   if (kind == ColumnKind::number && options_->decimal) {
     convention_ = options_->decimal == '.' ? Convention::first : Convention::second;
   } else if (kind == ColumnKind::date && options_->dayfirst) {
@@ -47,6 +50,7 @@ void ColumnBuilder::start(ColumnKind kind) {
 }
 
 void ColumnBuilder::add(std::string_view cell, std::int64_t line) {
+  if (!options_->missing.empty() && is_listed(cell, options_->missing)) cell = "";
   if (!kind_ && !cell.empty()) {
     if (const std::optional<ColumnKind> kind = kind_of(cell)) start(*kind);
   }
@@ -55,8 +59,10 @@ void ColumnBuilder::add(std::string_view cell, std::int64_t line) {
     return;
   }
   if (!cell.empty()) {
-    const Reading reading = kind_ == ColumnKind::number ? read_number(cell) : read_date(cell);
+    Reading reading = kind_ == ColumnKind::number ? read_number(cell) : read_date(cell);
+    if (!reading && kind_ == ColumnKind::date && is_forced_) reading = read_serial_date(cell);
     if (reading) {
+      if (keeps_spellings_) add_spelling(cell);
       add_value(reading, cell, line);
       return;
     }
@@ -74,11 +80,23 @@ void ColumnBuilder::add_text(std::string_view cell, std::int64_t line) {
   }
 }
 
+void ColumnBuilder::add_spelling(std::string_view cell) {
+  written_.resize(values_.size(), -1);
+  written_.push_back(static_cast<std::int64_t>(spellings_.add(cell)));
+  if (spellings_.size() <= kMostLabels) return;
+  keeps_spellings_ = false;
+  written_ = std::vector<std::int64_t>();
+  spellings_ = {};
+}
+
 void ColumnBuilder::add_value(const Reading& reading, std::string_view cell, std::int64_t line) {
   if (reading.unit.empty() ? bare_.line == 0 : reading.unit != column_.unit) {
     check_unit(reading, cell, line);
   }
-  guesses_century_ |= reading.guesses_century;
+  if (reading.guesses_century) {
+    if (short_year_.line == 0) short_year_ = {.cell = std::string(cell), .line = line};
+    shows_year_last_ |= !reading.could_start_with_year;
+  }
   if (cell.size() > 1 && cell[0] == '0' && is_digit(cell[1]) && padded_.empty()) padded_ = cell;
   if (convention_) {
     values_.push_back(convention_ == Convention::first ? reading.first : reading.second);
@@ -143,15 +161,58 @@ Column ColumnBuilder::finish(std::span<const std::int64_t> lines, std::vector<st
   } else {
     column_.values = asarray(values_);
   }
-  if (guesses_century_) {
+  if (short_year_.line != 0) {
+    if (!is_forced_) check_short_years();
     notes.push_back(describe("the year is taken to come last, and its two digits as 1969 to 2068"));
   }
-  if (kind_ == ColumnKind::number && !padded_.empty()) {
+  if (keeps_spellings_ && kind_ != ColumnKind::text) {
+    written_.resize(values_.size(), -1);
+    column_.written = asarray(written_);
+    for (std::size_t at = 0; at < spellings_.size(); ++at) {
+      column_.spellings.emplace_back(spellings_[at]);
+    }
+  } else if (kind_ == ColumnKind::number && !padded_.empty()) {
     notes.push_back(describe(quote(padded_) + " is read as a number, without its leading zeros"));
   }
   if (column_.unit == "%") notes.push_back(describe("numbers stay in per cent, so 12% is 12"));
   values_ = std::vector<double>();
   return std::move(column_);
+}
+
+void ColumnBuilder::check_short_years() const {
+  const std::string place = locate(short_year_.cell, short_year_.line);
+  if (!shows_year_last_ && !options_->dayfirst && !options_->fallback.dayfirst) {
+    refuse_until_set(Option::dayfirst, *path_,
+                     place + " could have the year first, and then needs all four of its digits");
+  }
+  // Years on both sides of the turn from 2068 to 1969, as dates of birth are.
+  constexpr double kStartOf1975 = 1826;
+  constexpr double kStartOf2060 = 32'872;
+  if (std::ranges::any_of(values_, [](double day) { return day < kStartOf1975; }) &&
+      std::ranges::any_of(values_, [](double day) { return day >= kStartOf2060; })) {
+    refuse(*path_,
+           "{} is among years that would run from about 1969 to 2068; write all four digits",
+           place);
+  }
+}
+
+std::optional<bool> ColumnBuilder::adds_up_to(std::string_view cell) const {
+  const Reading total = read_number(cell);
+  if (kind_ != ColumnKind::number || !total) return std::nullopt;
+  double sum = 0;
+  double size = 0;
+  double count = 0;
+  for (const double value : values_) {
+    if (std::isnan(value)) continue;
+    sum += value;
+    size += std::abs(value);
+    ++count;
+  }
+  // The rows and the total may each have been rounded.
+  const auto is_near = [&](double value) {
+    return std::abs(value - sum) <= 0.01 * size || std::abs(value * count - sum) <= 0.01 * size;
+  };
+  return is_near(total.first) || is_near(total.second);
 }
 
 void ColumnBuilder::finish_text(std::span<const std::int64_t> lines,

@@ -36,7 +36,13 @@ class ColumnBuilder {
   /// Whether every cell so far was empty.
   bool is_blank() const;
 
+  /// Has numbers and dates keep their spellings. Call it before `add`.
+  void keep_spellings() { keeps_spellings_ = true; }
+
   void add(std::string_view cell, std::int64_t line);
+
+  /// Whether the cell is about the sum or the mean of the column, if both are numbers.
+  std::optional<bool> adds_up_to(std::string_view cell) const;
 
   /// As an option gave it, a cell showed it, or `settle` chose it.
   std::optional<Convention> convention() const { return convention_; }
@@ -50,11 +56,13 @@ class ColumnBuilder {
  private:
   void start(ColumnKind kind);
   void add_text(std::string_view cell, std::int64_t line);
+  void add_spelling(std::string_view cell);
   void add_value(const Reading& reading, std::string_view cell, std::int64_t line);
   void add_while_in_doubt(const Reading& reading, std::string_view cell, std::int64_t line);
   void check_unit(const Reading& reading, std::string_view cell, std::int64_t line);
   void check_is_text(std::span<const std::int64_t> counts,
                      std::span<const std::int64_t> lines) const;
+  void check_short_years() const;
   void finish_text(std::span<const std::int64_t> lines, std::vector<std::string>& notes);
 
   Option convention_option() const;
@@ -66,15 +74,19 @@ class ColumnBuilder {
   std::optional<ColumnKind> kind_;
   std::optional<Convention> convention_;
   bool is_forced_;
-  bool guesses_century_ = false;
+  bool keeps_spellings_ = false;
+  /// Whether a date with a year of two digits could only have it last.
+  bool shows_year_last_ = false;
   /// The numbers or dates, or positions in `spellings_`.
   std::vector<double> values_;
   /// The values under the second convention, while there is doubt.
   std::vector<double> alternatives_;
   Dictionary spellings_;
-  /// The first cells to show the convention, to have two meanings, to have a unit, and to be a
-  /// number other than 0 with no unit.
-  Witness proof_, doubt_, with_unit_, bare_;
+  /// Of numbers or dates: positions in `spellings_`, up to the last cell that has one.
+  std::vector<std::int64_t> written_;
+  /// The first cells to show the convention, to have two meanings, to have a unit, to be a
+  /// number other than 0 with no unit, and to have a year of two digits.
+  Witness proof_, doubt_, with_unit_, bare_, short_year_;
   /// The first cell like 007, which may be a code.
   std::string padded_;
   Column column_;

@@ -176,10 +176,24 @@ Reading read_any_date(std::string_view cell) {
   Reading reading{.first = to_days(c, a, b, seconds), .second = to_days(c, b, a, seconds)};
   if (has_name) reading = either_way(a.is_name ? reading.first : reading.second);
   reading.guesses_century = c.digits == 2;
+  reading.could_start_with_year = separator == '-' && !has_name && b.digits == 2 && c.digits == 2 &&
+                                  !std::isnan(to_days(a, b, c, 0));
   return reading;
 }
 
 }  // namespace
+
+Reading read_serial_date(std::string_view cell) {
+  constexpr double kDaysBefore1970 = 25'569;
+  const auto in_days = [](double serial) {
+    return serial >= kFirstSerialDate && serial < kLastSerialDate ? serial - kDaysBefore1970
+                                                                  : kNoValue;
+  };
+  const Reading number = read_number(cell);
+  if (!number.unit.empty()) return {};
+  // The number's two conventions are not a date's.
+  return either_way(std::fmin(in_days(number.first), in_days(number.second)));
+}
 
 Reading read_date(std::string_view cell) {
   // Folding is for spaces, such as the narrow one that phones put before "PM".

@@ -3,7 +3,6 @@
 #include <iconv.h>
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -11,8 +10,8 @@
 
 namespace jiffy::io::csv {
 
-/// A file's text as UTF-8 that is valid and holds no NUL. If the encoding is not given, the first
-/// bytes tell UTF-16 and UTF-32, and the first that is not ASCII tells UTF-8 from Windows-1252.
+/// A file's text as UTF-8 that is valid and holds no NUL. The file is in the encoding that its
+/// byte-order mark says, or else in the one that is given, or else in UTF-8.
 class TextStream {
  public:
   TextStream(const std::string& path, const std::string& encoding);
@@ -22,25 +21,19 @@ class TextStream {
   bool at_end() const { return is_exhausted_ && bytes_.empty() && fault_.empty(); }
   /// Why the text stops before the file does. Empty until it has.
   const std::string& fault() const { return fault_; }
-  bool is_taken_for_windows_1252() const { return is_taken_for_windows_1252_; }
 
   /// Decodes up to `count` more bytes.
   void append_to(std::string& text, std::size_t count);
 
  private:
   void read(std::size_t count);
-  void start_converting(const std::string& encoding);
-  void copy_utf8(std::string& text);
   void convert(std::string& text);
 
   InputStream stream_;
   /// Read, but not yet decoded.
   std::string bytes_;
-  std::uint64_t total_ = 0;
   bool is_exhausted_ = false;
-  bool is_surely_utf8_ = false;
-  bool is_taken_for_windows_1252_ = false;
-  std::string encoding_ = "UTF-8";
+  std::string encoding_;
   std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, ::iconv_close};
   std::string fault_;
 };

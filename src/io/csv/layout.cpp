@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <tuple>
@@ -12,6 +13,7 @@
 
 #include "io/csv/cells.hpp"
 #include "io/csv/fault.hpp"
+#include "io/csv/text.hpp"
 
 namespace jiffy::io::csv {
 namespace {
@@ -98,11 +100,23 @@ bool has_one_column_of_values(RecordReader& reader) {
   });
 }
 
+/// Whether it starts as R's `write.table` does: with names in quotes, and spaces between them.
+bool has_quoted_names_between_spaces(RecordReader& reader) {
+  reader.set_delimiter(' ');
+  const std::vector<Record> records = reader.sample();
+  if (records.size() < 2 || records[0].quoted != records[0].fields.size()) return false;
+  const std::size_t names = records[0].quoted;
+  const Record& row = records[1];
+  return (names > 1 && row.fields.size() == names) ||
+         (row.quoted > 0 && row.fields.size() == names + 1);
+}
+
 std::string describe_delimiter(char delimiter) {
   return delimiter == '\t' ? "tabs" : quote({&delimiter, 1});
 }
 
 std::optional<char> find_delimiter(RecordReader& reader) {
+  if (has_quoted_names_between_spaces(reader)) return ' ';
   std::array<Fit, kDelimiters.size()> fits;
   std::ranges::transform(kDelimiters, fits.begin(),
                          [&](char each) { return fit_of(reader, each); });
@@ -197,6 +211,49 @@ bool counts_up(const Record& header) {
          std::ranges::adjacent_find(numbers, jumps) == numbers.end();
 }
 
+bool is_digits(std::string_view cell) {
+  return !cell.empty() && std::ranges::all_of(cell, is_digit);
+}
+
+/// Whether every row has one cell more than the header, and starts with a name of its own.
+bool has_row_names(const Record& header, Records rows, char delimiter) {
+  const auto all_rows = [&](auto holds) { return std::ranges::all_of(rows, holds); };
+  std::set<std::string_view> names;
+  const auto is_named = [&](const Record& row) {
+    const std::string_view name = row.fields[0];
+    return row.fields.size() == header.fields.size() + 1 && names.insert(name).second &&
+           (is_digits(name) || kind_of(name) != ColumnKind::number);
+  };
+  if (rows.empty() || !all_rows(is_named)) return false;
+  if (all_rows([](const Record& row) { return row.fields.back().empty(); })) return false;
+  if (delimiter != ',') return true;
+  if (header.quoted == header.fields.size() && rows[0].quoted > 0) return true;
+  // A decimal comma that is not in quotes gives each row one cell more too.
+  const bool are_numbered = rows.size() > 2 && all_rows([&](const Record& row) {
+                              return row.fields[0] == std::to_string(&row - rows.data() + 1);
+                            });
+  for (std::size_t at = are_numbered ? 1 : 0; at < header.fields.size(); ++at) {
+    const auto is_split_here = [&](const Record& row) {
+      return read_number(fmt::format("{},{}", row.fields[at], row.fields[at + 1])).second ==
+             read_number(fmt::format("{}.{}", row.fields[at], row.fields[at + 1])).first;
+    };
+    if (all_rows(is_split_here)) return false;
+  }
+  return true;
+}
+
+/// Whether each of the header's cells comes again in its column, as a row's would. One or two
+/// may do so by chance.
+bool recurs(const Record& header, Records rows) {
+  for (std::size_t at = 0; at < header.fields.size(); ++at) {
+    const auto repeats_it = [&](const Record& row) {
+      return at < row.fields.size() && row.fields[at] == header.fields[at];
+    };
+    if (std::ranges::none_of(rows, repeats_it)) return false;
+  }
+  return header.fields.size() > 2;
+}
+
 }  // namespace
 
 Layout find_layout(RecordReader& reader, const CsvOptions& options) {
@@ -205,13 +262,16 @@ Layout find_layout(RecordReader& reader, const CsvOptions& options) {
   if (!layout.delimiter) layout.delimiter = find_delimiter(reader);
   reader.set_delimiter(layout.delimiter.value_or(kUnusedDelimiter));
 
-  const std::vector<Record> records = reader.sample();
+  std::vector<Record> records = reader.sample();
   if (records.empty()) return layout;
   const std::size_t at = options.header_line ? 0 : find_header(records);
-  const Record& header = records[at];
+  Record& header = records[at];
+  const Records rows = Records(records).subspan(at + 1);
   layout.first_line = records[0].line;
   layout.header_line = header.line;
-  layout.kinds = usual_kinds(Records(records).subspan(at + 1), header.fields.size());
+  layout.has_row_names = has_row_names(header, rows, layout.delimiter.value_or(kUnusedDelimiter));
+  if (layout.has_row_names) header.fields.insert(header.fields.begin(), "");
+  layout.kinds = usual_kinds(rows, header.fields.size());
 
   // A file with no header would lose its first row.
   const Labels labels =
@@ -220,6 +280,11 @@ Layout find_layout(RecordReader& reader, const CsvOptions& options) {
   if (!options.header_line && labels.words == 0 && labels.values > 0 && !counts_up(header)) {
     refuse_until_set(Option::header_line, reader.path(),
                      fmt::format("line {} holds numbers or dates, not names", header.line));
+  }
+  if (!options.header_line && labels.words + labels.values == 0 && recurs(header, rows)) {
+    refuse_until_set(
+        Option::header_line, reader.path(),
+        fmt::format("line {} looks like a row, since its cells all come again below", header.line));
   }
   reader.skip_to(header.line);
   return layout;

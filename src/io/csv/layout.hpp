@@ -19,6 +19,8 @@ struct Layout {
   /// The first line with anything on it. Those from there to the header are a title.
   std::int64_t first_line = 1;
   std::int64_t header_line = 1;
+  /// Whether each row starts with a cell that the header has no name for, as R writes them.
+  bool has_row_names = false;
   Kinds kinds = {};
 };
 

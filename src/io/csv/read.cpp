@@ -30,6 +30,9 @@ void check_options(const CsvOptions& options) {
       throw Error("read_csv: the decimal mark must be '.' or ',', not " + quote({&*mark, 1}));
     }
   }
+  if (options.match_case && options.ignore_case) {
+    throw Error("read_csv: match_case and ignore_case contradict each other; set one of them");
+  }
   if (options.header_line && options.header_line < 1) {
     throw Error(fmt::format("read_csv: header_line counts from 1, so it cannot be {}",
                             *options.header_line));
@@ -56,6 +59,17 @@ std::vector<Column> name_columns(const Record& header) {
     columns[at].place = static_cast<std::int64_t>(at) + 1;
   }
   return columns;
+}
+
+/// The last column is the last with a name, or any after it that turns out not to be empty.
+void mark_labels(std::span<ColumnBuilder> builders, const Record& header, const ColumnNames& names,
+                 const std::string& name) {
+  const std::span<const std::size_t> named = names.find(name);
+  for (auto builder = builders.rbegin(); builder != builders.rend(); ++builder) {
+    const auto at = static_cast<std::size_t>(builder->column().place - 1);
+    if (name.empty() || std::ranges::count(named, at) > 0) builder->keep_spellings();
+    if (name.empty() && !header.fields[at].empty()) return;
+  }
 }
 
 /// A builder for each column that the options ask for.
@@ -93,13 +107,33 @@ std::vector<ColumnBuilder> start_columns(const std::string& path, const Record& 
     builders.emplace_back(path, options, columns[at], forced[at] ? forced[at] : usual,
                           forced[at].has_value());
   }
+  if (options.labels) mark_labels(builders, header, names, *options.labels);
   return builders;
+}
+
+/// A record is left out as a total only if the sums bear its label out: Total is also a company.
+void check_total(const std::string& path, const Record& total,
+                 std::span<const ColumnBuilder> columns) {
+  bool has_number = false;
+  for (const ColumnBuilder& column : columns) {
+    const auto at = static_cast<std::size_t>(column.column().place - 1);
+    const auto adds_up =
+        at < total.fields.size() ? column.adds_up_to(total.fields[at]) : std::nullopt;
+    if (adds_up == true) return;
+    has_number = has_number || adds_up.has_value();
+  }
+  if (!has_number) return;
+  refuse(path,
+         "line {} is labelled as a total, but has no column's sum or mean; delete it, or move it "
+         "above another row if it is a row",
+         total.line);
 }
 
 Table read_table(const std::string& path, const CsvOptions& options) {
   RecordReader reader(path, options.encoding);
   const Layout layout = find_layout(reader, options);
-  const Record header = read_header(reader, options);
+  Record header = read_header(reader, options);
+  if (layout.has_row_names) header.fields.insert(header.fields.begin(), "");
   std::vector<ColumnBuilder> columns = start_columns(path, header, layout, options);
 
   Table table;
@@ -107,18 +141,19 @@ Table read_table(const std::string& path, const CsvOptions& options) {
     table.notes.push_back(fmt::format(
         "line {} is read as the header, and what is above it is left out", header.line));
   }
+  if (layout.has_row_names) {
+    table.notes.emplace_back("the header is one name short, so column 1 is taken to name the rows");
+  }
   const auto add_row = [&](const Record& row) {
     for (ColumnBuilder& column : columns)
       column.add(row.fields[column.column().place - 1], row.line);
     table.lines.push_back(row.line);
   };
-  std::vector<std::string> units = read_rows(reader, header, layout.kinds, table.notes, add_row);
+  auto [units, totals] = read_rows(reader, header, layout.kinds, table.notes, add_row);
   units.resize(header.fields.size());
-  if (reader.stream().is_taken_for_windows_1252()) {
-    table.notes.emplace_back("the text is not UTF-8, and is read as Windows-1252");
-  }
 
   table.conventions = settle_conventions(columns, layout.delimiter, options.fallback);
+  if (!totals.empty()) check_total(path, totals.back(), columns);
   table.columns.reserve(columns.size());
   for (ColumnBuilder& column : columns) {
     // Spreadsheets save empty columns beside a table.

@@ -128,7 +128,7 @@ bool RecordReader::split(Record& record) {
   record.fields.clear();
   record.copies.clear();
   record.line = line_;
-  record.has_quotes = false;
+  record.quoted = 0;
   if (position_ == text_.size()) return false;
   std::int64_t line = line_;
   for (const char* at = &text_[position_];; ++at) {
@@ -186,7 +186,7 @@ std::string_view RecordReader::unquote(const char*& at, std::int64_t& line, Reco
            R"(line {}, column {}: text follows the closing quote; inside quotes, write " as "")",
            first_line, record.fields.size() + 1);
   }
-  record.has_quotes = true;
+  ++record.quoted;
   return is_escaped ? record.copies.emplace_front(unescape(field)) : field;
 }
 

@@ -18,7 +18,8 @@ struct Record {
   std::vector<std::string_view> fields = {};
   /// Where the record starts, counting from 1.
   std::int64_t line = 0;
-  bool has_quotes = false;
+  /// How many fields were in quotes.
+  std::size_t quoted = 0;
   /// What fields point to when they are not the file's own bytes.
   std::forward_list<std::string> copies = {};
 
@@ -34,7 +35,6 @@ class RecordReader {
   RecordReader(const std::string& path, const std::string& encoding);
 
   const std::string& path() const { return stream_.path(); }
-  const TextStream& stream() const { return stream_; }
   /// What a first line such as `sep=;` asks for. That line is skipped.
   std::optional<char> declared_delimiter() const { return declared_delimiter_; }
 

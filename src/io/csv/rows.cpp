@@ -100,6 +100,9 @@ bool is_units(const Record& record, const Kinds& kinds) {
   for (std::size_t at = 0; at < std::min(kinds.size(), record.fields.size()); ++at) {
     const std::string_view cell = record.fields[at];
     const std::optional<ColumnKind> kind = kind_of(cell);
+    // A dash is the unit of a pure number. A row of missing values would have one in every cell.
+    has_unit = has_unit || (cell == "-" && kinds[at] == ColumnKind::number &&
+                            record.filled() < record.fields.size());
     if (!kind) continue;
     const bool is_unit = cell.find_first_of("([") == 0 || read_number(fmt::format("1 {}", cell));
     if (kinds[at] != ColumnKind::number || kind != ColumnKind::text || !is_unit) return false;
@@ -123,7 +126,7 @@ class RowFilter {
       : widths_(path, header), width_(header.fields.size()), kinds_(kinds), add_(&add) {}
 
   void take(Record& record) {
-    if (record.is_empty() && !(width_ == 1 && record.has_quotes)) {
+    if (record.is_empty() && !(width_ == 1 && record.quoted > 0)) {
       // A blank line among wider rows is plainly no row, and needs no note.
       if (gap_line_ == 0 && (width_ == 1 || record.fields.size() > 1)) gap_line_ = record.line;
       ++gap_;
@@ -143,7 +146,10 @@ class RowFilter {
     gap_ = gap_line_ = 0;
   }
 
-  const std::vector<std::string>& units() const { return units_; }
+  Margins take_margins() {
+    std::erase_if(footer_, [&](const Record& held) { return !is_total(held, kinds_); });
+    return {.units = std::move(units_), .totals = std::move(footer_)};
+  }
 
   void add_notes(std::vector<std::string>& notes) const {
     if (units_line_ != 0) notes.push_back(fmt::format("line {} is read as units", units_line_));
@@ -203,13 +209,12 @@ class RowFilter {
 
 }  // namespace
 
-std::vector<std::string> read_rows(RecordReader& reader, const Record& header, const Kinds& kinds,
-                                   std::vector<std::string>& notes,
-                                   const std::function<void(const Record&)>& add) {
+Margins read_rows(RecordReader& reader, const Record& header, const Kinds& kinds,
+                  std::vector<std::string>& notes, const std::function<void(const Record&)>& add) {
   RowFilter filter(reader.path(), header, kinds, add);
   for (Record record; reader.next(record);) filter.take(record);
   filter.add_notes(notes);
-  return filter.units();
+  return filter.take_margins();
 }
 
 }  // namespace jiffy::io::csv

@@ -1,11 +1,8 @@
 #include "io/csv/text.hpp"
 
 #include <algorithm>
-#include <array>
-#include <clocale>
 #include <cstdint>
 #include <cstring>
-#include <cwctype>
 
 #include "base/utf8.hpp"
 #include "jiffy/io/csv.hpp"
@@ -19,64 +16,51 @@ bool is_invisible(char32_t code) {
          code == 0x2060 || code == 0xFEFF;
 }
 
-bool is_space(char32_t code) {
-  return code == ' ' || (code >= '\t' && code <= '\r') || code == 0xA0 ||
-         (code >= 0x2000 && code <= 0x200A) || code == 0x202F || code == 0x3000;
-}
-
 bool is_padding(const Letter& letter) { return is_space(letter.code) || is_invisible(letter.code); }
-
-char32_t lower_case(char32_t code) {
-  if (code < 0x80) return static_cast<char32_t>(to_lower(static_cast<char>(code)));
-  if (code == U'ς') return U'σ';
-  // Not the program's locale, which may be "C", or Turkish.
-  static auto* const unicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  return unicode == nullptr ? code : ::towlower_l(code, unicode);
-}
 
 /// Undoes what word processors and East Asian keyboards do to ASCII.
 char32_t plain_form(char32_t code) {
-  if (code >= U'！' && code <= U'～') return code - U'！' + '!';
   if ((code >= U'‐' && code <= U'—') || code == U'−') return '-';
   if (code == U'‘' || code == U'’') return '\'';
   if (code == U'“' || code == U'”') return '"';
-  return code;
+  return of_usual_width(code);
 }
 
-struct Accent {
-  char32_t mark;
-  std::u32string_view composed;
-  std::u32string_view bases;
-};
+/// utf8proc sorts a letter's accents in a time that is quadratic in their number.
+constexpr int kMostAccents = 30;
 
-/// Parts a Latin letter from its accent, as macOS does, so that both forms compare equal.
-void append_decomposed(std::string& text, char32_t code) {
-  static constexpr auto kAccents = std::to_array<Accent>({
-      {0x300, U"àèìòùÀÈÌÒÙ", U"aeiouAEIOU"},
-      {0x301, U"áćéíĺńóŕśúýźÁĆÉÍĹŃÓŔŚÚÝŹ", U"aceilnorsuyzACEILNORSUYZ"},
-      {0x302, U"âêîôûŵŷÂÊÎÔÛŴŶ", U"aeiouwyAEIOUWY"},
-      {0x303, U"ãñõÃÑÕ", U"anoANO"},
-      {0x304, U"āēīōūĀĒĪŌŪ", U"aeiouAEIOU"},
-      {0x306, U"ăğĂĞ", U"agAG"},
-      {0x307, U"ėżĖŻ", U"ezEZ"},
-      {0x308, U"äëïöüÿÄËÏÖÜŸ", U"aeiouyAEIOUY"},
-      {0x30A, U"åůÅŮ", U"auAU"},
-      {0x30B, U"őűŐŰ", U"ouOU"},
-      {0x30C, U"čďěľňřšťžČĎĚĽŇŘŠŤŽ", U"cdelnrstzCDELNRSTZ"},
-      {0x326, U"șțȘȚ", U"stST"},
-      {0x327, U"çģķļņşţÇĢĶĻŅŞŢ", U"cgklnstCGKLNST"},
-      {0x328, U"ąęįųĄĘĮŲ", U"aeiuAEIU"},
-  });
-  if (code >= U'À' && code <= U'ț') {
-    for (const Accent& accent : kAccents) {
-      const std::size_t at = accent.composed.find(code);
-      if (at == std::u32string_view::npos) continue;
-      append_letter(text, accent.bases[at]);
-      code = accent.mark;
-      break;
+std::string even_out(std::string_view text, bool fold_case) {
+  std::string done;
+  std::string run;
+  const auto end_run = [&] {
+    done += is_ascii(run) ? run : decomposed(run, fold_case);
+    run.clear();
+  };
+  int accents = 0;
+  for (text = trim(text); !text.empty();) {
+    const char byte = text.front();
+    if (byte > ' ' && byte < 0x7F) {
+      run += fold_case ? to_lower(byte) : byte;
+      text.remove_prefix(1);
+      accents = 0;
+      continue;
+    }
+    const Letter letter = first_letter(text);
+    text.remove_prefix(std::max<std::size_t>(letter.size, 1));
+    if (letter.size == 0) {
+      end_run();
+      done += byte;
+    } else if (is_space(letter.code)) {
+      if (!run.ends_with(' ')) run += ' ';
+    } else if (!is_invisible(letter.code)) {
+      const char32_t code = plain_form(letter.code);
+      accents = combining_class(code) > 0 || columns_of(code) == 0 ? accents + 1 : 0;
+      if (accents > 0 && accents % kMostAccents == 0) end_run();
+      append_letter(run, fold_case && code < 0x80 ? lower_case(code) : code);
     }
   }
-  append_letter(text, code);
+  end_run();
+  return done;
 }
 
 }  // namespace
@@ -115,22 +99,10 @@ std::string_view trim(std::string_view text) {
 
 namespace jiffy::io {
 
+std::string plain_text(std::string_view text) { return csv::even_out(text, false); }
+
 std::string fold_text(std::string_view text, bool match_case) {
-  std::string folded;
-  folded.reserve(text.size());
-  for (text = csv::trim(text); !text.empty();) {
-    const char byte = text.front();
-    const Letter letter = byte > ' ' && byte < 0x7F ? Letter() : first_letter(text);
-    text.remove_prefix(std::max<std::size_t>(letter.size, 1));
-    if (letter.size == 0) {
-      folded += match_case ? byte : csv::to_lower(byte);
-    } else if (csv::is_space(letter.code)) {
-      if (!folded.ends_with(' ')) folded += ' ';
-    } else if (!csv::is_invisible(letter.code)) {
-      const char32_t code = csv::plain_form(letter.code);
-      csv::append_decomposed(folded, match_case ? code : csv::lower_case(code));
-    }
-  }
+  std::string folded = csv::even_out(text, !match_case);
   // "Inc." is "Inc", but "1." and "wait..." are not "1" and "wait..".
   if (folded.size() > 1 && folded.back() == '.') {
     const char before = folded[folded.size() - 2];

@@ -8,6 +8,7 @@
 #include <iterator>
 #include <span>
 
+#include "base/utf8.hpp"
 #include "io/csv/text.hpp"
 #include "io/file.hpp"
 #include "io/replacement.hpp"
@@ -26,18 +27,37 @@ template <class... Arguments>
                    fmt::make_format_args(arguments...));
 }
 
-/// By OWASP's list of the ways in which a formula starts. A signed number is harmless.
+/// By OWASP's list of the ways in which a formula starts. A signed number is harmless, and so
+/// are signs alone.
 bool could_run_as_formula(std::string_view text) {
   if (text.find_first_of("\t\r\n") == 0) return true;
   const std::string plain = fold_text(text);
-  if (plain.find_first_of("=+-@") != 0) return false;
+  if (plain.find_first_of("=+-@") != 0 || plain.find_first_not_of("+-") == std::string::npos) {
+    return false;
+  }
   if (text.size() < 2 || text.find_first_of("+-") != 0 || !is_digit(text[1])) return true;
   double number = 0;
   const char* const first = text.data();
   return std::from_chars(first + 1, first + text.size(), number).ptr != first + text.size();
 }
 
-std::string to_cell(const std::string& text) {
+/// Spells out ASCII's and Latin-1's control characters, but for tabs and line breaks.
+std::string without_controls(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const Letter letter = first_letter(text);
+    const std::size_t size = std::max<std::size_t>(letter.size, 1);
+    const bool is_obeyed = letter.size > 0 && letter.code <= 0xFF && is_control(letter.code) &&
+                           letter.code != '\t' && letter.code != '\r' && letter.code != '\n';
+    result += is_obeyed ? fmt::format("\\x{:02x}", static_cast<unsigned>(letter.code))
+                        : text.substr(0, size);
+    text.remove_prefix(size);
+  }
+  return result;
+}
+
+std::string to_cell(const std::string& raw) {
+  const std::string text = without_controls(raw);
   const bool is_guarded = could_run_as_formula(text);
   // Every usual delimiter is quoted, since a reader has to guess which one is meant.
   if (!is_guarded && text.find_first_of("\",;|\t\r\n") == std::string::npos && trim(text) == text) {
@@ -123,16 +143,16 @@ CellWriter cell_writer(const Column& column, const Column& first) {
 
 namespace jiffy::io {
 
-std::string to_csv(const Table& table) {
+std::string to_csv(const Table& table, const CsvWriteOptions& options) {
   if (table.columns.empty()) throw Error("to_csv: the table has no columns");
   std::string text;
   std::vector<csv::CellWriter> writers;
   writers.reserve(table.columns.size());
   for (const Column& column : table.columns) {
     writers.push_back(csv::cell_writer(column, table.columns.front()));
-    text += csv::to_cell(column.name) + ',';
+    if (options.header) text += csv::to_cell(column.name) + ',';
   }
-  text.back() = '\n';
+  if (options.header) text.back() = '\n';
   const auto rows = static_cast<std::size_t>(table.columns.front().values.size());
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t start = text.size();
@@ -140,8 +160,10 @@ std::string to_csv(const Table& table) {
       write(text, row);
       text += ',';
     }
-    // Readers skip a row with nothing in it.
-    if (text.size() - start == writers.size()) text.insert(start, "NA");
+    // Readers skip a row with nothing in it. Many a plain NA would be read as a category.
+    if (text.size() - start == writers.size()) {
+      text.insert(start, table.columns.front().kind == ColumnKind::text ? "#N/A" : "NA");
+    }
     text.back() = '\n';
   }
   return text;
