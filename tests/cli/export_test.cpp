@@ -69,7 +69,7 @@ TEST_F(ExportCommand, RawRowsGiveWhatPredictDoes) {
 
 TEST_F(ExportCommand, EmbeddingsAndCodesGiveWhatPredictDoes) {
   scratch.write("rows.csv",
-                "town,house,store,kind\nt7,14,103,X\nT119,833,111,x\nnew,3,99,NA\n,,,\n");
+                "town,house,store,kind\nt7,14,103,X\nT119,833,111,x\nnew,3,99,NA\n,NA,,\n");
   const std::string model = std::string(JIFFY_FIXTURES) + "/model_v2/zips.safetensors";
   EXPECT_THAT(numbers_in(run_in_c(model, R"(
     const char *towns[] = {"t7", "T119", "new", NULL}, *kinds[] = {"X", "x", "NA", NULL};

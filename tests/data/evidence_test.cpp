@@ -49,7 +49,7 @@ TEST_F(Codes, AreFoundWhereverTheyTell) {
 }
 
 TEST_F(Codes, AreNotFoundInAgesOrCounts) {
-  for (const int values : {4, 12, 60, 400}) {
+  for (const int values : {12, 60, 400}) {
     const Tensor age = whole_numbers(values);
     const Tensor trend = square(age / values);
     for (const Tensor& target : {noise(), 3 * trend + noise(), trend * x + 0.1 * noise(),

@@ -3,7 +3,6 @@
 #include "jiffy/io/csv.hpp"
 
 #include <gmock/gmock.h>
-#include <zlib.h>
 
 #include <string>
 
@@ -25,13 +24,6 @@ std::string as_utf16(std::u16string_view text, bool is_big_endian) {
     bytes += static_cast<char>(is_big_endian ? unit : unit >> 8);
   }
   return bytes;
-}
-
-std::string gzip_table(const Scratch& scratch, const std::string& contents, int times) {
-  gzFile file = gzopen(scratch.path("one").c_str(), "wb");
-  gzfwrite(contents.data(), 1, contents.size(), file);
-  gzclose(file);
-  return repeated(scratch.read("one"), times);
 }
 
 TEST(Csv, ReadsAFileAsASpreadsheetSavesIt) {
@@ -137,7 +129,7 @@ TEST(Csv, AByteOrderMarkNamesTheEncoding) {
   EXPECT_EQ(table_of("\uFEFFc\né\n", {.encoding = "windows-1252"}).at("c").categories[0], "é");
   for (const std::string& contents :
        {"x,c\n€5,café\n"s, as_utf16(u"\uFEFFx\tc\n€5\tcafé\n", false),
-        as_utf16(u"\uFEFFx,c\n€5,café\n", true), gzip_table(Scratch(), "x,c\n€5,café\n", 1)}) {
+        as_utf16(u"\uFEFFx,c\n€5,café\n", true), gzipped(Scratch(), "x,c\n€5,café\n", 1)}) {
     const io::Table table = table_of(contents);
     EXPECT_EQ(table.at("x").unit, "€");
     EXPECT_THAT(table.at("c").categories, ElementsAre("café"));
@@ -231,8 +223,8 @@ TEST(Csv, AFirstRowOfTextThatComesAgainIsNoHeader) {
 TEST(Csv, GzipThatExpandsTooFarIsRefusedBeforeItsEnd) {
   // 1 GB of rows, of which the last would be an error of another kind.
   const Scratch scratch;
-  expect_csv_refused(gzip_table(scratch, "x,y\n", 1) +
-                         gzip_table(scratch, repeated("1,2\n", 1 << 18), 1000) + "\x1F\x8B junk",
+  expect_csv_refused(gzipped(scratch, "x,y\n", 1) +
+                         gzipped(scratch, repeated("1,2\n", 1 << 18), 1000) + "\x1F\x8B junk",
                      "expands more than 200 times");
 }
 
@@ -320,7 +312,7 @@ TEST(Csv, InputPastTheLimitsIsRefused) {
   expect_csv_refused("x,c\n1,\"" + most + most, "line 2, column 2: the quote is not closed");
   expect_csv_refused("x" + std::string(1'000'000, ','), "more than 1000000 columns", {},
                      {.delimiter = ','});
-  expect_csv_refused(gzip_table(Scratch(), repeated(std::string(1023, 'a') + "\n", 1024), 70),
+  expect_csv_refused(gzipped(Scratch(), repeated(std::string(1023, 'a') + "\n", 1024), 70),
                      "expands more than 200 times", {}, {.header_line = 100'000});
 }
 

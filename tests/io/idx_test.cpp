@@ -5,6 +5,7 @@
 #include <string>
 
 #include "io/scratch.hpp"
+#include "io/tables.hpp"
 
 namespace jiffy::test {
 namespace {
@@ -63,6 +64,14 @@ TEST(Idx, EveryTruncationIsRefused) {
 TEST(Idx, AHugeShapeIsRefusedWithoutAllocatingIt) {
   expect_idx_refused("\0\0\x08\x02\x7f\0\0\0\x7f\0\0\0\x01"s, "only 1 follow the header");
   expect_idx_refused("\0\0\x08\x03"s + std::string(12, '\xff'), "impossibly large");
+}
+
+TEST(Idx, GzipThatExpandsTooFarIsRefusedBeforeItsEnd) {
+  const Scratch scratch;
+  const std::string path =
+      scratch.write("file", gzipped(scratch, "\0\0\x08\x01\x7f\0\0\0"s, 1) +
+                                gzipped(scratch, std::string(1 << 20, '\0'), 1000));
+  EXPECT_THAT([&] { io::read_idx(path); }, refuses(path, "expands more than 200 times"));
 }
 
 TEST(Idx, MalformedFilesAreRefused) {

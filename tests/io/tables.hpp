@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gmock/gmock.h>
+#include <zlib.h>
 
 #include <optional>
 #include <string>
@@ -46,6 +47,14 @@ inline std::string repeated(std::string_view text, int times) {
   std::string whole;
   for (int time = 0; time < times; ++time) whole += text;
   return whole;
+}
+
+/// A gzip file that holds the contents so many times over.
+inline std::string gzipped(const Scratch& scratch, const std::string& contents, int times) {
+  gzFile file = gzopen(scratch.path("one").c_str(), "wb");
+  gzfwrite(contents.data(), 1, contents.size(), file);
+  gzclose(file);
+  return repeated(scratch.read("one"), times);
 }
 
 }  // namespace jiffy::test

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "io/csv/cells.hpp"
+#include "io/csv/text.hpp"
 #include "io/file.hpp"
 
 namespace jiffy::io::csv {
