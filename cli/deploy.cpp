@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "console.hpp"
 #include "jiffy/data/export.hpp"
@@ -20,13 +22,15 @@ data::TableModel open_model(const std::string& path) {
   return model;
 }
 
+void warn_of(const std::string& path, const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) warn(fmt::format("{}: {}", path, warning));
+}
+
 void predict_table(const data::TableModel& model, const PredictArguments& arguments) {
   const io::Table table = model.encoder.read_csv(arguments.data, arguments.csv);
   // They tell of lines that were not taken for rows, and so get no prediction.
   for (const std::string& note : table.notes) complain("note: " + arguments.data + ": " + note);
-  for (const std::string& warning : model.encoder.warnings(table)) {
-    warn(arguments.data + ": " + warning);
-  }
+  warn_of(arguments.data, model.encoder.warnings(table));
   model.predict_csv(table, print);
 }
 
@@ -37,7 +41,16 @@ void predict_arrays(const data::TableModel& model, const std::string& path) {
         fmt::format("{}: an array cannot hold the model's column '{}'; give a CSV or TSV file",
                     path, input.name));
   }
-  model.predict_csv(data::read_arrays(path), print);
+  const Tensor x = data::read_arrays(path);
+  const std::vector<data::Input>& inputs = model.encoder.inputs;
+  if (x.ndim() == 2 && x.shape(1) == std::ssize(inputs)) {
+    io::Table table;
+    for (std::int64_t at = 0; const data::Input& input : inputs) {
+      table.columns.push_back({.name = input.name, .values = x(slice(), at++), .unit = input.unit});
+    }
+    warn_of(path, model.encoder.warnings(table));
+  }
+  model.predict_csv(x, print);
 }
 
 }  // namespace

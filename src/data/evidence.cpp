@@ -23,17 +23,20 @@ constexpr std::size_t kRowsInBin = 50;
 /// Where there is no noise, differences under this share of the variance still do not count.
 constexpr double kNegligibleVariance = 1e-4;
 
+/// Of values that are centred, so that plain sums keep their digits.
 struct Moments {
   double rows = 0;
-  double mean = 0;
-  /// The sum of the squared distances from the mean.
-  double spread = 0;
+  double sum = 0;
+  double squares = 0;
 
-  void add(double value) {
-    const double before = value - mean;
-    mean += before / ++rows;
-    spread += before * (value - mean);
+  void add(const Moments& more) {
+    rows += more.rows;
+    sum += more.sum;
+    squares += more.squares;
   }
+  double mean() const { return sum / std::max(rows, 1.0); }
+  /// The sum of the squared distances from the mean.
+  double spread() const { return std::max(squares - (sum * mean()), 0.0); }
 };
 
 /// A series within each group, and over all groups.
@@ -48,19 +51,20 @@ struct GroupedMoments {
       : groups(static_cast<std::size_t>(std::ranges::max(of_rows) + 1)) {
     for (std::size_t row = 0; row < series.size(); ++row) {
       if (of_rows[row] < 0) continue;
-      groups[of_rows[row]].add(series[row]);
-      all.add(series[row]);
+      groups[of_rows[row]].add(
+          {.rows = 1, .sum = series[row], .squares = series[row] * series[row]});
     }
     for (const Moments& group : groups) {
-      within += group.spread;
+      all.add(group);
+      within += group.spread();
       freedom += std::max(group.rows - 1, 0.0);
     }
   }
 
   /// The variance that chance gives a group's mean. A noisy group is judged by its own rows.
   double doubt(const Moments& group) const {
-    const double noise = std::max(within / freedom, group.spread / (group.rows - 1));
-    return (noise / group.rows) + (kNegligibleVariance * all.spread / all.rows);
+    const double noise = std::max(within / freedom, group.spread() / (group.rows - 1));
+    return (noise / group.rows) + (kNegligibleVariance * all.spread() / all.rows);
   }
 };
 
@@ -69,7 +73,7 @@ struct GroupedMoments {
 bool differ(const std::vector<double>& series, const RowGroups& of_rows,
             const std::vector<double>& codes) {
   const GroupedMoments moments(series, of_rows);
-  if (moments.freedom == 0 || !(moments.all.spread > 0)) return false;
+  if (moments.freedom == 0 || !(moments.all.spread() > 0)) return false;
   std::vector<std::size_t> repeated;
   for (std::size_t at = 0; at < moments.groups.size(); ++at) {
     if (moments.groups[at].rows > 1) repeated.push_back(at);
@@ -78,18 +82,18 @@ bool differ(const std::vector<double>& series, const RowGroups& of_rows,
   double terms = 0;
   for (std::size_t at = 0; at < repeated.size(); ++at) {
     const Moments& group = moments.groups[repeated[at]];
-    double expected = moments.all.mean;
+    double expected = moments.all.mean();
     double doubt = moments.doubt(group);
     if (!codes.empty()) {
       if (at == 0 || at + 1 == repeated.size()) continue;
       const std::size_t below = repeated[at - 1];
       const std::size_t above = repeated[at + 1];
       const double along = (codes[repeated[at]] - codes[below]) / (codes[above] - codes[below]);
-      expected = std::lerp(moments.groups[below].mean, moments.groups[above].mean, along);
+      expected = std::lerp(moments.groups[below].mean(), moments.groups[above].mean(), along);
       doubt += (1 - along) * (1 - along) * moments.doubt(moments.groups[below]) +
                along * along * moments.doubt(moments.groups[above]);
     }
-    squares += (group.mean - expected) * (group.mean - expected) / doubt;
+    squares += (group.mean() - expected) * (group.mean() - expected) / doubt;
     ++terms;
   }
   // By chance each term is about 1, with a variance of under 4. Many series are tried, so the bar
@@ -127,9 +131,9 @@ std::vector<double> bin_bounds(std::vector<double> values) {
 std::vector<double> centred(std::vector<double> values) {
   Moments known;
   for (const double value : values) {
-    if (!std::isnan(value)) known.add(value);
+    if (!std::isnan(value)) known.add({.rows = 1, .sum = value});
   }
-  for (double& value : values) value = std::isnan(value) ? 0 : value - known.mean;
+  for (double& value : values) value = std::isnan(value) ? 0 : value - known.mean();
   return values;
 }
 
@@ -198,7 +202,8 @@ bool Evidence::tells_values_apart(std::size_t column) {
     if (differ(rest, groups, codes)) return true;
     Series product(rest.size());
     for (const auto& [other, factor] : factors_) {
-      std::ranges::transform(rest, factor, product.begin(), std::multiplies());
+      // Without the column's own trend, which a factor that alternates would make look rough.
+      std::ranges::transform(response.residual, factor, product.begin(), std::multiplies());
       if (other != column && differ(product, groups, codes)) return true;
     }
   }
@@ -244,9 +249,9 @@ void Evidence::explain_by(std::size_t column, RowGroups groups) {
     // The groups' means must explain well over what they would of noise.
     const double by_chance =
         (moments.all.rows - moments.freedom) * moments.within / moments.freedom;
-    if (!(moments.all.spread - moments.within > 3 * by_chance)) continue;
+    if (!(moments.all.spread() - moments.within > 3 * by_chance)) continue;
     Effect effect{.column = column, .grouping = groupings_.size(), .means = {}};
-    for (const Moments& group : moments.groups) effect.means.push_back(group.mean);
+    for (const Moments& group : moments.groups) effect.means.push_back(group.mean());
     for (std::size_t row = 0; row < groups.size(); ++row) {
       if (groups[row] >= 0) response.residual[row] -= effect.means[groups[row]];
     }

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "jiffy/io/save.hpp"
+#include "jiffy/ops/creation.hpp"
 
 namespace jiffy::test {
 namespace {
@@ -138,6 +140,18 @@ TEST_F(Categories, AGapThatTrainingNeverHadIsCounted) {
   scratch.write("t.csv", "x,id\n#REF!,1\n0.5,2\n,3\n");
   EXPECT_THAT(run("predict m t.csv").errors,
               HasSubstr("warning: t.csv: in 2 of 3 rows, 'x' is empty"));
+}
+
+TEST_F(Categories, AGapInAnArrayIsCountedToo) {
+  round_trip({"a", "b"});
+  save(scratch.path("x.npy"), asarray<double>({0.5, NAN}, {2, 1}));
+  EXPECT_THAT(run("predict m x.npy").errors, HasSubstr("x.npy: in 1 of 2 rows, 'x' is empty"));
+}
+
+TEST_F(Categories, EmbeddingsAreSavedWithTheRun) {
+  write_effects("city", "c", 150, 1500);
+  const nlohmann::json first = train("t.csv --epochs 2 --out m --checkpoint-every 0");
+  EXPECT_EQ(train("t.csv --epochs 2 --out m --resume").at("test_loss"), first.at("test_loss"));
 }
 
 TEST_F(Categories, AnotherEncodingIsNamedAndNotGuessed) {

@@ -46,7 +46,8 @@ TEST(Encoder, CategoriesAreCentredAndAnUnseenOneIsTheAverage) {
   EXPECT_HOLDS(features_of(encoder, {numbers("unused", {1, 2, 3, 4}), later}),
                {-0.25, 0.25, 0, 0, 0.75, -0.75, 0, 0});
   EXPECT_THAT(encoder.warnings({.columns = {later}}),
-              ElementsAre(HasSubstr("'c' is empty"), ::testing::AllOf(HasSubstr("in 1 of 4 rows"), HasSubstr("'new'"))));
+              ElementsAre(HasSubstr("'c' is empty"),
+                          ::testing::AllOf(HasSubstr("in 1 of 4 rows"), HasSubstr("'new'"))));
 }
 
 TEST(Encoder, LetterCaseCanMatter) {

@@ -59,6 +59,12 @@ TEST_F(Codes, AreNotFoundInAgesOrCounts) {
   }
 }
 
+TEST_F(Codes, AreNotFoundBecauseAnotherColumnAlternatesWithThem) {
+  const Tensor age = whole_numbers(60);
+  x = age % 2;
+  EXPECT_EQ(codes_in(age, age / 20 + noise()), 0);
+}
+
 TEST_F(Codes, ThatSeldomRepeatAreIdentifiersOnlyIfTheyTellNothing) {
   const Tensor customer = whole_numbers(700);
   const io::Column numbered{.name = "customer_id", .values = customer};
