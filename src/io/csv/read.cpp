@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <new>
+#include <ranges>
+#include <span>
 
 #include "io/csv/column.hpp"
 #include "io/csv/conventions.hpp"
@@ -65,9 +67,9 @@ std::vector<Column> name_columns(const Record& header) {
 void mark_labels(std::span<ColumnBuilder> builders, const Record& header, const ColumnNames& names,
                  const std::string& name) {
   const std::span<const std::size_t> named = names.find(name);
-  for (auto builder = builders.rbegin(); builder != builders.rend(); ++builder) {
-    const auto at = static_cast<std::size_t>(builder->column().place - 1);
-    if (name.empty() || std::ranges::count(named, at) > 0) builder->keep_spellings();
+  for (ColumnBuilder& builder : std::views::reverse(builders)) {
+    const auto at = static_cast<std::size_t>(builder.column().place - 1);
+    if (name.empty() || std::ranges::count(named, at) > 0) builder.keep_spellings();
     if (name.empty() && !header.fields[at].empty()) return;
   }
 }

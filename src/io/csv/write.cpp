@@ -57,7 +57,7 @@ std::string without_controls(std::string_view text) {
 }
 
 std::string to_cell(const std::string& raw) {
-  const std::string text = without_controls(raw);
+  std::string text = without_controls(raw);
   const bool is_guarded = could_run_as_formula(text);
   // Every usual delimiter is quoted, since a reader has to guess which one is meant.
   if (!is_guarded && text.find_first_of("\",;|\t\r\n") == std::string::npos && trim(text) == text) {
