@@ -60,8 +60,8 @@ std::string text_of(const Structure& structure) {
 void check_structure(const std::string& operation, const Flattened& before,
                      const Flattened& after) {
   if (!before.structure.iterates_like(after.structure)) {
-    fail_as_restructured(
-        operation, ": " + text_of(before.structure) + " and " + text_of(after.structure));
+    fail_as_restructured(operation,
+                         ": " + text_of(before.structure) + " and " + text_of(after.structure));
   }
   using Kind = Structure::Kind;
   for (std::size_t at = 0; at < after.objects.size(); ++at) {
@@ -140,7 +140,7 @@ void Changes::list_changes(const Structure& structure, Cursor& cursor, bool is_i
 }
 
 void Changes::check(const char* operation, const Flattened& arguments,
-const Watchlist::Found& captured) const {
+                    const Watchlist::Found& captured) const {
   for (const std::size_t at : assigned_) {
     const nb::handle target = arguments.leaves[at].value;
     if (!is_instance(target, package.numpy_array)) detail::check_assignable(state_in(target));
@@ -211,19 +211,40 @@ Flattened copy_of(const Structure& structure, const Tensors& inputs) {
   std::vector<nb::object> leaves;
   leaves.reserve(inputs.size());
   for (const Tensor& input : inputs) leaves.push_back(wrap(input));
-  if (structure.twins) inherit(leaves.at(structure.twins->second), leaves.at(structure.twins->first));
+  if (structure.twins)
+    inherit(leaves.at(structure.twins->second), leaves.at(structure.twins->first));
   return flatten(structure.unflatten(leaves), Shared::everywhere);
 }
 
 /// One call's arguments, and what has been done to copies of them.
 struct ChangedArguments {
+  ChangedArguments(nb::handle tree, Shared how)
+      : shared(how), arguments(flatten(tree, how)), changes(arguments.structure) {
+    for (const Flattened::Leaf& leaf : arguments.leaves)
+      initial.push_back(is_handle(leaf.value) ? tensor_in(leaf.value) : Tensor());
+  }
+
+  /// A function that is not traced can also change the caller's own, by way of a closure.
+  void check_untouched(const char* operation) const {
+    const Flattened now = flatten(arguments.objects.front(), shared);
+    check_structure(operation, arguments, now);
+    for (const std::size_t at : changes.leaves()) {
+      const nb::handle leaf = arguments.leaves[at].value;
+      if (!leaf.is(now.leaves[at].value) ||
+          (is_handle(leaf) && !detail::is_same_tensor(tensor_in(leaf), initial[at])))
+        fail_as_captured(operation, leaf);
+    }
+  }
+
+  Shared shared;
   mutable Flattened arguments;
-  mutable Changes changes{arguments.structure};
+  mutable Changes changes;
+  Tensors initial;
 };
 
 nb::object take_arguments(nb::handle tree, bool shares_everywhere) {
-  const auto call = std::make_shared<const ChangedArguments>(ChangedArguments{
-      flatten(tree, shares_everywhere ? Shared::everywhere : Shared::within_a_record)});
+  const auto call = std::make_shared<const ChangedArguments>(
+      tree, shares_everywhere ? Shared::everywhere : Shared::within_a_record);
   nb::list leaves;
   for (const Flattened::Leaf& leaf : call->arguments.leaves) leaves.append(nb::handle(leaf.value));
   return pack<nb::object>(leaves, hold(call->arguments.structure), call);
@@ -250,8 +271,7 @@ bool Copies::any_stands_for(const Tensor& x) {
 
 void bind_changes(nb::module_& m) {
   define(m, "take_arguments", take_arguments);
-  define(
-      m, "is_copied", +[](nb::handle x) { return Copies::any_stands_for(state_in(x)); });
+  define(m, "is_copied", +[](nb::handle x) { return Copies::any_stands_for(state_in(x)); });
   // Returns what `function` makes of the copies, and their leaves afterwards.
   define(
       m, "call_on_copies",
@@ -271,6 +291,7 @@ void bind_changes(nb::module_& m) {
         Tensors values(call->arguments.leaves.size());
         for (std::size_t next = 0; const std::size_t at : call->changes.leaves())
           values[at] = given.at(next++);
+        call->check_untouched(operation.c_str());
         call->changes.check(operation.c_str(), call->arguments);
         call->changes.write(call->arguments, values);
       });

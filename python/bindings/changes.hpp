@@ -64,7 +64,8 @@ class Changes {
   std::vector<Replacement> replacements_;
 };
 
-/// The arguments' tree, with a new handle to each of `inputs`, for as long as a function runs on it.
+/// The arguments' tree, with a new handle to each of `inputs`, for as long as a function runs on
+/// it.
 class Copies {
  public:
   Copies(const Flattened& arguments, const Tensors& inputs);

@@ -220,7 +220,8 @@ class Flattener {
   void find_twins() {
     std::ranges::sort(descendants_, {}, &Descendant::lineage);
     const auto* first = std::ranges::adjacent_find(descendants_, {}, &Descendant::lineage);
-    if (first != descendants_.end()) flat_.structure.twins = std::minmax(first->leaf, first[1].leaf);
+    if (first != descendants_.end())
+      flat_.structure.twins = std::minmax(first->leaf, first[1].leaf);
     descendants_.clear();
   }
 

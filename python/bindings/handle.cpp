@@ -119,7 +119,7 @@ void assign(nb::handle target, const Tensor& value) { detail::set_leaf(state_in(
 void bind_handle(nb::module_& m) {
   std::array slots{PyType_Slot{Py_tp_new, reinterpret_cast<void*>(refuse_construction)},
                    PyType_Slot{Py_tp_dealloc, reinterpret_cast<void*>(destroy_handle)},
-PyType_Slot{Py_mp_ass_subscript, reinterpret_cast<void*>(set_item)},
+                   PyType_Slot{Py_mp_ass_subscript, reinterpret_cast<void*>(set_item)},
                    PyType_Slot{0, nullptr}};
   PyType_Spec spec{"jiffy._core.Handle", sizeof(Handle), 0,
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};

@@ -172,8 +172,7 @@ class JittedCall {
   detail::Traced trace(std::span<const Tensor> given, Reading* reading = nullptr) {
     const Tensors inputs(given.begin(), given.end());
     const Copies copies(arguments_, inputs);
-    const Flattened result =
-        flatten(self_.attr("_trace")(copies.tree()), Shared::within_a_record);
+    const Flattened result = flatten(self_.attr("_trace")(copies.tree()), Shared::within_a_record);
     Plan plan{.changes = Changes(arguments_.structure),
               .result = result.structure,
               .result_count = result.leaves.size()};
@@ -340,8 +339,7 @@ void bind_jit(nb::module_& m) {
         return static_cast<Integer>(detail::compile_count(programs_of(self).cache()));
       });
   define(
-      m, "lower",
-+[](nb::handle self, nb::handle args, nb::handle kwargs) {
+      m, "lower", +[](nb::handle self, nb::handle args, nb::handle kwargs) {
         detail::check_not_in_transform("lower");
         return hold(JittedCall(self, args, kwargs).lower());
       });

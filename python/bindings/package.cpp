@@ -18,8 +18,8 @@ void link_package() {
              .record = imported_type("jiffy._record", "Record"),
              .wrapper = imported_type("jiffy._record", "Wrapper"),
              .frozen = imported_type("jiffy._record", "Frozen"),
-.structure = imported_type("jiffy._structure", "Structure"),
-.reads = imported_type("jiffy._captures", "Reads"),
+             .structure = imported_type("jiffy._structure", "Structure"),
+             .reads = imported_type("jiffy._captures", "Reads"),
              .static_argument = imported_type("jiffy._static", "Static"),
              .dynamic_slice = imported_type("jiffy._indexing", "DynamicSlice"),
              .numpy_array = imported_type("numpy", "ndarray"),
@@ -28,8 +28,8 @@ void link_package() {
              .as_dtype = imported("jiffy._dtypes", "as_dtype"),
              .as_tensor = imported("jiffy._exchange", "as_tensor"),
              .fields_of = imported("jiffy._structure", "fields_of"),
-.stray_attributes = imported("jiffy._structure", "stray_attributes"),
-.missing = imported("jiffy._captures", "MISSING")};
+             .stray_attributes = imported("jiffy._structure", "stray_attributes"),
+             .missing = imported("jiffy._captures", "MISSING")};
   for (const nb::handle dtype : imported("jiffy._dtypes", "ALL")) package.dtypes.push_back(dtype);
 }
 

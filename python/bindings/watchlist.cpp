@@ -47,9 +47,9 @@ Watchlist::Watchlist(nb::object steps) : description_(std::move(steps)) {
     const auto field = [&](Py_ssize_t at) { return PyTuple_GET_ITEM(fields.ptr(), at); };
     const auto check = static_cast<Check>(read<int>(field(3)));
     const bool has_place = check == Check::tensor || check == Check::alias;
-    const Step& step = steps_.emplace_back(
-        Step{static_cast<Fetch>(read<int>(field(0))), check, read<std::uint64_t>(field(1)),
-             field(2), field(4), has_place ? read<std::uint64_t>(field(4)) : 0});
+    const Step& step = steps_.emplace_back(Step{static_cast<Fetch>(read<int>(field(0))), check,
+                                                read<std::uint64_t>(field(1)), field(2), field(4),
+                                                has_place ? read<std::uint64_t>(field(4)) : 0});
     if (check == Check::tensor) tensor_count_ = std::max(tensor_count_, step.place + 1);
   }
 }

@@ -158,7 +158,7 @@ class _Walk:
     ) -> int:
         at = len(self.steps)
         if isinstance(source, _Known):
-            source, key = at, (source.value, key)
+            key, source = (source.value, key), at
         self.steps.append((fetch, source, key, check, expected))
         return at
 
@@ -186,7 +186,7 @@ class _Walk:
             self._met[id(value)] = value, add(_Check.TENSOR, self._places[id(value)])
         elif _is_container(value) or isinstance(value, np.ndarray | MethodType):
             self._open(add(_Check.TYPE, kind), value)
-        elif kind.__hash__ not in (None, object.__hash__) and not isinstance(value, enum.Enum):
+        elif _is_hashed_by_value(value) and not isinstance(value, enum.Enum):
             self._open(add(_Check.SAME, value), value)
         else:
             add(_Check.IDENTICAL, value)
@@ -196,7 +196,7 @@ class _Walk:
         """A static part of the arguments, which each call has already found to be equal."""
         if type(value) in _ATOMS:
             return
-        if type(value).__hash__ in (object.__hash__, type.__hash__):
+        if not _is_hashed_by_value(value):
             self._enter(value)
         elif not type(value).__module__.startswith("jiffy."):
             self._open(self._add(_Fetch.SETTING, at, None, _Check.NOTHING, None), value)
@@ -326,8 +326,13 @@ class _Walk:
 
 
 def _is_container(value: object) -> bool:
-    containers = Record | dict | list | tuple | set | collections.deque
+    containers = (Record, dict, list, tuple, set, collections.deque)
     return isinstance(value, containers) or hasattr(type(value), "__dataclass_fields__")
+
+
+def _is_hashed_by_value(value: object) -> bool:
+    hash_of: object = type(value).__hash__
+    return hash_of is not None and hash_of is not object.__hash__
 
 
 def _contents_of(cell: Any) -> object:

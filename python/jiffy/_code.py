@@ -59,4 +59,4 @@ def names_in(code: CodeType) -> Names:
             attributes.add("__dict__")
         if follows_variable := is_global or kind == "LOAD_DEREF":
             uses.append((name, None))
-    return Names(*map(frozenset, (variables, attributes, imports)), frozenset(uses))
+    return Names(frozenset(variables), frozenset(attributes), frozenset(imports), frozenset(uses))

@@ -130,7 +130,9 @@ def call_function(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     name = function.__name__
 
     def by_numpy() -> Any:
-        inputs = tuple(map(_as_array, args)) if _are_plain(args) and name not in _OF_SHAPES else args
+        inputs = (
+            tuple(map(_as_array, args)) if _are_plain(args) and name not in _OF_SHAPES else args
+        )
         # An array's own method runs NumPy's implementation.
         return np.empty(0).__array_function__(function, (np.ndarray,), inputs, kwargs)
 
@@ -139,7 +141,9 @@ def call_function(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         return _own(name)(*positional, **named)
 
     if name in _OF_DTYPES:
-        return function(*(x.dtype if isinstance(x, _core.Handle) else x for x in args), **kwargs)
+        return function(
+            *(_core.dtype(x) if isinstance(x, _core.Handle) else x for x in args), **kwargs
+        )
     # `numpy.emath.sqrt` and `numpy.linalg.trace` are not the functions of those names.
     is_main = getattr(np, name, None) is function or name in _ELSEWHERE
     if not is_main or _own(name) is None:

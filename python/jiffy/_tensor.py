@@ -6,7 +6,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -143,11 +143,8 @@ class Tensor(_core.Handle):
     def __getitem__(self, key: object, /) -> Tensor:
         return _core.index(self, key)
 
-    if TYPE_CHECKING:
-        # The base class refuses a temporary, and otherwise calls `_assign`.
-        def __setitem__(self, key: object, value: TensorLike, /) -> None: ...
-
     def _assign(self, key: object, value: TensorLike) -> None:
+        """`self[key] = value`, once the base class has found that this is no temporary."""
         _core.assign(self, updated(self, key, value, "="))
 
     def __len__(self) -> int:

@@ -1,8 +1,8 @@
 """Functions over trees: lists, tuples, dicts, dataclasses, modules, optimisers and `Rng`s.
 
 Tensors and arrays are the leaves, and so are numbers outside a module. Anything else, such as a
-string, a function or None, is a static part of the structure. A dict keeps its order, but its leaves
-are sorted by key, so two dicts pair up however they were filled.
+string, a function or None, is a static part of the structure. A dict keeps its order, but its
+leaves are sorted by key, so two dicts pair up however they were filled.
 """
 
 from __future__ import annotations

@@ -51,12 +51,15 @@ ReadObserver::~ReadObserver() {
   if (--observer_count == 0) unobserved_scope = std::numeric_limits<std::int64_t>::min();
 }
 
+Unobserved::Unobserved() noexcept : innermost_(std::exchange(innermost_observer, nullptr)) {}
+
+Unobserved::~Unobserved() { innermost_observer = innermost_; }
+
 void note_read(const Tensor& handle) noexcept {
-  ReadObserver* const innermost = std::exchange(innermost_observer, nullptr);
-  for (ReadObserver* observer = innermost; observer != nullptr; observer = observer->outer_) {
-    if (scope_of(handle) < observer->younger_scope_) observer->on_read(handle);
+  const Unobserved paused;
+  for (ReadObserver* each = paused.innermost(); each != nullptr; each = each->outer_) {
+    if (scope_of(handle) < each->younger_scope_) each->on_read(handle);
   }
-  innermost_observer = innermost;
 }
 
 void CaptureWatcher::on_read(const Tensor& handle) {

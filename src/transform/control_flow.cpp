@@ -63,8 +63,7 @@ Type common_type(const Tensor& a, const Tensor& b) {
 
 /// Some of the branch's outputs if the guard holds, and `otherwise` if not.
 std::vector<Tensor> run_if(const Tensor& guard, const SealedBody& branch,
-                           std::span<const std::size_t> places,
-                           std::span<const Tensor> otherwise) {
+                           std::span<const std::size_t> places, std::span<const Tensor> otherwise) {
   const auto step = [&](std::span<const Tensor> carries) {
     std::vector<Tensor> next{carries[0]};
     const std::vector<Tensor> outputs = branch.replayed();

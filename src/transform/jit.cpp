@@ -174,8 +174,8 @@ struct JitCall::Frame {
 
   /// Fills in all of `compiled`, and returns what it was compiled from.
   graph::Computation compile(const Tracer& function, std::span<const Tensor> variables,
-                             const Options& options,
-                             runtime::Journal& journal, JitProgram& compiled) const {
+                             const Options& options, runtime::Journal& journal,
+                             JitProgram& compiled) const {
     // What the function reads or captures is computed under its options too.
     const ScopedOptions scope(options);
     if (is_logged(LogLevel::debug))

@@ -32,8 +32,8 @@ namespace {
 void expect_always(const std::string& name, const std::function<void()>& property, int one_in = 1) {
   const char* given = std::getenv("RC_PARAMS");
   const ScopedVariable settings(
-      "RC_PARAMS",
-      text("seed={} max_success={} {}", test_seed(), kSanitized ? 150 : 600, given == nullptr ? "" : given));
+      "RC_PARAMS", text("seed={} max_success={} {}", test_seed(), kSanitized ? 150 : 600,
+                        given == nullptr ? "" : given));
   // RapidCheck reads its settings only once in a process, so they cannot hold each test's count.
   const auto turns = rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, one_in));
   int checked = 0;

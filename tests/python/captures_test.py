@@ -79,7 +79,9 @@ def test_work_on_captured_tensors_is_done_only_when_they_change():
 def test_a_captured_tensor_whose_value_the_trace_reads_traces_again():
     count, weight = jf.asarray(1), jf.ones(())
     f = jf.jit(lambda x: jf.stack([x * weight] * int(count)))
-    for count, weight in ((jf.asarray(n), jf.asarray(w)) for n, w in [(1, 1.0), (1, 2.0), (3, 5.0)]):
+    for count, weight in (
+        (jf.asarray(n), jf.asarray(w)) for n, w in [(1, 1.0), (1, 2.0), (3, 5.0)]
+    ):
         assert f(2.0).tolist() == [2 * weight.item()] * count.item()
 
 

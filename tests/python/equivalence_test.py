@@ -150,7 +150,13 @@ class World:
     def part(self, depth, is_captured):
         choose = self.choose
         if depth == 0 or choose.random() < 0.15:
-            leaves = [self.layer, self.layer, self.tensor, self.closure, lambda: self.layer().halved]
+            leaves = [
+                self.layer,
+                self.layer,
+                self.tensor,
+                self.closure,
+                lambda: self.layer().halved,
+            ]
             return choose.choice(leaves + [self.stateful] * (0 if is_captured else 3))()
         a, b = self.part(depth - 1, is_captured), self.part(depth - 1, is_captured)
         keys = choose.sample("abc", 2)

@@ -165,6 +165,19 @@ def test_a_change_that_a_second_name_would_see_is_an_error(transform):
         transform(change)((x, x))
 
 
+@each_transform
+def test_a_change_through_both_an_argument_and_a_closure_is_an_error(transform):
+    x = jf.zeros(1)
+
+    def change(given):
+        given[0] += 1
+        x[0] += 1
+        return given[0]
+
+    with pytest.raises(ValueError, match="capture"):
+        transform(change)(x)
+
+
 def test_an_attribute_that_a_copy_would_lose_is_an_error():
     @dataclasses.dataclass
     class Scaled:

@@ -81,10 +81,10 @@ constexpr bool names_every_member() {
   if constexpr (std::is_aggregate_v<T>) {
     constexpr std::size_t kNamed = named_member_count<T>();
     using Base = AnyBaseOf<T>;
-    constexpr bool kHasBase = takes<T, Base>(std::index_sequence<>()) ||
-                              has_more_members_than<T, 0, Base>();
-    constexpr bool kHasTwoBases = takes<T, Base, Base>(std::index_sequence<>()) ||
-                                  has_more_members_than<T, 0, Base, Base>();
+    constexpr bool kHasBase =
+        takes<T, Base>(std::index_sequence<>()) || has_more_members_than<T, 0, Base>();
+    constexpr bool kHasTwoBases =
+        takes<T, Base, Base>(std::index_sequence<>()) || has_more_members_than<T, 0, Base, Base>();
     return !has_more_members_than<T, kNamed + kHasBase + kHasTwoBases>();
   }
   return true;

@@ -51,6 +51,20 @@ class CaptureWatcher final : ReadObserver {
   std::unordered_set<ChangeFlag> flags_;
 };
 
+/// While it lives, this thread's observers are told nothing.
+class Unobserved {
+ public:
+  Unobserved() noexcept;
+  Unobserved(const Unobserved&) = delete;
+  Unobserved& operator=(const Unobserved&) = delete;
+  ~Unobserved();
+
+  ReadObserver* innermost() const { return innermost_; }
+
+ private:
+  ReadObserver* innermost_;
+};
+
 /// Sets a watched handle's flag, for a change that is made without assigning.
 void note_change(Tensor& handle) noexcept;
 

@@ -146,8 +146,9 @@ struct IdleVisitor : Visitor {
 
 /// A struct that is a tree, as a layer is and a lambda is not.
 template <class T>
-concept IsModel = requires(T& model) { model.jiffy_fields(); } ||
-                  requires(T& model, IdleVisitor& visitor) { T::jiffy_walk(model, visitor, false); };
+concept IsModel = requires(T& model) {
+  model.jiffy_fields();
+} || requires(T& model, IdleVisitor& visitor) { T::jiffy_walk(model, visitor, false); };
 
 /// Calls `function(leaf, frozen)` for each tensor in a tree.
 template <class Tree, class Function>

@@ -66,6 +66,14 @@ struct Learner {
 /// Throws unless a loss that takes `parameters` tensors can be given `leaves`.
 void check_loss_arity(std::size_t parameters, std::size_t leaves);
 
+/// `with_leaves` of a tree that is given new values after each step. Its own are not used, so the
+/// step must not be compiled again for them.
+template <class Tree>
+Tree shaped_like(const Tree& tree, std::span<const Tensor> leaves) {
+  const Unobserved unobserved;
+  return with_leaves(tree, leaves);
+}
+
 /// Copies out the leaves of a changed copy of `original`.
 template <class Tree>
 void copy_leaves(const Tree& changed, const Tree& original, std::span<Tensor> leaves) {
@@ -124,7 +132,7 @@ Learner learner_of(Model& model, Optimizer& optimizer, Loss& loss, const Example
     learner.example_roles.push_back(role_of(leaf, frozen, false));
   });
   learner.loss = [&](std::span<Tensor> leaves, Rng* rng, std::span<const Tensor> batch) {
-    Model copy = with_leaves(model, leaves);
+    Model copy = shaped_like(model, leaves);
     Tensor value = Call::run(loss, rng, examples, batch, copy);
     copy_leaves(copy, model, leaves);
     return value;
@@ -132,9 +140,9 @@ Learner learner_of(Model& model, Optimizer& optimizer, Loss& loss, const Example
   learner.needs_rng = Call::kNeedsRng;
   learner.update = [&](std::span<Tensor> model_leaves, std::span<Tensor> optimizer_leaves,
                        std::span<const Tensor> gradients) {
-    Model next_model = with_leaves(model, model_leaves);
-    Optimizer next_optimizer = with_leaves(optimizer, optimizer_leaves);
-    next_optimizer.update(next_model, with_leaves(model, gradients));
+    Model next_model = shaped_like(model, model_leaves);
+    Optimizer next_optimizer = shaped_like(optimizer, optimizer_leaves);
+    next_optimizer.update(next_model, shaped_like(model, gradients));
     copy_leaves(next_model, model, model_leaves);
     copy_leaves(next_optimizer, optimizer, optimizer_leaves);
   };

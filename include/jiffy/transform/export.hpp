@@ -35,7 +35,7 @@ struct CCode {
   std::string source;
 
   /// Writes the source to `path`, which must end in ".c", and the header beside it, in ".h". Each
-  /// is replaced atomically. A header that Jiffy did not write is an error, and is left alone.
+  /// is replaced atomically. One that Jiffy did not write is an error, and is left alone.
   void save(const std::string& path) const;
 };
 

@@ -262,8 +262,8 @@ class Jitted<Function, Returned(Parameters...)> : public Compiled<Function> {
 
 /// A function with the same parameters, compiled once for each combination of shapes, strides,
 /// dtypes and static values. Trees taken by non-const reference are state, and are updated in
-/// place. Assigning to a tensor that the function captures makes the next call compile again. Copies
-/// of the result share their programs, and may be called from many threads at once.
+/// place. Assigning to a tensor that the function captures makes the next call compile again.
+/// Copies of the result share their programs, and may be called from many threads at once.
 template <class Function>
 auto jit(Function function, const Options& options = {}) {
   return detail::Jitted<Function>(std::move(function), options);

@@ -51,7 +51,8 @@ class ResultTree {
   std::optional<Result> skeleton_;
 };
 
-/// The base of a transformed function. If what it wraps is a layer, then as a tree it is that layer.
+/// The base of a transformed function. If what it wraps is a layer, then as a tree it is that
+/// layer.
 template <class Function>
 class Wrapper {
  public:
