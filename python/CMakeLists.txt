@@ -6,7 +6,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/jiffy)
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(jiffy_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 set_target_properties(jiffy_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
-target_link_libraries(jiffy_core PRIVATE jiffy::jiffy)
+target_link_libraries(jiffy_core PRIVATE jiffy::jiffy Python::NumPy)
 # Another extension in the process may hold another version of the library.
 target_link_options(jiffy_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 

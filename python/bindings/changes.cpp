@@ -65,7 +65,7 @@ void check_structure(const std::string& operation, const Flattened& before,
   }
   using Kind = Structure::Kind;
   for (std::size_t at = 0; at < after.objects.size(); ++at) {
-    const auto& [kind, children, type, key] = after.structure.nodes[at];
+    const auto& [kind, children, type, key, rank] = after.structure.nodes[at];
     if (!type.is_valid() || (kind != Kind::dataclass && kind != Kind::list && kind != Kind::dict))
       continue;
     if (!before.objects[at].is(after.objects[at])) continue;

@@ -1,6 +1,7 @@
 // Taking a tree apart.
 
 #include <algorithm>
+#include <bit>
 #include <string>
 
 #include "convert.hpp"
@@ -36,10 +37,10 @@ class Flattener {
     }
     const std::size_t named = add_node(Kind::dict, {});
     if (!kwargs.is_valid()) return;
-    for (const nb::handle name : sorted_keys(kwargs, named)) {
+    each_item(kwargs, [&](nb::handle name, nb::handle value) {
       const bool is_static = std::ranges::count(statics.names, read<std::string>(name)) > 0;
-      add_argument(named, kwargs[name], name, is_static);
-    }
+      add_argument(named, value, name, is_static);
+    });
   }
 
   /// The caller holds one reference to `x`, besides its container's.
@@ -87,7 +88,10 @@ class Flattener {
   };
 
   std::size_t add_node(Kind kind, nb::handle object, nb::handle key = {}, nb::object value = {}) {
-    nodes_.push_back({kind, 0, std::move(value), nb::borrow(key)});
+    Structure::Node& node = nodes_.emplace_back();
+    node.kind = kind;
+    node.value = std::move(value);
+    node.key = nb::borrow(key);
     flat_.objects.push_back(nb::borrow(object));
     return nodes_.size() - 1;
   }
@@ -129,8 +133,14 @@ class Flattener {
 
   void add_leaf(nb::handle x, nb::handle key) {
     add_node(Kind::leaf, x, key);
-    if (records_ > 0 && frozen_ == 0 && is_handle(x) && lineage_in(x) != 0)
-      descendants_.push_back({lineage_in(x), flat_.leaves.size()});
+    if (records_ > 0 && frozen_ == 0 && is_handle(x) && is_floating(tensor_in(x).dtype())) {
+      // One that a list holds twice has no lineage, but more references than its holder's and ours.
+      const std::uint64_t lineage = lineage_in(x);
+      if (lineage != 0 || Py_REFCNT(x.ptr()) > 3) {
+        descendants_.push_back({lineage != 0 ? lineage : ~std::bit_cast<std::uintptr_t>(x.ptr()),
+                                flat_.leaves.size()});
+      }
+    }
     flat_.leaves.push_back({x.ptr(), records_ > 0});
   }
 
@@ -171,21 +181,33 @@ class Flattener {
       add_child(parent, nb::borrow(PySequence_Fast_GET_ITEM(x.ptr(), at)));
   }
 
-  nb::list sorted_keys(nb::handle dict, std::size_t node) {
-    auto keys = nb::borrow<nb::list>(checked(PySequence_List(dict.ptr())));
-    if (keys.size() < 2 || PyODict_Check(dict.ptr())) return keys;
-    nb::object order = checked(PyList_AsTuple(keys.ptr()));
-    keys.sort();
-    PyObject** sorted = PySequence_Fast_ITEMS(keys.ptr());
-    if (!std::equal(sorted, sorted + keys.size(), PySequence_Fast_ITEMS(order.ptr())))
-      flat_.structure.orders.emplace_back(node, std::move(order));
-    return keys;
+  /// Calls `add_item(key, value)` in the order of the keys, which must add one subtree.
+  template <class AddItem>
+  void each_item(nb::handle dict, const AddItem& add_item) {
+    const nb::object keys = checked(PySequence_List(dict.ptr()));
+    PyObject** key = PySequence_Fast_ITEMS(keys.ptr());
+    detail::SmallVector<std::uint32_t, 32> ranks;
+    for (std::uint32_t rank = 0; rank < nb::len(keys); ++rank) ranks.push_back(rank);
+    if (!PyODict_Check(dict.ptr())) sort_by_key(ranks, key);
+    for (const std::uint32_t rank : ranks) {
+      const std::size_t node = nodes_.size();
+      add_item(key[rank], checked(PyObject_GetItem(dict.ptr(), key[rank])));
+      nodes_[node].rank = rank;
+    }
+  }
+
+  /// A heap stays within bounds whatever the comparisons say.
+  static void sort_by_key(std::span<std::uint32_t> ranks, PyObject* const* keys) {
+    const auto is_less = [&](std::uint32_t a, std::uint32_t b) {
+      return nb::handle(keys[a]) < nb::handle(keys[b]);
+    };
+    std::ranges::make_heap(ranks, is_less);
+    std::ranges::sort_heap(ranks, is_less);
   }
 
   void add_dict(nb::handle x, nb::handle key) {
     const std::size_t parent = add_container(Kind::dict, x, key, &PyDict_Type);
-    for (const nb::handle name : sorted_keys(x, parent))
-      add_child(parent, checked(PyObject_GetItem(x.ptr(), name.ptr())), name);
+    each_item(x, [&](nb::handle name, const nb::object& value) { add_child(parent, value, name); });
   }
 
   /// Adds a `shared` node, if the record has been met. A frozen use and a trained one stay apart.
@@ -246,7 +268,7 @@ class Flattener {
   nb::handle is_leaf_;
   /// The records that something else refers to as well.
   detail::SmallVector<Met, 8> met_;
-  /// The outermost open record's trained leaves that were assigned to a module.
+  /// The outermost open record's trained leaves that could have a twin.
   detail::SmallVector<Descendant, 32> descendants_;
   int depth_ = 0;
   /// How many records are open, and how many of those are `Frozen`.
@@ -262,10 +284,17 @@ Flattened flatten(nb::handle tree, Shared shared, nb::handle is_leaf) {
   return flat;
 }
 
-Flattened flatten_call(nb::handle args, nb::handle kwargs, const StaticArguments& statics) {
-  Flattened flat;
+void flatten_call(nb::handle args, nb::handle kwargs, const StaticArguments& statics,
+                  Flattened& flat) {
   Flattener(flat, Shared::everywhere).add_call(args, kwargs, statics);
-  return flat;
+}
+
+void Flattened::clear() {
+  structure.nodes.clear();
+  structure.twins.reset();
+  structure.has_shared = false;
+  objects.clear();
+  leaves.clear();
 }
 
 nb::list stray_attributes(nb::handle container, std::size_t fields) {

@@ -10,6 +10,7 @@
 #include <array>
 #include <chrono>
 #include <list>
+#include <memory>
 
 #include "define.hpp"
 #include "jiffy/tensor/handle.hpp"
@@ -36,15 +37,39 @@ Programs& programs_of(nb::handle self) {
   return *programs_in(self);
 }
 
+class BorrowedArguments {
+ public:
+  explicit BorrowedArguments(Programs& programs)
+      : programs_(programs),
+        held_(programs.spare ? std::move(programs.spare) : std::make_unique<CallArguments>()) {}
+  BorrowedArguments(const BorrowedArguments&) = delete;
+  BorrowedArguments& operator=(const BorrowedArguments&) = delete;
+  ~BorrowedArguments() {
+    held_->flat.clear();
+    held_->tensors.clear();
+    programs_.spare = std::move(held_);
+  }
+
+  CallArguments* operator->() const { return held_.get(); }
+
+ private:
+  Programs& programs_;
+  std::unique_ptr<CallArguments> held_;
+};
+
 /// It works on handles of its own, so no other thread can take a tensor from under a program.
 class JittedCall {
  public:
   JittedCall(nb::handle self, nb::handle args, nb::handle kwargs)
       : self_(self),
         programs_(programs_of(self)),
-        arguments_(flatten_call(args, kwargs, programs_.statics())),
-        tensors_(computed_leaves(arguments_)),
+        borrowed_(programs_),
+        arguments_(borrowed_->flat),
+        tensors_(borrowed_->tensors),
         call_(programs_.cache()) {
+    flatten_call(args, kwargs, programs_.statics(), arguments_);
+    for (const Flattened::Leaf& leaf : arguments_.leaves) tensors_.push_back(to_tensor(leaf.value));
+    compute(tensors_);
     for (std::size_t at = 0; at < tensors_.size(); ++at) {
       if (arguments_.leaves[at].is_in_record) {
         call_.add_possible_state(tensors_[at]);
@@ -101,14 +126,6 @@ class JittedCall {
   }
 
  private:
-  static Tensors computed_leaves(const Flattened& arguments) {
-    Tensors tensors;
-    tensors.reserve(arguments.leaves.size());
-    for (const Flattened::Leaf& leaf : arguments.leaves) tensors.push_back(to_tensor(leaf.value));
-    compute(tensors);
-    return tensors;
-  }
-
   bool fits(const Plan& plan) {
     fit_ = plan.captures->fit(found_, &arguments_.structure);
     if (fit_ <= Captures::Fit::new_variables) return true;
@@ -260,8 +277,9 @@ class JittedCall {
 
   nb::handle self_;
   Programs& programs_;
-  Flattened arguments_;
-  Tensors tensors_;
+  BorrowedArguments borrowed_;
+  Flattened& arguments_;
+  Tensors& tensors_;
   detail::JitCall call_;
   /// Of the last program that was looked at.
   Watchlist::Found found_;

@@ -25,6 +25,12 @@ struct Plan {
   mutable bool is_quick = false;
 };
 
+/// One call's arguments. Between calls it is empty, and keeps its memory.
+struct CallArguments {
+  Flattened flat;
+  Tensors tensors;
+};
+
 /// The programs of one jitted function.
 class Programs {
  public:
@@ -36,6 +42,9 @@ class Programs {
 
   /// A number that stands for a structure in a program's key, and never for another.
   std::uint64_t number_of(const Structure& structure);
+
+  /// A call takes these, and gives them back. One that overlaps it finds none.
+  std::unique_ptr<CallArguments> spare;
 
   /// The cache will own it.
   std::shared_ptr<Plan> make_plan(Plan plan);

@@ -66,16 +66,12 @@ class Unflattener {
 
   nb::object make_dict(const Structure::Node& node) {
     nb::object dict = node.value.is_valid() ? node.value() : nb::dict();
-    const auto& orders = structure_.orders;
-    const auto order = std::ranges::lower_bound(orders, place_of(node), {},
-                                                &std::pair<std::size_t, nb::object>::first);
-    if (order != orders.end() && order->first == place_of(node)) {
-      for (const nb::handle key : order->second) dict[key] = nb::none();
-    }
+    std::vector<std::pair<nb::handle, nb::object>> items(node.children);
     for (std::uint32_t at = 0; at < node.children; ++at) {
-      const nb::handle key = node_->key;
-      dict[key] = next();
+      const Structure::Node& child = *node_;
+      items[child.rank] = {child.key, next()};
     }
+    for (const auto& [key, value] : items) dict[key] = value;
     return dict;
   }
 
@@ -213,10 +209,9 @@ bool Structure::pairs_with(const Structure& other) const {
 }
 
 bool Structure::iterates_like(const Structure& other) const {
-  return pairs_with(other) &&
-         std::ranges::equal(orders, other.orders, [](const auto& a, const auto& b) {
-           return a.first == b.first && is_same_setting(a.second, b.second);
-         });
+  return std::ranges::equal(nodes, other.nodes, [](const Node& a, const Node& b) {
+    return a.rank == b.rank && is_same_node(a, b) && is_same_setting(a.key, b.key);
+  });
 }
 
 nb::object Structure::unflatten(std::span<nb::object> leaves) const {
@@ -234,7 +229,6 @@ int Structure::traverse(visitproc visit, void* arg) const {
     Py_VISIT(node.value.ptr());
     Py_VISIT(node.key.ptr());
   }
-  for (const auto& [node, keys] : orders) Py_VISIT(keys.ptr());
   return 0;
 }
 

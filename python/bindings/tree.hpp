@@ -41,12 +41,12 @@ struct Structure {
     nb::object value;
     /// Its name in its parent, if it has one.
     nb::object key;
+    /// For a dict's item, its position in the order that the dict was filled.
+    std::uint32_t rank = 0;
   };
 
   /// Each comes before its children. A dict's are sorted, so that two dicts pair up by key.
   std::vector<Node> nodes;
-  /// Each dict that was filled in another order: its node, and a tuple of its keys in that order.
-  std::vector<std::pair<std::size_t, nb::object>> orders;
   /// Two leaves of one module that were assigned from one tensor, and would train apart.
   std::optional<std::pair<std::size_t, std::size_t>> twins;
   bool has_shared = false;
@@ -78,6 +78,9 @@ struct Flattened {
   /// What each node was made from.
   std::vector<nb::object> objects;
   detail::SmallVector<Leaf, 32> leaves;
+
+  /// Keeps its memory.
+  void clear();
 };
 
 /// A negative position counts from the last argument.
@@ -92,8 +95,10 @@ std::vector<std::string> paths_in(const Structure& structure);
 /// `is_leaf`, if given, can make anything a leaf.
 Flattened flatten(nb::handle tree, Shared shared, nb::handle is_leaf = {});
 
-/// The tree `(args, kwargs)`, where a null `kwargs` is empty. Records are shared everywhere.
-Flattened flatten_call(nb::handle args, nb::handle kwargs, const StaticArguments& statics);
+/// Fills an empty `flat` with the tree `(args, kwargs)`, where a null `kwargs` is empty. Records
+/// are shared everywhere.
+void flatten_call(nb::handle args, nb::handle kwargs, const StaticArguments& statics,
+                  Flattened& flat);
 
 /// The names of a dataclass's, a list's or a dict's attributes that are no part of the tree.
 nb::list stray_attributes(nb::handle container, std::size_t fields);

@@ -1,5 +1,8 @@
 #include "watchlist.hpp"
 
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#include <numpy/ndarraytypes.h>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -10,29 +13,18 @@
 namespace jiffy::python {
 namespace {
 
-/// An array's elements, unless they have gaps.
-class Bytes {
- public:
-  explicit Bytes(nb::handle array)
-      : is_open_(PyObject_GetBuffer(array.ptr(), &buffer_, PyBUF_SIMPLE) == 0) {
-    if (!is_open_) PyErr_Clear();
-  }
-  Bytes(const Bytes&) = delete;
-  Bytes& operator=(const Bytes&) = delete;
-  ~Bytes() {
-    if (is_open_) PyBuffer_Release(&buffer_);
-  }
-
-  bool are(nb::handle bytes) const {
-    return is_open_ && buffer_.len == Py_SIZE(bytes.ptr()) &&
-           std::memcmp(buffer_.buf, PyBytes_AS_STRING(bytes.ptr()),
-                       static_cast<std::size_t>(buffer_.len)) == 0;
-  }
-
- private:
-  Py_buffer buffer_ = {};
-  bool is_open_;
-};
+/// Both are NumPy's arrays, and the second is row-major.
+bool is_same_array(nb::handle value, nb::handle expected, std::size_t bytes) {
+  auto* a = reinterpret_cast<PyArrayObject*>(value.ptr());
+  auto* b = reinterpret_cast<PyArrayObject*>(expected.ptr());
+  const auto shape = [](PyArrayObject* x) {
+    return std::span(PyArray_DIMS(x), static_cast<std::size_t>(PyArray_NDIM(x)));
+  };
+  return PyArray_IS_C_CONTIGUOUS(a) != 0 && PyArray_TYPE(a) == PyArray_TYPE(b) &&
+         PyArray_DESCR(a)->byteorder == PyArray_DESCR(b)->byteorder &&
+         std::ranges::equal(shape(a), shape(b)) &&
+         std::memcmp(PyArray_DATA(a), PyArray_DATA(b), bytes) == 0;
+}
 
 }  // namespace
 
@@ -45,12 +37,19 @@ void Watchlist::Found::clear() {
 Watchlist::Watchlist(nb::object steps) : description_(std::move(steps)) {
   for (const nb::handle fields : description_) {
     const auto field = [&](Py_ssize_t at) { return PyTuple_GET_ITEM(fields.ptr(), at); };
-    const auto check = static_cast<Check>(read<int>(field(3)));
-    const bool has_place = check == Check::tensor || check == Check::alias;
-    const Step& step = steps_.emplace_back(Step{static_cast<Fetch>(read<int>(field(0))), check,
-                                                read<std::uint64_t>(field(1)), field(2), field(4),
-                                                has_place ? read<std::uint64_t>(field(4)) : 0});
-    if (check == Check::tensor) tensor_count_ = std::max(tensor_count_, step.place + 1);
+    Step& step = steps_.emplace_back(Step{.fetch = static_cast<Fetch>(read<int>(field(0))),
+                                          .check = static_cast<Check>(read<int>(field(3))),
+                                          .key = field(2),
+                                          .expected = field(4)});
+    if (PyTuple_Check(field(1))) {
+      step.known_source = PyTuple_GET_ITEM(field(1), 0);
+    } else {
+      step.source = read<std::uint64_t>(field(1));
+    }
+    if (step.check == Check::tensor || step.check == Check::alias)
+      step.place = read<std::uint64_t>(step.expected);
+    if (step.check == Check::array) step.place = read<std::uint64_t>(step.expected.attr("nbytes"));
+    if (step.check == Check::tensor) tensor_count_ = std::max(tensor_count_, step.place + 1);
   }
 }
 
@@ -72,22 +71,17 @@ bool Watchlist::holds(const Structure& arguments, Found& found) const {
 }
 
 /// A new reference, or null if there is no such thing.
-PyObject* Watchlist::fetch(const Step& step, const Structure& arguments, const Found& found) {
+inline PyObject* Watchlist::fetch(const Step& step, const Structure& arguments,
+                                  const Found& found) {
   PyObject* key = step.key.ptr();
   if (step.fetch == Fetch::setting) return Py_NewRef(arguments.nodes[step.source].value.ptr());
-  // A step that names itself as its source has that with it, in a pair with its key.
-  PyObject* source = nullptr;
-  if (step.source < found.values.size()) {
-    source = found.values[step.source];
-  } else {
-    source = PyTuple_GET_ITEM(key, 0);
-    key = PyTuple_GET_ITEM(key, 1);
-  }
+  PyObject* source = step.known_source != nullptr ? step.known_source : found.values[step.source];
   switch (step.fetch) {
     case Fetch::item:
       return PyDict_Check(source) ? Py_XNewRef(PyDict_GetItemWithError(source, key))
                                   : PyObject_GetItem(source, key);
     case Fetch::cell: return PyCell_Get(source);
+    case Fetch::code: return Py_NewRef(PyFunction_GET_CODE(source));
     case Fetch::attribute: return PyObject_GetAttr(source, key);
     case Fetch::call: return PyObject_CallOneArg(key, source);
     case Fetch::source:
@@ -96,7 +90,7 @@ PyObject* Watchlist::fetch(const Step& step, const Structure& arguments, const F
   return Py_NewRef(source);
 }
 
-bool Watchlist::passes(const Step& step, nb::handle value, Found& found) {
+inline bool Watchlist::passes(const Step& step, nb::handle value, Found& found) {
   switch (step.check) {
     case Check::nothing: break;
     case Check::identical: return value.is(step.expected);
@@ -104,7 +98,7 @@ bool Watchlist::passes(const Step& step, nb::handle value, Found& found) {
     case Check::type: return value.type().is(step.expected);
     case Check::tensor: found.tensors[step.place] = value.ptr(); return is_handle(value);
     case Check::alias: return value.ptr() == found.values[step.place];
-    case Check::array: return Bytes(value).are(step.expected);
+    case Check::array: return is_same_array(value, step.expected, step.place);
   }
   return true;
 }

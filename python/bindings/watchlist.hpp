@@ -29,7 +29,8 @@ class Watchlist {
     detail::SmallVector<PyObject*, 64> values;
   };
 
-  /// From a tuple of `(fetch, source, key, check, expected)`.
+  /// From a tuple of `(fetch, source, key, check, expected)`. A source is a step, or is alone in
+  /// a tuple.
   explicit Watchlist(nb::object steps);
 
   /// Whether all is as it was, but for the values of tensors.
@@ -39,17 +40,19 @@ class Watchlist {
 
  private:
   // In the order of Python's enums.
-  enum class Fetch : std::uint8_t { source, setting, item, cell, attribute, call };
+  enum class Fetch : std::uint8_t { source, setting, item, cell, attribute, call, code };
   enum class Check : std::uint8_t { nothing, identical, same, type, tensor, alias, array };
 
   struct Step {
     Fetch fetch;
     Check check;
-    std::size_t source;
     nb::handle key;
     nb::handle expected;
-    /// `expected`, where that is a position.
-    std::size_t place;
+    /// An earlier step, unless the source is known.
+    std::size_t source = 0;
+    PyObject* known_source = nullptr;
+    /// `expected`, where that is a position; or an array's size in bytes.
+    std::size_t place = 0;
   };
 
   static PyObject* fetch(const Step& step, const Structure& arguments, const Found& found);

@@ -9,16 +9,21 @@ tensors fits the same program.
 
 from __future__ import annotations
 
+import array
 import collections
+import contextvars
 import enum
 import functools
 import operator
 import sys
+import threading
+import weakref
 from collections.abc import Callable, Iterable, Mapping
 from types import (
     BuiltinMethodType,
     CodeType,
     FunctionType,
+    MappingProxyType,
     MemberDescriptorType,
     MethodType,
     ModuleType,
@@ -47,6 +52,15 @@ _PARTS: dict[type, tuple[str, ...]] = {
     functools.partial: ("func", "args", "keywords"),
     functools.partialmethod: ("func", "args", "keywords"),
 }
+# How to see what these hold.
+_VIEWS: dict[type, Callable[[Any], object]] = {
+    array.array: bytes,
+    bytearray: bytes,
+    contextvars.ContextVar: operator.methodcaller("get", MISSING),
+    MappingProxyType: dict,
+    threading.local: vars,
+    weakref.ref: operator.call,
+}
 
 
 class _Fetch(enum.IntEnum):
@@ -56,6 +70,7 @@ class _Fetch(enum.IntEnum):
     CELL = 3
     ATTRIBUTE = 4
     CALL = 5
+    CODE = 6
 
 
 class _Check(enum.IntEnum):
@@ -74,15 +89,12 @@ class _Known(NamedTuple):
     value: object
 
 
-_layout = operator.attrgetter("shape", "dtype")
-
-
 def _contents(given: Any) -> object:
     """Of any library's array or table, to compare."""
-    array = np.asarray(given)
-    elements = tuple(map(repr, array.flat)) if array.dtype.hasobject else array.tobytes()
+    values = np.asarray(given)
+    elements = tuple(map(repr, values.flat)) if values.dtype.hasobject else values.tobytes()
     labels = tuple(map(repr, getattr(given, "columns", ())))
-    return array.shape, array.dtype.str, elements, labels
+    return values.shape, values.dtype.str, elements, labels
 
 
 class Reads:
@@ -130,7 +142,7 @@ class Reads:
 
 class _Walk:
     def __init__(self, reads: Reads, tensors: list[Tensor]) -> None:
-        self.steps: list[tuple[_Fetch, int, object, _Check, object]] = []
+        self.steps: list[tuple[_Fetch, int | _Known, object, _Check, object]] = []
         self.unread: list[Tensor] = []
         self._reads = reads
         self._is_reflective = not _REFLECTION.isdisjoint(reads.attributes)
@@ -156,11 +168,8 @@ class _Walk:
     def _add(
         self, fetch: _Fetch, source: int | _Known, key: object, check: _Check, expected: object
     ) -> int:
-        at = len(self.steps)
-        if isinstance(source, _Known):
-            key, source = (source.value, key), at
         self.steps.append((fetch, source, key, check, expected))
-        return at
+        return len(self.steps) - 1
 
     def _expect(self, source: int | _Known, function: Callable[[Any], object], of: object) -> None:
         self._add(_Fetch.CALL, source, function, _Check.SAME, function(of))
@@ -221,6 +230,8 @@ class _Walk:
                 self._named_items(vars(value))
         elif kind is FunctionType:
             self._function(value)
+        elif kind in _VIEWS:
+            self._watch(_Fetch.CALL, source, _VIEWS[kind], _VIEWS[kind](value))
         elif kind in _PARTS:
             self._parts(source, value)
         elif hasattr(kind, "__array__") and not isinstance(value, Record):
@@ -256,8 +267,7 @@ class _Walk:
         if type(value) is np.ndarray and not value.flags.writeable and value.flags.owndata:
             self._add(_Fetch.SOURCE, source, None, _Check.IDENTICAL, value)
         elif type(value) is np.ndarray and value.flags.c_contiguous and value.dtype.kind in "biuf":
-            self._expect(source, _layout, value)
-            self._add(_Fetch.SOURCE, source, None, _Check.ARRAY, value.tobytes())
+            self._add(_Fetch.SOURCE, source, None, _Check.ARRAY, value.copy())
         else:
             try:
                 self._expect(source, _contents, value)
@@ -317,9 +327,7 @@ class _Walk:
                 self._enter(value)
         if is_users:
             # A notebook that reloads a module gives its functions new code.
-            self._add(
-                _Fetch.ATTRIBUTE, _Known(function), "__code__", _Check.IDENTICAL, function.__code__
-            )
+            self._add(_Fetch.CODE, _Known(function), None, _Check.IDENTICAL, function.__code__)
             for name in ("__defaults__", "__kwdefaults__"):
                 if getattr(function, name):
                     self._attribute(_Known(function), function, name)
@@ -332,7 +340,7 @@ def _is_container(value: object) -> bool:
 
 def _is_hashed_by_value(value: object) -> bool:
     hash_of: object = type(value).__hash__
-    return hash_of is not None and hash_of is not object.__hash__
+    return hash_of not in (None, object.__hash__) and type(value) not in _VIEWS
 
 
 def _contents_of(cell: Any) -> object:

@@ -440,7 +440,8 @@ def astype(
     check_device(device)
     if not copy and isinstance(x, Tensor) and x.dtype == dtype and not _core.is_plain_number(x):
         return x
-    return _core.astype(x, dtype)
+    is_shared = copy and isinstance(x, Tensor) and _core.is_borrowed(x)
+    return _core.astype(_core.copy(x) if is_shared else x, dtype)
 
 
 def clip(x: TensorLike, /, min: TensorLike | None = None, max: TensorLike | None = None) -> Tensor:

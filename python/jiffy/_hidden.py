@@ -29,8 +29,9 @@ def check_nothing_is_hidden(operation: str, structure: Structure, leaves: list[A
 
 def check_no_twins(operation: str, structure: Structure) -> None:
     """Raises if two weights of one module were assigned from one tensor."""
-    if twins := _core.twins(structure.held):
-        first, second = (structure.places[at].path for at in twins)
+    twins = [structure.places[at] for at in _core.twins(structure.held)]
+    if twins and not any(place.is_frozen for place in twins):
+        first, second = (place.path for place in twins)
         raise ValueError(
             f"{operation}: {first!r} and {second!r} were assigned the same tensor, but would train "
             "apart; to tie them, hold the weight or its layer once and use it twice, and to start "

@@ -41,9 +41,9 @@ __all__ = [
 def reshape(x: TensorLike, /, shape: Shape, *, copy: bool | None = None) -> Tensor:
     """The same elements in row-major order. One extent may be -1.
 
-    Values never change, so a copy cannot be told from a view, and `copy` has no effect.
+    Values never change, so `copy` matters only for memory that is shared with another library.
     """
-    return _core.reshape(x, shape)
+    return _core.reshape(_core.tensor(x).copy() if copy else x, shape)
 
 
 def ravel(x: TensorLike, /) -> Tensor:

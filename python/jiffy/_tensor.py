@@ -199,7 +199,7 @@ class Tensor(_core.Handle):
 
     def astype(self, dtype: DTypeLike) -> Tensor:
         """The elements in another dtype."""
-        return _core.astype(self, dtype)
+        return _core.astype(self.copy() if _core.is_borrowed(self) else self, dtype)
 
     def reshape(self, *shape: Shape, order: str = "C") -> Tensor:
         """The same elements in another shape, given as a tuple or as several integers."""

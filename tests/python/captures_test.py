@@ -1,11 +1,13 @@
 """A jitted function sees what it captures as it is at each call."""
 
 import collections
+import contextvars
 import dataclasses
 import fractions
 import functools
 import gc
 import sys
+import threading
 import types
 import weakref
 
@@ -144,6 +146,9 @@ def holders():
         return tensor
 
     cached()
+    context, own = contextvars.ContextVar("k", default=1), threading.local()
+    own.k, data = 1, bytearray([1])
+    context.set(1)
     return {
         "attribute": (lambda: plain.k, set_k(plain)),
         "getattr": (lambda name="k": getattr(plain, name), set_k(plain)),
@@ -168,6 +173,11 @@ def holders():
         "partial": (partial, set_item(items)),
         "tensor": (lambda: tensor[0], set_item(tensor)),
         "cache": (lambda: cached()[0], set_item(tensor)),
+        "context": (lambda: context.get(), lambda: context.set(5)),
+        "thread": (lambda: own.k, set_k(own)),
+        "weak": (lambda ref=weakref.ref(plain): ref().k, set_k(plain)),  # noqa: B008
+        "proxy": (lambda view=types.MappingProxyType(table): view["k"], set_item(table, "k")),
+        "bytes": (lambda: data[0], set_item(data)),
         "grad": (lambda g=jf.grad(lambda x: x * plain.k): g(1.0), set_k(plain)),  # noqa: B008
         "jit": (jf.jit(lambda: plain.k), set_k(plain)),
     }

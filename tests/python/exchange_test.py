@@ -148,8 +148,9 @@ def test_a_copy_does_not_share_memory():
     a = np.zeros(2)
     x = jf.asarray(a, copy=False)
     copies = [copy.deepcopy(x), copy.deepcopy(x + 0), copy.copy(x), x.copy(), jf.array(x[::-1])]
+    copies += [jf.reshape(x, 2, copy=True), jf.astype(x, x.dtype), x.astype(x.dtype)]
     a[0] = 5
-    assert [each.tolist() for each in copies] == [[0, 0]] * 5
+    assert [each.tolist() for each in copies] == [[0, 0]] * 8
 
 
 def test_a_ctypes_array_is_read():

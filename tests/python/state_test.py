@@ -329,6 +329,9 @@ def test_weights_that_were_assigned_one_tensor_do_not_train_apart():
             use(model)
     model[1].weight = model[0].weight.copy()
     assert slope(model)[1].bias.tolist() == [1, 1, 1]
+    model.extra = [jf.ones(1)] * 2
+    with pytest.raises(ValueError, match=r"'extra\.0' and 'extra\.1'"):
+        slope(model)
     layers = nn.Sequential(*(copy.deepcopy(model[1]) for _ in range(2)))
     assert jf.grad(lambda m: m[0](X).sum())(layers)[1].bias.tolist() == [0, 0, 0]
 
