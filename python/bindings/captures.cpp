@@ -26,15 +26,17 @@ nb::list settings_in(const Structure& arguments) {
 }  // namespace
 
 Captures::Captures(nb::handle function, Structure arguments, const Reading& reading)
-    : arguments_(std::move(arguments)), variable_count_(reading.variable_count()) {
+    : arguments_(std::move(arguments)),
+      seen_(reading.values()),
+      variable_count_(reading.variable_count()) {
   nb::list handles;
   nb::list dropped;
   for (const nb::object& handle : reading.handles()) {
     if (Py_REFCNT(handle.ptr()) == 1) dropped.append(handle);
     handles.append(handle);
-    seen_.push_back(tensor_in(handle));
   }
-  reads_ = nb::handle(package.reads)(function, reading.frames(), settings_in(arguments_));
+  reads_ = nb::handle(package.reads)(function, reading.frames(), reading.tree_classes(),
+                                     settings_in(arguments_));
   watchlist_ = std::make_shared<const Watchlist>(reads_.attr("first_steps")(handles, dropped));
   // A debugger's prompt hides the code that runs.
   if (reading.frames().size() == 0) expire();

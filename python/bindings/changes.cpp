@@ -60,8 +60,10 @@ std::string text_of(const Structure& structure) {
 void check_structure(const std::string& operation, const Flattened& before,
                      const Flattened& after) {
   if (!before.structure.iterates_like(after.structure)) {
-    fail_as_restructured(operation,
-                         ": " + text_of(before.structure) + " and " + text_of(after.structure));
+    const std::string first = text_of(before.structure);
+    const std::string second = text_of(after.structure);
+    fail_as_restructured(operation, first == second ? " in which layers or settings are one object"
+                                                    : ": " + first + " and " + second);
   }
   using Kind = Structure::Kind;
   for (std::size_t at = 0; at < after.objects.size(); ++at) {
@@ -70,7 +72,7 @@ void check_structure(const std::string& operation, const Flattened& before,
       continue;
     if (!before.objects[at].is(after.objects[at])) continue;
     for (const nb::handle name :
-         stray_attributes(after.objects[at], kind == Kind::dataclass ? children : 0)) {
+         StrayAttributes(after.objects[at], kind == Kind::dataclass ? children : 0).lost) {
       fail_as_restructured(operation, " in the attribute '" + read<std::string>(name) + "' of a " +
                                           type_name_of(after.objects[at]));
     }
@@ -105,15 +107,14 @@ Tensors Changes::add(const std::string& operation, const Flattened& copies, cons
   check_structure(operation, copies, after);
   Tensors values;
   values.reserve(inputs.size());
-  bool has_changed = false;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     if (!detail::is_same_tensor(values.emplace_back(to_tensor(after.leaves[at].value)), inputs[at]))
-      is_changed_.at(at) = has_changed = true;
+      is_changed_.at(at) = true;
   }
-  if (!has_changed) return values;
   for (std::size_t at = 0; at < after.objects.size(); ++at) {
     if (!after.objects[at].is(copies.objects[at])) is_replaced_.at(at) = true;
   }
+  kept_.clear();
   leaves_.clear();
   assigned_.clear();
   replacements_.clear();
@@ -124,7 +125,12 @@ Tensors Changes::add(const std::string& operation, const Flattened& copies, cons
 
 void Changes::list_changes(const Structure& structure, Cursor& cursor, bool is_inside_replacement) {
   const std::size_t own = cursor.node++;
-  if (structure.nodes[own].kind == Structure::Kind::leaf) {
+  using Kind = Structure::Kind;
+  const Kind kind = structure.nodes[own].kind;
+  const bool is_mutable =
+      kind == Kind::list || kind == Kind::dict || kind == Kind::dataclass || kind == Kind::record;
+  if (is_mutable && !is_inside_replacement) kept_.push_back(own);
+  if (kind == Kind::leaf) {
     const std::size_t leaf = cursor.leaf++;
     if (is_changed_[leaf]) leaves_.push_back(leaf);
     if (is_changed_[leaf] && !is_inside_replacement) assigned_.push_back(leaf);
@@ -255,9 +261,15 @@ nb::object take_arguments(nb::handle tree, bool shares_everywhere) {
 Copies::Copies(const Flattened& arguments, const Tensors& inputs)
     : arguments_(arguments),
       flat_(copy_of(arguments.structure, inputs)),
-      outer_(std::exchange(innermost_copies, this)) {}
+      outer_(std::exchange(innermost_copies, this)) {
+  for (std::size_t at = 0; at < inputs.size(); ++at)
+    array_role_in(flat_.leaves[at].value).is_array = is_array(arguments.leaves[at].value);
+}
 
-Copies::~Copies() { innermost_copies = outer_; }
+Copies::~Copies() {
+  innermost_copies = outer_;
+  for (const Flattened::Leaf& leaf : flat_.leaves) array_role_in(leaf.value) = {};
+}
 
 bool Copies::any_stands_for(const Tensor& x) {
   const auto is_x = [&](const Flattened::Leaf& leaf) {
@@ -272,14 +284,19 @@ bool Copies::any_stands_for(const Tensor& x) {
 void bind_changes(nb::module_& m) {
   define(m, "take_arguments", take_arguments);
   define(m, "is_copied", +[](nb::handle x) { return Copies::any_stands_for(state_in(x)); });
-  // Returns what `function` makes of the copies, and their leaves afterwards.
+  // Returns what `function` makes of the copies, their leaves afterwards, and each container that
+  // has been kept, in a pair with the caller's.
   define(
       m, "call_on_copies",
       +[](const std::string& operation, const Held<ChangedArguments>& call, const Tensors& inputs,
           nb::handle function) {
         const Copies copies(call->arguments, inputs);
         const nb::object result = function(copies.tree());
-        return pack(result, call->changes.add(operation, copies.flat(), inputs));
+        const Tensors after = call->changes.add(operation, copies.flat(), inputs);
+        nb::list kept;
+        for (const std::size_t at : call->changes.kept())
+          kept.append(nb::make_tuple(copies.flat().objects[at], call->arguments.objects[at]));
+        return pack<nb::object, Tensors, nb::object>(result, after, kept);
       });
   define(
       m, "changed_leaves", +[](const Held<ChangedArguments>& call) {

@@ -25,6 +25,9 @@ class Changes {
   /// Those that have new values.
   const std::vector<std::size_t>& leaves() const { return leaves_; }
 
+  /// The nodes of the containers that can change, and that are still in their places.
+  const std::vector<std::size_t>& kept() const { return kept_; }
+
   /// Throws if a change would be lost, or would have been seen by a second name: among the
   /// arguments, or among what the function captured.
   void check(const char* operation, const Flattened& arguments,
@@ -58,6 +61,7 @@ class Changes {
   std::vector<bool> is_replaced_;
   std::vector<bool> is_changed_;
 
+  std::vector<std::size_t> kept_;
   std::vector<std::size_t> leaves_;
   /// The changed leaves that are not part of a replacement.
   std::vector<std::size_t> assigned_;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "convert.hpp"
+#include "reading.hpp"
 #include "tree.hpp"
 
 namespace jiffy::python {
@@ -97,13 +98,13 @@ class Flattener {
   }
 
   std::size_t add_container(Kind kind, nb::handle x, nb::handle key, PyTypeObject* plain) {
-    if (Py_TYPE(x.ptr()) != plain) check_nothing_is_shadowed(x, 0);
+    if (Py_TYPE(x.ptr()) != plain) check_nothing_is_shadowed(x, StrayAttributes(x, 0));
     return add_node(kind, x, key, class_unless(x, plain));
   }
 
   /// A copy lacks a stray attribute, and would find the class's in its place.
-  static void check_nothing_is_shadowed(nb::handle x, std::size_t fields) {
-    for (const nb::handle name : stray_attributes(x, fields)) {
+  static void check_nothing_is_shadowed(nb::handle x, const StrayAttributes& strays) {
+    for (const nb::handle name : strays.lost) {
       if (!nb::hasattr(x.type(), name)) continue;
       throw Error("a " + type_name_of(x) + " has its own '" + read<std::string>(name) +
                       "', which is no field, so a tree would lose it; make it a dataclass's field",
@@ -249,7 +250,9 @@ class Flattener {
 
   void add_dataclass(nb::handle x, nb::handle key) {
     const nb::tuple fields = items_of(package.fields_of(x.type()));
-    check_nothing_is_shadowed(x, fields.size());
+    const StrayAttributes strays(x, fields.size());
+    check_nothing_is_shadowed(x, strays);
+    Reading::note_tree_class(x.type());
     const std::size_t parent = add_node(Kind::dataclass, x, key, nb::borrow(x.type()));
     for (const nb::handle field : fields) {
       const nb::object name = field[0];
@@ -260,6 +263,8 @@ class Flattener {
         add_child(parent, value, name);
       }
     }
+    for (const nb::handle name : strays.kept)
+      add_setting(parent, Kind::fixed, nb::getattr(x, name), name);
   }
 
   Flattened& flat_;
@@ -297,11 +302,12 @@ void Flattened::clear() {
   leaves.clear();
 }
 
-nb::list stray_attributes(nb::handle container, std::size_t fields) {
-  if (Py_TYPE(container.ptr())->tp_dictoffset == 0) return {};
-  const nb::object attributes = checked(PyObject_GenericGetDict(container.ptr(), nullptr));
-  if (nb::len(attributes) <= fields) return {};
-  return nb::borrow<nb::list>(package.stray_attributes(container));
+StrayAttributes::StrayAttributes(nb::handle container, std::size_t fields) {
+  if (Py_TYPE(container.ptr())->tp_dictoffset == 0) return;
+  if (nb::len(checked(PyObject_GenericGetDict(container.ptr(), nullptr))) <= fields) return;
+  const nb::object names = package.stray_attributes(container);
+  kept = names[0];
+  lost = names[1];
 }
 
 }  // namespace jiffy::python

@@ -59,6 +59,34 @@ int set_item(PyObject* self, PyObject* key, PyObject* value) {
   }
 }
 
+/// For anything but a copy of an array, Python goes on to the plain operator.
+template <binaryfunc Operator>
+PyObject* in_place(PyObject* self, PyObject* other) {
+  ArrayRole& role = array_role_in(self);
+  role.has_mattered = true;
+  if (!role.is_array) Py_RETURN_NOTIMPLEMENTED;
+  try {
+    nb::handle(self).attr("_assign_as_array")(checked(Operator(self, other)));
+    return Py_NewRef(self);
+  } catch (const std::exception&) {
+    set_python_error();
+    return nullptr;
+  }
+}
+
+PyObject* power_of(PyObject* base, PyObject* exponent) {
+  return PyNumber_Power(base, exponent, Py_None);
+}
+
+PyObject* power_in_place(PyObject* self, PyObject* other, PyObject* /*modulus*/) {
+  return in_place<power_of>(self, other);
+}
+
+template <binaryfunc Operator>
+PyType_Slot in_place_slot(int slot) {
+  return {slot, reinterpret_cast<void*>(in_place<Operator>)};
+}
+
 Tensor from_integer(nb::handle number) {
   int overflow = 0;
   const std::int64_t value = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow);
@@ -120,6 +148,19 @@ void bind_handle(nb::module_& m) {
   std::array slots{PyType_Slot{Py_tp_new, reinterpret_cast<void*>(refuse_construction)},
                    PyType_Slot{Py_tp_dealloc, reinterpret_cast<void*>(destroy_handle)},
                    PyType_Slot{Py_mp_ass_subscript, reinterpret_cast<void*>(set_item)},
+                   in_place_slot<PyNumber_Add>(Py_nb_inplace_add),
+                   in_place_slot<PyNumber_Subtract>(Py_nb_inplace_subtract),
+                   in_place_slot<PyNumber_Multiply>(Py_nb_inplace_multiply),
+                   in_place_slot<PyNumber_TrueDivide>(Py_nb_inplace_true_divide),
+                   in_place_slot<PyNumber_FloorDivide>(Py_nb_inplace_floor_divide),
+                   in_place_slot<PyNumber_Remainder>(Py_nb_inplace_remainder),
+                   in_place_slot<PyNumber_MatrixMultiply>(Py_nb_inplace_matrix_multiply),
+                   in_place_slot<PyNumber_And>(Py_nb_inplace_and),
+                   in_place_slot<PyNumber_Or>(Py_nb_inplace_or),
+                   in_place_slot<PyNumber_Xor>(Py_nb_inplace_xor),
+                   in_place_slot<PyNumber_Lshift>(Py_nb_inplace_lshift),
+                   in_place_slot<PyNumber_Rshift>(Py_nb_inplace_rshift),
+                   PyType_Slot{Py_nb_inplace_power, reinterpret_cast<void*>(power_in_place)},
                    PyType_Slot{0, nullptr}};
   PyType_Spec spec{"jiffy._core.Handle", sizeof(Handle), 0,
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
@@ -140,6 +181,7 @@ void bind_handle(nb::module_& m) {
   define(
       m, "is_from_this_trace",
       +[](nb::handle x) { return !detail::is_older(state_in(x), Tensor()); });
+  define(m, "lineage", +[](nb::handle x) { return is_handle(x) ? lineage_in(x) : 0; });
   define(m, "is_traced", detail::is_traced);
   define(m, "is_borrowed", detail::is_borrowed);
   define(m, "carries_derivative", detail::Tape::any_reaches);

@@ -11,6 +11,8 @@
 #include <chrono>
 #include <list>
 #include <memory>
+#include <ranges>
+#include <unordered_map>
 
 #include "define.hpp"
 #include "jiffy/tensor/handle.hpp"
@@ -97,12 +99,16 @@ class JittedCall {
       plan.changes.write(arguments_, tensors_);
     }
     // The most usual result needs no list.
-    if (plan.result_count == 1) {
+    if (plan.result_count == 1 && plan.returned_arguments.empty()) {
       nb::object only = wrap(next_result());
       return plan.result.unflatten({&only, 1});
     }
     std::vector<nb::object> results(plan.result_count);
-    for (nb::object& result : results) result = wrap(next_result());
+    for (const auto& [leaf, node] : plan.returned_arguments)
+      results[leaf] = arguments_.objects[node];
+    for (nb::object& result : results) {
+      if (!result.is_valid()) result = wrap(next_result());
+    }
     return plan.result.unflatten(results);
   }
 
@@ -118,7 +124,11 @@ class JittedCall {
       for (const std::size_t at : plan.changes.leaves()) {
         if (!arguments_.leaves[at].is_in_record) result_paths.push_back(argument_paths[at]);
       }
-      for (std::string& path : paths_in(plan.result)) result_paths.push_back(std::move(path));
+      const std::vector<std::string> paths = paths_in(plan.result);
+      for (std::size_t at = 0; at < paths.size(); ++at) {
+        if (std::ranges::count(plan.returned_arguments | std::views::keys, at) == 0)
+          result_paths.push_back(paths[at]);
+      }
       return traced;
     };
     const Running running;
@@ -127,6 +137,9 @@ class JittedCall {
 
  private:
   bool fits(const Plan& plan) {
+    for (const auto& [leaf, was_array] : plan.arrays) {
+      if (is_array(arguments_.leaves[leaf].value) != was_array) return false;
+    }
     fit_ = plan.captures->fit(found_, &arguments_.structure);
     if (fit_ <= Captures::Fit::new_variables) return true;
     (fit_ == Captures::Fit::new_tensors ? outgrown_ : versions_).push_back(plan.captures->expiry());
@@ -189,11 +202,13 @@ class JittedCall {
   detail::Traced trace(std::span<const Tensor> given, Reading* reading = nullptr) {
     const Tensors inputs(given.begin(), given.end());
     const Copies copies(arguments_, inputs);
-    const Flattened result = flatten(self_.attr("_trace")(copies.tree()), Shared::within_a_record);
-    Plan plan{.changes = Changes(arguments_.structure),
-              .result = result.structure,
-              .result_count = result.leaves.size()};
+    const nb::object returned = self_.attr("_trace")(copies.tree());
+    Plan plan{.changes = Changes(arguments_.structure)};
     const Tensors after = plan.changes.add("jit", copies.flat(), inputs);
+    for (std::size_t at = 0; at < inputs.size(); ++at) {
+      const ArrayRole role = array_role_in(copies.flat().leaves[at].value);
+      if (role.has_mattered) plan.arrays.emplace_back(at, role.is_array);
+    }
 
     detail::Traced traced;
     for (std::size_t at = 0; at < inputs.size(); ++at) {
@@ -202,8 +217,7 @@ class JittedCall {
     for (const std::size_t at : plan.changes.leaves()) {
       if (!arguments_.leaves[at].is_in_record) traced.results.push_back(after[at]);
     }
-    for (const Flattened::Leaf& leaf : result.leaves)
-      traced.results.push_back(to_tensor(leaf.value));
+    add_result(returned, copies.flat(), plan, traced.results);
     if (reading != nullptr) {
       reading->stop();
       const nb::object function = self_.attr("_function");
@@ -212,6 +226,26 @@ class JittedCall {
     }
     traced.skeleton = programs_.make_plan(std::move(plan));
     return traced;
+  }
+
+  /// An argument that is returned is the caller's own object, so that `net = step(net)` goes on
+  /// with the same model.
+  static void add_result(nb::handle returned, const Flattened& copies, Plan& plan,
+                         Tensors& tensors) {
+    std::unordered_map<PyObject*, std::size_t> nodes;
+    for (const std::size_t at : plan.changes.kept()) nodes.emplace(copies.objects[at].ptr(), at);
+    const nb::object is_argument =
+        nb::cpp_function([&](nb::handle x) { return nodes.contains(x.ptr()); }, nb::arg().none());
+    Flattened result = flatten(returned, Shared::within_a_record, is_argument);
+    for (const Flattened::Leaf& leaf : result.leaves) {
+      if (const auto node = nodes.find(leaf.value); node != nodes.end()) {
+        plan.returned_arguments.emplace_back(plan.result_count, node->second);
+      } else {
+        tensors.push_back(to_tensor(leaf.value));
+      }
+      ++plan.result_count;
+    }
+    plan.result = std::move(result.structure);
   }
 
   /// The work on the variables is done again only when they have changed.

@@ -29,7 +29,7 @@ void link_package() {
              .as_tensor = imported("jiffy._exchange", "as_tensor"),
              .fields_of = imported("jiffy._structure", "fields_of"),
              .stray_attributes = imported("jiffy._structure", "stray_attributes"),
-             .missing = imported("jiffy._captures", "MISSING")};
+             .missing = imported("jiffy._watching", "MISSING")};
   for (const nb::handle dtype : imported("jiffy._dtypes", "ALL")) package.dtypes.push_back(dtype);
 }
 

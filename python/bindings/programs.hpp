@@ -19,6 +19,10 @@ struct Plan {
   Changes changes;
   Structure result = {};
   std::size_t result_count = 0;
+  /// Each leaf of the result that is one of the arguments' containers, and that one's node.
+  std::vector<std::pair<std::size_t, std::size_t>> returned_arguments = {};
+  /// The leaves that the program needs to be NumPy's arrays, or not to be.
+  std::vector<std::pair<std::size_t, bool>> arrays = {};
   /// A program that is only looked at has none.
   mutable std::optional<Captures> captures = {};
   /// Whether its last run was too short to be worth releasing the GIL.

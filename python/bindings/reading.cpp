@@ -15,7 +15,10 @@ Reading::Reading(std::span<const nb::object> variables, std::span<const Tensor> 
       handles_(variables.begin(), variables.end()),
       profiler_(PyThreadState_Get()->c_profilefunc),
       profiler_data_(nb::borrow(PyThreadState_Get()->c_profileobj)) {
-  for (const nb::object& handle : handles_) places_.emplace(handle.ptr(), places_.size());
+  for (const nb::object& handle : handles_) {
+    places_.emplace(handle.ptr(), places_.size());
+    values_.push_back(tensor_in(handle));
+  }
   current_reading = this;
   ++open_count;
   PyEval_SetProfile(on_event, profiler_data_.ptr());
@@ -33,8 +36,15 @@ const Tensor& Reading::of_noted(nb::handle handle) {
   Reading* reading = current_reading;
   if (reading == nullptr || !detail::is_older(own, reading->marker_)) return own;
   const auto [entry, is_new] = reading->places_.emplace(handle.ptr(), reading->places_.size());
-  if (is_new) reading->handles_.push_back(nb::borrow(handle));
+  if (is_new) {
+    reading->handles_.push_back(nb::borrow(handle));
+    reading->values_.push_back(own);
+  }
   return entry->second < reading->stand_ins_.size() ? reading->stand_ins_[entry->second] : own;
+}
+
+void Reading::note_tree_class(nb::handle type) {
+  if (open_count > 0 && current_reading != nullptr) current_reading->tree_classes_.add(type);
 }
 
 int Reading::on_event(PyObject* data, PyFrameObject* frame, int event, PyObject* argument) {

@@ -28,11 +28,17 @@ class Reading {
     return open_count == 0 ? tensor_in(handle) : of_noted(handle);
   }
 
+  /// Tells it that a dataclass has been taken apart, so that all its fields matter.
+  static void note_tree_class(nb::handle type);
+
+  const nb::set& tree_classes() const { return tree_classes_; }
   /// Each piece of code that has run, in a pair with its globals.
   const nb::list& frames() const { return frames_; }
   std::size_t variable_count() const { return stand_ins_.size(); }
   /// The variables, and then the others that have been read.
   const std::vector<nb::object>& handles() const { return handles_; }
+  /// What each held when it was first read. Another thread may have assigned to it since.
+  const std::vector<Tensor>& values() const { return values_; }
 
  private:
   static const Tensor& of_noted(nb::handle handle);
@@ -45,6 +51,8 @@ class Reading {
   Tensor marker_;
   std::span<const Tensor> stand_ins_;
   std::vector<nb::object> handles_;
+  std::vector<Tensor> values_;
+  nb::set tree_classes_;
   std::unordered_map<PyObject*, std::size_t> places_;
   nb::list frames_;
   std::set<std::pair<const void*, const void*>> known_frames_;

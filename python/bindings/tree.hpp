@@ -100,7 +100,13 @@ Flattened flatten(nb::handle tree, Shared shared, nb::handle is_leaf = {});
 void flatten_call(nb::handle args, nb::handle kwargs, const StaticArguments& statics,
                   Flattened& flat);
 
-/// The names of a dataclass's, a list's or a dict's attributes that are no part of the tree.
-nb::list stray_attributes(nb::handle container, std::size_t fields);
+/// The names of a dataclass's, a list's or a dict's attributes that are not among its fields.
+struct StrayAttributes {
+  StrayAttributes(nb::handle container, std::size_t fields);
+
+  /// A dataclass's plain settings, which are static children.
+  nb::object kept = nb::tuple();
+  nb::object lost = nb::tuple();
+};
 
 }  // namespace jiffy::python

@@ -65,7 +65,13 @@ bool Watchlist::holds(const Structure& arguments, Found& found) const {
       value = Py_NewRef(package.missing.ptr());
     }
     found.values.push_back(value);
-    if (!passes(step, value, found)) return false;
+    try {
+      if (!passes(step, value, found)) return false;
+    } catch (const nb::python_error& error) {
+      // A value that cannot be compared is another.
+      if (!error.matches(PyExc_Exception)) throw;
+      return false;
+    }
   }
   return true;
 }

@@ -10,7 +10,7 @@
 namespace jiffy::python {
 
 /// What a trace read from around its function, as steps that a warm call repeats. Each step fetches
-/// a value, usually from an earlier step's, and checks it. `jiffy._captures` writes them.
+/// a value, usually from an earlier step's, and checks it. `jiffy._watching` writes them.
 class Watchlist {
  public:
   /// What one check found. It holds each step's value.

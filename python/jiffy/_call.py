@@ -68,13 +68,45 @@ class Arguments:
         self._operation = operation
         self.leaves, held, self._held = _core.take_arguments(tree, not apart)
         self.structure = Structure(held)
+        self._originals: dict[int, tuple[object, object]] = {}
 
     def call(
         self, function: Callable[[Any], Any], inputs: Sequence[Any]
     ) -> tuple[Any, list[Tensor]]:
         """`function` of a copy of the tree that holds `inputs`, and what has become of those."""
-        result, after = _core.call_on_copies(self._operation, self._held, inputs, function)
+        result, after, kept = _core.call_on_copies(self._operation, self._held, inputs, function)
+        self._originals.update({id(copy): (copy, original) for copy, original in kept})
         return result, after
+
+    def with_originals(self, result: Any, *returned: Any) -> Any:
+        """`result`, with the caller's own object wherever the calls all `returned` its copy.
+
+        So `net = step(net)` goes on with the same model, as it does without the transform.
+        """
+        stops: list[bool] = []
+
+        def stops_at(part: object) -> bool:
+            is_container = isinstance(part, tuple | list | dict) or hasattr(
+                type(part), "__dataclass_fields__"
+            )
+            stops.append(not is_container or id(part) in self._originals)
+            return stops[-1]
+
+        if not self._originals or self._originals.keys().isdisjoint(
+            map(id, flatten(returned[0], stops_at)[0])
+        ):
+            return result
+
+        def outline(tree: object) -> tuple[list[Any], Structure]:
+            answers = iter(stops)
+            return flatten(tree, lambda _: next(answers))
+
+        parts, structure = outline(result)
+        for at, copies in enumerate(zip(*(outline(each)[0] for each in returned), strict=True)):
+            first, *others = (self._originals.get(id(copy), (None, None))[1] for copy in copies)
+            if first is not None and all(other is first for other in others):
+                parts[at] = first
+        return structure.unflatten(parts)
 
     def changed(self) -> list[int]:
         """The leaves that any call has changed."""
@@ -120,6 +152,7 @@ class Call(Arguments):
                     f"{self._operation}: the function changes its argument "
                     f"{self.structure.places[at].path[2:]!r}; hold that in a module, or return it"
                 )
+        self._returned = result
         leaves, self.result_structure = flatten(result)
         return [after[at] for at in self.state] + leaves
 
@@ -134,4 +167,5 @@ class Call(Arguments):
 
     def finish(self, outputs: list[Tensor]) -> Any:
         """The result, from the transform's version of what `body` returned."""
-        return self.result_structure.unflatten(self.results(outputs))
+        result = self.result_structure.unflatten(self.results(outputs))
+        return self.with_originals(result, self._returned)

@@ -1,100 +1,21 @@
-"""Describing what a trace read from around its function, for a warm call to check.
+"""What one trace read from around its function.
 
-The extension notes the code that ran, and the tensors that it read. From those, a walk goes through
-the globals that the code names, the closures of the functions that ran, whole trees and containers,
-and those attributes of any other object that the code names. Each value on the way becomes a step
-of a list, which `watchlist.cpp` repeats. A tree is matched by its structure, so a new one with new
-tensors fits the same program.
+The extension notes the code that ran, the tensors that it read and the dataclasses that it took
+apart. `_watching` turns those into a list of checks for a warm call.
 """
 
 from __future__ import annotations
 
-import array
 import collections
-import contextvars
-import enum
 import functools
-import operator
-import sys
-import threading
-import weakref
-from collections.abc import Callable, Iterable, Mapping
-from types import (
-    BuiltinMethodType,
-    CodeType,
-    FunctionType,
-    MappingProxyType,
-    MemberDescriptorType,
-    MethodType,
-    ModuleType,
-)
-from typing import Any, NamedTuple
-
-import numpy as np
+from collections.abc import Iterable
+from types import CodeType
+from typing import Any
 
 from jiffy import _core
-from jiffy._code import is_library, names_in
-from jiffy._record import Record
+from jiffy._code import Access, is_library, names_in
 from jiffy._tensor import Tensor
-
-MISSING = object()
-
-_ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range, slice})
-# With one of these, code can read any attribute.
-_REFLECTION = frozenset({"getattr", "vars", "__dict__", "attrgetter", "eval"})
-_PARTS: dict[type, tuple[str, ...]] = {
-    MethodType: ("__func__", "__self__"),
-    BuiltinMethodType: ("__self__",),
-    property: ("fget",),
-    staticmethod: ("__func__",),
-    classmethod: ("__func__",),
-    functools.cached_property: ("func",),
-    functools.partial: ("func", "args", "keywords"),
-    functools.partialmethod: ("func", "args", "keywords"),
-}
-# How to see what these hold.
-_VIEWS: dict[type, Callable[[Any], object]] = {
-    array.array: bytes,
-    bytearray: bytes,
-    contextvars.ContextVar: operator.methodcaller("get", MISSING),
-    MappingProxyType: dict,
-    threading.local: vars,
-    weakref.ref: operator.call,
-}
-
-
-class _Fetch(enum.IntEnum):
-    SOURCE = 0
-    SETTING = 1
-    ITEM = 2
-    CELL = 3
-    ATTRIBUTE = 4
-    CALL = 5
-    CODE = 6
-
-
-class _Check(enum.IntEnum):
-    NOTHING = 0
-    IDENTICAL = 1
-    SAME = 2
-    TYPE = 3
-    TENSOR = 4
-    ALIAS = 5
-    ARRAY = 6
-
-
-class _Known(NamedTuple):
-    """A source that is one object for good, and so needs no step of its own."""
-
-    value: object
-
-
-def _contents(given: Any) -> object:
-    """Of any library's array or table, to compare."""
-    values = np.asarray(given)
-    elements = tuple(map(repr, values.flat)) if values.dtype.hasobject else values.tobytes()
-    labels = tuple(map(repr, getattr(given, "columns", ())))
-    return values.shape, values.dtype.str, elements, labels
+from jiffy._watching import REFLECTION, Walk
 
 
 class Reads:
@@ -104,33 +25,47 @@ class Reads:
         self,
         function: object,
         frames: Iterable[tuple[CodeType, dict[str, Any]]],
+        tree_classes: set[type],
         settings: list[tuple[int, object]],
     ) -> None:
         self.function = function
+        self.tree_classes = tree_classes
         self.settings = settings
         self.codes: set[int] = set()
         self.attributes: set[str] = set()
         self.imports: set[str] = set()
         self.globals: dict[tuple[int, str], dict[str, Any]] = {}
-        # So that no other code takes their addresses.
+        self.uses: dict[Access, set[Access | None]] = collections.defaultdict(set)
         self._frames = list(frames)
         for code, scope in self._frames:
             self.codes.add(id(code))
             if is_library(scope.get("__name__")):
                 continue
             names = names_in(code)
-            self.attributes |= names.attributes | (names.globals & _REFLECTION)
+            self.attributes |= names.attributes | (names.globals & REFLECTION)
             self.imports |= names.imports
             read = scope if "globals" in names.globals else names.globals
             self.globals.update({(id(scope), name): scope for name in read})
+            for first, then in names.uses:
+                self.uses[first].add(then)
+
+    @functools.cached_property
+    def library_attributes(self) -> set[str]:
+        """Those that other libraries' code has named, which matter for their own objects."""
+        return {
+            name
+            for code, scope in self._frames
+            if is_library(module := scope.get("__name__")) and not str(module).startswith("jiffy")
+            for name in names_in(code).attributes
+        }
 
     def steps(self, tensors: list[Tensor]) -> tuple[Any, ...]:
         """The list for things as they now are. The trace read `tensors`."""
-        return tuple(_Walk(self, tensors).steps)
+        return tuple(Walk(self, tensors).steps)
 
     def first_steps(self, tensors: list[Tensor], dropped: list[Tensor]) -> tuple[Any, ...]:
         """The same, at the end of the trace. Nothing else holds those that are `dropped`."""
-        walk = _Walk(self, tensors)
+        walk = Walk(self, tensors)
         new = {x.shape for x in walk.unread if _core.is_from_this_trace(x)}
         if dropped or any(x.shape in new for x in walk.unreached):
             raise ValueError(
@@ -138,213 +73,3 @@ class Reads:
                 "once; pass it as an argument instead, or the dict or the module that holds it"
             )
         return tuple(walk.steps)
-
-
-class _Walk:
-    def __init__(self, reads: Reads, tensors: list[Tensor]) -> None:
-        self.steps: list[tuple[_Fetch, int | _Known, object, _Check, object]] = []
-        self.unread: list[Tensor] = []
-        self._reads = reads
-        self._is_reflective = not _REFLECTION.isdisjoint(reads.attributes)
-        self._places = {id(x): at for at, x in enumerate(tensors)}
-        # Each object that has been met, and its step if it has one.
-        self._met: dict[int, tuple[object, int | None]] = {}
-        self._pending: collections.deque[Callable[[], None]] = collections.deque()
-
-        self._enter(reads.function)
-        for (_, name), scope in reads.globals.items():
-            self._item(_Known(scope), scope, name)
-        for name in reads.imports:
-            self._enter(sys.modules.get(name))
-            self._enter(sys.modules.get(name.partition(".")[0]))
-        for at, value in reads.settings:
-            self._setting(at, value)
-        while self._pending:
-            self._pending.popleft()()
-        self.unreached = [x for x in tensors if id(x) not in self._met]
-        for x in self.unreached:
-            self._watch(_Fetch.SOURCE, _Known(x), None, x)
-
-    def _add(
-        self, fetch: _Fetch, source: int | _Known, key: object, check: _Check, expected: object
-    ) -> int:
-        self.steps.append((fetch, source, key, check, expected))
-        return len(self.steps) - 1
-
-    def _expect(self, source: int | _Known, function: Callable[[Any], object], of: object) -> None:
-        self._add(_Fetch.CALL, source, function, _Check.SAME, function(of))
-
-    def _item(self, source: int | _Known, items: Mapping[Any, Any], key: object) -> None:
-        self._watch(_Fetch.ITEM, source, key, items.get(key, MISSING))
-
-    def _attribute(self, source: int | _Known, owner: object, name: str) -> None:
-        self._watch(_Fetch.ATTRIBUTE, source, name, getattr(owner, name, MISSING))
-
-    def _watch(self, fetch: _Fetch, source: int | _Known, key: object, value: Any) -> None:
-        """Adds the step that fetches a value, and later those for what is in it."""
-        add = functools.partial(self._add, fetch, source, key)
-        kind = type(value)
-        if kind in _ATOMS or isinstance(value, np.generic):
-            add(_Check.SAME, value)
-        elif isinstance(value, Tensor) and id(value) not in self._places:
-            self.unread.append(value)
-            add(_Check.TYPE, kind)
-        elif (first := self._met.get(id(value), (None, None))[1]) is not None:
-            add(_Check.ALIAS, first)
-        elif isinstance(value, Tensor):
-            self._met[id(value)] = value, add(_Check.TENSOR, self._places[id(value)])
-        elif _is_container(value) or isinstance(value, np.ndarray | MethodType):
-            self._open(add(_Check.TYPE, kind), value)
-        elif _is_hashed_by_value(value) and not isinstance(value, enum.Enum):
-            self._open(add(_Check.SAME, value), value)
-        else:
-            add(_Check.IDENTICAL, value)
-            self._enter(value)
-
-    def _setting(self, at: int, value: object) -> None:
-        """A static part of the arguments, which each call has already found to be equal."""
-        if type(value) in _ATOMS:
-            return
-        if not _is_hashed_by_value(value):
-            self._enter(value)
-        elif not type(value).__module__.startswith("jiffy."):
-            self._open(self._add(_Fetch.SETTING, at, None, _Check.NOTHING, None), value)
-
-    def _open(self, step: int, value: object) -> None:
-        """For a value that another like it may replace."""
-        self._met[id(value)] = value, step
-        self._pending.append(lambda: self._inside(step, value))
-
-    def _enter(self, value: object) -> None:
-        """For a value that must stay this very object."""
-        if id(value) not in self._met and type(value) not in _ATOMS:
-            self._met[id(value)] = value, None
-            self._pending.append(lambda: self._inside(_Known(value), value))
-
-    def _inside(self, source: int | _Known, value: Any) -> None:
-        kind = type(value)
-        if isinstance(value, type):
-            self._class(value)
-        elif isinstance(value, ModuleType):
-            if not is_library(value.__name__):
-                self._named_items(vars(value))
-        elif kind is FunctionType:
-            self._function(value)
-        elif kind in _VIEWS:
-            self._watch(_Fetch.CALL, source, _VIEWS[kind], _VIEWS[kind](value))
-        elif kind in _PARTS:
-            self._parts(source, value)
-        elif hasattr(kind, "__array__") and not isinstance(value, Record):
-            self._array(source, value)
-        else:
-            self._elements(source, value)
-            self._attributes(source, value)
-            self._enter(kind)
-
-    def _parts(self, source: int | _Known, value: object) -> None:
-        for name in _PARTS[type(value)]:
-            part = getattr(value, name)
-            if isinstance(source, int) or _is_container(part):
-                self._attribute(source, value, name)
-            else:
-                self._enter(part)
-
-    def _elements(self, source: int | _Known, value: Any) -> None:
-        if isinstance(value, dict):
-            self._expect(source, tuple, value)
-            for key, item in dict.items(value):
-                self._watch(_Fetch.ITEM, source, key, item)
-        elif not isinstance(value, list | tuple | set | frozenset | collections.deque):
-            return
-        elif set(map(type, value)) <= _ATOMS or isinstance(value, set | frozenset):
-            self._expect(source, tuple, value)
-        else:
-            self._expect(source, len, value)
-            for at, item in enumerate(value):
-                self._watch(_Fetch.ITEM, source, at, item)
-
-    def _array(self, source: int | _Known, value: Any) -> None:
-        if type(value) is np.ndarray and not value.flags.writeable and value.flags.owndata:
-            self._add(_Fetch.SOURCE, source, None, _Check.IDENTICAL, value)
-        elif type(value) is np.ndarray and value.flags.c_contiguous and value.dtype.kind in "biuf":
-            self._add(_Fetch.SOURCE, source, None, _Check.ARRAY, value.copy())
-        else:
-            try:
-                self._expect(source, _contents, value)
-            except (TypeError, ValueError, RuntimeError):
-                # Nor can the trace have converted it.
-                self._add(_Fetch.SOURCE, source, None, _Check.IDENTICAL, value)
-
-    def _is_named(self, name: str) -> bool:
-        return name in self._reads.attributes or (self._is_reflective and name[:2] != "__")
-
-    def _attributes(self, source: int | _Known, value: object) -> None:
-        kind = type(value)
-        is_tree = isinstance(value, Record) or hasattr(kind, "__dataclass_fields__")
-        for base in kind.__mro__:
-            if "__slots__" in vars(base):
-                for name, slot in vars(base).items():
-                    if type(slot) is MemberDescriptorType and (is_tree or self._is_named(name)):
-                        self._attribute(source, value, name)
-        if not kind.__dictoffset__:
-            return
-        own = vars(value)
-        if not is_tree and kind.__module__.startswith("jiffy."):
-            # A transformed function, which holds the user's.
-            for part in own.values():
-                self._enter(part)
-            return
-        table = self._add(_Fetch.CALL, source, vars, _Check.NOTHING, None)
-        self._expect(table, tuple, own)
-        for name in own:
-            if is_tree or name == "__wrapped__" or self._is_named(name):
-                self._item(table, own, name)
-
-    def _named_items(self, items: Mapping[str, Any]) -> None:
-        """Of a module or a class. A function that did not run does not matter."""
-        for name, value in list(items.items()):
-            is_function = type(value) is FunctionType
-            if id(value.__code__) in self._reads.codes if is_function else self._is_named(name):
-                self._item(_Known(items), items, name)
-
-    def _class(self, cls: type) -> None:
-        if not is_library(cls.__module__):
-            self._named_items(vars(cls))
-            for base in cls.__bases__:
-                self._enter(base)
-
-    def _function(self, function: FunctionType) -> None:
-        is_users = not is_library(function.__globals__.get("__name__"))
-        if is_users:
-            self._named_items(vars(function))
-        if id(function.__code__) not in self._reads.codes:
-            return
-        for cell in function.__closure__ or ():
-            value = _contents_of(cell)
-            if is_users or _is_container(value):
-                self._watch(_Fetch.CELL, _Known(cell), None, value)
-            else:
-                self._enter(value)
-        if is_users:
-            # A notebook that reloads a module gives its functions new code.
-            self._add(_Fetch.CODE, _Known(function), None, _Check.IDENTICAL, function.__code__)
-            for name in ("__defaults__", "__kwdefaults__"):
-                if getattr(function, name):
-                    self._attribute(_Known(function), function, name)
-
-
-def _is_container(value: object) -> bool:
-    containers = (Record, dict, list, tuple, set, collections.deque)
-    return isinstance(value, containers) or hasattr(type(value), "__dataclass_fields__")
-
-
-def _is_hashed_by_value(value: object) -> bool:
-    hash_of: object = type(value).__hash__
-    return hash_of not in (None, object.__hash__) and type(value) not in _VIEWS
-
-
-def _contents_of(cell: Any) -> object:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return MISSING

@@ -96,20 +96,21 @@ def cond(
     layers = [each if is_tree(each) else None for each in functions]
     arguments = Arguments("cond", (operands, layers))
     given = [_core.tensor(leaf) for leaf in arguments.leaves]
-    results: list[Structure] = []
+    results: list[Any] = []
 
     def branch(at: int, _inputs: list[Tensor]) -> list[Any]:
         def apply(copies: Any) -> Any:
             return (functions[at] if layers[at] is None else copies[1][at])(*copies[0])
 
         result, after = arguments.call(apply, given)
-        results.append(flatten(result)[1])
-        return after + leaves_like("cond: the branches' results", results[0], result)
+        results.append(result)
+        return after + leaves_like("cond: the branches' results", flatten(results[0])[1], result)
 
     branches = functools.partial(branch, 0), functools.partial(branch, 1)
     chosen = _core.cond(_core.astype(pred, bool), *branches)
     arguments.write_back(chosen)
-    return results[0].unflatten(chosen[len(given) :])
+    result = flatten(results[0])[1].unflatten(chosen[len(given) :])
+    return arguments.with_originals(result, *results)
 
 
 def _checkpoint(fun: Callable[..., Any], args: Any, kwargs: Any, static: StaticArguments) -> Any:

@@ -90,6 +90,7 @@ class _Differentiation:
     def finish(self) -> Any:
         """Writes back the state, and returns the result."""
         self._arguments.write_back(self._state)
+        self.aux = self._arguments.with_originals(self.aux, self.aux)
         return self.result_structure.unflatten(self.outputs)
 
 

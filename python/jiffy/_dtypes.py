@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -49,6 +50,12 @@ class DType:
     def dtype(self) -> np.dtype[Any]:
         """NumPy's dtype, by which NumPy's functions accept this one."""
         return np.dtype(self.name)
+
+    def __getattr__(self, name: str) -> Any:
+        # Other libraries expect the rest of a NumPy dtype, such as `kind` and `type`.
+        if name.startswith("_") or (self.name == "bfloat16" and "ml_dtypes" not in sys.modules):
+            raise AttributeError(name)
+        return getattr(self.dtype, name)
 
     def __call__(self, x: TensorLike) -> Tensor:
         """`x` in this dtype."""

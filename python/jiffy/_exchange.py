@@ -119,7 +119,7 @@ def asarray(
     tensor: Tensor | None
     if isinstance(obj, Tensor):
         # It may share another library's memory.
-        tensor = obj.__deepcopy__(None) if copy else obj
+        tensor = obj.__deepcopy__({}) if copy else obj
         if _core.is_plain_number(obj):
             return _core.asarray(obj, wanted)
     elif isinstance(obj, int | float) and not isinstance(obj, np.generic):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import functools
+import gc
+import weakref
 from collections.abc import Iterable, Iterator
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from jiffy import _core
-from jiffy._code import is_library, names_in
+from jiffy._code import Access, is_library, names_in
 from jiffy._record import Frozen, Layer
 from jiffy._structure import Structure
 from jiffy._tensor import Tensor
@@ -61,21 +62,19 @@ def _reached_from(start: object) -> Iterator[object]:
 def _parts_of(value: object) -> Iterable[object]:
     if isinstance(value, FunctionType):
         return _used_by(value)
-    if isinstance(value, MethodType):
-        return value.__func__, value.__self__
-    if isinstance(value, functools.partial):
-        return value.func, value.args, value.keywords
-    if isinstance(value, dict):
-        return value.values()
-    if isinstance(value, list | tuple | set | frozenset):
-        return value
-    if isinstance(value, Frozen | type | ModuleType | Structure) or not hasattr(value, "__dict__"):
+    if isinstance(value, weakref.ref):
+        return (value(),)
+    if isinstance(value, type):
+        return () if is_library(value.__module__) else (*vars(value).values(), *value.__bases__)
+    if isinstance(value, Frozen | ModuleType | Structure):
         return ()
-    is_foreign = is_library(type(value).__module__) and not callable(value)
-    return () if is_foreign and type(value).__module__ != "types" else vars(value).values()
+    # Another library's object, such as a logger, leads to much else.
+    module = type(value).__module__
+    is_foreign = is_library(module) and module not in ("builtins", "collections", "types")
+    return () if is_foreign and not callable(value) else gc.get_referents(value)
 
 
-def _uses_in(code: CodeType) -> Iterator[tuple[str, str | None]]:
+def _uses_in(code: CodeType) -> Iterator[tuple[Access, Access | None]]:
     yield from names_in(code).uses
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
@@ -94,7 +93,8 @@ def _used_by(function: FunctionType) -> Iterator[object]:
         yield from cells.values()
         return
     yield function.__defaults__, function.__kwdefaults__
-    for name, attribute in _uses_in(function.__code__):
-        value = cells[name] if name in cells else function.__globals__.get(name)
-        is_setting = isinstance(value, Layer) and attribute in vars(value)
-        yield vars(value)[str(attribute)] if is_setting else value
+    for (kind, used), then in _uses_in(function.__code__):
+        if kind == "variable":
+            value = cells.get(str(used), function.__globals__.get(str(used)))
+            attribute = str(then.name) if then is not None and then.kind == "attribute" else ""
+            yield vars(value).get(attribute, value) if isinstance(value, Layer) else value

@@ -37,6 +37,8 @@ _ELSEWHERE = frozenset({"norm", "sliding_window_view", "vector_norm"})
 _OF_DTYPES = frozenset({"can_cast", "result_type"})
 # These use only its shape.
 _OF_SHAPES = frozenset({"ndim", "shape", "size"})
+# These take integers as float64.
+_AVERAGES = frozenset({"mean", "norm", "std", "var", "vector_norm"})
 _REDUCTIONS = {
     "add": "sum",
     "logical_and": "all",
@@ -86,11 +88,19 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: An
         return getattr(ufunc, method)(*map(_as_array, inputs), **options)
 
     if method == "__call__" and not kwargs and (own := _own(name)):
-        return _prefer_own(name, lambda: own(*inputs), by_numpy, inputs)
+        operands = inputs if ufunc.nin > 1 else (_widened(ufunc, inputs[0]),)
+        return _prefer_own(name, lambda: own(*operands), by_numpy, inputs)
     if method == "reduce" and name in _REDUCTIONS:
         reduce = functools.partial(_own(_REDUCTIONS[name]), *inputs, **{"axis": 0, **kwargs})
         return _prefer_own(name, reduce, by_numpy, inputs)
     return by_numpy()
+
+
+def _widened(ufunc: np.ufunc, x: Any) -> Any:
+    """An integer tensor in the dtype that NumPy would compute in. float32 would round it."""
+    if not _core.isdtype(x.dtype, "integral"):
+        return x
+    return x.astype(ufunc.resolve_dtypes((np.dtype(x.dtype), *[None] * ufunc.nout))[0])
 
 
 def _as_array(x: object) -> object:
@@ -138,6 +148,8 @@ def call_function(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
 
     def by_jiffy() -> Any:
         positional, named = _translated(function, args, kwargs)
+        if name in _AVERAGES and not _core.isdtype(_core.dtype(positional[0]), "real floating"):
+            positional = [_core.astype(positional[0], float), *positional[1:]]
         return _own(name)(*positional, **named)
 
     if name in _OF_DTYPES:

@@ -80,17 +80,21 @@ def spread(what: str, prefix: object, structure: Structure) -> list[Any]:
     return [value for value, count in zip(values, counts, strict=True) for _ in range(count)]
 
 
-def stray_attributes(container: object) -> list[str]:
-    """For the extension: a container's attributes that are neither fields nor cached properties."""
+def stray_attributes(container: object) -> tuple[list[str], list[str]]:
+    """For the extension: a container's attributes that are no field, item or cached property.
+
+    The first list has a dataclass's plain settings, which a tree keeps. It loses the others.
+    """
     kind = type(container)
-    fields = getattr(kind, "__dataclass_fields__", ())
-    return [
-        name
-        for name in vars(container)
-        if name not in fields
-        and name != "__orig_class__"
-        and not isinstance(getattr(kind, name, None), functools.cached_property)
-    ]
+    fields = getattr(kind, "__dataclass_fields__", container if isinstance(container, dict) else ())
+    kept: list[str] = []
+    lost: list[str] = []
+    for name, value in vars(container).items():
+        is_cached = isinstance(getattr(kind, name, None), functools.cached_property)
+        if name not in fields and name != "__orig_class__" and not is_cached:
+            is_setting = value is None or isinstance(value, int | float | str)
+            (kept if is_setting and hasattr(kind, "__dataclass_fields__") else lost).append(name)
+    return kept, lost
 
 
 @functools.lru_cache(maxsize=256)

@@ -90,9 +90,8 @@ class Tensor(_core.Handle):
 
     __slots__ = ("__weakref__",)
     __module__ = "jiffy"
-    # So that `array + tensor` and `column + tensor` are tensors.
+    # So that `array + tensor` is a tensor.
     __array_priority__ = 100
-    __pandas_priority__ = 5000
     __hash__: ClassVar[None] = None  # type: ignore[assignment]
 
     @property
@@ -146,6 +145,15 @@ class Tensor(_core.Handle):
     def _assign(self, key: object, value: TensorLike) -> None:
         """`self[key] = value`, once the base class has found that this is no temporary."""
         _core.assign(self, updated(self, key, value, "="))
+
+    def _assign_as_array(self, value: Tensor) -> None:
+        """What `+=` does to a NumPy array, for a transform's copy of one."""
+        if value.shape != self.shape or not np.can_cast(value.dtype, self.dtype, "same_kind"):
+            raise TypeError(
+                f"an operator such as += cannot write a {value.dtype}{list(value.shape)} into a "
+                f"NumPy array of {self.dtype}{list(self.shape)}; write x = x + y"
+            )
+        _core.assign(self, value.astype(self.dtype))
 
     def __len__(self) -> int:
         if not (shape := _core.shape(self)):
@@ -411,11 +419,15 @@ class Tensor(_core.Handle):
     def __copy__(self) -> Tensor:
         return self.copy()
 
-    def __deepcopy__(self, memo: object) -> Tensor:
+    def __deepcopy__(self, memo: dict[object, Any]) -> Tensor:
         # Work that is pending may read memory that is shared.
         if not _core.in_transform():
             self.block_until_ready()
-        return self.copy()
+        copy = self.copy()
+        # Weights that were assigned one tensor stay known as such.
+        if lineage := _core.lineage(self):
+            _core.inherit(copy, memo.setdefault((Tensor, lineage), copy))
+        return copy
 
     def __reduce__(self) -> tuple[Any, ...]:
         fields = _core.to_bytes(self), self.shape, self.dtype.name, _core.is_plain_number(self)
@@ -427,6 +439,11 @@ class Tensor(_core.Handle):
                 f"the array API's version must be one of {_API_VERSIONS}, not {api_version!r}"
             )
         return sys.modules["jiffy"]
+
+    @property
+    def __pandas_priority__(self) -> int:
+        """`column + tensor` is a column, unless that would lose a trace or a derivative."""
+        return 5000 if _core.is_traced(self) or _core.carries_derivative(self) else 0
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *inputs: Any, **kwargs: Any) -> Any:
         return _numpy.call_ufunc(ufunc, method, inputs, kwargs)

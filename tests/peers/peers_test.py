@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.optimize
+import scipy.sparse
 import scipy.special
 import torch
 
@@ -56,9 +57,26 @@ def test_any_librarys_array_is_an_operand_on_either_side(make):
         (ours + theirs, [4, 2]),
         (theirs - ours, [2, 0]),
     ]:
-        assert (type(result), result.tolist()) == (jf.Tensor, expected)
+        assert result.tolist() == expected
     for loss in (lambda w: ((w - theirs) ** 2).sum(), lambda w: ((theirs - w) ** 2).sum()):
         assert jf.grad(loss)(ours).tolist() == jf.jit(jf.grad(loss))(ours).tolist() == [-4, 0]
+
+
+def test_a_column_stays_one_unless_a_derivative_would_be_lost():
+    table = pd.DataFrame({"y": [1.0, np.nan, 3.0]})
+    table["y"] -= jf.asarray([3.0, 1.0, 2.0])
+    assert (table["y"] - jf.ones(3)).mean() == -1.5
+
+
+def test_jit_sees_into_other_libraries_objects():
+    layer, matrix = torch.nn.Linear(1, 1, bias=False), scipy.sparse.csr_matrix([[2.0]])
+    layer.weight.data[:] = 1
+    f = jf.jit(lambda x: x * layer.weight.detach() * matrix.toarray())
+    assert [f(1.0).item(), f(1.0).item(), f.compile_count()] == [2, 2, 1]
+    layer.weight.data += 2
+    assert f(1.0).item() == 6
+    matrix.data *= 5
+    assert f(1.0).item() == 30
 
 
 @pytest.mark.parametrize("convert", [jnp.asarray, torch.from_dlpack, torch.as_tensor, pd.Series])

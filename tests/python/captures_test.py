@@ -1,11 +1,13 @@
 """A jitted function sees what it captures as it is at each call."""
 
 import collections
+import configparser
 import contextvars
 import dataclasses
 import fractions
 import functools
 import gc
+import os
 import sys
 import threading
 import types
@@ -145,7 +147,18 @@ def holders():
     def cached():
         return tensor
 
+    @functools.cache
+    def cached_table():
+        return {"k": 1}
+
+    class Derived(Local):
+        pass
+
+    parser, derived, values = configparser.ConfigParser(), Derived(), table.values()
+    parser.read_dict({"main": {"k": "1"}})
+    nested = {"inner": table, "other": 0}
     cached()
+    cached_table()
     context, own = contextvars.ContextVar("k", default=1), threading.local()
     own.k, data = 1, bytearray([1])
     context.set(1)
@@ -178,6 +191,15 @@ def holders():
         "weak": (lambda ref=weakref.ref(plain): ref().k, set_k(plain)),  # noqa: B008
         "proxy": (lambda view=types.MappingProxyType(table): view["k"], set_item(table, "k")),
         "bytes": (lambda: data[0], set_item(data)),
+        "cached dict": (lambda: cached_table()["k"], set_item(cached_table(), "k")),
+        "subclass": (lambda: derived.shared, set_k(Derived, "shared")),
+        "parser": (lambda: parser.getint("main", "k"), lambda: parser.set("main", "k", "5")),
+        "view": (lambda: sum(values), set_item(table, "k")),
+        "member": (lambda held={plain}: next(iter(held)).k, set_k(plain)),
+        "key": (lambda held={plain: 0}: next(iter(held)).k, set_k(plain)),
+        "nested": (lambda: nested["inner"]["k"], set_item(table, "k")),
+        "either": (lambda: (nested if plain.k else table)["inner"]["k"], set_item(table, "k")),
+        "whole": (lambda: jf.tree.leaves(fields)[0], set_k(fields)),
         "grad": (lambda g=jf.grad(lambda x: x * plain.k): g(1.0), set_k(plain)),  # noqa: B008
         "jit": (jf.jit(lambda: plain.k), set_k(plain)),
     }
@@ -193,12 +215,44 @@ def test_a_change_is_seen_wherever_the_value_is_held(kind):
 
 
 def test_what_the_trace_did_not_read_may_change_freely():
-    plain, unused = Plain(), jf.ones(2)
-    f = jf.jit(lambda x: x * plain.k if x.ndim == 0 else unused)
-    for plain.steps in range(4):
+    plain, unused, state, buffer = Plain(), jf.ones(2), {"k": 2, "step": 0}, np.zeros(5)
+    pair = dataclasses.make_dataclass("Pair", ["k", "step"])(7, 0)
+
+    def f(x):
+        return x * plain.k * state["k"] * buffer.shape[0] * pair.k if x.ndim == 0 else unused
+
+    f = jf.jit(f)
+    for step in range(4):
+        plain.steps = state["step"] = pair.step = buffer[0] = step
         unused = unused + 1
-        assert f(3).item() == 3
+        assert f(3).item() == 210
     assert f.compile_count() == 1
+
+
+def test_the_environment_and_a_custom_rule_are_seen(monkeypatch):
+    monkeypatch.setenv("JIFFY_TEST_FACTOR", "2")
+    custom = jf.custom_vjp(lambda x: x)
+    custom.defvjp(lambda x: (x, None), lambda _, t: (t * int(os.environ["JIFFY_TEST_FACTOR"]),))
+    slope = jf.jit(jf.grad(custom))
+    assert slope(1.0).item() == 2
+    monkeypatch.setenv("JIFFY_TEST_FACTOR", "3")
+    assert slope(1.0).item() == 3
+    custom.defvjp(lambda x: (x, None), lambda _, t: (t * 7,))
+    assert slope(1.0).item() == 7
+
+
+def test_a_tensor_that_another_thread_assigns_during_the_trace_is_seen_next_time():
+    weight = jf.ones(1)
+
+    def f(x):
+        y = x * weight
+        if not writer.ident:
+            writer.start()
+            writer.join()
+        return y
+
+    writer, f = threading.Thread(target=weight.__setitem__, args=(0, 5)), jf.jit(f)
+    assert [f(1.0).item(), f(1.0).item()] == [1, 5]
 
 
 def test_a_lambda_in_an_argument_is_followed_too():

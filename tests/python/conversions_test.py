@@ -151,6 +151,13 @@ def test_a_list_keeps_its_digits_beside_float64():
     assert (jf.zeros(1) + [0.5]).dtype == jf.float32  # noqa: RUF005
 
 
+def test_numpys_functions_take_integers_in_numpys_precision():
+    x = np.array([123456789, 2**40 + 1])
+    for f in (np.sin, np.sqrt, np.mean, np.negative):
+        for result in (f(jf.asarray(x)), jf.jit(f)(x)):
+            assert_close(result, f(x), rtol=1e-12)
+
+
 def test_float_means_float64():
     assert_same(jf.asarray([0.1], jf.float64).astype(float), np.array([0.1]))
     assert_same(jf.asarray([0.1], float), np.array([0.1]))

@@ -6,6 +6,7 @@ import functools
 import pickle
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -102,6 +103,37 @@ def test_every_kind_of_change_reaches_the_caller(transform):
     assert (table["pair"][0].item(), table["pair"][1]) == (3, "text")
 
 
+def with_aux(f):
+    return lambda argument: jf.grad(lambda a: (jf.zeros(()), f(a)), has_aux=True)(argument)[1]
+
+
+@pytest.mark.parametrize("transform", [jf.jit, inlined, jf.checkpoint, branch, with_aux])
+def test_an_argument_that_is_returned_is_the_callers_own(transform):
+    def step(state):
+        state["net"].bias += 1
+        return {"net": state["net"], "both": (state, 2.0)}
+
+    net = nn.Linear(1, 1, jf.Rng(0))
+    state, first, f = {"net": net}, net.bias.item(), transform(step)
+    for _ in range(3):
+        result = f(state)
+        assert (result["net"] is net, result["both"][0] is state) == (True, True)
+    assert_close(net.bias, [first + 3])
+    assert jf.cond(False, lambda a, b: a, lambda a, b: b, [1.0], [2.0])[0].item() == 2
+
+
+@each_transform
+def test_an_operator_changes_a_numpy_array_in_place_and_a_tensor_not(transform):
+    def change(x):
+        x -= 0.5 * np.ones(2)
+        x **= 2
+        return x.sum()
+
+    f, array, tensor = transform(change), np.full(2, 2, np.float32), jf.full(2, 2.0)
+    assert [f(tensor).item(), f(array).item(), f(tensor).item()] == [4.5] * 3
+    assert (array.tolist(), tensor.tolist()) == ([2.25] * 2, [2, 2])
+
+
 def test_a_number_stays_a_number_and_an_array_is_written():
     @jf.jit
     def change(state):
@@ -178,16 +210,28 @@ def test_a_change_through_both_an_argument_and_a_closure_is_an_error(transform):
         transform(change)(x)
 
 
-def test_an_attribute_that_a_copy_would_lose_is_an_error():
+def test_an_attribute_that_is_no_field_is_kept_or_is_an_error():
     @dataclasses.dataclass
     class Scaled:
         x: float
         scale = 1
 
-    given = Scaled(2.0)
+    given, f = Scaled(2.0), jf.jit(lambda s: s.x * s.scale)
     given.scale = 3
+    assert f(given).item() == 6
+    given.scale = jf.ones(())
     with pytest.raises(TypeError, match="'scale', which is no field"):
-        jf.jit(lambda s: s.x * s.scale)(given)
+        f(given)
+
+
+@each_transform
+def test_a_dict_may_show_its_items_as_attributes(transform):
+    class Attributes(dict):
+        def __init__(self, **items):
+            super().__init__(items)
+            self.__dict__ = self
+
+    assert transform(lambda given: given.k * 2)(Attributes(k=1.5)).item() == 3
 
 
 def test_changes_that_cannot_be_written_back_are_errors():
@@ -252,6 +296,11 @@ class Holder:
         return self.layer(v)
 
 
+class SlottedHolder:
+    __slots__ = ("layer",)
+    __init__, __call__ = Holder.__init__, Holder.__call__
+
+
 class Outer(nn.Module):
     def __init__(self, make_body):
         self.layer = nn.Linear(2, 1, jf.Rng(0))
@@ -296,6 +345,8 @@ def test_a_layer_that_is_held_twice_is_one_layer(make_body, outer):
         lambda self: functools.partial(Outer.through, self),
         lambda self: jf.checkpoint(lambda v: self.through(v)),
         lambda self: Holder(self.layer),
+        lambda self: SlottedHolder(self.layer),
+        lambda self: lambda v, ref=weakref.ref(self.layer): ref()(v),  # noqa: B008
         lambda self: Holder(nn.Linear(2, 1, jf.Rng(1))),
     ],
 )
@@ -324,7 +375,12 @@ def test_weights_that_were_assigned_one_tensor_do_not_train_apart():
     model[1].weight = model[0].weight
     table = np.asarray(model[0].weight)
     assert_close(jf.jit(model)(jf.asarray(0)), table @ table[0] + np.asarray(model[1].bias))
-    for use in (slope, slope.__wrapped__, lambda m: jf.optim.SGD(m).update(m, m)):
+    for use in (
+        slope,
+        slope.__wrapped__,
+        lambda m: jf.optim.SGD(m).update(m, m),
+        lambda m: slope(copy.deepcopy(m)),
+    ):
         with pytest.raises(ValueError, match=r"'0\.weight' and '1\.weight' were assigned the same"):
             use(model)
     model[1].weight = model[0].weight.copy()
