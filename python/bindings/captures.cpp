@@ -56,15 +56,18 @@ Captures::Fit Captures::fit(Watchlist::Found& found, const Structure* arguments)
   return fit;
 }
 
-std::vector<nb::object> Captures::variables_in(const Watchlist::Found& found,
-                                               bool and_changed) const {
-  std::vector<nb::object> handles;
+std::vector<std::vector<nb::object>> Captures::next_variables(const Watchlist::Found& found) const {
+  std::vector<nb::object> own;
+  std::vector<nb::object> changing;
+  std::vector<nb::object> all;
   for (std::size_t at = 0; at < seen_.size(); ++at) {
-    const bool has_changed = !detail::is_same_tensor(tensor_in(found.tensors[at]), seen_[at]);
-    if (at < variable_count_ || (and_changed && has_changed))
-      handles.push_back(nb::borrow(found.tensors[at]));
+    const nb::object& handle = all.emplace_back(nb::borrow(found.tensors[at]));
+    if (at < variable_count_) own.push_back(handle);
+    if (at < variable_count_ || !detail::is_same_tensor(tensor_in(handle), seen_[at]))
+      changing.push_back(handle);
   }
-  return handles;
+  if (own.empty() || changing.size() == own.size()) return {own, changing};
+  return {own, changing, all};
 }
 
 Tensors Captures::values_of_variables(const Watchlist::Found& found) const {

@@ -31,8 +31,9 @@ class Captures {
   /// With the static values of this call's arguments, or without any, of those it was traced for.
   Fit fit(Watchlist::Found& found, const Structure* arguments = nullptr) const;
 
-  /// The variables' handles; and with `and_changed`, those of the tensors that have new values.
-  std::vector<nb::object> variables_in(const Watchlist::Found& found, bool and_changed) const;
+  /// Ever larger sets of handles, for another program to take as its variables: this one's, those
+  /// and the tensors that have new values, and if tensors go on changing one after another, all.
+  std::vector<std::vector<nb::object>> next_variables(const Watchlist::Found& found) const;
   Tensors values_of_variables(const Watchlist::Found& found) const;
 
   /// Null while the variables have the values that the program was compiled with.

@@ -162,16 +162,15 @@ class JittedCall {
         others.pop_back();
         continue;
       }
-      for (const bool and_changed : {false, true}) {
-        std::vector<nb::object> handles = plan->captures->variables_in(other.found, and_changed);
+      for (std::vector<nb::object>& handles : plan->captures->next_variables(other.found)) {
         if (handles.size() > attempts.back().size()) attempts.push_back(std::move(handles));
       }
     }
     for (const detail::ChangeFlag& expiry : outgrown_) *expiry = true;
     if (versions_.size() >= kMaxVersions) *versions_.back() = true;
 
-    // Only the one with the most, the one before that, and the one with none are tried.
-    if (attempts.size() > 3) attempts.erase(attempts.begin() + 1, attempts.end() - 2);
+    // Only the three with the most, and the one with none, are tried.
+    if (attempts.size() > 4) attempts.erase(attempts.begin() + 1, attempts.end() - 3);
     while (!try_to_compile(attempts.back())) attempts.pop_back();
     for (const Other& other : others) other.plan->captures->accept_side_effects(other.found);
     // It has just been traced, so this only finds what it captured.

@@ -268,9 +268,7 @@ class Walk:
                 self._watch(_Fetch.ITEM, source, at, item)
 
     def _array(self, source: int | _Known, value: Any) -> None:
-        if type(value) is np.ndarray and not value.flags.writeable and value.flags.owndata:
-            self._add(_Fetch.SOURCE, source, None, _Check.IDENTICAL, value)
-        elif type(value) is np.ndarray and value.flags.c_contiguous and value.dtype.kind in "biuf":
+        if type(value) is np.ndarray and value.flags.c_contiguous and value.dtype.kind in "biuf":
             self._add(_Fetch.SOURCE, source, None, _Check.ARRAY, value.copy())
         elif isinstance(value, np.ndarray) and value.dtype.hasobject:
             self._watch(_Fetch.CALL, source, np.ndarray.tolist, value.tolist())

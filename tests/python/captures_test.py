@@ -67,6 +67,15 @@ def test_a_new_tree_with_new_tensors_fits_the_same_program():
     assert f(2.0).tolist() == [7, 7, 7]
 
 
+def test_tensors_that_change_one_after_another_soon_stop_compiling():
+    weights = [jf.ones(()) for _ in range(10)]
+    f = jf.jit(lambda: sum(weights))
+    for at in range(10):
+        assert f().item() == 10 + at
+        weights[at] += 1
+    assert f.compile_count() == 3
+
+
 def test_work_on_captured_tensors_is_done_only_when_they_change():
     # Jiffy cannot see a write to memory that it shares, so that shows whether it reads it again.
     memory = {value: np.full(2, value) for value in (0.0, 1.0, 2.0)}
