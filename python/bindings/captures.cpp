@@ -26,15 +26,17 @@ nb::list settings_in(const Structure& arguments) {
 }  // namespace
 
 Captures::Captures(nb::handle function, Structure arguments, const Reading& reading)
-    : arguments_(std::move(arguments)), variable_count_(reading.variable_count()) {
+    : arguments_(std::move(arguments)),
+      seen_(reading.values()),
+      variable_count_(reading.variable_count()) {
   nb::list handles;
   nb::list dropped;
   for (const nb::object& handle : reading.handles()) {
     if (Py_REFCNT(handle.ptr()) == 1) dropped.append(handle);
     handles.append(handle);
-    seen_.push_back(tensor_in(handle));
   }
-  reads_ = nb::handle(package.reads)(function, reading.frames(), settings_in(arguments_));
+  reads_ = nb::handle(package.reads)(function, reading.frames(), reading.tree_classes(),
+                                     settings_in(arguments_));
   watchlist_ = std::make_shared<const Watchlist>(reads_.attr("first_steps")(handles, dropped));
   // A debugger's prompt hides the code that runs.
   if (reading.frames().size() == 0) expire();
@@ -54,15 +56,18 @@ Captures::Fit Captures::fit(Watchlist::Found& found, const Structure* arguments)
   return fit;
 }
 
-std::vector<nb::object> Captures::variables_in(const Watchlist::Found& found,
-                                               bool and_changed) const {
-  std::vector<nb::object> handles;
+std::vector<std::vector<nb::object>> Captures::next_variables(const Watchlist::Found& found) const {
+  std::vector<nb::object> own;
+  std::vector<nb::object> changing;
+  std::vector<nb::object> all;
   for (std::size_t at = 0; at < seen_.size(); ++at) {
-    const bool has_changed = !detail::is_same_tensor(tensor_in(found.tensors[at]), seen_[at]);
-    if (at < variable_count_ || (and_changed && has_changed))
-      handles.push_back(nb::borrow(found.tensors[at]));
+    const nb::object& handle = all.emplace_back(nb::borrow(found.tensors[at]));
+    if (at < variable_count_) own.push_back(handle);
+    if (at < variable_count_ || !detail::is_same_tensor(tensor_in(handle), seen_[at]))
+      changing.push_back(handle);
   }
-  return handles;
+  if (own.empty() || changing.size() == own.size()) return {own, changing};
+  return {own, changing, all};
 }
 
 Tensors Captures::values_of_variables(const Watchlist::Found& found) const {

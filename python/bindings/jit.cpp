@@ -10,6 +10,9 @@
 #include <array>
 #include <chrono>
 #include <list>
+#include <memory>
+#include <ranges>
+#include <unordered_map>
 
 #include "define.hpp"
 #include "jiffy/tensor/handle.hpp"
@@ -36,15 +39,39 @@ Programs& programs_of(nb::handle self) {
   return *programs_in(self);
 }
 
+class BorrowedArguments {
+ public:
+  explicit BorrowedArguments(Programs& programs)
+      : programs_(programs),
+        held_(programs.spare ? std::move(programs.spare) : std::make_unique<CallArguments>()) {}
+  BorrowedArguments(const BorrowedArguments&) = delete;
+  BorrowedArguments& operator=(const BorrowedArguments&) = delete;
+  ~BorrowedArguments() {
+    held_->flat.clear();
+    held_->tensors.clear();
+    programs_.spare = std::move(held_);
+  }
+
+  CallArguments* operator->() const { return held_.get(); }
+
+ private:
+  Programs& programs_;
+  std::unique_ptr<CallArguments> held_;
+};
+
 /// It works on handles of its own, so no other thread can take a tensor from under a program.
 class JittedCall {
  public:
   JittedCall(nb::handle self, nb::handle args, nb::handle kwargs)
       : self_(self),
         programs_(programs_of(self)),
-        arguments_(flatten_call(args, kwargs, programs_.statics())),
-        tensors_(computed_leaves(arguments_)),
+        borrowed_(programs_),
+        arguments_(borrowed_->flat),
+        tensors_(borrowed_->tensors),
         call_(programs_.cache()) {
+    flatten_call(args, kwargs, programs_.statics(), arguments_);
+    for (const Flattened::Leaf& leaf : arguments_.leaves) tensors_.push_back(to_tensor(leaf.value));
+    compute(tensors_);
     for (std::size_t at = 0; at < tensors_.size(); ++at) {
       if (arguments_.leaves[at].is_in_record) {
         call_.add_possible_state(tensors_[at]);
@@ -72,12 +99,16 @@ class JittedCall {
       plan.changes.write(arguments_, tensors_);
     }
     // The most usual result needs no list.
-    if (plan.result_count == 1) {
+    if (plan.result_count == 1 && plan.returned_arguments.empty()) {
       nb::object only = wrap(next_result());
       return plan.result.unflatten({&only, 1});
     }
     std::vector<nb::object> results(plan.result_count);
-    for (nb::object& result : results) result = wrap(next_result());
+    for (const auto& [leaf, node] : plan.returned_arguments)
+      results[leaf] = arguments_.objects[node];
+    for (nb::object& result : results) {
+      if (!result.is_valid()) result = wrap(next_result());
+    }
     return plan.result.unflatten(results);
   }
 
@@ -93,7 +124,11 @@ class JittedCall {
       for (const std::size_t at : plan.changes.leaves()) {
         if (!arguments_.leaves[at].is_in_record) result_paths.push_back(argument_paths[at]);
       }
-      for (std::string& path : paths_in(plan.result)) result_paths.push_back(std::move(path));
+      const std::vector<std::string> paths = paths_in(plan.result);
+      for (std::size_t at = 0; at < paths.size(); ++at) {
+        if (std::ranges::count(plan.returned_arguments | std::views::keys, at) == 0)
+          result_paths.push_back(paths[at]);
+      }
       return traced;
     };
     const Running running;
@@ -101,15 +136,10 @@ class JittedCall {
   }
 
  private:
-  static Tensors computed_leaves(const Flattened& arguments) {
-    Tensors tensors;
-    tensors.reserve(arguments.leaves.size());
-    for (const Flattened::Leaf& leaf : arguments.leaves) tensors.push_back(to_tensor(leaf.value));
-    compute(tensors);
-    return tensors;
-  }
-
   bool fits(const Plan& plan) {
+    for (const auto& [leaf, was_array] : plan.arrays) {
+      if (is_array(arguments_.leaves[leaf].value) != was_array) return false;
+    }
     fit_ = plan.captures->fit(found_, &arguments_.structure);
     if (fit_ <= Captures::Fit::new_variables) return true;
     (fit_ == Captures::Fit::new_tensors ? outgrown_ : versions_).push_back(plan.captures->expiry());
@@ -132,16 +162,15 @@ class JittedCall {
         others.pop_back();
         continue;
       }
-      for (const bool and_changed : {false, true}) {
-        std::vector<nb::object> handles = plan->captures->variables_in(other.found, and_changed);
+      for (std::vector<nb::object>& handles : plan->captures->next_variables(other.found)) {
         if (handles.size() > attempts.back().size()) attempts.push_back(std::move(handles));
       }
     }
     for (const detail::ChangeFlag& expiry : outgrown_) *expiry = true;
     if (versions_.size() >= kMaxVersions) *versions_.back() = true;
 
-    // Only the one with the most, the one before that, and the one with none are tried.
-    if (attempts.size() > 3) attempts.erase(attempts.begin() + 1, attempts.end() - 2);
+    // Only the three with the most, and the one with none, are tried.
+    if (attempts.size() > 4) attempts.erase(attempts.begin() + 1, attempts.end() - 3);
     while (!try_to_compile(attempts.back())) attempts.pop_back();
     for (const Other& other : others) other.plan->captures->accept_side_effects(other.found);
     // It has just been traced, so this only finds what it captured.
@@ -172,12 +201,13 @@ class JittedCall {
   detail::Traced trace(std::span<const Tensor> given, Reading* reading = nullptr) {
     const Tensors inputs(given.begin(), given.end());
     const Copies copies(arguments_, inputs);
-    const Flattened result =
-        flatten(self_.attr("_trace")(copies.tree()), Shared::within_a_record);
-    Plan plan{.changes = Changes(arguments_.structure),
-              .result = result.structure,
-              .result_count = result.leaves.size()};
+    const nb::object returned = self_.attr("_trace")(copies.tree());
+    Plan plan{.changes = Changes(arguments_.structure)};
     const Tensors after = plan.changes.add("jit", copies.flat(), inputs);
+    for (std::size_t at = 0; at < inputs.size(); ++at) {
+      const ArrayRole role = array_role_in(copies.flat().leaves[at].value);
+      if (role.has_mattered) plan.arrays.emplace_back(at, role.is_array);
+    }
 
     detail::Traced traced;
     for (std::size_t at = 0; at < inputs.size(); ++at) {
@@ -186,8 +216,7 @@ class JittedCall {
     for (const std::size_t at : plan.changes.leaves()) {
       if (!arguments_.leaves[at].is_in_record) traced.results.push_back(after[at]);
     }
-    for (const Flattened::Leaf& leaf : result.leaves)
-      traced.results.push_back(to_tensor(leaf.value));
+    add_result(returned, copies.flat(), plan, traced.results);
     if (reading != nullptr) {
       reading->stop();
       const nb::object function = self_.attr("_function");
@@ -196,6 +225,26 @@ class JittedCall {
     }
     traced.skeleton = programs_.make_plan(std::move(plan));
     return traced;
+  }
+
+  /// An argument that is returned is the caller's own object, so that `net = step(net)` goes on
+  /// with the same model.
+  static void add_result(nb::handle returned, const Flattened& copies, Plan& plan,
+                         Tensors& tensors) {
+    std::unordered_map<PyObject*, std::size_t> nodes;
+    for (const std::size_t at : plan.changes.kept()) nodes.emplace(copies.objects[at].ptr(), at);
+    const nb::object is_argument =
+        nb::cpp_function([&](nb::handle x) { return nodes.contains(x.ptr()); }, nb::arg().none());
+    Flattened result = flatten(returned, Shared::within_a_record, is_argument);
+    for (const Flattened::Leaf& leaf : result.leaves) {
+      if (const auto node = nodes.find(leaf.value); node != nodes.end()) {
+        plan.returned_arguments.emplace_back(plan.result_count, node->second);
+      } else {
+        tensors.push_back(to_tensor(leaf.value));
+      }
+      ++plan.result_count;
+    }
+    plan.result = std::move(result.structure);
   }
 
   /// The work on the variables is done again only when they have changed.
@@ -261,8 +310,9 @@ class JittedCall {
 
   nb::handle self_;
   Programs& programs_;
-  Flattened arguments_;
-  Tensors tensors_;
+  BorrowedArguments borrowed_;
+  Flattened& arguments_;
+  Tensors& tensors_;
   detail::JitCall call_;
   /// Of the last program that was looked at.
   Watchlist::Found found_;
@@ -340,8 +390,7 @@ void bind_jit(nb::module_& m) {
         return static_cast<Integer>(detail::compile_count(programs_of(self).cache()));
       });
   define(
-      m, "lower",
-+[](nb::handle self, nb::handle args, nb::handle kwargs) {
+      m, "lower", +[](nb::handle self, nb::handle args, nb::handle kwargs) {
         detail::check_not_in_transform("lower");
         return hold(JittedCall(self, args, kwargs).lower());
       });

@@ -19,10 +19,20 @@ struct Plan {
   Changes changes;
   Structure result = {};
   std::size_t result_count = 0;
+  /// Each leaf of the result that is one of the arguments' containers, and that one's node.
+  std::vector<std::pair<std::size_t, std::size_t>> returned_arguments = {};
+  /// The leaves that the program needs to be NumPy's arrays, or not to be.
+  std::vector<std::pair<std::size_t, bool>> arrays = {};
   /// A program that is only looked at has none.
   mutable std::optional<Captures> captures = {};
   /// Whether its last run was too short to be worth releasing the GIL.
   mutable bool is_quick = false;
+};
+
+/// One call's arguments. Between calls it is empty, and keeps its memory.
+struct CallArguments {
+  Flattened flat;
+  Tensors tensors;
 };
 
 /// The programs of one jitted function.
@@ -36,6 +46,9 @@ class Programs {
 
   /// A number that stands for a structure in a program's key, and never for another.
   std::uint64_t number_of(const Structure& structure);
+
+  /// A call takes these, and gives them back. One that overlaps it finds none.
+  std::unique_ptr<CallArguments> spare;
 
   /// The cache will own it.
   std::shared_ptr<Plan> make_plan(Plan plan);

@@ -19,7 +19,8 @@ class Rebuilder {
   /// With another primitive, and other nodes of the source for its inputs.
   NodeId copy(NodeId id, const Primitive& primitive, std::span<const NodeId> inputs) {
     const Dims shape = source_.shape(id);
-    if (primitive.op == Op::parameter) return renamed[id] = out.add_parameter(shape, source_.dtype(id));
+    if (primitive.op == Op::parameter)
+      return renamed[id] = out.add_parameter(shape, source_.dtype(id));
     NodeIds copied;
     for (const NodeId input : inputs) copied.push_back(renamed[input]);
     return renamed[id] = out.add(primitive, copied, shape, source_.dtype(id));

@@ -21,7 +21,8 @@ NodeId nested_update(const Graph& graph, NodeId id) {
   if (!is_update(graph, id) || !is_update(graph, graph.inputs(id).back())) return kNoNode;
   const NodeId inner = graph.inputs(id).back();
   const NodeId slice = graph.input(inner, 0);
-  if (!is_slice(graph, slice) || (graph.op(id) == Op::scatter && graph.fn(id) != Fn::copy)) return kNoNode;
+  if (!is_slice(graph, slice) || (graph.op(id) == Op::scatter && graph.fn(id) != Fn::copy))
+    return kNoNode;
   const auto place = graph.inputs(id).first(graph.inputs(id).size() - 1);
   const bool is_same = std::ranges::equal(graph.inputs(slice), place) &&
                        std::ranges::equal(graph.attributes(slice), graph.attributes(id));

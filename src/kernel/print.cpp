@@ -40,16 +40,21 @@ std::string to_text(const Grid& grid) {
 /// What comes before an instruction's inputs, and what after them.
 std::pair<std::string, std::string> words_of(const Procedure::Instruction& each) {
   using Op = Procedure::Op;
-  const std::string type = each.count == 1 ? text(" : {}", each.dtype) : text(" : {} x {}", each.dtype, +each.count);
-  const std::string place = text(" at {}", each.offset) + (each.stride == 0 ? "" : text(" by {}", each.stride));
+  const std::string type =
+      each.count == 1 ? text(" : {}", each.dtype) : text(" : {} x {}", each.dtype, +each.count);
+  const std::string place =
+      text(" at {}", each.offset) + (each.stride == 0 ? "" : text(" by {}", each.stride));
   switch (each.op) {
-    case Op::constant: return {graph::to_text(each.literal, each.dtype), (each.stride == 0 ? "" : text(" by {}", each.stride)) + type};
+    case Op::constant:
+      return {graph::to_text(each.literal, each.dtype),
+              (each.stride == 0 ? "" : text(" by {}", each.stride)) + type};
     case Op::load: return {"load", place + type};
     case Op::map: return {graph::traits(each.fn).name, type};
     case Op::patch: return {text("patch.{}", graph::traits(each.fn).name), type};
     case Op::permute: {
       Axes lanes;
-      for (int at = 0; at < each.count; ++at) lanes.push_back(from_bits<std::int64_t>(each.literal >> 4 * at & 15));
+      for (int at = 0; at < each.count; ++at)
+        lanes.push_back(from_bits<std::int64_t>(each.literal >> 4 * at & 15));
       return {"permute", text(" {}{}", lanes, type)};
     }
     case Op::blend: return {"blend", text(" {:#b}{}", each.literal, type)};

@@ -27,7 +27,8 @@ bool is_branch(const Graph& graph, NodeId id) {
 
 bool has_branches(const Graph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (is_branch(graph, id) || (graph.op(id) == Op::scan && has_branches(graph.body(id)))) return true;
+    if (is_branch(graph, id) || (graph.op(id) == Op::scan && has_branches(graph.body(id))))
+      return true;
   }
   return false;
 }
@@ -36,7 +37,8 @@ bool has_branches(const Graph& graph) {
 NodeId operand_beside(const Graph& graph, NodeId id, graph::Fn fn, std::size_t number) {
   if (id == kNoNode || graph.op(id) != Op::map || graph.fn(id) != fn) return kNoNode;
   const NodeId other = graph.input(id, 1);
-  return graph.op(other) == Op::constant && graph.attribute(other) == number ? graph.input(id, 0) : kNoNode;
+  return graph.op(other) == Op::constant && graph.attribute(other) == number ? graph.input(id, 0)
+                                                                             : kNoNode;
 }
 
 /// Whether exactly one guard holds: they are a predicate and its negation, or they compare a
@@ -49,7 +51,8 @@ bool is_one_choice(const Graph& graph, std::span<const NodeId> guards) {
   }
   const NodeId index = operand_beside(graph, last, Fn::equal, guards.size() - 1);
   const NodeId raised = operand_beside(graph, index, Fn::minimum, guards.size() - 1);
-  if (operand_beside(graph, raised, Fn::maximum, 0) == kNoNode || !is_integer(graph.dtype(index))) return false;
+  if (operand_beside(graph, raised, Fn::maximum, 0) == kNoNode || !is_integer(graph.dtype(index)))
+    return false;
   for (std::size_t at = 0; at < guards.size(); ++at) {
     if (operand_beside(graph, guards[at], Fn::equal, at) != index) return false;
   }
@@ -74,7 +77,8 @@ class BranchCarrier {
       if (graph.op(id) != Op::scan) continue;
       Loop& loop = loops_[id];
       loop.body = graph.primitive(id).body;
-      if (has_branches(*loop.body)) loop.body = std::make_shared<const Graph>(BranchCarrier(*loop.body).run());
+      if (has_branches(*loop.body))
+        loop.body = std::make_shared<const Graph>(BranchCarrier(*loop.body).run());
       loop.inputs = NodeIds(graph.inputs(id));
       if (!is_branch(graph, id)) continue;
       loop.body_uses = graph::count_uses(*loop.body);
@@ -91,7 +95,10 @@ class BranchCarrier {
       }
       const Loop& loop = loops_.at(id);
       graph::Primitive primitive = in_.primitive(id);
-      primitive.body = loop.stand_ins.empty() ? loop.body : std::make_shared<const Graph>(with_stand_ins(*loop.body, loop.stand_ins));
+      primitive.body =
+          loop.stand_ins.empty()
+              ? loop.body
+              : std::make_shared<const Graph>(with_stand_ins(*loop.body, loop.stand_ins));
       rebuilder.copy(id, primitive, loop.inputs);
     }
     return std::move(rebuilder).finish();
@@ -107,7 +114,9 @@ class BranchCarrier {
     std::map<NodeId, NodeId> stand_ins;
   };
 
-  std::size_t carry_count(NodeId id) const { return graph::Scan::decode(in_.attributes(id)).carries; }
+  std::size_t carry_count(NodeId id) const {
+    return graph::Scan::decode(in_.attributes(id)).carries;
+  }
 
   /// The invariant that a branch makes a carry's next value from by updates alone, if any.
   NodeId source_of(NodeId id, std::size_t carry) const {
@@ -115,8 +124,10 @@ class BranchCarrier {
     const Graph& body = *loop.body;
     NodeId source = body.outputs[carry];
     while (base_of(body, source) != kNoNode) source = base_of(body, source);
-    const bool is_invariant = body.op(source) == Op::parameter && body.attribute(source) >= carry_count(id);
-    return is_invariant && !loop.stand_ins.contains(source) ? in_.input(id, body.attribute(source)) : kNoNode;
+    const bool is_invariant =
+        body.op(source) == Op::parameter && body.attribute(source) >= carry_count(id);
+    return is_invariant && !loop.stand_ins.contains(source) ? in_.input(id, body.attribute(source))
+                                                            : kNoNode;
   }
 
   bool ignores(NodeId id, std::size_t carry) const {

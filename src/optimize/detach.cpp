@@ -36,9 +36,7 @@ struct Updated {
 class Detacher {
  public:
   Detacher(const Graph& graph, bool is_body)
-      : in_(graph),
-        out_(graph.successor()),
-        nodes_(graph.size()) {
+      : in_(graph), out_(graph.successor()), nodes_(graph.size()) {
     find_updates(is_body);
     find_slices();
     for (const auto& [array, updated] : updated_) {
@@ -80,7 +78,8 @@ class Detacher {
   void find_updates(bool is_body) {
     for (NodeId id = 0; id < in_.size(); ++id) {
       const NodeId base = base_of(in_, id);
-      if (base == kNoNode || is_slice(in_, base) || (in_.op(id) == Op::result && !is_body)) continue;
+      if (base == kNoNode || is_slice(in_, base) || (in_.op(id) == Op::result && !is_body))
+        continue;
       NodeId write = in_.op(id) == Op::result ? in_.input(id, 0) : id;
       while (nested_update(in_, write) != kNoNode) {
         write = nested_update(in_, write);
@@ -97,14 +96,18 @@ class Detacher {
     if (!is_slice(in_, id)) return kNoNode;
     const NodeId source = in_.input(id, 0);
     const bool is_smaller = element_count(in_.shape(id)) < element_count(in_.shape(source));
-    const NodeId array = updated_.contains(source) ? source : is_smaller ? nodes_[source].array : kNoNode;
+    const NodeId array = updated_.contains(source) ? source
+                         : is_smaller              ? nodes_[source].array
+                                                   : kNoNode;
     if (array == kNoNode || in_.op(id) == Op::view) return array;
     const NodeId index = in_.input(id, 1);
     return index < updated_.at(array).write || nodes_[index].array == array ? array : kNoNode;
   }
 
   /// Whether a node takes its first input where that lies, and not a copy.
-  bool looks_through(NodeId id) const { return nodes_[id].array != kNoNode || nodes_[id].is_nested; }
+  bool looks_through(NodeId id) const {
+    return nodes_[id].array != kNoNode || nodes_[id].is_nested;
+  }
 
   void find_slices() {
     const auto read = [&](NodeId id) {

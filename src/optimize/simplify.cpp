@@ -22,7 +22,8 @@ using graph::View;
 std::optional<Bits> exact_reciprocal(Bits number, DType dtype) {
   const auto value = from_bits<double>(graph::convert_bits(number, dtype, float64));
   int exponent = 0;
-  if (std::abs(std::frexp(value, &exponent)) != 0.5 || std::abs(exponent) > 120) return std::nullopt;
+  if (std::abs(std::frexp(value, &exponent)) != 0.5 || std::abs(exponent) > 120)
+    return std::nullopt;
   return graph::convert_bits(to_bits(1 / value), float64, dtype);
 }
 
@@ -109,8 +110,10 @@ class Simplifier {
         ++rewrites_.folded_constants;
         return inputs[0];
       }
-      if (const std::optional<Bits> factor = fn == Fn::divide ? exact_reciprocal(number, dtype) : std::nullopt) {
-        return map(Fn::multiply, {inputs[0], out_.add_constant(*factor, shape, dtype)}, shape, dtype);
+      if (const std::optional<Bits> factor =
+              fn == Fn::divide ? exact_reciprocal(number, dtype) : std::nullopt) {
+        return map(Fn::multiply, {inputs[0], out_.add_constant(*factor, shape, dtype)}, shape,
+                   dtype);
       }
     }
     return out_.add({.op = Op::map, .fn = fn, .stage = stage_}, inputs, shape, dtype);

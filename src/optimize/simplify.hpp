@@ -9,8 +9,9 @@ namespace jiffy::optimize {
 /// bodies too. The labels that copies held become the graph's.
 ///
 /// No result changes, down to NaN and the sign of zero, so the only algebra is to drop `x | 0` and
-/// to multiply in place of dividing by a power of two. Afterwards no view is of a view, and every `reduce` and `contract` sums over an axis longer than 1. Nodes that
-/// fall out of use are left for `prune`.
+/// to multiply in place of dividing by a power of two. Afterwards no view is of a view, and every
+/// `reduce` and `contract` sums over an axis longer than 1. Nodes that fall out of use are left for
+/// `prune`.
 graph::Graph simplify(const graph::Graph& graph, Rewrites& rewrites);
 
 }  // namespace jiffy::optimize

@@ -29,7 +29,8 @@ constexpr int kMostSlices = 4;
 /// Whether an update replaces a box by a slice of another array or by a constant.
 bool copies_a_box(const Graph& graph, NodeId id) {
   const NodeId value = graph.input(id, 1);
-  const bool is_copy = graph.op(value) == Op::view || graph.op(value) == Op::constant || graph.op(value) == Op::parameter;
+  const bool is_copy = graph.op(value) == Op::view || graph.op(value) == Op::constant ||
+                       graph.op(value) == Op::parameter;
   if (!is_copy || graph.rank(value) != graph.rank(id)) return false;
   const View view = graph.view(id);
   for (std::size_t axis = 0; axis < view.walks.size(); ++axis) {
@@ -39,7 +40,8 @@ bool copies_a_box(const Graph& graph, NodeId id) {
 }
 
 bool is_patchwork(const Graph& graph, NodeId id) {
-  if (graph.op(id) != Op::update || element_count(graph.shape(id)) < kLeastStencilElements) return false;
+  if (graph.op(id) != Op::update || element_count(graph.shape(id)) < kLeastStencilElements)
+    return false;
   for (int count = 0; graph.op(id) == Op::update; id = graph.input(id, 0)) {
     if (++count > kMostSlices || !copies_a_box(graph, id)) return false;
   }
@@ -48,7 +50,8 @@ bool is_patchwork(const Graph& graph, NodeId id) {
 
 bool has_patchwork(const Graph& graph) {
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (is_patchwork(graph, id) || (graph.op(id) == Op::scan && has_patchwork(graph.body(id)))) return true;
+    if (is_patchwork(graph, id) || (graph.op(id) == Op::scan && has_patchwork(graph.body(id))))
+      return true;
   }
   return false;
 }
@@ -60,7 +63,8 @@ struct Box {
   /// Of an array whose first element lies at `origin`.
   graph::Attributes view_from(Dims origin) const {
     View view = View::identity(shape);
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) view.start[axis] = start[axis] - origin[axis];
+    for (std::size_t axis = 0; axis < shape.size(); ++axis)
+      view.start[axis] = start[axis] - origin[axis];
     return view.encode();
   }
 };
@@ -86,7 +90,8 @@ class StencilCutter {
           is_changed = true;
         }
       }
-      const bool is_root = in_.op(id) == Op::map && !is_inner(id) && element_count(in_.shape(id)) >= kLeastStencilElements;
+      const bool is_root = in_.op(id) == Op::map && !is_inner(id) &&
+                           element_count(in_.shape(id)) >= kLeastStencilElements;
       const std::vector<Box> pieces = is_root ? pieces_of(id) : std::vector<Box>();
       if (pieces.empty()) {
         rebuilder_.copy(id, primitive, in_.inputs(id));
@@ -100,8 +105,12 @@ class StencilCutter {
 
  private:
   /// Whether it is elementwise work that only serves one more piece of such work.
-  bool is_inner(NodeId id) const { return in_.op(id) == Op::map && uses_[id] == 1 && map_uses_[id] == 1; }
-  bool is_read_in_pieces(NodeId id) const { return uses_[id] == map_uses_[id] && is_patchwork(in_, id); }
+  bool is_inner(NodeId id) const {
+    return in_.op(id) == Op::map && uses_[id] == 1 && map_uses_[id] == 1;
+  }
+  bool is_read_in_pieces(NodeId id) const {
+    return uses_[id] == map_uses_[id] && is_patchwork(in_, id);
+  }
 
   /// None, if the work that ends in this node is not worth cutting.
   std::vector<Box> pieces_of(NodeId root) const {
@@ -110,7 +119,8 @@ class StencilCutter {
     for (std::size_t at = 0; at < tree.size() && tree.size() <= kMostStencilNodes; ++at) {
       for (const NodeId input : in_.inputs(tree[at])) {
         if (is_inner(input)) tree.push_back(input);
-        if (is_read_in_pieces(input) && std::ranges::count(patchworks, input) == 0) patchworks.push_back(input);
+        if (is_read_in_pieces(input) && std::ranges::count(patchworks, input) == 0)
+          patchworks.push_back(input);
       }
     }
     // Cutting may cost the work a fusion, which one copy would not repay.
@@ -136,18 +146,22 @@ class StencilCutter {
       }
       if (pieces.size() > kMostPieces) return {};
     }
-    const auto is_interior = [&](const Box& piece) { return 4 * element_count(piece.shape) >= 3 * element_count(in_.shape(root)); };
+    const auto is_interior = [&](const Box& piece) {
+      return 4 * element_count(piece.shape) >= 3 * element_count(in_.shape(root));
+    };
     return std::ranges::any_of(pieces, is_interior) ? pieces : std::vector<Box>();
   }
 
   NodeId add_view(NodeId id, const Box& piece, Dims origin) {
-    return rebuilder_.out.add({.op = Op::view, .stage = in_.stage(id), .attributes = piece.view_from(origin)},
-                              NodeIds{rebuilder_.renamed[id]}, piece.shape, in_.dtype(id));
+    return rebuilder_.out.add(
+        {.op = Op::view, .stage = in_.stage(id), .attributes = piece.view_from(origin)},
+        NodeIds{rebuilder_.renamed[id]}, piece.shape, in_.dtype(id));
   }
 
   NodeId read_piece(NodeId id, const Box& piece) {
     if (is_inner(id)) return compute_piece(id, piece);
-    for (const bool looks_in = is_read_in_pieces(id); looks_in && in_.op(id) == Op::update; id = in_.input(id, 0)) {
+    for (const bool looks_in = is_read_in_pieces(id); looks_in && in_.op(id) == Op::update;
+         id = in_.input(id, 0)) {
       const NodeId value = in_.input(id, 1);
       const View place = in_.view(id);
       bool holds_piece = true;

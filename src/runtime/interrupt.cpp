@@ -8,7 +8,6 @@ namespace jiffy {
 InterruptCheck::InterruptCheck(std::function<void()> check, std::chrono::milliseconds period)
     : check_(std::move(check)),
       period_(period),
-      due_(std::chrono::steady_clock::now() + period),
       outer_(std::exchange(runtime::LoopPoll::innermost, this)) {}
 
 InterruptCheck::~InterruptCheck() { runtime::LoopPoll::innermost = outer_; }
@@ -23,6 +22,8 @@ std::int64_t runtime::LoopPoll::steps_to_next_poll() {
   const bool is_tiny = elapsed < stride_ * std::chrono::nanoseconds(10);
   const bool is_quick = elapsed < std::chrono::milliseconds(1);
   stride_ = is_quick ? std::min(8 * stride_, is_tiny ? kMaxTinyStride : kMaxStride) : 1;
+  // The period starts here, so that a call without a long loop never reads the clock.
+  if (check_->due_ == std::chrono::steady_clock::time_point()) check_->due_ = now + check_->period_;
   if (now >= check_->due_) {
     check_->due_ = now + check_->period_;
     check_->check_();

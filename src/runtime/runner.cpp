@@ -108,14 +108,16 @@ class Runner {
   bool run_procedure(const Step& step) {
     const std::vector<Step>& steps = run_.program.steps;
     if (Timed || run_.code.procedures.empty()) return false;
-    const KernelFunction procedure = run_.code.procedures[static_cast<std::size_t>(&step - steps.data())];
+    const KernelFunction procedure =
+        run_.code.procedures[static_cast<std::size_t>(&step - steps.data())];
     if (procedure == nullptr) return false;
     Visit visit;
     visit.countdown = visit.poll.is_active() ? 2 : INT64_MAX;
     visit.arguments = run_.program.arguments.data();
     visit.serve = serve;
     visit.runner = this;
-    const std::array accesses = {reinterpret_cast<std::byte*>(slots_), reinterpret_cast<std::byte*>(static_cast<Host*>(&visit))};
+    const std::array accesses = {reinterpret_cast<std::byte*>(slots_),
+                                 reinterpret_cast<std::byte*>(static_cast<Host*>(&visit))};
     static constexpr std::array kAddresses = {Address{0}, Address{1}};
     procedure(accesses.data(), kAddresses.data());
     copied_bytes_ += visit.copied_bytes;

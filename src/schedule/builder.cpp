@@ -89,11 +89,12 @@ void Builder::open(Loop& step, std::span<const Address> invariants) {
   const bool was_private = scopes_.back().is_private;
   // Temporaries that are arguments cannot be private.
   step.parallel = step.parallel && !was_private && target_.temporary_bytes == nullptr;
-  scopes_.push_back({.turns = step.count,
-                     .invariants = {invariants.begin(), invariants.end()},
-                     .is_private = was_private || step.parallel,
-                     .is_guarded = step.guard || is_in_guarded_loop(),
-.repeats_serially = !step.parallel && (step.count > 1 || scopes_.back().repeats_serially)});
+  scopes_.push_back(
+      {.turns = step.count,
+       .invariants = {invariants.begin(), invariants.end()},
+       .is_private = was_private || step.parallel,
+       .is_guarded = step.guard || is_in_guarded_loop(),
+       .repeats_serially = !step.parallel && (step.count > 1 || scopes_.back().repeats_serially)});
   step.counter = temporary(sizeof(std::int64_t));
   scopes_.back().counter = step.counter;
 }

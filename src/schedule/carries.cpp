@@ -12,12 +12,13 @@ constexpr std::int64_t kLeastAlternatingTurns = 3;
 
 }  // namespace
 
-Carries::Carries(const graph::Graph& body, const graph::Scan& loop, std::span<const Location> results,
-                 Builder& builder)
+Carries::Carries(const graph::Graph& body, const graph::Scan& loop,
+                 std::span<const Location> results, Builder& builder)
     : loop_(loop), builder_(builder) {
   for (std::size_t at = 0; at < loop.carries; ++at) {
     const graph::NodeId id = body.parameters()[at];
-    Carry& carry = carries_.emplace_back(Shape(body.shape(id)), body.dtype(id), results[at], results[at]);
+    Carry& carry =
+        carries_.emplace_back(Shape(body.shape(id)), body.dtype(id), results[at], results[at]);
     const Strides strides = carried_strides(body, loop, at, builder.target());
     if (carry.result.address.slot == Program::kNullSlot || !is_row_major(carry.shape, strides)) {
       carry.place = {builder.temporary(reach_of(carry.shape, strides, carry.dtype).bytes), strides};
@@ -41,7 +42,8 @@ void Carries::enter(std::span<const Location> inputs, const Storage& body_storag
   for (std::size_t at = 0; at < carries_.size(); ++at) {
     Carry& carry = carries_[at];
     const std::int64_t bytes = reach_of(carry.shape, carry.place.strides, carry.dtype).bytes;
-    const bool is_large = static_cast<double>(bytes) >= kLeastAlternatingBytes * target.overhead_scale;
+    const bool is_large =
+        static_cast<double>(bytes) >= kLeastAlternatingBytes * target.overhead_scale;
     if (may_alternate && is_large && body_storage.is_written_too_soon(at)) {
       carry.apart = round_up(bytes, kCacheLine) / bytes_of(carry.dtype);
       carry.place.address = builder_.temporary(round_up(bytes, kCacheLine) + bytes);
@@ -50,7 +52,8 @@ void Carries::enter(std::span<const Location> inputs, const Storage& body_storag
     launch_copy(carry.place, inputs[at], carry.shape, carry.dtype, builder_);
   }
   for (std::int64_t side = 0; sides_ && side < 2; ++side) {
-    launch_copy({sides_->address + side * bytes_of(int64), {}}, {builder_.constant(to_bits(side)), {}}, {}, int64, builder_);
+    launch_copy({sides_->address + side * bytes_of(int64), {}},
+                {builder_.constant(to_bits(side)), {}}, {}, int64, builder_);
   }
 }
 
@@ -69,13 +72,16 @@ void Carries::begin_turn(Boundary& boundary) {
 }
 
 void Carries::end_turn() {
-  if (sides_) launch_copy(*sides_, {builder_.constant(1), {0}}, Shape{2}, int64, builder_, graph::Fn::bit_xor);
+  if (sides_)
+    launch_copy(*sides_, {builder_.constant(1), {0}}, Shape{2}, int64, builder_,
+                graph::Fn::bit_xor);
 }
 
 void Carries::leave() {
   for (const Carry& carry : carries_) {
     if (carry.result.address.slot == Program::kNullSlot) continue;
-    launch_copy(carry.result, carry.apart == 0 ? carry.place : place_on(carry, 0), carry.shape, carry.dtype, builder_);
+    launch_copy(carry.result, carry.apart == 0 ? carry.place : place_on(carry, 0), carry.shape,
+                carry.dtype, builder_);
   }
 }
 

@@ -11,8 +11,8 @@
 namespace jiffy::schedule {
 
 /// Decides where a loop's carries lie. One is kept in its result's place, unless it has another
-/// layout. A large one that the body cannot overwrite where it lies *alternates* between two places,
-/// so that no turn copies it.
+/// layout. A large one that the body cannot overwrite where it lies *alternates* between two
+/// places, so that no turn copies it.
 class Carries {
  public:
   /// `results` has the place of each of the loop's results that is used.

@@ -34,8 +34,8 @@ bool Cells::is_placeholder(const Element& element) const {
 
 bool Cells::is_loose(const Element& element) const {
   const Procedure::Instruction& source = builder_[element.value];
-  return is_placeholder(element) ||
-         (source.count == 1 && (source.op == Procedure::Op::load || source.op == Procedure::Op::constant));
+  return is_placeholder(element) || (source.count == 1 && (source.op == Procedure::Op::load ||
+                                                           source.op == Procedure::Op::constant));
 }
 
 std::optional<Cells::Element> Cells::peek(const Place& place) const {
@@ -141,7 +141,9 @@ ValueId Cells::variable_for(const Places& places, DType dtype, std::size_t depth
 }
 
 ValueId Cells::pack(Elements elements) {
-  const auto start_of = [&](const Element& element) { return starts_[builder_[element.value].literal]; };
+  const auto start_of = [&](const Element& element) {
+    return starts_[builder_[element.value].literal];
+  };
   const Element first = elements[0];
   if (std::ranges::count(elements, first) == std::ssize(elements)) elements.resize(1);
   if (is_placeholder(first)) {
@@ -165,8 +167,9 @@ ValueId Cells::pack(Elements elements) {
     const std::size_t depth = builder_.depth_of(element.value);
     const auto [place, dtype] = start_of(element);
     const auto carried = regions_[depth].carried.find(place);
-    element = carried == regions_[depth].carried.end() ? Element{variable_for({place}, dtype, depth)}
-                                                       : carried->second.element;
+    element = carried == regions_[depth].carried.end()
+                  ? Element{variable_for({place}, dtype, depth)}
+                  : carried->second.element;
   }
   return builder_.pack(elements);
 }
@@ -185,7 +188,8 @@ void Cells::store_to_memory(const Run& run, const Elements& elements) {
   const auto is_lone = [&](const Element& element) {
     return builder_[element.value].count == 1 && !is_placeholder(element);
   };
-  if (std::ranges::all_of(elements, is_lone) && builder_.merged_load(elements) == Procedure::kNone &&
+  if (std::ranges::all_of(elements, is_lone) &&
+      builder_.merged_load(elements) == Procedure::kNone &&
       std::ranges::count(elements, elements[0]) < std::ssize(elements)) {
     for (std::size_t at = 0; at < elements.size(); ++at) put(run[at], {elements[at]});
   } else {
@@ -221,7 +225,8 @@ void Cells::forget_written_in(const Region& region) {
   }
 }
 
-void Cells::begin(std::size_t first_step, std::size_t last_step, std::int64_t turns, ValueId guard) {
+void Cells::begin(std::size_t first_step, std::size_t last_step, std::int64_t turns,
+                  ValueId guard) {
   builder_.begin(turns, guard);
   regions_.push_back({first_step, last_step, turns > 1});
   if (turns > 1) forget_written_in(regions_.back());
@@ -251,7 +256,8 @@ void Cells::for_each_group(const Contents& written, IsWanted is_wanted, Action a
   for (std::size_t at = 0; at < cells.size();) {
     const DType dtype = cells[at].second.dtype;
     Places places{cells[at++].first};
-    while (at < cells.size() && std::ssize(places) < builder_.lanes(bytes_of(dtype)) && follows_on(at)) {
+    while (at < cells.size() && std::ssize(places) < builder_.lanes(bytes_of(dtype)) &&
+           follows_on(at)) {
       places.push_back(cells[at++].first);
     }
     action(places, dtype);
@@ -290,7 +296,8 @@ void Cells::finish() {
       [&](const Places& places, DType dtype) {
         Elements elements;
         for (const Place& place : places) elements.push_back(written.at(place).element);
-        store_to_memory({places[0], dtype, static_cast<int>(places.size()), bytes_of(dtype)}, elements);
+        store_to_memory({places[0], dtype, static_cast<int>(places.size()), bytes_of(dtype)},
+                        elements);
       });
 }
 

@@ -37,8 +37,9 @@ std::vector<bool> find_late(const Graph& graph, std::span<const std::size_t> sta
   for (NodeId id = 0; id < graph.size(); ++id) {
     may_fail = may_fail || (has_written && can_fail(graph, id));
     if (is_slice(graph, id)) is_state[id] = is_state[graph.input(id, 0)];
-    is_late[id] = (is_update(graph, id) && is_state[graph.input(id, 0)]) ||
-                  std::ranges::any_of(graph.inputs(id), [&](NodeId input) { return is_late[input]; });
+    is_late[id] =
+        (is_update(graph, id) && is_state[graph.input(id, 0)]) ||
+        std::ranges::any_of(graph.inputs(id), [&](NodeId input) { return is_late[input]; });
     has_written = has_written || is_late[id];
   }
   if (!may_fail) is_late.clear();
@@ -59,7 +60,8 @@ bool can_fail(const Graph& graph, NodeId id) {
 
 Check check_of(const Graph& graph, NodeId id) {
   const graph::Lookup lookup = graph.lookup(id);
-  return {graph.input(id, 1), graph.shape(graph.input(id, 0))[lookup.axis], lookup.width, lookup.wraps};
+  return {graph.input(id, 1), graph.shape(graph.input(id, 0))[lookup.axis], lookup.width,
+          lookup.wraps};
 }
 
 Graph check_before_writing(Graph graph, std::span<const std::size_t> state) {

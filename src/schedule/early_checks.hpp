@@ -14,7 +14,8 @@ namespace jiffy::schedule {
 /// Whether a node may report a bad index, be interrupted, or run the host's code.
 bool can_fail(const graph::Graph& graph, graph::NodeId id);
 
-/// What a gather or a scatter asks of its indices. Of two that ask the same, only the first can fail.
+/// What a gather or a scatter asks of its indices. Of two that ask the same, only the first can
+/// fail.
 using Check = std::tuple<graph::NodeId, std::int64_t, std::int64_t, bool>;
 Check check_of(const graph::Graph& graph, graph::NodeId id);
 

@@ -22,7 +22,8 @@ constexpr int kIssuesPerCycle = 4;
 int latency_of(const Procedure::Instruction& instruction) {
   if (instruction.op == Procedure::Op::load) return 8;
   if (instruction.op != Procedure::Op::map) return 3;
-  return std::clamp(2 * graph::traits(instruction.fn).cost, is_floating(instruction.dtype) ? 3 : 2, 20);
+  return std::clamp(2 * graph::traits(instruction.fn).cost, is_floating(instruction.dtype) ? 3 : 2,
+                    20);
 }
 
 bool is_barrier(const Procedure::Instruction& instruction) {
@@ -50,7 +51,8 @@ class Interleaver {
     }
     for (auto id = static_cast<ValueId>(stretch.size()); id-- > 0;) {
       Node& node = nodes_[id];
-      for (const ValueId user : node.users) node.height = std::max(node.height, nodes_[user].height);
+      for (const ValueId user : node.users)
+        node.height = std::max(node.height, nodes_[user].height);
       node.height += latency_of(stretch[id]);
       longest_ = std::max(longest_, node.height);
     }
@@ -107,7 +109,8 @@ class Interleaver {
   /// One that takes a further register moves ahead only once it would hold up the longest chain.
   void release(ValueId id) {
     const Node& node = nodes_[id];
-    waiting_.emplace(std::max(node.ready_at, frees_a_register(id) ? 0 : longest_ - node.height), id);
+    waiting_.emplace(std::max(node.ready_at, frees_a_register(id) ? 0 : longest_ - node.height),
+                     id);
   }
 
   ValueId choose() {
@@ -160,7 +163,8 @@ void interleave(Procedure& procedure, const Target& target) {
     if (!is_barrier(body[id])) continue;
     if (id - first >= kLongStretch) {
       // The other registers are for what the loop keeps from turn to turn.
-      Interleaver(body.subspan(first, id - first), first, target.vector_registers / 2).append_order(order);
+      Interleaver(body.subspan(first, id - first), first, target.vector_registers / 2)
+          .append_order(order);
     }
     first = id + 1;
     while (order.size() < first) order.push_back(static_cast<ValueId>(order.size()));

@@ -164,7 +164,8 @@ bool vote_as_convolution(const Graph& graph, NodeId id, std::int64_t lanes, Elec
 
 std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
                                                 std::span<const Location> parameters,
-                                                const Target& target, std::span<const Location* const> outputs) {
+                                                const Target& target,
+                                                std::span<const Location* const> outputs) {
   Election election(graph);
   const auto lanes_of = [&](NodeId id, std::int64_t vector_bytes) {
     return vector_bytes / std::max<std::int64_t>(4, bytes_of(graph.dtype(id)));
@@ -238,15 +239,21 @@ Strides stored_strides(Dims shape, DType dtype, std::size_t innermost, const Tar
   return strides_with_innermost(shape, innermost, crowds ? kCacheLine / bytes_of(dtype) : 0);
 }
 
-Strides carried_strides(const Graph& body, const graph::Scan& loop, std::size_t carry, const Target& target) {
+Strides carried_strides(const Graph& body, const graph::Scan& loop, std::size_t carry,
+                        const Target& target) {
   const NodeId next = body.outputs[carry];
   const Dims shape = body.shape(next);
-  const bool may_move = target.gpu == nullptr && static_cast<double>(loop.length) >= 8 * target.overhead_scale && body.op(next) == Op::map && has_choice(shape);
+  const bool may_move = target.gpu == nullptr &&
+                        static_cast<double>(loop.length) >= 8 * target.overhead_scale &&
+                        body.op(next) == Op::map && has_choice(shape);
   if (!may_move) return row_major(shape);
-  const std::int64_t lanes = target.vector_bytes / std::max<std::int64_t>(4, bytes_of(body.dtype(next)));
+  const std::int64_t lanes =
+      target.vector_bytes / std::max<std::int64_t>(4, bytes_of(body.dtype(next)));
   const auto longest = static_cast<std::size_t>(std::ranges::max_element(shape) - shape.begin());
   const bool is_narrow = shape[last_long_axis(shape)] < lanes && shape[longest] >= 2 * lanes;
-  return is_narrow && element_count(shape) > 0 ? stored_strides(shape, body.dtype(next), longest, target) : row_major(shape);
+  return is_narrow && element_count(shape) > 0
+             ? stored_strides(shape, body.dtype(next), longest, target)
+             : row_major(shape);
 }
 
 }  // namespace jiffy::schedule

@@ -20,7 +20,8 @@ namespace jiffy::schedule {
 /// backwards. An output is row-major, unless `outputs` gives it a place.
 std::vector<std::uint8_t> choose_innermost_axes(const graph::Graph& graph,
                                                 std::span<const Location> parameters,
-                                                const Target& target, std::span<const Location* const> outputs = {});
+                                                const Target& target,
+                                                std::span<const Location* const> outputs = {});
 
 /// Row-major, but for one axis moved innermost, with `gap` unused elements after each run of it.
 Strides strides_with_innermost(Dims shape, std::size_t innermost, std::int64_t gap = 0);
@@ -31,6 +32,7 @@ Strides stored_strides(Dims shape, DType dtype, std::size_t innermost, const Tar
 
 /// Those of a loop's carry. One with rows too short for a vector has its longest axis innermost, if
 /// the loop is long enough to repay moving it, and computes it afresh on each turn.
-Strides carried_strides(const graph::Graph& body, const graph::Scan& loop, std::size_t carry, const Target& target);
+Strides carried_strides(const graph::Graph& body, const graph::Scan& loop, std::size_t carry,
+                        const Target& target);
 
 }  // namespace jiffy::schedule

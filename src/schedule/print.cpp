@@ -55,7 +55,11 @@ std::string to_text(const Program& program, const Step& step) {
 
 std::string to_text(const Program& program) {
   std::string out = text("arena of {} bytes\n", program.arena_bytes);
-  for (const Step& step : program.steps) out += to_text(program, step) + '\n';
+  for (std::size_t at = 0; at < program.steps.size(); ++at) {
+    // Procedures name steps by their numbers.
+    if (!program.procedures.empty()) out += text("{}: ", at);
+    out += to_text(program, program.steps[at]) + '\n';
+  }
   for (std::size_t at = 0; at < program.kernels.size(); ++at) {
     out += text("\nkernel {}: {}", at, kernel::to_text(program.kernels[at]));
   }

@@ -34,7 +34,8 @@ ProcedureBuilder::Placing ProcedureBuilder::end_of(std::size_t depth) const {
 
 ValueId& ProcedureBuilder::entry_for(const Instruction& instruction) {
   const auto probe = [&](const Instruction& key) -> ValueId& {
-    const std::uint64_t hash = mix_all(mix(mix(mix(key.literal, key.offset), key.op), key.fn), key.inputs);
+    const std::uint64_t hash =
+        mix_all(mix(mix(mix(key.literal, key.offset), key.op), key.fn), key.inputs);
     const std::size_t mask = table_.size() - 1;
     std::size_t at = hash & mask;
     for (; table_[at] != kNone; at = (at + 1) & mask) {
@@ -86,7 +87,8 @@ ValueId ProcedureBuilder::placeholder(std::size_t depth, Bits literal) {
 // computed is not known to fill more.
 ValueId ProcedureBuilder::filling(ValueId value, int count) {
   const Instruction& source = instructions_[value];
-  const bool is_full = source.op == Op::constant || source.op == Op::load || source.op == Op::permute;
+  const bool is_full =
+      source.op == Op::constant || source.op == Op::load || source.op == Op::permute;
   return source.count > 1 || count <= lanes(8) || is_full ? value : permuted(value, 0, 1);
 }
 
@@ -108,7 +110,8 @@ ValueId ProcedureBuilder::apply(Instruction instruction) {
   return pure(instruction);
 }
 
-ValueId ProcedureBuilder::map(graph::Fn fn, DType dtype, int count, ValueId a, ValueId b, ValueId c) {
+ValueId ProcedureBuilder::map(graph::Fn fn, DType dtype, int count, ValueId a, ValueId b,
+                              ValueId c) {
   return apply({Op::map, fn, dtype, static_cast<std::uint8_t>(count), {a, b, c}});
 }
 

@@ -31,7 +31,8 @@ std::size_t last_step_of(const Program& program, std::size_t step) {
 struct Survey {
   explicit Survey(const Program& program) : is_located(program.slot_count) {
     for (std::size_t step = 0; step < program.steps.size(); ++step) {
-      if (const auto* locate = std::get_if<Locate>(&program.steps[step])) is_located[locate->slot] = true;
+      if (const auto* locate = std::get_if<Locate>(&program.steps[step]))
+        is_located[locate->slot] = true;
       for (const Use& use : program.uses[step]) {
         if (use.buffer >= spans.size()) spans.resize(use.buffer + 1, {program.steps.size(), 0});
         auto& [first, last] = spans[use.buffer];
@@ -59,14 +60,17 @@ AxisSet written_uses(const Program& program, const Step& step) {
   }
   if (const auto* shuffle = std::get_if<Shuffle>(&step)) return axis_bit(shuffle->combine ? 0 : 1);
   if (std::holds_alternative<Loop>(step)) return axis_bit(0);
-  return std::holds_alternative<Locate>(step) || std::holds_alternative<Observe>(step) ? 0 : ~AxisSet{0};
+  return std::holds_alternative<Locate>(step) || std::holds_alternative<Observe>(step)
+             ? 0
+             : ~AxisSet{0};
 }
 
 /// Whether a procedure does the step itself, and reaches this one of its uses at a fixed place.
 bool reaches_directly(const Step& step, std::size_t use) {
   if (const auto* launch = std::get_if<Launch>(&step)) return launch->is_inlined;
   if (const auto* loop = std::get_if<Loop>(&step)) return !loop->parallel;
-  if (const auto* shuffle = std::get_if<Shuffle>(&step)) return use > 0 && shuffle->count <= kShortShuffle;
+  if (const auto* shuffle = std::get_if<Shuffle>(&step))
+    return use > 0 && shuffle->count <= kShortShuffle;
   return std::holds_alternative<Locate>(step) && use > 0;
 }
 
@@ -112,7 +116,8 @@ class ProcedureWriter {
 
   Place place_of(const Use& use) {
     const auto [slot, offset] = use.address;
-    if (const auto known = located_.find(slot); known != located_.end()) return known->second + offset;
+    if (const auto known = located_.find(slot); known != located_.end())
+      return known->second + offset;
     return {use.buffer, builder_.pure({.op = Op::slot, .literal = slot}), offset};
   }
 
@@ -160,7 +165,8 @@ class ProcedureWriter {
   Place indexed(std::size_t step, const Place& base, std::int64_t stride, const Place& index_place,
                 std::int64_t extent, const graph::Lookup& lookup) {
     const ValueId index = cells_.load({index_place});
-    const auto limit = to_bits(std::max<std::int64_t>(extent - std::max<std::int64_t>(lookup.width - 1, 0), 0));
+    const auto limit =
+        to_bits(std::max<std::int64_t>(extent - std::max<std::int64_t>(lookup.width - 1, 0), 0));
     if (builder_[index].op == Op::constant && builder_[index].literal < limit) {
       return base + from_bits<std::int64_t>(builder_[index].literal) * stride;
     }
@@ -196,7 +202,8 @@ class ProcedureWriter {
     const Place list = place_of(program_.uses[at][1]);
     const Place indices = place_of(program_.uses[at][2]);
     const auto move = [&](const Place& listed, const Place& index) {
-      Run from{indexed(at, array, shuffle.array.stride, index, shuffle.extent, shuffle.lookup), shuffle.dtype};
+      Run from{indexed(at, array, shuffle.array.stride, index, shuffle.extent, shuffle.lookup),
+               shuffle.dtype};
       Run to{listed, shuffle.dtype};
       if (shuffle.combine) std::swap(from, to);
       ValueId value = cells_.load(from);
@@ -206,17 +213,21 @@ class ProcedureWriter {
       cells_.store(to, value);
     };
     const auto move_some = [&](const Place& listed, const Place& index, std::int64_t count) {
-      for (std::int64_t n = 0; n < count; ++n) move(listed + n * shuffle.list.stride, index + n * shuffle.indices.stride);
+      for (std::int64_t n = 0; n < count; ++n)
+        move(listed + n * shuffle.list.stride, index + n * shuffle.indices.stride);
     };
-    const std::int64_t turns = shuffle.count <= kShortShuffle ? 0 : shuffle.count / kShuffledPerTurn;
+    const std::int64_t turns =
+        shuffle.count <= kShortShuffle ? 0 : shuffle.count / kShuffledPerTurn;
     if (turns > 0) {
       cells_.begin(at, at, turns, kNone);
       const Place listed = walking(list, kShuffledPerTurn * shuffle.list.stride);
-      move_some(listed, walking(indices, kShuffledPerTurn * shuffle.indices.stride), kShuffledPerTurn);
+      move_some(listed, walking(indices, kShuffledPerTurn * shuffle.indices.stride),
+                kShuffledPerTurn);
       cells_.end(kNone);
     }
     const std::int64_t done = turns * kShuffledPerTurn;
-    move_some(list + done * shuffle.list.stride, indices + done * shuffle.indices.stride, shuffle.count - done);
+    move_some(list + done * shuffle.list.stride, indices + done * shuffle.indices.stride,
+              shuffle.count - done);
   }
 
   void write_loop(std::size_t first, const Loop& loop) {
@@ -232,7 +243,8 @@ class ProcedureWriter {
       turn = builder_.variable(builder_.depth(), turn, 1);
     }
     cells_.store({place_of(program_.uses[first][0])}, turn);
-    for (std::size_t at = first + 1; at <= first + loop.length; at = last_step_of(program_, at) + 1) {
+    for (std::size_t at = first + 1; at <= first + loop.length;
+         at = last_step_of(program_, at) + 1) {
       write_step(at);
     }
     if (repeats) {

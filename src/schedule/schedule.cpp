@@ -31,7 +31,8 @@ class GraphScheduler {
                             builder.policy())),
         builder_(builder),
         positions_(own_outputs(graph_, boundary)),
-        innermost_axes_(choose_innermost_axes(graph_, boundary.parameters, builder.target(), output_layouts(boundary))),
+        innermost_axes_(choose_innermost_axes(graph_, boundary.parameters, builder.target(),
+                                              output_layouts(boundary))),
         fusion_(fuse(graph_, innermost_axes_, builder.policy())),
         assemblies_(graph_, fusion_.roles),
         storage_(graph_, fusion_, boundary, positions_, builder) {
@@ -68,7 +69,8 @@ class GraphScheduler {
   std::vector<const Location*> output_layouts(const Boundary& boundary) const {
     std::vector<const Location*> places;
     places.reserve(positions_.size());
-    for (const std::size_t at : positions_) places.push_back(at < boundary.state.size() ? &boundary.outputs[at] : nullptr);
+    for (const std::size_t at : positions_)
+      places.push_back(at < boundary.state.size() ? &boundary.outputs[at] : nullptr);
     return places;
   }
 
@@ -146,7 +148,9 @@ class GraphScheduler {
     if (storage_.is_placed(id)) return storage_.of(id);
     if (const NodeId outer = storage_.enclosing_update(id); outer != graph::kNoNode) {
       const Location whole = writable_base(outer);
-      storage_.set(id, graph_.op(outer) == Op::update ? whole.viewed(graph_.view(outer), graph_.dtype(id)) : slice_at(outer, whole, storage_.of(graph_.input(outer, 1)).address));
+      storage_.set(id, graph_.op(outer) == Op::update
+                           ? whole.viewed(graph_.view(outer), graph_.dtype(id))
+                           : slice_at(outer, whole, storage_.of(graph_.input(outer, 1)).address));
       return storage_.of(id);
     }
     if (storage_.place_on_base(id)) return storage_.of(id);
@@ -259,7 +263,9 @@ class GraphScheduler {
     const graph::Scan scan = graph::Scan::decode(graph_.attributes(id));
     std::vector<Location> results(body.outputs.size());
     for (const NodeId result : results_[id]) {
-      results[graph_.attribute(result)] = storage_.place_on_base(result) ? storage_.of(result) : storage_.place_result(result, time_);
+      results[graph_.attribute(result)] = storage_.place_on_base(result)
+                                              ? storage_.of(result)
+                                              : storage_.place_result(result, time_);
     }
     std::vector<Location> inputs;
     for (const NodeId input : graph_.inputs(id)) inputs.push_back(storage_.of(input));
@@ -277,11 +283,12 @@ class GraphScheduler {
     GraphScheduler scheduler(body, inner, builder_);
     carries.enter(inputs, scheduler.storage_);
 
-    const Loop loop{.count = scan.length,
-                    .reverse = scan.reverse,
-                    .guard = scan.guarded ? std::optional(inner.parameters[0].address) : std::nullopt,
-                    .parallel = scan.parallel && !body.has_effects(),
-                    .interruptible = true};
+    const Loop loop{
+        .count = scan.length,
+        .reverse = scan.reverse,
+        .guard = scan.guarded ? std::optional(inner.parameters[0].address) : std::nullopt,
+        .parallel = scan.parallel && !body.has_effects(),
+        .interruptible = true};
     const auto add_body = [&](const Address& counter) {
       for (std::size_t at = scan.carries; scan.is_sliced(at); ++at) {
         const DType dtype = graph_.dtype(graph_.input(id, at));
@@ -332,7 +339,9 @@ Program schedule(graph::Computation computation, const Target& target, const Pol
   for (std::size_t at = 0; at < is_state.size(); ++at) {
     if (!is_state[at]) builder.keep_read_only(boundary.parameters[at].address);
   }
-  GraphScheduler(check_before_writing(std::move(computation.graph), boundary.state), boundary, builder).run();
+  GraphScheduler(check_before_writing(std::move(computation.graph), boundary.state), boundary,
+                 builder)
+      .run();
   return std::move(builder).finish();
 }
 

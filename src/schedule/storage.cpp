@@ -15,10 +15,14 @@ using graph::NodeId;
 using graph::Op;
 
 /// Whether the node may lie in its first input's memory.
-bool is_alias(const Graph& graph, NodeId id) { return graph.op(id) == Op::reshape || is_slice(graph, id); }
+bool is_alias(const Graph& graph, NodeId id) {
+  return graph.op(id) == Op::reshape || is_slice(graph, id);
+}
 
 /// The node whose step makes this one.
-NodeId step_of(const Graph& graph, NodeId id) { return graph.op(id) == Op::result ? graph.input(id, 0) : id; }
+NodeId step_of(const Graph& graph, NodeId id) {
+  return graph.op(id) == Op::result ? graph.input(id, 0) : id;
+}
 
 }  // namespace
 
@@ -98,10 +102,16 @@ bool Storage::consumes_base(NodeId id) const {
 NodeId Storage::enclosing_update(NodeId id) const {
   const std::size_t time = times_[id] + 1;
   const NodeId outer = time < fusion_.groups.size() ? fusion_.groups[time].step : graph::kNoNode;
-  if (outer == graph::kNoNode || nested_update(graph_, outer) != id || !dies_at(id, time)) return graph::kNoNode;
-  const auto reads_base = [&](NodeId input) { return owners_[input] == owners_[graph_.input(id, 0)]; };
+  if (outer == graph::kNoNode || nested_update(graph_, outer) != id || !dies_at(id, time))
+    return graph::kNoNode;
+  const auto reads_base = [&](NodeId input) {
+    return owners_[input] == owners_[graph_.input(id, 0)];
+  };
   const auto reads_update = [&](NodeId input) { return owners_[input] == id; };
-  return std::ranges::count_if(graph_.inputs(id), reads_base) == 1 && std::ranges::count_if(graph_.inputs(outer), reads_update) == 1 ? outer : graph::kNoNode;
+  return std::ranges::count_if(graph_.inputs(id), reads_base) == 1 &&
+                 std::ranges::count_if(graph_.inputs(outer), reads_update) == 1
+             ? outer
+             : graph::kNoNode;
 }
 
 void Storage::find_last_reads() {
@@ -115,9 +125,12 @@ void Storage::find_last_reads() {
     if (group.step == graph::kNoNode) continue;
     for (const NodeId input : graph_.inputs(group.step)) read_until_[owners_[input]] = time + 1;
     times_[group.step] = time;
-    if (!boundary_.guards_state || boundary_.state.empty() || !can_fail(graph_, group.step)) continue;
+    if (!boundary_.guards_state || boundary_.state.empty() || !can_fail(graph_, group.step))
+      continue;
     const Op op = graph_.op(group.step);
-    if ((op == Op::gather || op == Op::scatter) && !checked.insert(check_of(graph_, group.step)).second) continue;
+    if ((op == Op::gather || op == Op::scatter) &&
+        !checked.insert(check_of(graph_, group.step)).second)
+      continue;
     // A scatter into state checks its indices before it writes anything.
     safe_from_ = op == Op::scatter ? time : time + 1;
   }
@@ -137,7 +150,8 @@ Location Storage::of(NodeId id) {
 NodeId Storage::replaced_by(NodeId id) const {
   if (output_of_[id] >= boundary_.state.size()) return graph::kNoNode;
   const std::size_t parameter = boundary_.state[output_of_[id]];
-  const bool is_apart = boundary_.parameters[parameter].address != boundary_.outputs[output_of_[id]].address;
+  const bool is_apart =
+      boundary_.parameters[parameter].address != boundary_.outputs[output_of_[id]].address;
   return is_apart ? graph::kNoNode : graph_.parameters()[parameter];
 }
 
@@ -156,22 +170,27 @@ const Location& Storage::place(NodeId id, bool is_free, const Strides& strides) 
   if (must_wait) waiting_.push_back(id);
   if (output_of_[id] != kNone && !must_wait) {
     const Location& output = boundary_.outputs[output_of_[id]];
-    return locations_[id] = has_own_layout(id) ? output : Location{output.address, row_major(graph_.shape(id))};
+    return locations_[id] =
+               has_own_layout(id) ? output : Location{output.address, row_major(graph_.shape(id))};
   }
   // A loop may go on from it.
-  if (must_wait && !has_own_layout(id)) return locations_[id] = builder_.temporary(graph_.shape(id), graph_.dtype(id));
+  if (must_wait && !has_own_layout(id))
+    return locations_[id] = builder_.temporary(graph_.shape(id), graph_.dtype(id));
   const std::int64_t bytes = reach_of(graph_.shape(id), strides, graph_.dtype(id)).bytes;
   return locations_[id] = {builder_.temporary(bytes), strides};
 }
 
 bool Storage::may_overwrite(const Member& member, std::size_t time) const {
   const NodeId old = replaced_by(member.node);
-  return old == graph::kNoNode || (is_safe_to_write_state(time) &&
-      (is_dead_by(old, time) || (dies_at(old, time) && reads_only_in_place(member, time, old))));
+  return old == graph::kNoNode ||
+         (is_safe_to_write_state(time) &&
+          (is_dead_by(old, time) ||
+           (dies_at(old, time) && reads_only_in_place(member, time, old))));
 }
 
 bool Storage::is_written_too_soon(std::size_t output) const {
-  const auto found = std::ranges::find(graph_.outputs, output, [&](NodeId id) { return output_of_[id]; });
+  const auto found =
+      std::ranges::find(graph_.outputs, output, [&](NodeId id) { return output_of_[id]; });
   if (found == graph_.outputs.end()) return false;
   NodeId id = *found;
   if (fusion_.roles[id] == Role::root) {
@@ -195,16 +214,19 @@ const Location& Storage::place_result(NodeId id, std::size_t time, const Strides
   const NodeId old = replaced_by(id);
   // A scatter copies its base there before it checks any index.
   const bool is_free = old != graph::kNoNode && is_dead_by(old, time) &&
-                             is_safe_to_write_state(time) && graph_.op(id) != Op::scatter && !has_own_layout(id);
+                       is_safe_to_write_state(time) && graph_.op(id) != Op::scatter &&
+                       !has_own_layout(id);
   return place(id, is_free, strides);
 }
 
 bool Storage::place_on_base(NodeId id) {
   const NodeId base = base_of(graph_, id);
   if (base == graph::kNoNode || !consumes_base(id) || has_own_layout(id)) return false;
-  const bool is_own_state = replaced_by(id) == base && is_safe_to_write_state(times_[step_of(graph_, id)]);
+  const bool is_own_state =
+      replaced_by(id) == base && is_safe_to_write_state(times_[step_of(graph_, id)]);
   if (!is_computed(base) && !is_own_state) return false;
-  if (graph_.op(id) == Op::result && !is_row_major(graph_.shape(id), locations_[base].strides)) return false;
+  if (graph_.op(id) == Op::result && !is_row_major(graph_.shape(id), locations_[base].strides))
+    return false;
   locations_[id] = locations_[base];
   return true;
 }

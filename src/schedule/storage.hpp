@@ -14,8 +14,8 @@ struct Boundary {
   std::vector<Location> parameters = {};
   /// Row-major, but for state, which lies as its parameter does.
   std::vector<Location> outputs = {};
-  /// The first outputs are state. For each, this is the parameter that it replaces, which lies in the
-  /// same memory unless a loop alternates between two places.
+  /// The first outputs are state. For each, this is the parameter that it replaces, which lies in
+  /// the same memory unless a loop alternates between two places.
   std::vector<std::size_t> state = {};
   /// Whether state must be left as it was if a step fails. A loop's carries need not be.
   bool guards_state = false;

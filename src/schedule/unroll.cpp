@@ -54,9 +54,11 @@ struct Division {
       if (each.reduces()) {
         total += steps_over(all_axes(kernel.axes.size()));
         const auto halvings = std::countr_zero(static_cast<std::uint64_t>(lanes));
-        if (splits(kernel.reduced_axes())) total += (count * (kMoveCost + 1) + kMoveDelay / 2) * halvings;
+        if (splits(kernel.reduced_axes()))
+          total += (count * (kMoveCost + 1) + kMoveDelay / 2) * halvings;
       } else if (each.touches_memory()) {
-        const bool is_spread = splits(varies[id]) && kernel.accesses[each.literal].strides[axis] != 1;
+        const bool is_spread =
+            splits(varies[id]) && kernel.accesses[each.literal].strides[axis] != 1;
         total += is_spread ? kMoveCost * kernel.extent_of(varies[id]) : count;
       } else if (each.kind == Kind::map) {
         total += count * graph::traits(each.fn).cost;
@@ -68,7 +70,8 @@ struct Division {
 
 /// The division for which `cost_of` is least, and that cost.
 template <class Cost>
-std::pair<std::size_t, std::int64_t> cheapest_axis(const Kernel& kernel, std::int64_t lanes, Cost cost_of) {
+std::pair<std::size_t, std::int64_t> cheapest_axis(const Kernel& kernel, std::int64_t lanes,
+                                                   Cost cost_of) {
   std::pair best(kNoAxis, cost_of(Division{kernel, kNoAxis, lanes}));
   for (std::size_t axis = 0; axis < kernel.axes.size(); ++axis) {
     if (kernel.axes[axis].extent == 1) continue;
@@ -126,7 +129,8 @@ class Unroller {
     std::size_t total = 0;
     firsts_.reserve(varies_.size());
     for (const AxisSet axes : varies_) {
-      firsts_.push_back(std::exchange(total, total + static_cast<std::size_t>(division.steps_over(axes))));
+      firsts_.push_back(
+          std::exchange(total, total + static_cast<std::size_t>(division.steps_over(axes))));
     }
     values_.resize(total, Procedure::kNone);
   }
@@ -207,7 +211,8 @@ class Unroller {
     const auto count = static_cast<std::uint8_t>(count_over(varies_[id]));
     if (instruction.reduces()) return reduce(instruction);
     if (instruction.kind == Kind::load) return cells_.load(run_of(id));
-    if (instruction.kind == Kind::constant) return builder_.constant(instruction.dtype, instruction.literal);
+    if (instruction.kind == Kind::constant)
+      return builder_.constant(instruction.dtype, instruction.literal);
     if (instruction.kind == Kind::position) {
       const Run run = run_of(id);
       return builder_.pure({.dtype = instruction.dtype,
@@ -217,7 +222,8 @@ class Unroller {
     }
     const auto op = instruction.kind == Kind::map ? Procedure::Op::map : Procedure::Op::patch;
     Procedure::Instruction made{op, instruction.fn, instruction.dtype, count};
-    for (std::size_t at = 0; at < instruction.arity(); ++at) made.inputs[at] = value_of(instruction.inputs[at]);
+    for (std::size_t at = 0; at < instruction.arity(); ++at)
+      made.inputs[at] = value_of(instruction.inputs[at]);
     return builder_.apply(made);
   }
 
@@ -234,7 +240,10 @@ class Unroller {
     SmallVector<ValueId, 32> terms;
     if (reduction.fn == Fn::add && is_floating(dtype)) terms.push_back(identity);
     // Products are added in a few chains, which take turns.
-    const std::size_t chains = division_.steps_over(~reduced) >= 4 ? 1 : static_cast<std::size_t>(std::min<std::int64_t>(ceil_div(division_.steps_over(reduced), 3), 4));
+    const std::size_t chains = division_.steps_over(~reduced) >= 4
+                                   ? 1
+                                   : static_cast<std::size_t>(std::min<std::int64_t>(
+                                         ceil_div(division_.steps_over(reduced), 3), 4));
     std::size_t turn = 0;
     for_each_position(reduced, [&] {
       const int count = count_over(~AxisSet{0});

@@ -29,9 +29,20 @@ inline Arrays random_arrays(std::uint64_t seed) {
   DType dtype = float64;
   for (std::size_t count = 2 + random.below(4); arrays.size() < count;) {
     if (arrays.empty() || !random.one_in(3)) {
-      const auto small = [&] { return random.of<std::int64_t>({1, 2, 2, 3, 3, 4, 4, 5, 7, 8, 9, 16, 17}); };
-      shape = random.of<Shape>({{}, {}, {small()}, {small()}, {small()}, {small(), small()}, {small(), small()},
-                                {2, small(), 3}, {random.between(30, 70), small()}, {random.between(1024, 1100)}, {33, 34}});
+      const auto small = [&] {
+        return random.of<std::int64_t>({1, 2, 2, 3, 3, 4, 4, 5, 7, 8, 9, 16, 17});
+      };
+      shape = random.of<Shape>({{},
+                                {},
+                                {small()},
+                                {small()},
+                                {small()},
+                                {small(), small()},
+                                {small(), small()},
+                                {2, small(), 3},
+                                {random.between(30, 70), small()},
+                                {random.between(1024, 1100)},
+                                {33, 34}});
       dtype = random.of({float64, float64, float32, float32, int64, int32, int8});
     }
     std::vector<double> values(static_cast<std::size_t>(element_count(shape)));
@@ -67,12 +78,16 @@ class Mutator {
   /// Folds finite elements back among the small numbers, and now and then the others too.
   Tensor tamed(const Tensor& x) {
     const Tensor small = clip(x, -1000, 1000);
-    const Tensor folded = is_floating(x.dtype()) ? small - 13 * floor(small * 0.078125 + 0.5) : (small & 15) - 7;
+    const Tensor folded =
+        is_floating(x.dtype()) ? small - 13 * floor(small * 0.078125 + 0.5) : (small & 15) - 7;
     if (!is_floating(x.dtype())) return folded;
-    return where(isfinite(x), clip(folded, -9, 9), random_.one_in(2) ? x : full(x.shape(), 1, x.dtype()));
+    return where(isfinite(x), clip(folded, -9, 9),
+                 random_.one_in(2) ? x : full(x.shape(), 1, x.dtype()));
   }
   Tensor fitted(const Tensor& value, const Shape& shape, DType dtype) {
-    return broadcast_to(astype(tamed(astype(value, is_floating(value.dtype()) ? value.dtype() : int32)), dtype), shape);
+    return broadcast_to(
+        astype(tamed(astype(value, is_floating(value.dtype()) ? value.dtype() : int32)), dtype),
+        shape);
   }
 
   Tensor scalar() {
@@ -90,7 +105,9 @@ class Mutator {
   Tensor like(const Shape& shape, DType dtype) {
     const Tensor other = any();
     if (other.size() >= element_count(shape) && !random_.one_in(4)) {
-      const Tensor part = other.shape() == shape ? other : reshape(flatten(other)(slice(0, element_count(shape))), shape);
+      const Tensor part = other.shape() == shape
+                              ? other
+                              : reshape(flatten(other)(slice(0, element_count(shape))), shape);
       return part.dtype() == dtype ? part : fitted(part, shape, dtype);
     }
     const Tensor ramp = reshape(arange(element_count(shape)), shape);
@@ -155,7 +172,8 @@ class Mutator {
     if (kind == 4) return y + sum(x, axis, true);
     if (kind == 5) return max(x, axis, true) - y;
     if (kind == 6) return cumulative_sum(x, axis);
-    if (kind == 7 && x.shape(-1) < 40) return matmul(x, like({x.shape(-1), x.shape(-1)}, x.dtype()));
+    if (kind == 7 && x.shape(-1) < 40)
+      return matmul(x, like({x.shape(-1), x.shape(-1)}, x.dtype()));
     return roll(x, {1}, axis) - y + roll(x, {-1}, any_axis(x));
   }
 
@@ -195,33 +213,46 @@ class Mutator {
       };
     };
     const auto step = body(random_.bits());
-    const std::int64_t turns = depth_ == 0 ? random_.of<std::int64_t>({2, 3, 5, 8, 9}) : random_.between(0, 3);
+    const std::int64_t turns =
+        depth_ == 0 ? random_.of<std::int64_t>({2, 3, 5, 8, 9}) : random_.between(0, 3);
     const Arrays before = arrays_;
     switch (random_.below(depth_ == 0 ? 4 : 6)) {
       case 0:
-        arrays_ = fori_loop(0, turns, [&](const Tensor& i, const Arrays& now) { return step(now, astype(i, int64)); }, before);
+        arrays_ = fori_loop(
+            0, turns,
+            [&](const Tensor& i, const Arrays& now) { return step(now, astype(i, int64)); },
+            before);
         break;
       case 1: {
         using Counted = std::pair<Tensor, Arrays>;
-        const auto proceeds = [&](const Counted& now) { return now.first + astype(max(now.second[0]) > 3, int64) < turns; };
-        const auto next = [&](const Counted& now) { return Counted(now.first + 1, step(now.second)); };
+        const auto proceeds = [&](const Counted& now) {
+          return now.first + astype(max(now.second[0]) > 3, int64) < turns;
+        };
+        const auto next = [&](const Counted& now) {
+          return Counted(now.first + 1, step(now.second));
+        };
         arrays_ = while_loop(proceeds, next, Counted(zeros({}, int64), before)).second;
         break;
       }
       case 2: {
         const std::size_t shown = random_.below(before.size());
         const Tensor xs = like({turns, 2}, float32);
-        const auto next = [&](const Arrays& now, const Tensor& x) { return std::pair(step(now, x(1)), now[shown]); };
+        const auto next = [&](const Arrays& now, const Tensor& x) {
+          return std::pair(step(now, x(1)), now[shown]);
+        };
         const auto [after, ys] = scan(next, before, xs, {.reverse = random_.one_in(2)});
         arrays_ = after;
-        if (turns > 0) arrays_[shown] = fitted(after[shown] + 2 * ys(0) - ys(-1), after[shown].shape(), after[shown].dtype());
+        if (turns > 0)
+          arrays_[shown] =
+              fitted(after[shown] + 2 * ys(0) - ys(-1), after[shown].shape(), after[shown].dtype());
         break;
       }
       default: {
         const Tensor holds = scalar() > 0;
         const auto other = body(random_.bits());
         const bool has_else = random_.one_in(2);
-        arrays_ = cond(holds, [&] { return step(before); }, [&] { return has_else ? other(before) : before; });
+        arrays_ = cond(
+            holds, [&] { return step(before); }, [&] { return has_else ? other(before) : before; });
       }
     }
     // What the loop started from is read after it.

@@ -31,7 +31,8 @@ struct LoopOutcome {
   bool has_failed = false;
 };
 
-LoopOutcome run_loop_program(std::uint64_t seed, bool strays, bool as_state, const Options& options) {
+LoopOutcome run_loop_program(std::uint64_t seed, bool strays, bool as_state,
+                             const Options& options) {
   Arrays arrays = random_arrays(seed);
   eval(arrays);
   const auto changed = [&](const Arrays& given) { return Mutator(given, ~seed, strays).run(); };
@@ -71,12 +72,15 @@ BACKEND_SUITE(Loops);
 
 TEST_P(Loops, AnIndexErrorNamesTheIndexAsItWasGiven) {
   const auto walk = jit([](const Tensor& x, const Tensor& step) {
-    return fori_loop(0, 9, [&](const Tensor& i, const Tensor& total) { return total + x(i * step); }, zeros({}));
+    return fori_loop(
+        0, 9, [&](const Tensor& i, const Tensor& total) { return total + x(i * step); }, zeros({}));
   });
   const Tensor x = asarray<float>({1, 2, 3, 4, 5, 6, 7, 8, 9});
   EXPECT_HOLDS(walk(x, asarray<std::int64_t>({-1}, {})), {45});
-  EXPECT_ERROR(walk(x, asarray<std::int64_t>({-2}, {})), "index -10 is out of range for an axis of extent 9");
-  EXPECT_ERROR(walk(x, asarray<std::int64_t>({3}, {})), "index 9 is out of range for an axis of extent 9");
+  EXPECT_ERROR(walk(x, asarray<std::int64_t>({-2}, {})),
+               "index -10 is out of range for an axis of extent 9");
+  EXPECT_ERROR(walk(x, asarray<std::int64_t>({3}, {})),
+               "index 9 is out of range for an axis of extent 9");
 }
 
 TEST_P(Loops, AChecksTurnComesInAnInnerLoopAndSparesTheRegisters) {
@@ -89,15 +93,20 @@ TEST_P(Loops, AChecksTurnComesInAnInnerLoopAndSparesTheRegisters) {
   const Tensor x = asarray<double>({1, 2, 3});
   int checks = 0;
   const auto busy = jit([](const Tensor& y) { return exp(y); }, {.backend = "reference"});
-  const InterruptCheck check([&] { checks += busy(x).size() > 0 ? 1 : 0; }, std::chrono::milliseconds(0));
+  const InterruptCheck check([&] { checks += busy(x).size() > 0 ? 1 : 0; },
+                             std::chrono::milliseconds(0));
   EXPECT_HOLDS(nested(x), {101, 102, 103});
-  if (!is_gpu(GetParam())) { EXPECT_GT(checks, 1); }
+  if (!is_gpu(GetParam())) {
+    EXPECT_GT(checks, 1);
+  }
 }
 
 TEST_P(Loops, ASumOfNegativeZerosIsPositive) {
   for (const std::int64_t length : {2, 4, 8, 16}) {
     const auto last_sum = jit([](const Tensor& xs) {
-      const auto step = [](const Tensor& /*total*/, const Tensor& x) { return std::pair(sum(x), matmul(x, -x)); };
+      const auto step = [](const Tensor& /*total*/, const Tensor& x) {
+        return std::pair(sum(x), matmul(x, -x));
+      };
       const auto [total, products] = scan(step, ones({}), xs);
       return 1 / stack({total, products(0)});
     });

@@ -107,7 +107,9 @@ TEST(InPlace, StateThatIsIndexedAfterAWriteIsNotCopied) {
 
 TEST(InPlace, AStencilInALoopPassesOverTheArrayOnceATurn) {
   const auto diffused = [](const std::vector<Tensor>& in) {
-    const auto step = [](const Tensor& /*i*/, const Tensor& x) { return roll(x, {1}) + roll(x, {-1}) - x; };
+    const auto step = [](const Tensor& /*i*/, const Tensor& x) {
+      return roll(x, {1}) + roll(x, {-1}) - x;
+    };
     return std::vector{fori_loop(0, 100, step, in[0])};
   };
   // The other two passes are into the loop and out of it.

@@ -68,7 +68,8 @@ class ProcedureLowerer {
       facts_[id].needed_until = id;
       for (const ValueId input : instruction.inputs) {
         if (input == kNone) continue;
-        const auto loop = std::ranges::find_if(open, [&](ValueId begin) { return begin > input && body_[begin].literal > 1; });
+        const auto loop = std::ranges::find_if(
+            open, [&](ValueId begin) { return begin > input && body_[begin].literal > 1; });
         Facts& facts = facts_[input];
         facts.needed_until = std::max(facts.needed_until, loop == open.end() ? id : ends[*loop]);
         ++facts.uses;
@@ -80,7 +81,8 @@ class ProcedureLowerer {
     for (ValueId id = 0; id < body_.size(); ++id) {
       const auto [first, second, third] = body_[id].inputs;
       if (body_[id].op == Op::locate) {
-        if (body_[second].op != Op::load || facts_[second].uses > 1 || second < last_change) continue;
+        if (body_[second].op != Op::load || facts_[second].uses > 1 || second < last_change)
+          continue;
         facts_[second].is_folded = true;
         ValueId& until = facts_[body_[second].inputs[0]].needed_until;
         until = std::max(until, id);
@@ -88,7 +90,8 @@ class ProcedureLowerer {
         last_change = id;
       }
       if (body_[id].op == Op::begin && body_[id].literal == 1 && first != kNone) {
-        facts_[first].is_folded = body_[first].op == Op::map && body_[first].fn == graph::Fn::bit_not && facts_[first].uses == 1;
+        facts_[first].is_folded = body_[first].op == Op::map &&
+                                  body_[first].fn == graph::Fn::bit_not && facts_[first].uses == 1;
       }
     }
   }
@@ -141,11 +144,17 @@ class ProcedureLowerer {
       case Op::locate: return locate(id);
       case Op::store: builder_.store(transfer(instruction), inputs[1]); break;
       case Op::publish:
-        append({.op = VectorOp::publish, .cursor = inputs[0], .base = Code::kSlotsCursor, .offset = instruction.offset, .stride = slot_offset(literal)});
+        append({.op = VectorOp::publish,
+                .cursor = inputs[0],
+                .base = Code::kSlotsCursor,
+                .offset = instruction.offset,
+                .stride = slot_offset(literal)});
         break;
       case Op::launch: launch(std::get<schedule::Launch>(program_.steps[instruction.step])); break;
       case Op::delegate:
-        append({.op = VectorOp::delegate, .cursor = Code::kHostCursor, .offset = static_cast<std::int64_t>(instruction.step)});
+        append({.op = VectorOp::delegate,
+                .cursor = Code::kHostCursor,
+                .offset = static_cast<std::int64_t>(instruction.step)});
         break;
       case Op::poll: append({.op = VectorOp::poll, .cursor = Code::kHostCursor}); break;
       case Op::begin: begin(instruction); break;
@@ -154,7 +163,9 @@ class ProcedureLowerer {
     return kNoValue;
   }
 
-  static std::int64_t slot_offset(Bits slot) { return static_cast<std::int64_t>(slot * sizeof(void*)); }
+  static std::int64_t slot_offset(Bits slot) {
+    return static_cast<std::int64_t>(slot * sizeof(void*));
+  }
 
   void append(const VectorInstruction& instruction) { code_.instructions.push_back(instruction); }
 
@@ -167,7 +178,8 @@ class ProcedureLowerer {
   Cursor locate(ValueId id) {
     const Instruction& instruction = body_[id];
     const ValueId index = instruction.inputs[1];
-    IndexCheck check{from_bits<std::int64_t>(instruction.literal), instruction.offset, static_cast<std::int64_t>(instruction.step)};
+    IndexCheck check{from_bits<std::int64_t>(instruction.literal), instruction.offset,
+                     static_cast<std::int64_t>(instruction.step)};
     if (facts_[index].is_folded) {
       check.cursor = values_[body_[index].inputs[0]];
       check.offset = body_[index].offset;
@@ -184,15 +196,22 @@ class ProcedureLowerer {
   }
 
   void launch(const schedule::Launch& step) {
-    KernelCall call{entries_[step.kernel], static_cast<std::int64_t>(step.first_argument * sizeof(schedule::Address)), step.copied_bytes, {Code::kSlotsCursor, Code::kHostCursor}};
+    KernelCall call{entries_[step.kernel],
+                    static_cast<std::int64_t>(step.first_argument * sizeof(schedule::Address)),
+                    step.copied_bytes,
+                    {Code::kSlotsCursor, Code::kHostCursor}};
     for (const auto& [until, cursor] : cursors_) call.live_cursors.push_back(cursor);
-    append({.op = VectorOp::launch, .cursor = Code::kHostCursor, .base = Code::kSlotsCursor, .offset = std::ssize(code_.calls)});
+    append({.op = VectorOp::launch,
+            .cursor = Code::kHostCursor,
+            .base = Code::kSlotsCursor,
+            .offset = std::ssize(code_.calls)});
     code_.calls.push_back(std::move(call));
   }
 
   void begin(const Instruction& instruction) {
     ValueId guard = instruction.inputs[0];
-    VectorLoop loop{.trips = from_bits<std::int64_t>(instruction.literal), .begin = code_.instructions.size()};
+    VectorLoop loop{.trips = from_bits<std::int64_t>(instruction.literal),
+                    .begin = code_.instructions.size()};
     if (guard != kNone && facts_[guard].is_folded) {
       guard = body_[guard].inputs[0];
       loop.is_negated = true;
@@ -200,7 +219,9 @@ class ProcedureLowerer {
     for (const ValueId walk : walks_) loop.advances.push_back({values_[walk], body_[walk].stride});
     walks_.clear();
     open_.push_back(std::ssize(code_.loops));
-    append({.op = VectorOp::loop_begin, .operands = {value_of(guard), kNoValue, kNoValue}, .offset = open_.back()});
+    append({.op = VectorOp::loop_begin,
+            .operands = {value_of(guard), kNoValue, kNoValue},
+            .offset = open_.back()});
     code_.loops.push_back(std::move(loop));
   }
 
@@ -211,7 +232,9 @@ class ProcedureLowerer {
     std::ranges::sort(variables);
     const auto kept = [&](ValueId source) {
       const Value value = value_of(source);
-      return std::ranges::binary_search(variables, value) ? builder_.copy_of(body_[source].dtype, value) : value;
+      return std::ranges::binary_search(variables, value)
+                 ? builder_.copy_of(body_[source].dtype, value)
+                 : value;
     };
     const Value guard = kept(body_[id].inputs[0]);
     std::vector<Value> sources;
@@ -221,7 +244,9 @@ class ProcedureLowerer {
       builder_.assign(values_[variable], builder_.copy_of(body_[variable].dtype, sources[at++]));
     }
     code_.loops[static_cast<std::size_t>(open_.back())].end = code_.instructions.size();
-    append({.op = VectorOp::loop_end, .operands = {guard, kNoValue, kNoValue}, .offset = open_.back()});
+    append({.op = VectorOp::loop_end,
+            .operands = {guard, kNoValue, kNoValue},
+            .offset = open_.back()});
     open_.pop_back();
   }
 

@@ -60,8 +60,9 @@ std::unique_ptr<runtime::Executable> compile_with(schedule::Target target,
                                                   const Options& options,
                                                   runtime::Journal& journal) {
   target.has_procedures = true;
-  return runtime::compile_kernels(computation, target, options, journal,
-                                  [&](const auto& program) { return generate(program, target, journal); });
+  return runtime::compile_kernels(computation, target, options, journal, [&](const auto& program) {
+    return generate(program, target, journal);
+  });
 }
 
 std::unique_ptr<runtime::Executable> compile(const graph::Computation& computation,

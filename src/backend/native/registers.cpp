@@ -37,7 +37,8 @@ Registers::Registers(const Code& code, int count, Mover& mover)
     const auto use = [&](State& state) {
       state.last_use = at;
       if (state.needed_until > at) return;
-      const auto* loop = std::ranges::find_if(loops, [&](const VectorLoop* each) { return each->begin >= state.defined; });
+      const auto* loop = std::ranges::find_if(
+          loops, [&](const VectorLoop* each) { return each->begin >= state.defined; });
       state.needed_until = loop == loops.end() ? at : static_cast<std::uint32_t>((*loop)->end + 1);
     };
     for (const Value operand : instruction.operands) {
@@ -49,7 +50,8 @@ Registers::Registers(const Code& code, int count, Mover& mover)
       state.last_write = at;
       use(state);
     } else if (instruction.op >= VectorOp::loop_begin && code.loop_of(instruction).repeats()) {
-      instruction.op == VectorOp::loop_begin ? loops.push_back(&code.loop_of(instruction)) : loops.pop_back();
+      instruction.op == VectorOp::loop_begin ? loops.push_back(&code.loop_of(instruction))
+                                             : loops.pop_back();
     }
   }
 }
@@ -155,7 +157,8 @@ void Registers::end() {
   if (written != kNoValue) {
     states_[written].saved = false;
     // The loop's next turn will look for it at home.
-    if (is_outer(written) && regions_.back().loop->repeats() && (pinned_ & bit(states_[written].reg)) == 0) {
+    if (is_outer(written) && regions_.back().loop->repeats() &&
+        (pinned_ & bit(states_[written].reg)) == 0) {
       save(written);
     }
   }
@@ -164,7 +167,8 @@ void Registers::end() {
   for (const Value operand : code_.instructions[position_].operands) {
     if (operand == kNoValue) continue;
     State& state = states_[operand];
-    if (state.slot >= 0 && state.needed_until == position_) free_slots_.push_back(std::exchange(state.slot, -1));
+    if (state.slot >= 0 && state.needed_until == position_)
+      free_slots_.push_back(std::exchange(state.slot, -1));
   }
 }
 
@@ -208,7 +212,8 @@ SmallVector<Value, Registers::kMaxCount> Registers::choose_pinned(const VectorLo
   }
   int room = count_ - peak_pressure(loop);
   if (std::ssize(candidates) > room) --room;  // To reload the others into.
-  std::ranges::sort(candidates, {}, [&](Value value) { return std::pair(-states_[value].merit, value); });
+  std::ranges::sort(candidates, {},
+                    [&](Value value) { return std::pair(-states_[value].merit, value); });
   SmallVector<Value, kMaxCount> pinned;
   for (const Value value : candidates) {
     states_[value].merit = 0;
@@ -243,7 +248,8 @@ void Registers::leave_loop() {
   const auto is_needed = [&](Value value) { return states_[value].needed_until > position_; };
   for_each_register(occupied_, [&](int reg) {
     const Value value = holders_[static_cast<std::size_t>(reg)];
-    if ((region.occupied & bit(reg)) != 0 && region.holders[static_cast<std::size_t>(reg)] == value) return;
+    if ((region.occupied & bit(reg)) != 0 && region.holders[static_cast<std::size_t>(reg)] == value)
+      return;
     if (is_needed(value)) save(value);
     drop(reg);
   });

@@ -43,7 +43,8 @@ void VectorBuilder::assign(Value accumulator, Value value) {
 Value VectorBuilder::add_constant(Lane type, const Constant& bytes) {
   // An older one is repeated, or a long procedure would take quadratic time.
   constexpr std::size_t kRecent = 128;
-  for (std::size_t at = std::max(constants_.size(), kRecent) - kRecent; at < constants_.size(); ++at) {
+  for (std::size_t at = std::max(constants_.size(), kRecent) - kRecent; at < constants_.size();
+       ++at) {
     if (lane(constants_[at]) == type && code_.constants[at] == bytes) return constants_[at];
   }
   constants_.push_back(static_cast<Value>(code_.values.size()));
@@ -123,9 +124,16 @@ Value VectorBuilder::permute(DType dtype, Value value, Bits pattern) {
     swaps = swaps && source == (word ^ apart);
   }
   if (swaps) {
-    return emit({.op = swap, .lane = type, .operands = {value, kNoValue, kNoValue}, .stride = static_cast<std::int64_t>(4 * apart)}, type);
+    return emit({.op = swap,
+                 .lane = type,
+                 .operands = {value, kNoValue, kNoValue},
+                 .stride = static_cast<std::int64_t>(4 * apart)},
+                type);
   }
-  return emit({.op = VectorOp::permute, .lane = type, .operands = {value, add_constant(Lane::i32, indices), kNoValue}}, type);
+  return emit({.op = VectorOp::permute,
+               .lane = type,
+               .operands = {value, add_constant(Lane::i32, indices), kNoValue}},
+              type);
 }
 
 Value VectorBuilder::blend(DType dtype, Bits lanes, Value a, Value b) {

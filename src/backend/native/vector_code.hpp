@@ -212,7 +212,9 @@ struct Code {
   const KernelCall& call_of(const VectorInstruction& instruction) const {
     return calls[static_cast<std::size_t>(instruction.offset)];
   }
-  bool is_rewritten(Cursor cursor) const { return cursor >= 64 || has_axis(rewritten_cursors, cursor); }
+  bool is_rewritten(Cursor cursor) const {
+    return cursor >= 64 || has_axis(rewritten_cursors, cursor);
+  }
 
   /// Whether it is a load or a store that may take several instructions, and a scratch register.
   bool moves_in_pieces(const VectorInstruction& instruction) const {

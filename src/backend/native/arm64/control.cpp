@@ -34,13 +34,15 @@ void Control::move_pointer(const VectorInstruction& instruction) {
     return;
   }
   const MemOperand source = frame_.address(instruction.base, instruction.offset);
-  instruction.op == VectorOp::fetch ? out_.Ldr(word(), source) : out_.ComputeAddress(word(), source);
+  instruction.op == VectorOp::fetch ? out_.Ldr(word(), source)
+                                    : out_.ComputeAddress(word(), source);
   frame_.set_cursor(instruction.cursor, word());
 }
 
 void Control::locate(const VectorInstruction& instruction) {
   const IndexCheck& check = code_.check_of(instruction);
-  if (instruction.operands[0] == kNoValue) out_.Ldr(word(), frame_.address(check.cursor, check.offset));
+  if (instruction.operands[0] == kNoValue)
+    out_.Ldr(word(), frame_.address(check.cursor, check.offset));
   vixl::aarch64::Label inside;
   vixl::aarch64::Label outside;
   out_.Cmp(word(), check.limit);

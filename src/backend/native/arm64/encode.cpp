@@ -52,7 +52,10 @@ std::vector<bool> find_lone_factors(const Code& code) {
 
 class Encoder final : Registers::Mover {
  public:
-  Encoder(const Code& code, std::size_t origin) : code_(code), is_lone_factor_(find_lone_factors(code)), control_(code, frame_, out_, origin) {}
+  Encoder(const Code& code, std::size_t origin)
+      : code_(code),
+        is_lone_factor_(find_lone_factors(code)),
+        control_(code, frame_, out_, origin) {}
 
   /// Appends the instructions.
   void run(std::vector<std::uint8_t>& bytes) {
@@ -230,7 +233,8 @@ class Encoder final : Registers::Mover {
   }
 
   void permute() {
-    const Constant& words = code_.constants[static_cast<std::size_t>(code_.values[operand(1)].constant)];
+    const Constant& words =
+        code_.constants[static_cast<std::size_t>(code_.values[operand(1)].constant)];
     const auto source = [&](std::int64_t lane) {
       const Bits index = load_bits(&words[static_cast<std::size_t>(lane * lane_bytes())], uint32);
       return static_cast<int>(4 * static_cast<std::int64_t>(index) / lane_bytes());

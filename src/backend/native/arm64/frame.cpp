@@ -84,7 +84,8 @@ MemOperand Frame::address(std::size_t cursor, std::int64_t offset) {
 }
 
 void Frame::set_cursor(std::size_t cursor, const XRegister& address) {
-  registers_[cursor] == kOnStack ? out_.Str(address, cursor_slot(cursor)) : out_.Mov(XRegister(registers_[cursor]), address);
+  registers_[cursor] == kOnStack ? out_.Str(address, cursor_slot(cursor))
+                                 : out_.Mov(XRegister(registers_[cursor]), address);
 }
 
 void Frame::advance(std::size_t cursor, std::int64_t bytes) {

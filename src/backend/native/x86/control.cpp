@@ -80,7 +80,8 @@ void Control::move_pointer(const VectorInstruction& instruction) {
   }
   const Xbyak::Address source = qword[frame.address(instruction.base, instruction.offset)];
   frame.set_cursor(instruction.cursor, [&](const Xbyak::Reg64& to) {
-    instruction.op == VectorOp::fetch ? assembler_.out.mov(to, source) : assembler_.out.lea(to, source);
+    instruction.op == VectorOp::fetch ? assembler_.out.mov(to, source)
+                                      : assembler_.out.lea(to, source);
   });
 }
 
@@ -100,12 +101,14 @@ void Control::locate(const VectorInstruction& instruction) {
 
   const std::int64_t stride = instruction.stride;
   if (stride == 0) return;
-  const bool scales = stride > 0 && stride <= 8 && std::has_single_bit(static_cast<unsigned>(stride));
+  const bool scales =
+      stride > 0 && stride <= 8 && std::has_single_bit(static_cast<unsigned>(stride));
   if (!scales) {
     out.mov(rax, static_cast<std::uint64_t>(stride));
     out.imul(r11, rax);
   }
-  const Xbyak::RegExp element = frame.address(instruction.base, 0) + r11 * (scales ? static_cast<int>(stride) : 1);
+  const Xbyak::RegExp element =
+      frame.address(instruction.base, 0) + r11 * (scales ? static_cast<int>(stride) : 1);
   frame.set_cursor(instruction.cursor, [&](const Xbyak::Reg64& to) { out.lea(to, ptr[element]); });
 }
 
@@ -162,7 +165,8 @@ void Control::write_slow_paths(std::size_t exit) {
       write_bad_index(code.check_of(*instruction), out.getCode() + resume, out.getCode() + exit);
       continue;
     }
-    const std::int64_t step = instruction->op == VectorOp::poll ? Host::kNoStep : instruction->offset;
+    const std::int64_t step =
+        instruction->op == VectorOp::poll ? Host::kNoStep : instruction->offset;
     out.mov(host_field(offsetof(Host, step)), static_cast<std::uint64_t>(step));
     out.lea(r11, host_field(0));
     out.call(routine);

@@ -21,7 +21,8 @@ std::map<std::size_t, std::string> instructions_in(std::span<const std::uint8_t>
   constexpr std::uint8_t kNoOperation = 0x90;
   std::vector<std::uint8_t> code(bytes.size(), kNoOperation);
   for (const CodeRange& range : kernels) {
-    std::ranges::copy(bytes.subspan(range.entry, range.end - range.entry), code.data() + range.entry);
+    std::ranges::copy(bytes.subspan(range.entry, range.end - range.entry),
+                      code.data() + range.entry);
   }
   std::map<std::size_t, std::string> instructions;
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::tmpfile(), std::fclose);

@@ -31,9 +31,11 @@ std::size_t most_bytes(const Code& code) {
   constexpr std::size_t kCursorsMove = 64;
   constexpr std::size_t kOneLanesMove = 40;
   constexpr std::size_t kEveryRegistersMove = 1024;
-  std::size_t total = kEveryRegistersMove * (3 + code.helpers.size() + code.calls.size() + 2 * code.loops.size()) + kInstructionWithSpills * code.checks.size() +
-                      kCursorsMove * code.cursor_count * (1 + code.loops.size()) +
-                      code.vector_bytes * code.constants.size();
+  std::size_t total =
+      kEveryRegistersMove * (3 + code.helpers.size() + code.calls.size() + 2 * code.loops.size()) +
+      kInstructionWithSpills * code.checks.size() +
+      kCursorsMove * code.cursor_count * (1 + code.loops.size()) +
+      code.vector_bytes * code.constants.size();
   for (const VectorInstruction& instruction : code.instructions) {
     total += kInstructionWithSpills +
              (code.moves_in_pieces(instruction) ? kOneLanesMove * instruction.count : 0);
@@ -364,7 +366,9 @@ class Encoder {
       case VectorOp::convert: convert(); break;
       case VectorOp::swap: swap(); break;
       case VectorOp::permute:
-        binary(operand(1), operand(0), [&](const Ymm& to, const Ymm& indices, const Operand& x) { out_.vpermps(to, indices, x); });
+        binary(operand(1), operand(0), [&](const Ymm& to, const Ymm& indices, const Operand& x) {
+          out_.vpermps(to, indices, x);
+        });
         break;
       case VectorOp::even_lanes: alternate_lanes(false); break;
       case VectorOp::odd_lanes: alternate_lanes(true); break;
@@ -395,7 +399,8 @@ std::size_t encode(const Code& code, const schedule::Target& target,
   const std::size_t room = x86::most_bytes(code);
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
   const auto buffer = std::make_unique_for_overwrite<std::uint8_t[]>(room);
-  const auto [entry, end] = x86::Encoder(code, target.vector_registers, {buffer.get(), room}, bytes.size()).run();
+  const auto [entry, end] =
+      x86::Encoder(code, target.vector_registers, {buffer.get(), room}, bytes.size()).run();
   bytes.insert(bytes.end(), buffer.get(), buffer.get() + end);
   return bytes.size() - end + entry;
 }

@@ -142,14 +142,14 @@ void Frame::call_helper(graph::ScalarFunction function, int count, Lane operand,
   auto all = SmallVector<std::size_t, 32>::filled(registers_.size(), 0);
   std::iota(all.begin(), all.end(), 0);
   keeping_cursors(all, [&] {
-  out_.vzeroupper();
-  out_.lea(rdi, ptr[helper_vector(0)]);
-  out_.mov(rsi, reinterpret_cast<std::uintptr_t>(function));
-  out_.mov(edx, static_cast<std::uint32_t>(count));
-  out_.mov(ecx, static_cast<std::uint32_t>(bytes_of(operand)));
-  out_.mov(r8d, static_cast<std::uint32_t>(bytes_of(result)));
-  out_.mov(rax, reinterpret_cast<std::uintptr_t>(&call_on_lanes));
-  out_.call(rax);
+    out_.vzeroupper();
+    out_.lea(rdi, ptr[helper_vector(0)]);
+    out_.mov(rsi, reinterpret_cast<std::uintptr_t>(function));
+    out_.mov(edx, static_cast<std::uint32_t>(count));
+    out_.mov(ecx, static_cast<std::uint32_t>(bytes_of(operand)));
+    out_.mov(r8d, static_cast<std::uint32_t>(bytes_of(result)));
+    out_.mov(rax, reinterpret_cast<std::uintptr_t>(&call_on_lanes));
+    out_.call(rax);
   });
 }
 

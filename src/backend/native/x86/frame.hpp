@@ -41,9 +41,10 @@ class Frame {
 
   /// Calls `call_on_lanes`, keeping the cursors.
   void call_helper(graph::ScalarFunction function, int count, Lane operand, Lane result);
-  /// Writes a subroutine that calls a helper of `patch_lanes`' form and keeps the general registers,
-  /// but for the scratch ones, and that many vector registers. It takes the second argument in r11,
-  /// and in eax, from its low end, a byte for the count, one for the lanes' size, and the mask.
+  /// Writes a subroutine that calls a helper of `patch_lanes`' form and keeps the general
+  /// registers, but for the scratch ones, and that many vector registers. It takes the second
+  /// argument in r11, and in eax, from its low end, a byte for the count, one for the lanes' size,
+  /// and the mask.
   void write_saving_routine(int vector_registers, std::uintptr_t helper);
 
   /// Calls `compute(to)`, which must leave the cursor's new address in that register.
