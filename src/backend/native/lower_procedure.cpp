@@ -227,7 +227,7 @@ class ProcedureLowerer {
 
   void end(ValueId id) {
     // The assignments take effect together, so what they overwrite is set aside first.
-    std::vector<Value> variables;
+    SmallVector<Value, 32> variables;
     for (const ValueId each : assignments_) variables.push_back(values_[body_[each].inputs[0]]);
     std::ranges::sort(variables);
     const auto kept = [&](ValueId source) {
@@ -237,7 +237,7 @@ class ProcedureLowerer {
                  : value;
     };
     const Value guard = kept(body_[id].inputs[0]);
-    std::vector<Value> sources;
+    SmallVector<Value, 32> sources;
     for (const ValueId each : assignments_) sources.push_back(kept(body_[each].inputs[1]));
     for (std::size_t at = 0; const ValueId each : std::exchange(assignments_, {})) {
       const ValueId variable = body_[each].inputs[0];
