@@ -39,7 +39,7 @@ Captures::Captures(nb::handle function, Structure arguments, const Reading& read
                                      settings_in(arguments_));
   watchlist_ = std::make_shared<const Watchlist>(reads_.attr("first_steps")(handles, dropped));
   // A debugger's prompt hides the code that runs.
-  if (reading.frames().size() == 0) expire();
+  if (reading.frames().empty()) expire();
 }
 
 Captures::Fit Captures::fit(Watchlist::Found& found, const Structure* arguments) const {

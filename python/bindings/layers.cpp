@@ -15,7 +15,7 @@ namespace jiffy::python {
 template <>
 struct Converter<nn::Training> {
   static nn::Training read(nb::handle object) { return {Converter<bool>::read(object)}; }
-  static nb::object write(nn::Training mode) { return nb::bool_(mode.value); }
+  static nb::object write(const nn::Training& mode) { return nb::bool_(mode.value); }
 };
 
 /// A C++ activation has no closure, so the Python function waits in a variable of this thread. A
