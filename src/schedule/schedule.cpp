@@ -86,7 +86,10 @@ class GraphScheduler {
       const NodeId id = member.node;
       if (const auto part = assemblies_.parts.find(id); part != assemblies_.parts.end()) {
         const auto [first, update] = part->second;
-        storage_.set(id, writable_base(first).viewed(graph_.view(update), graph_.dtype(id)));
+        const Location place = writable_base(first).viewed(graph_.view(update), graph_.dtype(id));
+        const Dims shape = graph_.shape(graph_.input(update, 1));
+        storage_.set(id,
+                     {place.address, *reshaped_strides(shape, place.strides, graph_.shape(id))});
       } else {
         storage_.place_member(member, time_, strides_for(id));
       }
@@ -170,7 +173,9 @@ class GraphScheduler {
   void add_update(NodeId id) {
     if (is_made_from_within(id)) return;
     const Location part = writable_base(id).viewed(graph_.view(id), graph_.dtype(id));
-    if (!assemblies_.parts.contains(graph_.input(id, 1))) copy(part, graph_.input(id, 1));
+    const NodeId value = graph_.input(id, 1);
+    const NodeId source = graph_.op(value) == Op::view ? graph_.input(value, 0) : value;
+    if (!assemblies_.parts.contains(source)) copy(part, value);
   }
 
   /// The shape of a gather's or a scatter's slices, with the indices' axes made one.

@@ -200,7 +200,7 @@ bool Storage::is_written_too_soon(std::size_t output) const {
   // The parts of a chain of updates may be computed in their places.
   std::size_t time = times_[step_of(graph_, id)];
   for (; graph_.op(id) == Op::update; id = graph_.input(id, 0)) {
-    const NodeId value = graph_.input(id, 1);
+    const NodeId value = owners_[graph_.input(id, 1)];
     time = std::min(time, times_[fusion_.roles[value] == Role::root ? value : id]);
   }
   return graph_.op(id) == Op::constant && !is_dead_by(replaced_by(*found), time);

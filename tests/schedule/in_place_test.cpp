@@ -54,6 +54,11 @@ TEST(InPlace, AReshapedResultIsWrittenOnce) {
   EXPECT_EQ(positions_visited(squares), kLength);
 }
 
+TEST(InPlace, StackedResultsAreWrittenOnce) {
+  const auto both = [](const auto& in) { return std::vector{stack({sin(in[0]), cos(in[0])}, 1)}; };
+  EXPECT_LE(positions_visited(both), 2 * kLength);
+}
+
 TEST(InPlace, SwappingTwoElementsOfACarryCopiesNothingElse) {
   const auto reversed = [](const std::vector<Tensor>& in) {
     const auto swap = [](const Tensor& i, Tensor x) {
