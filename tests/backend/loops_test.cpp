@@ -3,8 +3,8 @@
 #include <rapidcheck.h>
 
 #include <chrono>
+#include <cmath>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -65,7 +65,8 @@ TEST(RandomPrograms, OfLoopsMeanWhatTheyDoToTheReference) {
       if (found.elements != expected.elements) RC_FAIL(backend + " gives other elements");
     }
   };
-  expect_always("a program of loops means what it does to the reference", property, 2);
+  expect_always("a program of loops means what it does to the reference", property,
+                chosen_backends().empty() ? 2 : 10);
 }
 
 BACKEND_SUITE(Loops);
