@@ -78,7 +78,7 @@ class Mutator {
   /// Folds finite elements back among the small numbers, and now and then the others too.
   Tensor tamed(const Tensor& x) {
     const Tensor small = clip(x, -1000, 1000);
-    const Tensor folded =
+    Tensor folded =
         is_floating(x.dtype()) ? small - 13 * floor(small * 0.078125 + 0.5) : (small & 15) - 7;
     if (!is_floating(x.dtype())) return folded;
     return where(isfinite(x), clip(folded, -9, 9),
@@ -117,7 +117,7 @@ class Mutator {
 
   /// They count from either end.
   Tensor indices(const Shape& shape, std::int64_t extent) {
-    const Tensor raw = like(shape, int64);
+    Tensor raw = like(shape, int64);
     if (strays_ && random_.one_in(4)) return raw;
     return random_.one_in(4) ? raw % extent : clip(raw, -extent, extent - 1);
   }
