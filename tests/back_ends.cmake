@@ -104,6 +104,9 @@ foreach(target IN ITEMS cuda_stand_in gpu_test)
 endforeach()
 jiffy_test_gpu(cuda stand_in LD_LIBRARY_PATH=${folder})
 if(TARGET gpu_sanitized)
+  add_dependencies(gpu_sanitized cuda_stand_in)
+  # Under ASan, NVRTC does not find the library that lies beside it.
+  get_filename_component(nvrtc_folder ${CUDA_nvrtc_LIBRARY} DIRECTORY)
   jiffy_test_on(cuda stand_in_sanitized gpu_sanitized StandIn.*:GpuMemory.*:*Loops*:*Show*:*FirstBad*
-    LD_LIBRARY_PATH=${folder})
+    LD_LIBRARY_PATH=${folder}:${nvrtc_folder})
 endif()
