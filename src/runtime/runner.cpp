@@ -11,6 +11,7 @@
 #include "runtime/interrupt.hpp"
 #include "runtime/memory.hpp"
 #include "runtime/pool.hpp"
+#include "runtime/sort.hpp"
 #include "runtime/stopwatch.hpp"
 
 namespace jiffy::runtime {
@@ -119,7 +120,7 @@ class Runner {
 
   void run_without_kernel(const Step& step) {
     if (const auto* sort = std::get_if<schedule::Sort>(&step)) {
-      order_rows(*sort);
+      sort_rows(*sort, pointer(sort->keys), pointer(sort->order), pointer(sort->scratch));
     } else if (const auto* shuffle = std::get_if<schedule::Shuffle>(&step)) {
       with_type(shuffle->dtype, [&]<class T>(T /*zero*/) { move_elements<T>(*shuffle); });
       copied_bytes_ += shuffle->count * bytes_of(shuffle->dtype);
@@ -154,18 +155,6 @@ class Runner {
       each_pair([=](T& indexed, T& listed) {
         indexed = from_bits<T>(combine(to_bits(listed), to_bits(indexed), 0));
       });
-    }
-  }
-
-  /// With its position beside each key, no two compare equal. A stable sort would allocate.
-  void order_rows(const schedule::Sort& sort) const {
-    const auto* keys = reinterpret_cast<const std::int64_t*>(pointer(sort.keys));
-    auto* order = reinterpret_cast<std::int64_t*>(pointer(sort.order));
-    auto* entries = reinterpret_cast<schedule::Sort::Entry*>(pointer(sort.scratch));
-    for (std::int64_t row = 0; row < sort.rows; ++row) {
-      for (std::int64_t at = 0; at < sort.length; ++at) entries[at] = {*keys++, at};
-      std::sort(entries, entries + sort.length);
-      for (std::int64_t at = 0; at < sort.length; ++at) *order++ = entries[at].second;
     }
   }
 
