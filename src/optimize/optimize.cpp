@@ -4,6 +4,7 @@
 #include "graph/subnormals.hpp"
 #include "graph/verify.hpp"
 #include "optimize/detach.hpp"
+#include "optimize/merge_loops.hpp"
 #include "optimize/prune.hpp"
 #include "optimize/simplify.hpp"
 
@@ -11,7 +12,7 @@ namespace jiffy::optimize {
 
 graph::Graph optimize(const graph::Graph& graph, Rewrites& rewrites, const PassObserver& observer) {
   const FloatMode mode(graph::keeps_subnormals(graph));  // Constants fold as they would run.
-  graph::Graph result = simplify(graph, rewrites);
+  graph::Graph result = merge_loops(simplify(graph, rewrites));
   rewrites.shared += graph.shared_count() + result.shared_count();
   observer("simplify", result);
 
