@@ -114,6 +114,7 @@ void bind_control_flow(nb::module_& m) {
           std::optional<Integer> length,
           bool reverse) { return detail::scan_leaves(body, carries, xs, {length, reverse}); });
   define(m, "cond", detail::cond_leaves);
+  define(m, "switch", detail::switch_leaves);
   define(
       m, "while_loop",
       +[](const LeafFunction& condition, const LeafFunction& body, const Tensors& carries) {

@@ -7,16 +7,16 @@ that keeps its structure, shapes and dtypes, and the caller's own stays as it is
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from jiffy import _core
-from jiffy._call import Arguments, Call, is_tree, transformed
+from jiffy._call import Arguments, Call, check_callable, is_tree, transformed
 from jiffy._static import StaticArguments, static_arguments
 from jiffy._structure import Structure, flatten, leaves_like
 from jiffy._tensor import Tensor, TensorLike
 
-__all__ = ["checkpoint", "cond", "fori_loop", "scan", "while_loop"]
+__all__ = ["checkpoint", "cond", "fori_loop", "scan", "switch", "while_loop"]
 
 
 def _next_carry(operation: str, structure: Structure, carry: object) -> list[Any]:
@@ -69,7 +69,11 @@ def fori_loop(
 def while_loop(
     cond_fun: Callable[[Any], TensorLike], body_fun: Callable[[Any], Any], init_val: Any
 ) -> Any:
-    """Repeats `carry = body_fun(carry)` while `cond_fun(carry)` holds. It has no reverse mode."""
+    """Repeats `carry = body_fun(carry)` while `cond_fun(carry)` holds.
+
+    Reverse mode takes any number of steps in fixed memory: it keeps the carries of some, and runs
+    the others again.
+    """
     carries, structure = flatten(init_val)
 
     def proceeds(inputs: list[Tensor]) -> list[Tensor]:
@@ -85,16 +89,17 @@ def while_loop(
     return structure.unflatten(_core.while_loop(proceeds, body, carries))
 
 
-def cond(
-    pred: TensorLike, true_fun: Callable[..., Any], false_fun: Callable[..., Any], *operands: Any
+def _run_one_of(
+    operation: str,
+    choose: Callable[[list[Callable[[list[Tensor]], list[Any]]]], list[Tensor]],
+    functions: Sequence[Callable[..., Any]],
+    operands: tuple[Any, ...],
 ) -> Any:
-    """`true_fun(*operands)` or `false_fun(*operands)`, by a scalar. Only that one runs.
-
-    What it does to the operands is done to the caller's.
-    """
-    functions = true_fun, false_fun
+    """The result of the function that `choose` runs, which gets them as functions of no leaves."""
+    for function in functions:
+        check_callable(operation, function)
     layers = [each if is_tree(each) else None for each in functions]
-    arguments = Arguments("cond", (operands, layers))
+    arguments = Arguments(operation, (operands, layers))
     given = [_core.tensor(leaf) for leaf in arguments.leaves]
     results: list[Structure] = []
 
@@ -104,12 +109,32 @@ def cond(
 
         result, after = arguments.call(apply, given)
         results.append(flatten(result)[1])
-        return after + leaves_like("cond: the branches' results", results[0], result)
+        return after + leaves_like(f"{operation}: the branches' results", results[0], result)
 
-    branches = functools.partial(branch, 0), functools.partial(branch, 1)
-    chosen = _core.cond(_core.astype(pred, bool), *branches)
+    chosen = choose([functools.partial(branch, at) for at in range(len(functions))])
     arguments.write_back(chosen)
     return results[0].unflatten(chosen[len(given) :])
+
+
+def cond(
+    pred: TensorLike, true_fun: Callable[..., Any], false_fun: Callable[..., Any], *operands: Any
+) -> Any:
+    """`true_fun(*operands)` or `false_fun(*operands)`, by a scalar. Only that one runs.
+
+    What it does to the operands is done to the caller's.
+    """
+    holds = _core.astype(pred, bool)
+    return _run_one_of(
+        "cond", lambda both: _core.cond(holds, *both), (true_fun, false_fun), operands
+    )
+
+
+def switch(index: TensorLike, branches: Iterable[Callable[..., Any]], *operands: Any) -> Any:
+    """`branches[index](*operands)`, by an integer scalar, which is clamped. Only that one runs.
+
+    What it does to the operands is done to the caller's.
+    """
+    return _run_one_of("switch", lambda each: _core.switch(index, each), list(branches), operands)
 
 
 def _checkpoint(fun: Callable[..., Any], args: Any, kwargs: Any, static: StaticArguments) -> Any:

@@ -5,11 +5,13 @@
 #include "jiffy/transform/control_flow.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "base/fail.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/transform/checkpoint.hpp"
 #include "ops/exact_integers.hpp"
+#include "ops/lookup.hpp"
 #include "tensor/loop.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
@@ -50,31 +52,61 @@ struct SealedBody {
   Recording recording;
 };
 
-Type common_type(const Tensor& a, const Tensor& b) {
-  const Type type = promote("cond", type_of(a), type_of(b));
-  const auto keeps = [&](const Tensor& x) { return node_of(x).weak || x.dtype() == type.dtype; };
-  if (a.shape() != b.shape() || !keeps(a) || !keeps(b)) {
-    fail(Error::Kind::type,
-         "cond: one branch gives {}{} where the other gives {}{}; they must agree", a.dtype(),
-         a.shape(), b.dtype(), b.shape());
+using Branches = std::span<const SealedBody>;
+
+/// The type of one of the branches' outputs.
+Type common_type(const char* operation, Branches branches, std::size_t at) {
+  const Tensor* settled = &branches[0].outputs[at];
+  Type type = type_of(*settled);
+  for (const SealedBody& branch : branches.subspan(1)) {
+    const Tensor& a = *settled;
+    const Tensor& b = branch.outputs[at];
+    type = promote(operation, type, type_of(b));
+    const auto keeps = [&](const Tensor& x) { return node_of(x).weak || x.dtype() == type.dtype; };
+    if (a.shape() != b.shape() || !keeps(a) || !keeps(b)) {
+      fail(Error::Kind::type, "{}: one branch gives {}{} where another gives {}{}; they must agree",
+           operation, a.dtype(), a.shape(), b.dtype(), b.shape());
+    }
+    if (!node_of(b).weak) settled = &b;
   }
   return type;
 }
 
 /// Some of the branch's outputs if the guard holds, and `otherwise` if not.
-std::vector<Tensor> run_if(const Tensor& guard, const SealedBody& branch,
-                           std::span<const std::size_t> places,
-                           std::span<const Tensor> otherwise) {
+std::vector<Tensor> run_if(const char* operation, const Tensor& guard, const SealedBody& branch,
+                           std::span<const std::size_t> places, std::span<const Tensor> otherwise) {
   const auto step = [&](std::span<const Tensor> carries) {
     std::vector<Tensor> next{carries[0]};
     const std::vector<Tensor> outputs = branch.replayed();
     for (const std::size_t at : places)
-      next.push_back(cast("cond", outputs[at], carries[next.size()].dtype()));
+      next.push_back(cast(operation, outputs[at], carries[next.size()].dtype()));
     return next;
   };
   const std::vector<Tensor> results =
-      record_loop("cond", {.length = 1, .guarded = true}, step, joined({&guard, 1}, otherwise));
+      record_loop(operation, {.length = 1, .guarded = true}, step, joined({&guard, 1}, otherwise));
   return {results.begin() + 1, results.end()};
+}
+
+/// The outputs of the one function whose guard holds.
+std::vector<Tensor> run_one_of(const char* operation, std::span<const Tensor> guards,
+                               std::span<const LeafFunction> functions) {
+  const std::vector<SealedBody> branches(functions.begin(), functions.end());
+  std::vector<Tensor> results = branches[0].outputs;
+  std::vector<std::size_t> places;
+  std::vector<Tensor> chosen;
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    // What all branches pass on, such as state that none changes, is not chosen.
+    const Node& first = node_of(results[at]);
+    const auto passes_on = [&](const SealedBody& x) { return &node_of(x.outputs[at]) == &first; };
+    if (!Trace::is_leaked(first) && std::ranges::all_of(branches, passes_on)) continue;
+    places.push_back(at);
+    chosen.push_back(make_literal(0, first.shape, common_type(operation, branches, at).dtype));
+  }
+  for (std::size_t at = 0; at < branches.size(); ++at)
+    chosen = run_if(operation, guards[at], branches[at], places, chosen);
+  for (std::size_t next = 0; const std::size_t at : places)
+    results[at] = weak_if(common_type(operation, branches, at).weak, chosen[next++]);
+  return results;
 }
 
 /// The carries, once each plain number has taken the dtype that a step would give it. The first
@@ -114,22 +146,21 @@ std::vector<Tensor> repeat_while(const char* operation, const Predicate& conditi
 std::vector<Tensor> cond_leaves(const Tensor& predicate, const LeafFunction& if_true,
                                 const LeafFunction& if_false) {
   checked_guard("cond: the predicate", predicate);
-  const SealedBody first(if_true);
-  const SealedBody second(if_false);
-  // What both branches pass on, such as state that neither changes, is not chosen.
-  std::vector<Tensor> results = first.outputs;
-  std::vector<std::size_t> places;
-  std::vector<Tensor> chosen;
-  for (std::size_t at = 0; at < results.size(); ++at) {
-    if (&node_of(results[at]) == &node_of(second.outputs[at])) continue;
-    places.push_back(at);
-    chosen.push_back(
-        make_literal(0, results[at].shape(), common_type(results[at], second.outputs[at]).dtype));
+  return run_one_of("cond", std::array{predicate, ~predicate}, std::array{if_true, if_false});
+}
+
+std::vector<Tensor> switch_leaves(const Tensor& index, const std::vector<LeafFunction>& branches) {
+  if (index.ndim() != 0 || !is_integer(index.dtype())) {
+    fail(Error::Kind::type,
+         "switch: the index must be an integer scalar, not {}{}; use cond for a bool, or vmap for "
+         "many",
+         index.dtype(), index.shape());
   }
-  chosen = run_if(~predicate, second, places, run_if(predicate, first, places, chosen));
-  for (std::size_t next = 0; const std::size_t at : places)
-    results[at] = weak_if(common_type(results[at], second.outputs[at]).weak, chosen[next++]);
-  return results;
+  if (branches.empty()) fail("switch: there must be at least one branch");
+  const Tensor chosen = minimum(maximum(as_indices("switch", index), 0), std::ssize(branches) - 1);
+  std::vector<Tensor> guards;
+  while (guards.size() < branches.size()) guards.push_back(chosen == std::ssize(guards));
+  return run_one_of("switch", guards, branches);
 }
 
 std::vector<Tensor> while_leaves(const Predicate& condition, const LeafFunction& body,

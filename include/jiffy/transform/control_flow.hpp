@@ -3,6 +3,8 @@
 #include <concepts>
 #include <cstddef>
 #include <functional>
+#include <optional>
+#include <ranges>
 #include <span>
 #include <tuple>
 #include <type_traits>
@@ -22,6 +24,7 @@ namespace detail {
 /// The branches take no inputs.
 std::vector<Tensor> cond_leaves(const Tensor& predicate, const LeafFunction& if_true,
                                 const LeafFunction& if_false);
+std::vector<Tensor> switch_leaves(const Tensor& index, const std::vector<LeafFunction>& branches);
 std::vector<Tensor> while_leaves(const std::function<Tensor(std::span<const Tensor>)>& condition,
                                  const LeafFunction& body, std::span<const Tensor> carries);
 /// `body` takes the index, and then the carries.
@@ -51,36 +54,75 @@ constexpr bool takes_state_at() {
   return false;
 }
 
-/// The operands that are not const are state.
-template <class IfTrue, class IfFalse, class... Operands>
-auto cond_with_state(const Tensor& predicate, IfTrue& if_true, IfFalse& if_false,
-                     Operands&... operands) {
-  using Returned = std::invoke_result_t<IfTrue&, Operands&...>;
+/// Branches of one type in a range, or of any types in a tuple.
+template <class Branches>
+struct BranchList {
+  using First = std::remove_reference_t<std::ranges::range_reference_t<Branches>>;
+  template <std::size_t At>
+  static constexpr bool takes_state = takes_state_at<std::remove_const_t<First>, At>();
+
+  static void visit(Branches& branches, const auto& visitor) {
+    for (auto& branch : branches) visitor(branch);
+  }
+};
+
+template <class... Functions>
+struct BranchList<std::tuple<Functions...>> {
+  using First = std::tuple_element_t<0, std::tuple<Functions...>>;
+  template <std::size_t At>
+  static constexpr bool takes_state = (takes_state_at<std::decay_t<Functions>, At>() || ...);
+
+  static void visit(std::tuple<Functions...>& branches, const auto& visitor) {
+    std::apply([&](auto&... branch) { (visitor(branch), ...); }, branches);
+  }
+};
+
+/// `choose` runs one of the branches, as functions of no leaves. The operands that are not const
+/// are state. `what` names the results in an error.
+template <class Choose, class Branches, class... Operands>
+auto branch_with_state(const char* operation, const char* what, const Choose& choose,
+                       Branches& branches, Operands&... operands) {
+  using Returned = std::invoke_result_t<typename BranchList<Branches>::First&, Operands&...>;
   using Result = std::conditional_t<std::is_void_v<Returned>, std::tuple<>, AsTree<Returned>>;
   const auto trace = [&](auto& branch, ResultTree<Result>& result) {
     if constexpr ((std::is_const_v<Operands> && ...) && !std::is_void_v<Returned>) {
       return result.take(branch(operands...));
     } else {
-      ArgumentCopies<Operands&...> copies("cond", operands...);
+      ArgumentCopies<Operands&...> copies(operation, operands...);
       const std::vector<Tensor> returned = result.take(copies.call(branch));
       std::vector<Tensor> outputs = copies.next_state();
       outputs.insert(outputs.end(), returned.begin(), returned.end());
       return outputs;
     }
   };
-  ResultTree<Result> first;
-  ResultTree<Result> second;
-  const auto trace_first = [&](std::span<const Tensor>) { return trace(if_true, first); };
-  const auto trace_second = [&](std::span<const Tensor>) {
-    std::vector<Tensor> leaves = trace(if_false, second);
-    check_same_structure("cond: the branches' results", first.structure(), second.structure());
-    return leaves;
-  };
-  const std::vector<Tensor> outputs = cond_leaves(predicate, trace_first, trace_second);
+  std::optional<ResultTree<Result>> first;
+  std::vector<LeafFunction> functions;
+  BranchList<Branches>::visit(branches, [&](auto& branch) {
+    functions.emplace_back([&](std::span<const Tensor> /*none*/) {
+      if (!first) return trace(branch, first.emplace());
+      ResultTree<Result> own;
+      std::vector<Tensor> leaves = trace(branch, own);
+      check_same_structure(what, first->structure(), own.structure());
+      return leaves;
+    });
+  });
+  const std::vector<Tensor> outputs = choose(functions);
   const std::vector<Tensor*> state = state_leaves(operands...);
-  assign_state("cond", state, outputs);
+  assign_state(operation, state, outputs);
   if constexpr (!std::is_void_v<Returned>)
-    return first.filled(std::span(outputs).subspan(state.size()));
+    return first.value().filled(std::span(outputs).subspan(state.size()));
+}
+
+/// The same, where the state is what any branch takes by non-const reference.
+template <class Choose, class Branches, class... Operands>
+auto branch_on(const char* operation, const char* what, const Choose& choose, Branches branches,
+               Operands&... operands) {
+  return [&]<std::size_t... At>(std::index_sequence<At...>) {
+    return branch_with_state(
+        operation, what, choose, branches,
+        static_cast<std::conditional_t<BranchList<Branches>::template takes_state<At>, Operands,
+                                       const Operands>&>(operands)...);
+  }(std::index_sequence_for<Operands...>());
 }
 
 }  // namespace detail
@@ -90,18 +132,27 @@ auto cond_with_state(const Tensor& predicate, IfTrue& if_true, IfFalse& if_false
 /// nothing. An operand that either takes by non-const reference is state, and is written back.
 template <class IfTrue, class IfFalse, class... Operands>
 auto cond(const Tensor& predicate, IfTrue if_true, IfFalse if_false, Operands&&... operands) {
-  return [&]<std::size_t... At>(std::index_sequence<At...>) {
-    return detail::cond_with_state(
-        predicate, if_true, if_false,
-        static_cast<std::conditional_t<
-            detail::takes_state_at<IfTrue, At>() || detail::takes_state_at<IfFalse, At>(),
-            std::remove_reference_t<Operands>, const std::remove_reference_t<Operands>>&>(
-            operands)...);
-  }(std::index_sequence_for<Operands...>());
+  const auto choose = [&](const std::vector<detail::LeafFunction>& both) {
+    return detail::cond_leaves(predicate, both[0], both[1]);
+  };
+  return detail::branch_on("cond", "cond: the branches' results", choose,
+                           std::tie(if_true, if_false), operands...);
 }
 
-/// Repeats `carry = body(carry)` while `condition(carry)`, a bool scalar, holds. It has derivatives
-/// in forward mode only, since nothing bounds the history that reverse mode would need.
+/// `branches[index](operands...)`, by an integer scalar, which is clamped to the branches. They are
+/// a `std::tuple` of functions, or a range of them. The rest is as for `cond`.
+template <class Branches, class... Operands>
+// NOLINTNEXTLINE(readability-identifier-naming): a keyword takes an underscore.
+auto switch_(const Tensor& index, Branches branches, Operands&&... operands) {
+  const auto choose = [&](const std::vector<detail::LeafFunction>& all) {
+    return detail::switch_leaves(index, all);
+  };
+  return detail::branch_on("switch", "switch: the branches' results", choose, std::move(branches),
+                           operands...);
+}
+
+/// Repeats `carry = body(carry)` while `condition(carry)`, a bool scalar, holds. Reverse mode takes
+/// any number of steps in fixed memory: it keeps the carries of some, and runs the others again.
 template <class Condition, class Body, class Carry>
 auto while_loop(Condition condition, Body body, const Carry& initial) {
   using Tree = detail::AsTree<Carry>;
