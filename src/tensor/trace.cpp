@@ -38,9 +38,11 @@ Nesting::Nesting() {
 
 Nesting::~Nesting() { --nesting; }
 
-Trace::Trace(Kind kind)
+Trace::Trace(Kind kind, std::optional<std::int64_t> lanes)
     : outermost_(outer_ == nullptr ? this : outer_->outermost_),
       id_(next_trace_id()),
+      lanes_(lanes),
+      is_in_loop_(is_in_loop() || (!lanes && (kind == Kind::body || kind == Kind::guarded_body))),
       compiles_literals_in_(kind == Kind::jit ||
                             (outer_ != nullptr && outer_->compiles_literals_in_)),
       draft_(id_, compiles_literals_in_) {
@@ -81,6 +83,15 @@ std::uint64_t Trace::innermost_to_keep(graph::Op op) {
   const bool is_risky =
       op == graph::Op::gather || op == graph::Op::scatter || op == graph::Op::scan;
   return is_risky ? innermost->guarded_id_ : innermost->sealed_id_;
+}
+
+std::optional<double> Trace::lanes_of(const Node& node) {
+  std::optional<double> lanes;
+  for (const Trace* trace = innermost; trace != nullptr; trace = trace->outer_) {
+    if (trace->lanes_ && trace->id_ <= node.trace)
+      lanes = lanes.value_or(1) * static_cast<double>(*trace->lanes_);
+  }
+  return lanes;
 }
 
 void Trace::add(const Tensor& tensor) {

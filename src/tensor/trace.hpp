@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -32,7 +33,8 @@ class Trace {
     sealed_body,
   };
 
-  explicit Trace(Kind kind);
+  /// With `lanes`, its graph is to be run on a batch of that size, and is no loop's body.
+  explicit Trace(Kind kind, std::optional<std::int64_t> lanes = {});
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
   ~Trace();
@@ -51,6 +53,11 @@ class Trace {
   static bool is_open(std::uint64_t id);
   /// The innermost trace that keeps such a node whatever its inputs, or 0. One must be open.
   static std::uint64_t innermost_to_keep(graph::Op op);
+
+  /// How many lanes a node will have, if it is part of any trace that has some.
+  static std::optional<double> lanes_of(const Node& node);
+  /// Whether a loop will repeat what is being recorded.
+  static bool is_in_loop() { return innermost != nullptr && innermost->is_in_loop_; }
 
   /// Tells the innermost trace of a new node. One with effects becomes part of it, whether or not
   /// an output needs it.
@@ -85,6 +92,8 @@ class Trace {
   /// The innermost traces, up to this one, that are sealed, and that are sealed or guarded.
   std::uint64_t sealed_id_ = 0;
   std::uint64_t guarded_id_ = 0;
+  std::optional<std::int64_t> lanes_;
+  bool is_in_loop_;
   /// Outside `jit`, numbers are passed at run time, so that a new one compiles nothing.
   bool compiles_literals_in_;
   bool changed_captured_ = false;

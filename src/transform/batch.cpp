@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/reduction.hpp"
 #include "jiffy/tensor/auxiliary.hpp"
 #include "ops/along_axis.hpp"
 #include "ops/lookup.hpp"
@@ -134,6 +135,15 @@ Tensor Lanes::batched(std::int64_t size) const {
   return is_batched ? tensor : broadcast(typed(tensor), with_lanes(size, tensor.shape()));
 }
 
+Tensor in_any_lane(const Tensor& flag) {
+  return record({.op = Op::reduce, .fn = graph::Fn::maximum, .attributes = {0}},
+                std::span(&flag, 1), {}, bool_);
+}
+
+bool is_in_any_lane(const Graph& graph, NodeId id) {
+  return graph.op(id) == Op::reduce && graph.attribute(id) == 0;
+}
+
 std::vector<Lanes> replay_batched(const Graph& graph, std::span<const Lanes> inputs,
                                   std::int64_t size) {
   std::vector<Lanes> values;
@@ -159,6 +169,7 @@ std::vector<Lanes> replay_batched(const Graph& graph, std::span<const Lanes> inp
       for (const Lanes& operand : operands) shared.push_back(operand.tensor);
       return {replay_node(graph, id, shared)};
     }
+    if (is_in_any_lane(graph, id)) return {in_any_lane(any(operands[0].tensor))};
     if (op == Op::result) return results[graph.input(id, 0)][graph.attribute(id)];
     if (!has_body(op)) return {BatchRule(graph, id, operands, size).apply(), true};
     results[id] = (op == Op::scan ? batch_scan : batch_custom)(graph, id, operands, size);

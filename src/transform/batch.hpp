@@ -21,6 +21,12 @@ struct Lanes {
   Tensor batched(std::int64_t size) const;
 };
 
+/// A bool scalar as it is; but under `vmap`, whether it holds in any lane, which all lanes share.
+/// It is recorded as a maximum over no axis, which the optimiser drops.
+Tensor in_any_lane(const Tensor& flag);
+/// Whether that recorded the node.
+bool is_in_any_lane(const graph::Graph& graph, graph::NodeId id);
+
 /// As `replay`, on every lane of a batch of this size at once.
 std::vector<Lanes> replay_batched(const graph::Graph& graph, std::span<const Lanes> inputs,
                                   std::int64_t size);

@@ -1,6 +1,8 @@
 #include "transform/custom.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/fail.hpp"
@@ -9,6 +11,7 @@
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
 #include "transform/activity.hpp"
+#include "transform/paths.hpp"
 #include "transform/replay.hpp"
 
 namespace jiffy::detail {
@@ -74,7 +77,46 @@ std::vector<Tensor> reached_before(std::size_t start, std::size_t end,
   return found;
 }
 
+/// Whether the value of a parameter that is `given` has a say in when a `while_loop` ends.
+bool ends_a_loop(const graph::Graph& graph, const std::vector<bool>& given) {
+  std::vector<bool> reached(graph.size());
+  std::unordered_map<graph::NodeId, std::vector<bool>> results;
+  for (graph::NodeId id = 0; id < graph.size(); ++id) {
+    std::vector<bool> inputs;
+    for (const graph::NodeId input : graph.inputs(id)) inputs.push_back(reached[input]);
+    const graph::Op op = graph.op(id);
+    reached[id] = op == graph::Op::parameter ? given[graph.attribute(id)]
+                                             : std::ranges::any_of(inputs, std::identity());
+    if (!reached[id]) continue;
+    if (op == graph::Op::result) reached[id] = results[graph.input(id, 0)][graph.attribute(id)];
+    // A value takes the paths that a difference between lanes does.
+    if (has_body(op)) results[id] = reached_results(Flow::lanes, graph.primitive(id), inputs);
+    if (op != graph::Op::scan) continue;
+    const auto loop = graph::Scan::decode(graph.attributes(id));
+    std::copy_n(results[id].begin(), loop.carries, inputs.begin());
+    if ((loop.length == graph::Scan::kUnbounded && inputs[0]) ||
+        ends_a_loop(graph.body(id), inputs))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
+
+bool needs_reverse_mode(const graph::Primitive& primitive) {
+  if (!primitive.has_rules()) return false;
+  const graph::Graph& body = *primitive.body;
+  if (primitive.op == graph::Op::custom) {
+    const std::size_t values = graph::Custom::decode(primitive.attributes).values;
+    std::vector<bool> is_cotangent(body.parameters().size());
+    for (std::size_t at = values; at < 2 * values; ++at) is_cotangent[at] = true;
+    if (ends_a_loop(body, is_cotangent)) return true;
+  }
+  for (graph::NodeId id = 0; id < body.size(); ++id) {
+    if (has_body(body.op(id)) && needs_reverse_mode(body.primitive(id))) return true;
+  }
+  return false;
+}
 
 std::vector<Tensor> record_custom(std::span<const Tensor> values, std::span<const Tensor> arguments,
                                   std::span<const Tensor> sealed, const LeafFunction& backward) {
@@ -116,6 +158,11 @@ std::vector<Tensor> pull_back_custom(Node& node, const std::vector<bool>& wanted
 /// zeros, which are nobody's gradient to print.
 std::vector<Dual> push_forward_custom(Node& node, std::span<const Tensor> tangents) {
   const Rule rule(node, [&](std::size_t input) { return tangents[input].has_value(); });
+  if (needs_reverse_mode(node.primitive)) {
+    fail(
+        "custom_vjp: backward has a while_loop whose number of steps depends on the cotangent, so "
+        "it gives no forward-mode derivative; use grad or vjp, or a fixed number of steps");
+  }
   Tape tape;
   std::vector<Tensor> cotangents;
   cotangents.reserve(rule.results.size());

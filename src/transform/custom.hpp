@@ -20,4 +20,8 @@ std::vector<Tensor> pull_back_custom(Node& node, const std::vector<bool>& wanted
                                      std::vector<Tensor> results);
 std::vector<Dual> push_forward_custom(Node& node, std::span<const Tensor> tangents);
 
+/// Whether it is, or holds, a rule in which a cotangent decides when a `while_loop` ends. Forward
+/// mode runs a rule on zeros, where such a loop would stop too soon.
+bool needs_reverse_mode(const graph::Primitive& primitive);
+
 }  // namespace jiffy::detail

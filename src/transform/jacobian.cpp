@@ -2,7 +2,6 @@
 
 #include "jiffy/transform/jacobian.hpp"
 
-#include "graph/graph.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/manipulation.hpp"
@@ -11,44 +10,22 @@
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 #include "transform/activity.hpp"
+#include "transform/custom.hpp"
 #include "transform/derivative.hpp"
 
 namespace jiffy::detail {
 namespace {
 
-/// Whether the test holds for a primitive, or for one at any depth in its body.
-bool holds(const graph::Primitive& primitive, bool (*test)(const graph::Primitive&)) {
-  if (!has_body(primitive.op)) return false;
-  if (test(primitive)) return true;
-  for (graph::NodeId id = 0; id < primitive.body->size(); ++id) {
-    if (holds(primitive.body->primitive(id), test)) return true;
-  }
-  return false;
-}
-
-bool is_unbounded_loop(const graph::Primitive& primitive) {
-  return primitive.op == graph::Op::scan &&
-         graph::Scan::decode(primitive.attributes).length == graph::Scan::kUnbounded;
-}
-
-/// Forward mode goes through a custom rule in reverse.
-bool is_irreversible_rule(const graph::Primitive& primitive) {
-  return primitive.op == graph::Op::custom && holds(primitive, is_unbounded_loop);
-}
-
 bool prefers_forward(std::span<const Tensor> outputs, const Tape& tape) {
   const Activity activity(tape, outputs);
-  bool needs_forward = false;
   for (std::size_t slot = 0; slot < activity.slot_count(); ++slot) {
     const Node* node = activity.computed_node(slot);
-    if (node == nullptr) continue;
-    if (holds(node->primitive, is_irreversible_rule)) return false;
-    needs_forward = needs_forward || holds(node->primitive, is_unbounded_loop);
+    if (node != nullptr && needs_reverse_mode(node->primitive)) return false;
   }
   std::int64_t excess = 0;
   for (const Tensor& output : outputs) excess += is_floating(output.dtype()) ? output.size() : 0;
   for (const auto& [input, varies] : tape.inputs()) excess -= varies ? input.size() : 0;
-  return needs_forward || excess >= 0;
+  return excess >= 0;
 }
 
 /// `sweep` of each tensor like `x` that has a single 1, stacked along the first or the last axis.

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "tensor/record.hpp"
+#include "transform/batch.hpp"
 
 namespace jiffy::detail {
 namespace {
@@ -46,6 +47,7 @@ class Reach {
     if (!is_source && std::ranges::none_of(inputs, std::identity())) return false;
     if (flow_ == Flow::derivative && blocks_derivatives(graph_.dtype(id), graph_.fn(id)))
       return false;
+    if (flow_ == Flow::lanes && is_in_any_lane(graph_, id)) return false;
     if (has_body(graph_.op(id)) && (!entered_.contains(id) || entered_[id].inputs != inputs)) {
       entered_[id] = {inputs, reached_results(flow_, graph_.primitive(id), inputs)};
     }

@@ -71,15 +71,6 @@ std::vector<Tensor> retrace(const Graph& graph, std::span<const Tensor> inputs,
   return outputs;
 }
 
-bool has_while_loop(const Graph& graph) {
-  for (NodeId id = 0; id < graph.size(); ++id) {
-    if (graph.op(id) != Op::scan) continue;
-    const std::int64_t length = graph::Scan::decode(graph.attributes(id)).length;
-    if (length == graph::Scan::kUnbounded || has_while_loop(graph.body(id))) return true;
-  }
-  return false;
-}
-
 /// The first few elements.
 std::string glimpse(const Tensor& x) {
   constexpr std::int64_t kShown = 3;
@@ -99,7 +90,7 @@ class TreePrinter {
       : options_(with_defaults({})),
         recording_(Draft().finish({}, {&x, 1})),
         graph_(recording_.graph),
-        wants_gradients_(options.gradients && is_floating(x.dtype()) && !has_while_loop(graph_)) {
+        wants_gradients_(options.gradients && is_floating(x.dtype())) {
     find_labels();
     add_line(graph_.outputs[0], options.depth, "", "");
     find_places();

@@ -84,7 +84,7 @@ class Mapping {
 
   /// Shared inputs are passed as they are, and so are captured.
   Recording trace(const LeafFunction& body, std::vector<Tensor>& outputs) const {
-    Trace trace(Trace::Kind::body);
+    Trace trace(Trace::Kind::body, size_);
     std::vector<Tensor> inputs;
     inputs.reserve(inputs_.size());
     for (const auto& [x, is_batched] : inputs_) {

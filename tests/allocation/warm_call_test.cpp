@@ -114,6 +114,16 @@ Tensor train_step(Net& net, optim::Adam& adam, const Tensor& x, const Tensor& la
   return loss;
 }
 
+TEST_F(WarmJitCall, OfAWhileLoopsGradientAllocatesNothingHoweverLongItRuns) {
+  const auto slope = jit(grad([](const Tensor& x, const Tensor& steps) {
+    return fori_loop(0, steps, [&](const Tensor& /*i*/, const Tensor& y) { return sin(y) + x; }, x);
+  }));
+  const Tensor x = ones({});
+  const Tensor counts = arange(23) * 500;
+  eval(x, counts);
+  EXPECT_EQ(allocations_once_warm([&](int count) { slope(x, counts(count)); }), 0);
+}
+
 TEST_F(WarmJitCall, OfATrainingStepOnSlicedBatchesAllocatesNothing) {
   // The larger layer's operands get packed.
   for (const int width : {2, 300}) {

@@ -215,9 +215,9 @@ inline void fori_step(Builder& b) {
   const std::int64_t most = b.random.between(0, 4);
   if (!may_nest(b, most - lower)) return;
   const Carries carries(b);
-  // A bound that is computed makes it a `while_loop`, which has no reverse mode.
+  // A bound that is computed makes it a `while_loop`.
   Variables bound;
-  if (b.sweep != Sweep::reverse && b.random.one_in(2)) bound = {computed_integers(b, {}, -1, most)};
+  if (b.random.one_in(2)) bound = {computed_integers(b, {}, -1, most)};
   Block body = counted_body(b, carries, most - lower);
   const Variables operands = joined(joined(carries.initial, bound), body.prune());
   const auto compute = [=](const Scope& outer) {
@@ -242,7 +242,7 @@ inline Tensor parity(const Tensor& x) { return sum(x > 0) % 2; }
 
 inline void while_step(Builder& b) {
   constexpr std::int64_t kMostTurns = 4;
-  if (b.sweep == Sweep::reverse || !may_nest(b, kMostTurns)) return;
+  if (!may_nest(b, kMostTurns)) return;
   const Carries carries(b);
   const Variable limit = computed_integers(b, {}, 0, kMostTurns - 1);
   Block body = counted_body(b, carries, kMostTurns);

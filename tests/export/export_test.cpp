@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -121,6 +122,25 @@ TEST(Export, RunsLoopsBranchesAndSorts) {
     SHOW(steps, 1);)");
   // The Collatz sequence from 27 is known for its 111 steps.
   EXPECT_EQ(output, "3 2 6 5 10 1 3 5 1 3 6 0 2 4 111 ");
+}
+
+TEST(Export, RunsASwitchInTheGradientOfAWhileLoop) {
+  const auto power = [](Tensor x, Tensor steps) {
+    const auto step = [&](const Tensor& i, const Tensor& y) {
+      return switch_(
+          i % 3, std::tuple([&] { return y * x; }, [&] { return y; }, [&] { return y * x * x; }));
+    };
+    return fori_loop(0, steps, step, ones_like(x));
+  };
+  const CCode code = export_c(grad(power), {}, ones({}, float64), zeros({}, int64));
+  EXPECT_THAT(numbers_in(run_exported(code, R"(
+    static model_workspace workspace;
+    const double x = 1.001;
+    const int64_t steps = 3000;
+    double slope[1];
+    model_run(&x, &steps, slope, &workspace);
+    SHOW(slope, 1);)")),
+              ElementsAre(DoubleNear(3000 * std::pow(1.001, 2999), 1e-3)));
 }
 
 TEST(Export, RunsStreamsInTurnAndLeavesOutPrinting) {

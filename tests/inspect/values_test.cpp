@@ -60,10 +60,14 @@ TEST(PrintTree, DifferentiatesThroughALoop) {
   EXPECT_THAT(tree_of(cube), ContainsRegex("'x' +float32\\[\\] +2 +12 "));
 }
 
+TEST(PrintTree, DifferentiatesThroughAWhileLoop) {
+  const Tensor x = label(asarray<float>({2}, {}), "x");
+  const Tensor power =
+      while_loop([](const Tensor& y) { return y < 10; }, [](const Tensor& y) { return y * y; }, x);
+  EXPECT_THAT(tree_of(power), ContainsRegex("'x' +float32\\[\\] +2 +32 "));
+}
+
 TEST(PrintTree, ShowsWhatHasNoGradientOrIsNoDouble) {
-  const Tensor power = while_loop([](const Tensor& y) { return y < 10; },
-                                  [](const Tensor& y) { return y * y; }, asarray<float>({2}, {}));
-  EXPECT_THAT(tree_of(power), ContainsRegex("value +place\nscan +float32\\[\\] +16 "));
   EXPECT_THAT(tree_of(asarray<std::int64_t>({(std::int64_t{1} << 53) + 1})),
               ContainsRegex("\\[9007199254740993\\]"));
   const ScopedOptions scope({.check_nan = true});

@@ -47,6 +47,20 @@ Tensor written_in_a_loop(const Tensor& x) {
   return fori_loop(1, x.shape(1), step, x);
 }
 
+Tensor switched(const Tensor& x, const Tensor& index) {
+  return switch_(index,
+                 std::tuple([&] { return sin(x); }, [&] { return x * x; }, [&] { return x; }));
+}
+
+Tensor squashed_while(const Tensor& first, const Tensor& gain, const Tensor& count) {
+  using Counted = std::pair<Tensor, Tensor>;
+  const auto step = [&](const Counted& now) {
+    return Counted(now.first + 1, sin(now.second) * gain);
+  };
+  return while_loop([&](const Counted& now) { return now.first < count; }, step, Counted(0, first))
+      .second;
+}
+
 Tensor layer(const Tensor& x, const Tensor& weights) { return tanh(matmul(weights, x)); }
 
 Tensor checkpointed(const Tensor& x, const Tensor& weights) {
@@ -116,6 +130,12 @@ const Topic kTransformRows(
                       "np.sin(np.sin(np.sin(a) * a) * a) * a + a"),
         transform_row("assigning in a loop", {numbers({3, 5})}, CALL(written_in_a_loop(a)),
                       "np.cumprod(a, 1)"),
+        transform_row("switch", {numbers({11}), indices_below(3, {})},
+                      CALL(std::pair(switched(a, b), switched(a, b + 1))),
+                      "[np.sin(a), a * a, a][b], [a * a, a, a][b]"),
+        transform_row("while_loop", {numbers({3}), numbers({3}), indices_below(4, {})},
+                      CALL(squashed_while(a, b, c + 1)),
+                      "scan(lambda h, i: (np.sin(h) * b, h), a, range(c + 1))[0]"),
         transform_row("checkpoint", {numbers({3}), numbers({3, 3})}, CALL(checkpointed(a, b)),
                       "np.tanh(b @ np.tanh(b @ a)) * a"),
         transform_row("custom_vjp", {numbers({11})}, CALL(own_tanh(a)), "np.tanh(a)"),

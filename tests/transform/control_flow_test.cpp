@@ -59,9 +59,8 @@ TEST_P(ControlFlow, AWhileLoopHasForwardDerivativesOfAnyOrder) {
   EXPECT_HOLDS(jacobian(of_sum)(asarray<double>({1, 3})), {0.25, 0.25}, 1e-10);
 }
 
-TEST_P(ControlFlow, AWhileLoopHasNoReverseDerivativeUnlessGivenARule) {
+TEST_P(ControlFlow, AWhileLoopMayBeGivenARule) {
   const Tensor four = full({}, 4, float64);
-  EXPECT_ERROR(grad(newton_root)(four), "while_loop", "reverse", "jvp", "custom_vjp");
   const auto forward = [](const Tensor& x) {
     const Tensor y = newton_root(x);
     return std::pair(y, y);

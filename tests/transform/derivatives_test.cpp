@@ -273,7 +273,7 @@ TEST_P(Derivatives, ACustomRuleNeverDropsAGradientSilently) {
   EXPECT_HOLDS(grad(timed)(two), {2 * 3 * 4});
 }
 
-TEST_P(Derivatives, AJacobianGoesInReverseThroughARuleThatIterates) {
+TEST_P(Derivatives, AJacobianGoesThroughARuleThatIterates) {
   using Iterate = std::pair<Tensor, Tensor>;
   const auto solve = [](const Tensor& b) {
     const auto step = [&](const Iterate& now) {
