@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "graph/threefry.hpp"
+#include "kernel/division.hpp"
 #include "kernel/halves.hpp"
 #include "kernel/math.hpp"
 
@@ -33,6 +34,10 @@ std::optional<Expression> expansion(Kernel& kernel, const Instruction& instructi
   if (instruction.fn == Fn::threefry) return random_bits(x, y);
   if (instruction.fn == Fn::convert && (is_half(x.dtype()) || is_half(instruction.dtype))) {
     return convert_half(x, instruction.dtype);
+  }
+  // A GPU's threads, and a portable compiler, divide well enough by themselves.
+  if (instruction.fn == Fn::floor_divide || instruction.fn == Fn::remainder) {
+    if (math == Math::expanded) return expand_division(instruction.fn, x, y);
   }
   if (!is_floating(x.dtype())) return std::nullopt;
   if (math == Math::library && instruction.fn != Fn::erfinv) return std::nullopt;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <optional>
 
 #include "graph/scalar.hpp"
 #include "kernel/kernel.hpp"
@@ -16,6 +17,12 @@ class Expression {
   ValueId id() const { return id_; }
   DType dtype() const { return kernel_->body[id_].dtype; }
   bool keeps_subnormals() const { return kernel_->keeps_subnormals; }
+  /// Its bits, if it is a constant.
+  std::optional<Bits> constant() const {
+    const Instruction& instruction = kernel_->body[id_];
+    if (instruction.kind != Kind::constant) return std::nullopt;
+    return load_bits(&instruction.literal, dtype());
+  }
 
   /// A constant of this value's dtype.
   template <Element T>
@@ -32,7 +39,8 @@ class Expression {
   Expression convert(DType to) const { return apply(Fn::convert, to); }
   Expression bitcast(DType to) const { return apply(Fn::bitcast, to); }
 
-  /// This value; but where `rare` holds, the slow scalar definition of `fn` on `operand`.
+  /// This value; but where `rare` holds, the slow scalar definition of `fn` on `operand`. If
+  /// `fn` takes two, this value is the second there.
   Expression patched(Fn fn, Expression operand, Expression rare) const {
     return {*kernel_, kernel_->add({Kind::patch, fn, dtype(), 0, {id_, operand.id_, rare.id_}})};
   }

@@ -58,8 +58,9 @@ enum class Kind : std::uint8_t {
   load,
   /// `fn` of the inputs.
   map,
-  /// The first input; but where the third holds, the scalar definition of `fn` on the second. That
-  /// is slow, and is for the rare arguments that a fast formula gets wrong.
+  /// The first input; but where the third holds, the scalar definition of `fn` on the second,
+  /// and on the first if it takes two. That is slow, and is for the rare arguments that a fast
+  /// formula gets wrong.
   patch,
   /// The input, combined by `fn` over the reduced axes, in `pass`.
   reduce,

@@ -27,8 +27,8 @@ void patch_lanes(std::array<Constant, 3>* vectors, graph::ScalarFunction functio
   Bits value = 0;
   for (std::size_t at = 0; at < kMaxVectorBytes; at += bytes, mask >>= 1) {
     if (at < count * bytes) {
-      value = (mask & 1) != 0 ? function(load_bits(&operands[at], word), 0, 0)
-                              : load_bits(&values[at], word);
+      value = load_bits(&values[at], word);
+      if ((mask & 1) != 0) value = function(load_bits(&operands[at], word), value, 0);
     }
     store_bits(&values[at], value, word);
   }

@@ -115,7 +115,7 @@ std::string Nest::expression(const Instruction& instruction) {
   JIFFY_ENSURE(instruction.kind == Kind::patch);
   const auto& [fast, argument, is_rare] = inputs;
   return text("{} ? {} : {}", is_rare.text,
-              spell(instruction.fn, instruction.dtype, {argument}, routines_), fast.text);
+              spell(instruction.fn, instruction.dtype, {argument, fast}, routines_), fast.text);
 }
 
 std::string Nest::offset(std::size_t access) const {
