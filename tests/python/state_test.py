@@ -165,6 +165,19 @@ def test_a_change_that_a_second_name_would_see_is_an_error(transform):
         transform(change)((x, x))
 
 
+@each_transform
+def test_a_change_through_both_an_argument_and_a_closure_is_an_error(transform):
+    x = jf.zeros(1)
+
+    def change(given):
+        given[0] += 1
+        x[0] += 1
+        return given[0]
+
+    with pytest.raises(ValueError, match="capture"):
+        transform(change)(x)
+
+
 def test_an_attribute_that_a_copy_would_lose_is_an_error():
     @dataclasses.dataclass
     class Scaled:
@@ -316,6 +329,9 @@ def test_weights_that_were_assigned_one_tensor_do_not_train_apart():
             use(model)
     model[1].weight = model[0].weight.copy()
     assert slope(model)[1].bias.tolist() == [1, 1, 1]
+    model.extra = [jf.ones(1)] * 2
+    with pytest.raises(ValueError, match=r"'extra\.0' and 'extra\.1'"):
+        slope(model)
     layers = nn.Sequential(*(copy.deepcopy(model[1]) for _ in range(2)))
     assert jf.grad(lambda m: m[0](X).sum())(layers)[1].bias.tolist() == [0, 0, 0]
 
