@@ -39,8 +39,9 @@ enum class Op : std::uint8_t {
   /// (base, int64 indices, slices); a `Lookup`. Combines each slice into the base, in order, by a
   /// `Fn`: `add`, `maximum`, `minimum`, or `copy` to overwrite. It fails on a bad index.
   scatter,
-  /// (int64 keys); none. The positions that put each last axis in ascending order, ties as they
-  /// lie.
+  /// (a signed integer or a float, of 32 or 64 bits); an `Ordering`. The int64 positions that put
+  /// each last axis in order, or as many of the first as the result's has room for; or else all the
+  /// elements, in that order.
   argsort,
   /// (operand); the AxisSet to drop. Combines by a `Fn`: `add`, `maximum` or `minimum`.
   reduce,

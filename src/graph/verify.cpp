@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "graph/ordering.hpp"
 
 namespace jiffy::graph {
 namespace {
@@ -45,6 +46,17 @@ bool is_valid_map(const Graph& graph, NodeId id) {
   }
   return fn == Fn::convert || fn == Fn::bitcast ||
          graph.dtype(id) == (is_comparison(fn) ? bool_ : operand);
+}
+
+bool is_valid_sort(const Graph& graph, NodeId id) {
+  const DType dtype = graph.dtype(graph.input(id, 0));
+  const Dims rows = graph.shape(graph.input(id, 0));
+  const Dims shape = graph.shape(id);
+  if (size_of(dtype) < 4 || is_unsigned_integer(dtype) || shape.empty()) return false;
+  if (Ordering::decode(graph.attributes(id)).gives_values)
+    return graph.dtype(id) == dtype && same(rows, shape);
+  return graph.dtype(id) == int64 && shape.back() <= rows.back() &&
+         same(rows.first(rows.size() - 1), shape.first(shape.size() - 1));
 }
 
 bool is_valid_scan(const Graph& graph, NodeId id) {
@@ -93,7 +105,7 @@ bool is_valid(const Graph& graph, NodeId id) {
              !graph.view(id).overlapping_axis(shape_of(1));
     case Op::gather: return are_slices(graph, id, id);
     case Op::scatter: return same(shape_of(0), shape) && are_slices(graph, id, inputs[2]);
-    case Op::argsort: return keeps_dtype && graph.dtype(id) == int64 && same(shape_of(0), shape);
+    case Op::argsort: return is_valid_sort(graph, id);
     case Op::reduce:
       return keeps_dtype && same(without_axes(shape_of(0), graph.attribute(id)), shape);
     case Op::contract:

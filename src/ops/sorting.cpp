@@ -6,7 +6,6 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/indexing.hpp"
-#include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
@@ -14,17 +13,20 @@
 namespace jiffy {
 namespace {
 
+/// `function`, which works along the last axis, along any.
+template <class Function>
+Tensor as_last_axis(const char* operation, const Tensor& x, std::int64_t axis, Function function) {
+  const std::size_t along = normalize_axis(operation, axis, x.shape().size());
+  const std::size_t last = x.shape().size() - 1;
+  return detail::move_axes(function(detail::move_axes(x, along, last)), last, along);
+}
+
 /// The first `count` positions of the sorted order along an axis, or all of them.
 Tensor sorted_positions(const char* operation, const Tensor& x, const SortOptions& options,
                         std::optional<std::int64_t> count = {}) {
-  const std::size_t along = normalize_axis(operation, options.axis, x.shape().size());
-  const std::size_t last = x.shape().size() - 1;
-  const Tensor rows = detail::move_axes(x, along, last);
-  // Reversing only the result would reverse the ties too.
-  const Tensor order = options.descending
-                           ? rows.shape(-1) - 1 - flip(detail::argsort(flip(rows, -1)), -1)
-                           : detail::argsort(rows);
-  return detail::move_axes(order(ellipsis, slice(0, count)), last, along);
+  return as_last_axis(operation, x, options.axis, [&](const Tensor& rows) {
+    return detail::argsort(rows, options.descending, count);
+  });
 }
 
 Tensor sorts_before(const Tensor& a, const Tensor& b) {
@@ -35,7 +37,8 @@ Tensor sorts_before(const Tensor& a, const Tensor& b) {
 }  // namespace
 
 Tensor sort(const Tensor& x, const SortOptions& options) {
-  return take_along_axis(x, sorted_positions("sort", x, options), options.axis);
+  return as_last_axis("sort", x, options.axis,
+                      [&](const Tensor& rows) { return detail::sorted(rows, options.descending); });
 }
 
 Tensor argsort(const Tensor& x, const SortOptions& options) {

@@ -140,10 +140,11 @@ class Outliner {
 
   void describe(const schedule::Sort& sort, Instruction& out) {
     out.kind = "sort";
-    add_operation(out, Op::argsort, Fn::copy, int64, sort.rows * sort.length);
+    add_operation(out, Op::argsort, Fn::copy, sort.dtype, sort.rows * sort.length);
     use(0, out.reads);
     use(1, out.writes);
-    out.bytes = 2 * sort.rows * sort.length * bytes_of(int64);
+    out.bytes = sort.rows *
+                (sort.length * bytes_of(sort.dtype) + sort.kept * bytes_of(sort.result_dtype()));
   }
 
   void describe(const schedule::Observe& observe, Instruction& out) {

@@ -73,12 +73,10 @@ void Builder::shuffle(Shuffle step) {
   append(std::move(step));
 }
 
-void Builder::sort(const Address& keys, const Address& order, std::int64_t rows,
-                   std::int64_t length) {
-  constexpr auto kEntryBytes = static_cast<std::int64_t>(sizeof(Sort::Entry));
-  const Address scratch =
-      temporary(length * (target_.gpu == nullptr ? kEntryBytes : rows * bytes_of(int64)));
-  append(Sort{keys, order, scratch, rows, length});
+void Builder::sort(Sort step) {
+  const std::int64_t words = step.length * (target_.gpu == nullptr ? 2 : 3 * step.rows);
+  step.scratch = temporary(words * bytes_of(int64));
+  append(step);
 }
 
 void Builder::open(Loop& step, std::span<const Address> invariants) {

@@ -38,7 +38,7 @@ class Builder {
                   const graph::Lookup& lookup = {});
   void shuffle(Shuffle step);
   void observe(Observe step) { append(std::move(step)); }
-  void sort(const Address& keys, const Address& order, std::int64_t rows, std::int64_t length);
+  void sort(Sort step);
 
   /// Repeats the steps that `body(counter)` appends. It fills in the loop's counter and length.
   /// Nothing in the loop may write to the `invariants`' slots.

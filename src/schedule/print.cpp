@@ -35,7 +35,9 @@ std::string to_text(const Program& program, const Step& step) {
                 to_text(shuffle->list.first));
   }
   if (const auto* sort = std::get_if<Sort>(&step)) {
-    return text("order {} rows of {} from {} to {}", sort->rows, sort->length, to_text(sort->keys),
+    return text("order {} rows of {} from {}{}, and write {} {} of each to {}", sort->rows,
+                sort->length, to_text(sort->keys), sort->ordering.descending ? ", descending" : "",
+                sort->kept, sort->ordering.gives_values ? "values" : "positions",
                 to_text(sort->order));
   }
   if (const auto* observe = std::get_if<Observe>(&step)) {

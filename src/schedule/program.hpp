@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "graph/ordering.hpp"
 #include "graph/primitive.hpp"
 #include "kernel/kernel.hpp"
 
@@ -62,17 +63,20 @@ struct Loop {
   bool interruptible = false;
 };
 
-/// Writes the positions that put each row of int64 keys in order. Both arrays are row-major.
+/// Writes an argsort's result, which has `kept` elements for each row of keys. Both arrays are
+/// row-major.
 struct Sort {
-  /// A key and its position. The scratch memory holds a row of them; or on a GPU, it is as large as
-  /// the order.
-  using Entry = std::pair<std::int64_t, std::int64_t>;
-
   Address keys;
   Address order;
+  /// Two int64 for each key of a row; or on a GPU, three for each key of all the rows.
   Address scratch;
   std::int64_t rows;
   std::int64_t length;
+  std::int64_t kept = length;
+  DType dtype = int64;
+  graph::Ordering ordering = {};
+
+  DType result_dtype() const { return ordering.gives_values ? dtype : int64; }
 };
 
 /// A gather or a scatter, for which a `Loop` of launches would be mostly overhead: of single

@@ -213,10 +213,16 @@ class GraphScheduler {
   }
 
   void add_argsort(NodeId id) {
-    const Dims shape = graph_.shape(id);
-    const Address keys = dense(graph_.input(id, 0));
-    builder_.sort(keys, storage_.place_result(id, time_).address,
-                  element_count(shape) / shape.back(), shape.back());
+    const NodeId source = graph_.input(id, 0);
+    const Dims shape = graph_.shape(source);
+    builder_.sort({.keys = dense(source),
+                   .order = storage_.place_result(id, time_).address,
+                   .scratch = {},
+                   .rows = element_count(shape) / shape.back(),
+                   .length = shape.back(),
+                   .kept = graph_.shape(id).back(),
+                   .dtype = graph_.dtype(source),
+                   .ordering = graph::Ordering::decode(graph_.attributes(id))});
   }
 
   void add_observe(NodeId id) {

@@ -6,6 +6,7 @@
 #include "base/fail.hpp"
 #include "base/float_mode.hpp"
 #include "base/hash.hpp"
+#include "graph/ordering.hpp"
 #include "graph/scalar.hpp"
 #include "jiffy/tensor/auxiliary.hpp"
 #include "jiffy/tensor/tree.hpp"
@@ -114,22 +115,19 @@ void check_has_slices(const Tensor& array, const Tensor& indices, const graph::L
        lookup.axis, array.shape());
 }
 
-/// int64 values in the order of `x`, so that a back end sorts one dtype only.
-Tensor sort_keys(const Tensor& x) {
-  const auto number = [&](Bits bits, DType dtype) { return make_literal(bits, x.shape(), dtype); };
-  const Tensor top = number(INT64_MAX, int64);
-  if (x.dtype() == uint64) {
-    return map(Fn::bit_xor, {convert(x, int64), number(to_bits(INT64_MIN), int64)}, int64);
-  }
-  if (!is_floating(x.dtype())) return convert(x, int64);
-  const AuxiliaryScope auxiliary(x.dtype() != float64);
-  // Adding 0 makes the two zeros one. The bits of a negative float run the other way.
-  const Tensor wide = map(Fn::add, {convert(x, float64), number(0, float64)}, float64);
-  const Tensor bits = map(Fn::bitcast, {wide}, int64);
-  const Tensor negative = map(Fn::less, {bits, number(0, int64)}, bool_);
-  const Tensor keys =
-      map(Fn::select, {negative, map(Fn::bit_xor, {bits, top}, int64), bits}, int64);
-  return map(Fn::select, {map(Fn::not_equal, {wide, wide}, bool_), top, keys}, int64);
+/// Its own inverse: it turns unsigned integers into signed ones in the same order, or back.
+Tensor with_top_bit_flipped(const Tensor& x, DType dtype) {
+  const Bits top = Bits{1} << (8 * size_of(dtype) - 1);
+  const Tensor bit = make_literal(load_bits(&top, dtype), x.shape(), dtype);
+  return map(Fn::bit_xor, {convert(x, dtype), bit}, dtype);
+}
+
+/// Values in the order of `x`, in one of the dtypes that a back end sorts.
+Tensor sortable(const Tensor& x) {
+  if (is_floating(x.dtype())) return widened(x);
+  if (size_of(x.dtype()) < 4) return convert(x, int32);
+  if (is_signed_integer(x.dtype())) return x;
+  return with_top_bit_flipped(x, x.dtype() == uint32 ? int32 : int64);
 }
 
 template <class... Tensors>
@@ -339,9 +337,21 @@ Tensor scatter(Fn combine, const Tensor& base, const Tensor& indices, const Tens
                 nodes(base, indices, slices), base.shape(), base.dtype());
 }
 
-Tensor argsort(const Tensor& x) {
-  const Tensor keys = sort_keys(x);
-  return record({.op = Op::argsort}, nodes(keys), x.shape(), int64);
+Tensor argsort(const Tensor& x, bool descending, std::optional<std::int64_t> count) {
+  Shape shape = x.shape();
+  shape.back() = count.value_or(shape.back());
+  const Tensor keys = sortable(x);
+  return record({.op = Op::argsort, .attributes = graph::Ordering{descending}.encode()},
+                nodes(keys), shape, int64);
+}
+
+Tensor sorted(const Tensor& x, bool descending) {
+  const Tensor keys = sortable(x);
+  const graph::Ordering ordering{.descending = descending, .gives_values = true};
+  const Tensor values = record({.op = Op::argsort, .attributes = ordering.encode()}, nodes(keys),
+                               x.shape(), keys.dtype());
+  return x.dtype() == uint32 || x.dtype() == uint64 ? with_top_bit_flipped(values, x.dtype())
+                                                    : convert(values, x.dtype());
 }
 
 Tensor reduce(Fn combine, const Tensor& x, AxisSet axes) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
 #include <span>
 
 #include "graph/primitive.hpp"
@@ -61,8 +62,11 @@ Tensor fill(const Tensor& base, const graph::View& part, const Tensor& value);
 Tensor gather(const Tensor& source, const Tensor& indices, const graph::Lookup& lookup = {});
 Tensor scatter(graph::Fn combine, const Tensor& base, const Tensor& indices, const Tensor& slices,
                const graph::Lookup& lookup = {});
-/// The int64 positions that put the last axis in ascending order: ties as they lie, and NaN last.
-Tensor argsort(const Tensor& x);
+/// The int64 positions that put the last axis in order, or the first `count` of them. Ties stay as
+/// they lie, and NaN is the greatest.
+Tensor argsort(const Tensor& x, bool descending = false, std::optional<std::int64_t> count = {});
+/// The elements in that order.
+Tensor sorted(const Tensor& x, bool descending);
 Tensor reduce(graph::Fn combine, const Tensor& x, AxisSet axes);
 /// `rank` is the result's.
 Tensor contract(const Tensor& a, const Tensor& b, Dims labels, std::size_t rank);

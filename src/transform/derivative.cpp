@@ -1,6 +1,7 @@
 #include "transform/derivative.hpp"
 
 #include "base/fail.hpp"
+#include "graph/ordering.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "tensor/record.hpp"
@@ -48,6 +49,11 @@ Tensor spread(const Tensor& reduced, AxisSet axes, const Shape& shape) {
     }
   }
   return view(reduced, repeat, shape);
+}
+
+Tensor sorted_from(Node& node) {
+  const auto ordering = graph::Ordering::decode(node.primitive.attributes);
+  return argsort(handle_to(*node.inputs[0]), ordering.descending);
 }
 
 Winners::Winners(Node& node) {

@@ -31,6 +31,9 @@ Tensor accepted(const char* what, const Tensor& given, const Tensor& like);
 /// Repeats a reduction's result along the axes that it dropped.
 Tensor spread(const Tensor& reduced, AxisSet axes, const Shape& shape);
 
+/// For a node that sorts values, the positions that it takes them from.
+Tensor sorted_from(Node& node);
+
 /// Who set the result of a reduction or a scatter by `maximum` or `minimum`. They share its
 /// derivative equally. A NaN is the extreme wherever there is one.
 struct Winners {

@@ -3,6 +3,7 @@
 #include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/indexing.hpp"
 #include "tensor/record.hpp"
 #include "transform/partials.hpp"
 
@@ -84,12 +85,12 @@ Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t, const Ten
       return plus(total, update(t, part(), zeros(node.inputs[1]->shape, t.dtype())));
     case Op::gather: return pull_back_gather(node, t, total);
     case Op::scatter: return plus(total, pull_back_scatter(node, input, t));
+    case Op::argsort: return plus(total, put_along_axis(zeros_like(t), sorted_from(node), t, -1));
     case Op::reduce: return plus(total, pull_back_reduce(node, t));
     case Op::contract: return plus(total, pull_back_contract(node, input, t));
     case Op::parameter:
     case Op::constant:
     case Op::iota:
-    case Op::argsort:
     case Op::scan:
     case Op::custom:
     case Op::observe:

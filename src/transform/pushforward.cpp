@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/indexing.hpp"
 #include "jiffy/transform/tape.hpp"
 #include "tensor/loop.hpp"
 #include "tensor/record.hpp"
@@ -149,11 +150,11 @@ Tensor push_forward_node(Node& node, std::span<const Tensor> tangents) {
     case Op::scatter:
     case Op::reduce:
       return chooses ? push_forward_extreme(node, tangents) : on_tangents(node, tangents);
+    case Op::argsort: return take_along_axis(tangents[0], sorted_from(node), -1);
     case Op::contract: return push_forward_contract(node, tangents);
     case Op::parameter:
     case Op::constant:
     case Op::iota:
-    case Op::argsort:
     case Op::scan:
     case Op::custom:
     case Op::observe:

@@ -124,6 +124,26 @@ TEST(Export, RunsLoopsBranchesAndSorts) {
   EXPECT_EQ(output, "3 2 6 5 10 1 3 5 1 3 6 0 2 4 111 ");
 }
 
+TEST(Export, SortsAndSelectsAsTheLibraryDoes) {
+  Rng rng(3);
+  const Tensor x = astype(rng.integers({2, 45}, -9, 9), float32);
+  const auto function = [](Tensor rows) {
+    const Tensor some_nan = rows / astype(rows != 0, float32);
+    return std::tuple(sort(rows, {.descending = true}), top_k(some_nan, 11).indices,
+                      argsort(astype(rows, uint8)));
+  };
+  const std::string statements = c_array("float", "x", x) + R"(
+    static model_workspace workspace;
+    float sorted[90];
+    int64_t best[22], order[90];
+    model_run(x, sorted, best, order, &workspace);
+    SHOW(sorted, 90);
+    SHOW(best, 22);
+    SHOW(order, 90);)";
+  EXPECT_EQ(numbers_in(run_exported(export_c(function, {}, x), statements)),
+            values_of(tree::leaves(function(x))));
+}
+
 TEST(Export, RunsASwitchInTheGradientOfAWhileLoop) {
   const auto power = [](Tensor x, Tensor steps) {
     const auto step = [&](const Tensor& i, const Tensor& y) {

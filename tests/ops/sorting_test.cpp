@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <vector>
 
 #include "jiffy/jiffy.hpp"
 #include "support/backends.hpp"
@@ -13,6 +14,13 @@ TEST_P(Sorting, LeavesEqualZerosInTheirOrder) {
   const Tensor x = asarray<float>({0.0F, -0.0F, 1, 0.0F});
   EXPECT_HOLDS(1 / sort(x), {kInf, -kInf, kInf, 1});
   EXPECT_HOLDS(1 / sort(x, {.descending = true}), {1, kInf, -kInf, kInf});
+}
+
+TEST_P(Sorting, KeepsSubnormalsAndTellsThemApart) {
+  constexpr float kTiny = 0x1p-149F;
+  const Tensor x = asarray<float>({2 * kTiny, 0, kTiny, -kTiny});
+  EXPECT_EQ(sort(x).to_vector<float>(), std::vector<float>({-kTiny, 0, kTiny, 2 * kTiny}));
+  EXPECT_HOLDS(argsort(x), {3, 1, 2, 0});
 }
 
 TEST_P(Sorting, TopKTakesFromNoneToAll) {

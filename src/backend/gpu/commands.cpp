@@ -8,6 +8,7 @@
 
 #include "backend/source/dialect.hpp"
 #include "backend/source/grid_kernel.hpp"
+#include "graph/scalar.hpp"
 #include "kernel/product.hpp"
 
 namespace jiffy::gpu {
@@ -187,6 +188,7 @@ class ScriptWriter {
     }
   }
 
+  /// Of int64 keys, ascending and whole. Its scratch memory is as large as they are.
   void sort_rows(const schedule::Sort& sort, std::vector<Dispatch>& out) const {
     const std::int64_t total = sort.rows * sort.length;
     // The runs go back and forth, and must end up in the order.
@@ -201,7 +203,20 @@ class ScriptWriter {
 
   void add(const schedule::Sort& sort, std::size_t step, Commands& out) const {
     Work work{step, {}};
-    if (sort.rows * sort.length > 0) sort_rows(sort, work.dispatches);
+    const std::int64_t total = sort.rows * sort.length;
+    const Address keys = sort.scratch + total * bytes_of(int64);
+    const Address order = keys + total * bytes_of(int64);
+    const std::int64_t bytes = bytes_of(sort.dtype);
+    const Bits infinity =
+        is_floating(sort.dtype) ? graph::identity_of(graph::Fn::minimum, sort.dtype) : 0;
+    work.dispatches.push_back(
+        over(total, Control::key, {sort.keys, keys},
+             {total, bytes, from_bits<std::int64_t>(infinity), sort.ordering.descending ? -1 : 0}));
+    sort_rows({keys, order, sort.scratch, sort.rows, sort.length}, work.dispatches);
+    const std::int64_t written = sort.rows * sort.kept;
+    work.dispatches.push_back(
+        over(written, Control::pick, {sort.keys, order, sort.order},
+             {written, sort.length, sort.kept, sort.ordering.gives_values ? bytes : 0}));
     out.push_back({std::move(work)});
   }
 

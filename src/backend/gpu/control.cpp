@@ -69,6 +69,19 @@ JF_KERNEL(JF_THREADS) jf_check(JF_TABLE JF_ARRAY(0) JF_ARRAY(1), int64_t step, i
   if (bad < count) jf_fail(table, stream, step, JF_POINTER(int64_t, 0)[bad * stride]);
 }
 
+/* Gives elements of so many bytes the int64 keys that graph/ordering.hpp defines. `infinity` is that
+   float's bits, or 0 for integers. */
+JF_KERNEL(JF_THREADS) jf_key(JF_TABLE JF_ARRAY(0) JF_ARRAY(1), int64_t total, int64_t bytes,
+    int64_t infinity, int64_t flip) {
+  if (JF_HALTED || JF_ELEMENT >= total) return;
+  int64_t key = bytes == 4 ? JF_POINTER(int32_t, 0)[JF_ELEMENT] : JF_POINTER(int64_t, 0)[JF_ELEMENT];
+  if (infinity) {
+    const int64_t size = key & (bytes == 4 ? INT32_MAX : INT64_MAX);
+    key = size > infinity ? infinity + 1 : key < 0 ? -size : size;
+  }
+  JF_POINTER(int64_t, 1)[JF_ELEMENT] = key ^ flip;
+}
+
 /* Sorts each run of each row, stably: a key's place is how many come before it. */
 JF_KERNEL(JF_THREADS) jf_rank(JF_TABLE JF_ARRAY(0) JF_ARRAY(1), int64_t total, int64_t length,
     int64_t run) {
@@ -98,6 +111,16 @@ JF_KERNEL(JF_THREADS) jf_merge(JF_TABLE JF_ARRAY(0) JF_ARRAY(1) JF_ARRAY(2), int
   JF_POINTER(int64_t, 2)[row + pair + (own - pair) % run + (low - other)] = order[own];
 }
 
+/* Writes the first positions of each row's order; or with `bytes`, the elements that they name. */
+JF_KERNEL(JF_THREADS) jf_pick(JF_TABLE JF_ARRAY(0) JF_ARRAY(1) JF_ARRAY(2), int64_t total,
+    int64_t length, int64_t kept, int64_t bytes) {
+  if (JF_HALTED || JF_ELEMENT >= total) return;
+  const int64_t row = JF_ELEMENT / kept * length;
+  const int64_t at = JF_POINTER(int64_t, 1)[row + JF_ELEMENT % kept];
+  if (bytes == 4) JF_POINTER(int32_t, 2)[JF_ELEMENT] = JF_POINTER(int32_t, 0)[row + at];
+  else JF_POINTER(int64_t, 2)[JF_ELEMENT] = bytes ? JF_POINTER(int64_t, 0)[row + at] : at;
+}
+
 /* Gives each stream a copy of the slots, its own private memory, and its own first turn. */
 JF_KERNEL(JF_THREADS) jf_fork(JF_TABLE, int64_t streams, int64_t slots, int64_t counter,
     int64_t private_slot, int64_t private_bytes) {
@@ -123,8 +146,8 @@ Source control_source(source::Dialect dialect, int threads) {
       "#define JF_BAD_INDEX {}\n",
       threads, kFailed, +kFailedStepSlot, +kBadIndexSlot);
   return {source::gpu_prelude(dialect) + numbers + kControlKernels,
-          {"jf_turn", "jf_leave", "jf_locate", "jf_check", "jf_rank", "jf_merge", "jf_fork",
-           "jf_join"}};
+          {"jf_turn", "jf_leave", "jf_locate", "jf_check", "jf_key", "jf_rank", "jf_merge",
+           "jf_pick", "jf_fork", "jf_join"}};
 }
 
 const Module& control_module(Device& device) {

@@ -10,7 +10,19 @@
 namespace jiffy::gpu {
 
 /// In the order of their source's names.
-enum class Control : std::uint8_t { turn, leave, locate, check, rank, merge, fork, join, count };
+enum class Control : std::uint8_t {
+  turn,
+  leave,
+  locate,
+  check,
+  key,
+  rank,
+  merge,
+  pick,
+  fork,
+  join,
+  count
+};
 
 /// A stream's table starts with these, before the program's slots.
 enum StatusSlot : std::uint8_t {

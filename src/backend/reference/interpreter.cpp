@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "backend/reference/nan_source.hpp"
+#include "graph/ordering.hpp"
 #include "graph/scalar.hpp"
 #include "jiffy/base/allocation.hpp"
 #include "runtime/executable.hpp"
@@ -207,13 +208,21 @@ class Interpreter {
 
   Array argsort(NodeId id) const {
     Array out = blank(id);
-    const std::int64_t length = graph_.shape(id).back();
-    for (std::int64_t start = 0; start < out.size(); start += length) {
-      const auto* keys = reinterpret_cast<const std::int64_t*>(input(id, 0).data(start));
-      auto* order = reinterpret_cast<std::int64_t*>(out.data(start));
-      std::iota(order, order + length, 0);
-      std::ranges::sort(order, order + length, {},
-                        [&](std::int64_t at) { return std::pair(keys[at], at); });
+    const Array& rows = input(id, 0);
+    const auto ordering = graph::Ordering::decode(graph_.attributes(id));
+    const std::int64_t length = input_shape(id, 0).back();
+    const std::int64_t kept = graph_.shape(id).back();
+    auto order = detail::vector_of<std::int64_t>(static_cast<std::size_t>(length));
+    for (std::int64_t start = 0, next = 0; start < rows.size(); start += length) {
+      std::iota(order.begin(), order.end(), start);
+      graph::with_sorted_type(rows.dtype(), [&]<class T>(T /*zero*/) {
+        std::ranges::stable_sort(order, {}, [&](std::int64_t at) {
+          return graph::sort_key<T>(from_bits<graph::SortWord<T>>(rows.get(at)),
+                                    ordering.descending);
+        });
+      });
+      for (const std::int64_t at : std::span(order).first(static_cast<std::size_t>(kept)))
+        out.set(next++, ordering.gives_values ? rows.get(at) : to_bits(at - start));
     }
     return out;
   }

@@ -103,21 +103,33 @@ constexpr auto kRoutines = std::to_array<Routine>({
   return a * b + c;
 #endif
 })"},
-    // A merge sort, which is stable, and needs only the scratch memory of one row.
+    {"sorts_before", Takes::floats,
+     "JF_INLINE int $N($T a, $T b) { return (a < b) | ((b != b) & (a == a)); }"},
+    {"sorts_before", Takes::anything, "JF_INLINE int $N($T a, $T b) { return a < b; }"},
+    // A merge sort, which is stable. No run need be longer than what is kept. It writes `positions`
+    // or `values`, and the other is null.
     {"argsort", Takes::anything,
-     R"(JF_OUTLINE void $N(const $T *keys, $T *order, $T *scratch, ptrdiff_t rows,
-    ptrdiff_t length) {
-  for (; rows > 0; --rows, keys += length, order += length) {
+     R"(JF_OUTLINE void $N(const $T *keys, int64_t *positions, $T *values, int64_t *scratch,
+    ptrdiff_t rows, ptrdiff_t length, ptrdiff_t kept, int descending) {
+  int64_t *order = scratch + length;
+  for (; rows > 0; --rows, keys += length) {
     for (ptrdiff_t at = 0; at < length; ++at) order[at] = at;
     for (ptrdiff_t run = 1; run < length; run *= 2) {
+      const ptrdiff_t count = run < kept ? run : kept;
       for (ptrdiff_t first = 0; first + run < length; first += 2 * run) {
-        const ptrdiff_t end = first + 2 * run < length ? first + 2 * run : length;
-        for (ptrdiff_t at = 0; at < run; ++at) scratch[at] = order[first + at];
-        for (ptrdiff_t left = 0, right = first + run, to = first; left < run; ++to) {
-          const int takes_right = right < end && keys[order[right]] < keys[scratch[left]];
+        const ptrdiff_t end = first + run + count < length ? first + run + count : length;
+        ptrdiff_t left = 0, right = first + run;
+        for (ptrdiff_t at = 0; at < count; ++at) scratch[at] = order[first + at];
+        for (ptrdiff_t to = first; left < count && to < first + kept; ++to) {
+          const $T a = keys[scratch[left]], b = right < end ? keys[order[right]] : a;
+          const int takes_right = descending ? @sorts_before(a, b) : @sorts_before(b, a);
           order[to] = takes_right ? order[right++] : scratch[left++];
         }
       }
+    }
+    for (ptrdiff_t at = 0; at < kept; ++at) {
+      if (values) *values++ = keys[order[at]];
+      else *positions++ = order[at];
     }
   }
 })"},

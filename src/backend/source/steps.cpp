@@ -48,9 +48,7 @@ class StepPrinter {
         print_loop(*loop, steps.subspan(at + 1, loop->length));
         at += loop->length;
       } else if (const auto* sort = std::get_if<schedule::Sort>(&steps[at])) {
-        out_.line("{}({}, {}, {}, {}, {});", routines_.use("argsort", int64),
-                  pointer(sort->keys, int64), pointer(sort->order, int64),
-                  pointer(sort->scratch, int64), sort->rows, sort->length);
+        print_sort(*sort);
       } else if (const auto* shuffle = std::get_if<schedule::Shuffle>(&steps[at])) {
         print_shuffle(*shuffle);
       } else {
@@ -146,6 +144,15 @@ class StepPrinter {
       out.line("return 1;");
     });
     return out.take();
+  }
+
+  void print_sort(const schedule::Sort& sort) {
+    const std::string result = pointer(sort.order, sort.result_dtype());
+    const bool gives_values = sort.ordering.gives_values;
+    out_.line("{}({}, {}, {}, {}, {}, {}, {}, {:d});", routines_.use("argsort", sort.dtype),
+              pointer(sort.keys, sort.dtype), gives_values ? "0" : result,
+              gives_values ? result : "0", pointer(sort.scratch, int64), sort.rows, sort.length,
+              sort.kept, sort.ordering.descending);
   }
 
   void print_shuffle(const schedule::Shuffle& shuffle) {
