@@ -101,19 +101,21 @@ def _run_one_of(
     layers = [each if is_tree(each) else None for each in functions]
     arguments = Arguments(operation, (operands, layers))
     given = [_core.tensor(leaf) for leaf in arguments.leaves]
-    results: list[Structure] = []
+    results: list[Any] = []
 
     def branch(at: int, _inputs: list[Tensor]) -> list[Any]:
         def apply(copies: Any) -> Any:
             return (functions[at] if layers[at] is None else copies[1][at])(*copies[0])
 
         result, after = arguments.call(apply, given)
-        results.append(flatten(result)[1])
-        return after + leaves_like(f"{operation}: the branches' results", results[0], result)
+        results.append(result)
+        what = f"{operation}: the branches' results"
+        return after + leaves_like(what, flatten(results[0])[1], result)
 
     chosen = choose([functools.partial(branch, at) for at in range(len(functions))])
     arguments.write_back(chosen)
-    return results[0].unflatten(chosen[len(given) :])
+    result = flatten(results[0])[1].unflatten(chosen[len(given) :])
+    return arguments.with_originals(result, *results)
 
 
 def cond(
