@@ -34,6 +34,15 @@ Trace::Kind kind_of_body(const graph::Scan& loop) {
   return loop.guarded || loop.length == 0 ? Trace::Kind::guarded_body : Trace::Kind::body;
 }
 
+void add_history(graph::Graph& body, std::size_t carries) {
+  std::vector<bool> is_stacked(body.size());
+  for (const graph::NodeId id : std::span(body.outputs).subspan(carries)) is_stacked[id] = true;
+  for (graph::NodeId id = 0; id < body.size(); ++id) {
+    if (!is_stacked[id] && is_worth_keeping(body, id)) body.outputs.push_back(id);
+  }
+  for (std::size_t at = 0; at < carries; ++at) body.outputs.push_back(body.parameters()[at]);
+}
+
 TracedBody trace_body(const char* operation, const graph::Scan& loop, const LeafFunction& body,
                       std::span<const Tensor> carries, std::span<const Tensor> xs) {
   Trace trace(kind_of_body(loop));
@@ -54,10 +63,10 @@ TracedBody trace_body(const char* operation, const graph::Scan& loop, const Leaf
                                           : strong(output));
     types.push_back(type_of(outputs.back()));
   }
-  if (NodeTape::may_reverse() && !loop.guarded && loop.length > 1) {
-    outputs.insert(outputs.end(), inputs.begin(), inputs.begin() + std::ssize(carries));
-  }
-  return {trace.finish(outputs), std::move(types)};
+  Recording recording = trace.finish(outputs);
+  if (NodeTape::may_reverse() && !loop.guarded && loop.length > 1)
+    add_history(recording.graph, carries.size());
+  return {std::move(recording), std::move(types)};
 }
 
 /// Gives each plain number among the carries the dtype that a step left it with. Returns whether
@@ -75,6 +84,14 @@ bool settle_carries(const char* operation, std::vector<Tensor>& carries,
 }
 
 }  // namespace
+
+bool is_worth_keeping(const graph::Graph& body, graph::NodeId id) {
+  // Storing an element and loading it again takes about as long as so many terms of a product, or
+  // as a math function does.
+  constexpr std::int64_t kLeastTerms = 64;
+  return body.op(id) == graph::Op::contract && is_floating(body.dtype(id)) &&
+         element_count(body.contraction(id).extents) / element_count(body.shape(id)) >= kLeastTerms;
+}
 
 std::vector<Tensor> record_loop(const char* operation, graph::Scan loop, const LeafFunction& body,
                                 std::span<const Tensor> carries, std::span<const Tensor> xs) {

@@ -1,6 +1,6 @@
 // The gradient of a scan is a scan the other way. A scan that is recorded for a tape also stacks
-// the carries that each step began with, and a backward step starts from those. A branch is a scan
-// of one guarded step, and so is its gradient.
+// the carries that each step began with, and its costly values. A backward step starts from those.
+// A branch is a scan of one guarded step, and so is its gradient.
 
 #include "base/fail.hpp"
 #include "tensor/loop.hpp"
@@ -27,6 +27,11 @@ class BackwardScan {
       seeded_ys_.push_back(at);
       xs_.push_back(results[at]);
     }
+    for (std::size_t at = loop_.carries; loop_.length > 1 && at < results.size(); ++at) {
+      if (!is_worth_keeping(pullback.body, pullback.body.outputs[at])) continue;
+      kept_ys_.push_back(at);
+      xs_.push_back(stack_of(node, at));
+    }
   }
 
   std::vector<Tensor> run() const {
@@ -48,8 +53,13 @@ class BackwardScan {
     do {
       JIFFY_ENSURE(at > loop_.carries);
     } while (body.outputs[--at] != parameter);
-    return result(handle_to(node), at, loop_.result_shape(at, body.shape(parameter)),
-                  body.dtype(parameter));
+    return stack_of(node, at);
+  }
+
+  Tensor stack_of(Node& node, std::size_t y) const {
+    const graph::Graph& body = pullback_.body;
+    const graph::NodeId id = body.outputs[y];
+    return result(handle_to(node), y, loop_.result_shape(y, body.shape(id)), body.dtype(id));
   }
 
   std::vector<Tensor> step(std::span<const Tensor> given) const {
@@ -64,7 +74,8 @@ class BackwardScan {
     const auto run = [&](std::span<const Tensor> watched) {
       return replay_quietly(pullback_.body, watched);
     };
-    return joined(given.first(guard_count()), pullback_.apply(run, arguments, after, seeds));
+    return joined(given.first(guard_count()),
+                  pullback_.apply(run, arguments, {kept_ys_, given.subspan(next)}, after, seeds));
   }
 
   const StepPullback& pullback_;
@@ -73,6 +84,8 @@ class BackwardScan {
   std::size_t first_varying_;
   /// The ys that have cotangents.
   std::vector<std::size_t> seeded_ys_;
+  /// The ys that a backward step takes as they are.
+  std::vector<std::size_t> kept_ys_;
   std::vector<Tensor> xs_;
 };
 

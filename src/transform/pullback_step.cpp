@@ -4,8 +4,10 @@
 
 #include "jiffy/transform/tape.hpp"
 #include "tensor/record.hpp"
+#include "tensor/trace.hpp"
 #include "transform/derivative.hpp"
 #include "transform/paths.hpp"
+#include "transform/replay.hpp"
 
 namespace jiffy::detail {
 namespace {
@@ -57,22 +59,36 @@ DType StepPullback::carried_dtype(std::size_t input, std::int64_t steps) const {
   return sum_dtype(dtype, std::min(steps, kPlenty) * std::min(terms, kPlenty));
 }
 
-std::vector<Tensor> StepPullback::apply(const LeafFunction& run, std::vector<Tensor> arguments,
-                                        std::span<const Tensor> after,
-                                        std::vector<Tensor> seeds) const {
-  Tape tape;
-  for (const std::size_t at : carried) arguments[at] = tape.watch(typed(arguments[at]));
-  for (const std::size_t at : stacked) arguments[at] = tape.watch(arguments[at]);
-  const std::vector<Tensor> outputs = run(arguments);
-  seeds.resize(outputs.size());
-  std::vector<Tensor> sums(carried.size());
-  for (std::size_t n = 0; n < carried.size(); ++n) {
-    (is_summed(carried[n]) ? sums[n] : seeds[carried[n]]) = after[n];
-  }
-  std::vector<Tensor> pulled = tape.pull_back(outputs, seeds, sums);
-  for (std::size_t n = 0; n < pulled.size(); ++n) {
-    pulled[n] = or_zeros(pulled[n], tape.inputs()[n].tensor);
-  }
+std::vector<Tensor> StepPullback::apply(const LeafFunction& run, std::span<const Tensor> given,
+                                        const Known& known, std::span<const Tensor> after,
+                                        std::span<const Tensor> ys) const {
+  const auto sweep = [&] {
+    Tape tape;
+    std::vector<Tensor> arguments(given.begin(), given.end());
+    for (const std::size_t at : carried) arguments[at] = tape.watch(typed(arguments[at]));
+    for (const std::size_t at : stacked) arguments[at] = tape.watch(arguments[at]);
+    const std::vector<Tensor> outputs = run(arguments);
+    std::vector<Tensor> seeds(ys.begin(), ys.end());
+    seeds.resize(outputs.size());
+    std::vector<Tensor> sums(carried.size());
+    for (std::size_t n = 0; n < carried.size(); ++n) {
+      (is_summed(carried[n]) ? sums[n] : seeds[carried[n]]) = after[n];
+    }
+    std::vector<Tensor> pulled = tape.pull_back(outputs, seeds, sums);
+    for (std::size_t n = 0; n < pulled.size(); ++n) {
+      pulled[n] = or_zeros(pulled[n], tape.inputs()[n].tensor);
+    }
+    for (const std::size_t at : known.outputs) pulled.push_back(outputs[at]);
+    return pulled;
+  };
+  if (known.values.empty()) return sweep();
+  // The sweep must go through the nodes that compute those values, so they are replaced afterwards.
+  const Recording whole = [&] {
+    Trace trace(Trace::Kind::sealed_body);
+    return trace.finish(sweep());
+  }();
+  std::vector<Tensor> pulled = replay(whole.graph, whole.captured, known.values);
+  pulled.resize(pulled.size() - known.values.size());
   return pulled;
 }
 

@@ -23,10 +23,17 @@ struct StepPullback {
   /// The dtype in which an input's cotangent can be carried through so many steps.
   DType carried_dtype(std::size_t input, std::int64_t steps) const;
 
-  /// The cotangents of `carried` and then of `stacked`, before a step that `run` takes on these
-  /// arguments. `after` has those of `carried` after it, and `seeds` may have its ys'.
-  std::vector<Tensor> apply(const LeafFunction& run, std::vector<Tensor> arguments,
-                            std::span<const Tensor> after, std::vector<Tensor> seeds = {}) const;
+  /// Some outputs of a step, whose values were kept and need not be computed again.
+  struct Known {
+    std::span<const std::size_t> outputs;
+    std::span<const Tensor> values;
+  };
+
+  /// The cotangents of `carried` and then of `stacked`, before a step that `run` takes on the
+  /// `given` arguments. `after` has those of `carried` after it, and `ys` may have its outputs'.
+  std::vector<Tensor> apply(const LeafFunction& run, std::span<const Tensor> given,
+                            const Known& known, std::span<const Tensor> after,
+                            std::span<const Tensor> ys = {}) const;
 
   /// The cotangent of each of the loop's inputs, from those of `carried` and then of `stacked`.
   std::vector<Tensor> by_input(std::span<const Tensor> cotangents) const;

@@ -14,6 +14,9 @@
 //   halved, again and again, with a checkpoint at each halt. So n steps take time in n log n. When
 //   the stack is full the rest of the way is run whole, which is slower and still right.
 //
+// A row of the table or the window also has the step's costly values, which are then not computed
+// a third time.
+//
 // The forward loop computes all that the user's does, and `optimize/merge_loops` drops that one.
 //
 // Under `vmap`, lanes that stop at different steps would each need their own rows, and every step
@@ -31,8 +34,8 @@
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
 #include "transform/batch.hpp"
+#include "transform/gradient_uses.hpp"
 #include "transform/pullback_step.hpp"
-#include "transform/read_carries.hpp"
 #include "transform/replay.hpp"
 
 namespace jiffy::detail {
@@ -55,18 +58,6 @@ std::int64_t window_for(double bytes) {
 
 /// Not a plain number, whose arithmetic would be checked.
 Tensor counter_at(std::int64_t value) { return make_literal(to_bits(value), {}, int64); }
-
-/// So many rows for each of some carries.
-Leaves blank_rows(std::int64_t count, LeafSpan carries) {
-  Leaves arrays;
-  for (const Tensor& carry : carries) {
-    Shape shape{count};
-    shape.append(carry.shape());
-    check_shape("grad", shape);
-    arrays.push_back(make_literal(0, shape, carry.dtype()));
-  }
-  return arrays;
-}
 
 Leaves read_row(LeafSpan arrays, const Tensor& row) {
   Leaves values;
@@ -109,12 +100,21 @@ class BackwardWhile {
     const std::optional<double> lanes = Trace::lanes_of(node);
     has_lanes_ = lanes.has_value();
     is_padded_ = has_lanes_ && !is_in_any_lane(body_, body_.outputs[0]);
-    double bytes = 0;
-    for (const std::size_t at : read_carries(node.primitive, pullback.carried, is_padded_)) {
-      if (pullback.is_summed(at) || inputs_[at].size() == 0) continue;
+    const std::vector<Use> uses = gradient_uses(node.primitive, pullback.carried, is_padded_);
+    for (std::size_t at = 0; at < pullback.loop.carries; ++at) {
+      const graph::NodeId id = body_.parameters()[at];
+      if (uses[id] != Use::read || pullback.is_summed(at) || body_.bytes(id) == 0) continue;
       kept_.push_back(at);
-      bytes += static_cast<double>(body_.bytes(body_.parameters()[at]));
+      columns_.push_back(id);
     }
+    for (graph::NodeId id = 0; id < body_.size() && !is_padded_; ++id) {
+      if (uses[id] == Use::none || !is_worth_keeping(body_, id)) continue;
+      costly_.push_back(body_.outputs.size());
+      body_.outputs.push_back(id);
+      columns_.push_back(id);
+    }
+    double bytes = 0;
+    for (const graph::NodeId id : columns_) bytes += static_cast<double>(body_.bytes(id));
     window_ = window_for(bytes * lanes.value_or(1));
     stack_depth_ = std::min<std::int64_t>(window_ / 2, 32);
   }
@@ -124,7 +124,7 @@ class BackwardWhile {
     const auto step = [&](LeafSpan given) { return visit_window(table, given); };
     const Leaves first{shared(table.steps > 0), table.steps, counter_at(0),
                        zeros({stack_depth_ + 1}, int64)};
-    const Leaves stack = blank_rows(stack_depth_ + 1, kept_of(inputs_));
+    const Leaves stack = blank_rows(stack_depth_ + 1, kept_.size());
     const Leaves last = repeat_guarded(step, joined(joined(first, stack), pullback_.last));
     return pullback_.by_input(LeafSpan(last).last(pullback_.last.size()));
   }
@@ -140,6 +140,18 @@ class BackwardWhile {
   /// Marks a guard as the same in all lanes, so that a further gradient does not pad its loop.
   Tensor shared(const Tensor& guard) const { return has_lanes_ ? in_any_lane(guard) : guard; }
 
+  /// So many rows, of the first few columns.
+  Leaves blank_rows(std::int64_t rows, std::size_t columns) const {
+    Leaves arrays;
+    for (const graph::NodeId id : std::span(columns_).first(columns)) {
+      Shape shape{rows};
+      shape.append(body_.shape(id));
+      check_shape("grad", shape);
+      arrays.push_back(make_literal(0, shape, body_.dtype(id)));
+    }
+    return arrays;
+  }
+
   Leaves kept_of(LeafSpan carries) const {
     Leaves values;
     for (const std::size_t at : kept_) values.push_back(carries[at]);
@@ -153,17 +165,34 @@ class BackwardWhile {
     return arguments;
   }
 
+  /// The next carries, and then the costly values.
   Leaves take_step(LeafSpan arguments) const {
     const LeafSpan invariants = arguments.subspan(pullback_.loop.carries);
     const auto step = [&](LeafSpan carries) {
       Leaves next = replay_quietly(body_, joined(carries, invariants));
-      for (std::size_t at = 0; at < next.size(); ++at)
+      for (std::size_t at = 0; at < carries.size(); ++at)
         next[at] = weak_if(node_of(carries[at]).weak, next[at]);
       return next;
     };
     const LeafSpan carries = arguments.first(pullback_.loop.carries);
     if (!is_padded_) return step(carries);
     return record_loop("grad", {.length = 1, .guarded = true}, step, carries);
+  }
+
+  struct Stored {
+    Leaves carries;
+    Leaves rows;
+  };
+
+  /// Takes a step, and writes its row.
+  Stored store_step(LeafSpan arguments, LeafSpan rows, const Tensor& row) const {
+    // The carries are stored first, so that the step can overwrite them.
+    const Leaves first = with_row(rows.first(kept_.size()), row, kept_of(arguments));
+    Leaves next = take_step(arguments);
+    const Leaves rest =
+        with_row(rows.last(costly_.size()), row, LeafSpan(next).last(costly_.size()));
+    next.resize(pullback_.loop.carries);
+    return {std::move(next), joined(first, rest)};
   }
 
   Table run_forward() const {
@@ -179,9 +208,8 @@ class BackwardWhile {
       const Tensor& stride = reader.next();
       const Tensor& own_row = reader.next();
       const Tensor& row = reader.next();
-      // The carries are stored first, so that the step can overwrite them.
-      const Leaves table = with_row(reader.rest(), row, kept_of(carries));
-      const Leaves next = take_step(joined(carries, LeafSpan(inputs_).subspan(count)));
+      const auto [next, table] =
+          store_step(joined(carries, LeafSpan(inputs_).subspan(count)), reader.rest(), row);
       const Tensor steps = done + 1;
       const Tensor next_stride = where(steps == stride * rows, stride + stride, stride);
       const Tensor next_own = where(own_row == window_, 0, own_row + 1);
@@ -191,7 +219,7 @@ class BackwardWhile {
     };
     const Leaves counters{counter_at(0), counter_at(1), counter_at(0), counter_at(0)};
     const Leaves first = joined(with_guard(LeafSpan(inputs_).first(count)), counters);
-    const Leaves last = repeat_guarded(step, joined(first, blank_rows(rows + 1, kept_of(inputs_))));
+    const Leaves last = repeat_guarded(step, joined(first, blank_rows(rows + 1, columns_.size())));
     LeafReader reader(LeafSpan(last).subspan(first.size() - counters.size()));
     const LeafSpan counted = reader.take(counters.size());
     return {counted[0], counted[1], joined({}, reader.rest())};
@@ -209,7 +237,7 @@ class BackwardWhile {
     const Tensor start = (end - 1) & -window_;
     const Tensor is_stacked = depth > 0;
     const Tensor from = where(is_stacked, top[0], start & -table.stride);
-    Leaves checkpoint = read_row(table.rows, from % (window_ + 1));
+    Leaves checkpoint = read_row(LeafSpan(table.rows).first(kept_.size()), from % (window_ + 1));
     for (std::size_t at = 0; at < checkpoint.size(); ++at)
       checkpoint[at] = where(is_stacked, top[at + 1], checkpoint[at]);
 
@@ -217,7 +245,7 @@ class BackwardWhile {
     const Tensor halfway = from + ((((start - from) >> 1) + (window_ - 1)) & -window_);
     const Tensor stop = where(halts, halfway, where(table.stride == 1, from, end));
     const Leaves ran = run_again(stop - from, checkpoint, table.rows);
-    const LeafSpan window = LeafSpan(ran).last(kept_.size());
+    const LeafSpan window = LeafSpan(ran).last(columns_.size());
     const Leaves pushed = with_row(stack, where(halts, depth + 1, 0),
                                    joined({&stop, 1}, LeafSpan(ran).first(kept_.size())));
 
@@ -236,10 +264,9 @@ class BackwardWhile {
       const Tensor& left = reader.next();
       const Tensor& row = reader.next();
       const LeafSpan now = reader.take(kept_.size());
-      const Leaves written = with_row(reader.rest(), row, now);
-      const Leaves next = kept_of(take_step(arguments_at(now)));
+      const auto [next, written] = store_step(arguments_at(now), reader.rest(), row);
       const Leaves counters{shared(left > 1), left - 1, (row + 1) & (window_ - 1)};
-      return joined(joined(counters, next), written);
+      return joined(joined(counters, kept_of(next)), written);
     };
     const Leaves counters{shared(steps > 0), steps, counter_at(0)};
     const Leaves last = repeat_guarded(step, joined(joined(counters, checkpoint), window));
@@ -256,9 +283,10 @@ class BackwardWhile {
     }
     const auto step = [&](LeafSpan given) {
       const Tensor& row = given[1];
-      const Leaves before =
-          pullback_.apply([&](LeafSpan arguments) { return take_step(arguments); },
-                          arguments_at(read_row(window, row)), given.subspan(2));
+      const Leaves values = read_row(window, row);
+      const Leaves before = pullback_.apply(
+          [&](LeafSpan arguments) { return take_step(arguments); }, arguments_at(values),
+          {costly_, LeafSpan(values).last(costly_.size())}, given.subspan(2));
       return joined(Leaves{shared(row > 0), row - 1}, before);
     };
     Leaves before = repeat_guarded(step, joined(Leaves{shared(steps > 0), steps - 1}, first));
@@ -271,12 +299,17 @@ class BackwardWhile {
   }
 
   const StepPullback& pullback_;
-  const graph::Graph& body_;
+  /// With the costly values as further outputs.
+  graph::Graph body_;
   const Leaves& inputs_;
   bool has_lanes_;
   bool is_padded_;
   /// The carries that a checkpoint holds.
   std::vector<std::size_t> kept_;
+  /// The positions of the costly values among the outputs.
+  std::vector<std::size_t> costly_;
+  /// What a row holds: the kept carries, and then the costly values.
+  std::vector<graph::NodeId> columns_;
   std::int64_t window_;
   std::int64_t stack_depth_;
 };

@@ -27,14 +27,21 @@ graph::Graph without_effects(const graph::Graph& graph) {
 }  // namespace
 
 std::vector<Tensor> replay(const graph::Graph& graph, std::span<const Tensor> inputs) {
-  std::vector<Tensor> values;
-  values.reserve(graph.size());
+  return replay(graph, inputs, {});
+}
+
+std::vector<Tensor> replay(const graph::Graph& graph, std::span<const Tensor> inputs,
+                           std::span<const Tensor> known) {
+  std::vector<Tensor> values(graph.size());
+  for (std::size_t at = 0; const graph::NodeId id : std::span(graph.outputs).last(known.size()))
+    values[id] = known[at++];
   std::vector<Tensor> operands;
   for (graph::NodeId id = 0; id < graph.size(); ++id) {
+    if (values[id].has_value()) continue;
     operands.clear();
     for (const graph::NodeId input : graph.inputs(id)) operands.push_back(values[input]);
-    values.push_back(graph.op(id) == graph::Op::parameter ? inputs[graph.attribute(id)]
-                                                          : replay_node(graph, id, operands));
+    values[id] = graph.op(id) == graph::Op::parameter ? inputs[graph.attribute(id)]
+                                                      : replay_node(graph, id, operands);
   }
   std::vector<Tensor> outputs;
   outputs.reserve(graph.outputs.size());

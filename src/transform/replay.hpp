@@ -13,6 +13,10 @@ namespace jiffy::detail {
 /// them.
 std::vector<Tensor> replay(const graph::Graph& graph, std::span<const Tensor> inputs);
 
+/// The same, where the last few outputs are `known`. What uses them takes those values.
+std::vector<Tensor> replay(const graph::Graph& graph, std::span<const Tensor> inputs,
+                           std::span<const Tensor> known);
+
 /// The same, without effects. A derivative runs a loop's body again, which must not print again.
 std::vector<Tensor> replay_quietly(const graph::Graph& graph, std::span<const Tensor> inputs);
 
