@@ -47,11 +47,11 @@ using LeafSpan = std::span<const Tensor>;
 /// The steps in a window, for checkpoints of this size. A table is cleared however short the loop
 /// turns out to be, so it has many rows only if that is quick, and if no other loop repeats it.
 std::int64_t window_for(double bytes) {
-  const auto rows_within = [&](double budget, double least, double most) {
-    const double rows = std::clamp(budget / std::max(bytes, 1.0), least, most);
+  const auto rows_within = [&](double budget, int least, int most) {
+    const double rows = std::clamp<double>(budget / std::max(bytes, 1.0), least, most);
     return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(rows)));
   };
-  constexpr double kUsualRows = 32;
+  constexpr int kUsualRows = 32;
   const std::int64_t quick = rows_within(Trace::is_in_loop() ? 0 : 256 << 10, kUsualRows, 1024);
   return quick > kUsualRows ? quick : rows_within(64 << 20, 8, kUsualRows);
 }
