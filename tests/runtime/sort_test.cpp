@@ -32,7 +32,7 @@ T drawn_key(Spread spread, std::int64_t at, Random& random) {
   return static_cast<T>(spread == Spread::rising ? at / 2 : -at / 2);
 }
 
-/// Runs two rows, and compares every bit with what `std::stable_sort` gives.
+/// Runs two rows, and compares every bit with what comparing the elements gives.
 template <class T>
 void expect_as_stable_sort(schedule::Sort step, Spread spread, std::size_t vector_bytes) {
   const auto length = static_cast<std::size_t>(step.length);
@@ -44,9 +44,12 @@ void expect_as_stable_sort(schedule::Sort step, Spread spread, std::size_t vecto
   for (const T* row : {keys.data(), keys.data() + length}) {
     std::vector<std::int64_t> order(length);
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, [&](std::int64_t first, std::int64_t second) {
+    const auto comes_before = [&](std::int64_t first, std::int64_t second) {
       if (step.ordering.descending) std::swap(first, second);
       return row[first] < row[second] || (std::isnan(row[second]) && !std::isnan(row[first]));
+    };
+    std::ranges::sort(order, [&](std::int64_t a, std::int64_t b) {
+      return comes_before(a, b) || (a < b && !comes_before(b, a));
     });
     order.resize(static_cast<std::size_t>(step.kept));
     for (const std::int64_t at : order) {

@@ -216,9 +216,9 @@ class Interpreter {
     for (std::int64_t start = 0, next = 0; start < rows.size(); start += length) {
       std::iota(order.begin(), order.end(), start);
       graph::with_sorted_type(rows.dtype(), [&]<class T>(T /*zero*/) {
-        std::ranges::stable_sort(order, {}, [&](std::int64_t at) {
-          return graph::sort_key<T>(from_bits<graph::SortWord<T>>(rows.get(at)),
-                                    ordering.descending);
+        std::ranges::sort(order, {}, [&](std::int64_t at) {
+          const auto bits = from_bits<graph::SortWord<T>>(rows.get(at));
+          return std::pair(graph::sort_key<T>(bits, ordering.descending), at);
         });
       });
       for (const std::int64_t at : std::span(order).first(static_cast<std::size_t>(kept)))
