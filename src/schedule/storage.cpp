@@ -212,10 +212,12 @@ void Storage::place_member(const Member& member, std::size_t time, const Strides
 
 const Location& Storage::place_result(NodeId id, std::size_t time, const Strides& strides) {
   const NodeId old = replaced_by(id);
-  // A scatter copies its base there before it checks any index.
+  // A scatter copies its base there before it checks any index, and so does one that is nested.
+  const NodeId step = fusion_.groups[time].step;
+  const bool checks_later = step != graph::kNoNode && graph_.op(step) == Op::scatter;
   const bool is_free = old != graph::kNoNode && is_dead_by(old, time) &&
-                       is_safe_to_write_state(time) && graph_.op(id) != Op::scatter &&
-                       !has_own_layout(id);
+                       is_safe_to_write_state(time) && !checks_later &&
+                       graph_.op(id) != Op::scatter && !has_own_layout(id);
   return place(id, is_free, strides);
 }
 

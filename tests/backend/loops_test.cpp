@@ -84,6 +84,19 @@ TEST_P(Loops, AnIndexErrorNamesTheIndexAsItWasGiven) {
                "index 9 is out of range for an axis of extent 9");
 }
 
+TEST_P(Loops, ABadIndexWithinARowLeavesOtherStateUnchanged) {
+  const auto replace = jit([](Tensor& kept, const Tensor& table, const Tensor& columns) {
+    kept = table;
+    kept.at(1, columns) = 9;
+  });
+  Tensor kept = asarray<float>({1, 2, 3, 4}, {2, 2});
+  const Tensor table = asarray<float>({5, 6, 7, 8}, {2, 2});
+  EXPECT_ERROR(replace(kept, table, asarray<std::int64_t>({0, 2})), "index 2 is out of range");
+  EXPECT_HOLDS(flatten(kept), {1, 2, 3, 4});
+  replace(kept, table, asarray<std::int64_t>({0, 0}));
+  EXPECT_HOLDS(flatten(kept), {5, 6, 9, 8});
+}
+
 TEST_P(Loops, AChecksTurnComesInAnInnerLoopAndSparesTheRegisters) {
   const auto nested = jit([](const Tensor& x) {
     const auto outer = [](const Tensor& /*i*/, const Tensor& y) {
