@@ -12,8 +12,9 @@ import numpy as np
 
 from jiffy import _core, _numpy
 from jiffy._device import CPU, check_device
-from jiffy._dtypes import DType, DTypeLike, bfloat16, float16, float32
+from jiffy._dtypes import DType, DTypeLike, bfloat16, float32
 from jiffy._indexing import At, updated
+from jiffy._rounding import rounded
 
 __all__ = ["Tensor", "TensorLike"]
 
@@ -54,26 +55,6 @@ def _reflected(function: Callable[[object, object], Tensor]) -> _Operator:
 
 def _one_or_many(numbers: tuple[Any, ...]) -> Any:
     return numbers[0] if len(numbers) == 1 else numbers
-
-
-def _rounded_integers(x: Tensor, unit: int) -> Tensor:
-    if unit > _core.iinfo(x.dtype)[1]:
-        return _core.zeros_like(x, None)
-    units, rest = divmod(x, unit)
-    goes_up = (rest > unit // 2) | ((rest == unit // 2) & (units % 2 == 1))
-    return (units + goes_up.astype(x.dtype)) * unit
-
-
-def _rounded_fractions(x: Tensor, decimals: int) -> Tensor:
-    wide = x.astype(float32) if x.dtype in (float16, bfloat16) else x
-    _, epsilon, largest, *_ = _core.finfo(wide.dtype)
-    scale = 10.0 ** min(abs(decimals), int(math.log10(largest)))
-    scaled = wide * scale if decimals > 0 else wide / scale
-    rounded = _core.round(scaled) / scale if decimals > 0 else _core.round(scaled) * scale
-    # A larger one has no digits there, and scaling it could overflow.
-    is_finer = abs(scaled) < 1 / epsilon
-    result = _core.where(is_finer, rounded, _core.stop_gradient(wide))
-    return result if wide is x else result.astype(x.dtype)
 
 
 def _restore(data: bytes, shape: tuple[int, ...], dtype: str, is_plain: bool) -> Tensor:
@@ -248,10 +229,7 @@ class Tensor(_core.Handle):
 
     def round(self, decimals: int = 0, out: None = None) -> Tensor:
         """To so many decimal places. A tie goes to the even neighbour."""
-        x = self._without(out)
-        if not _core.isdtype(x.dtype, "real floating"):
-            return x.copy() if decimals >= 0 else _rounded_integers(x, 10**-decimals)
-        return _core.round(x) if decimals == 0 else _rounded_fractions(x, decimals)
+        return rounded(self._without(out), decimals)
 
     def dot(self, other: TensorLike) -> Tensor:
         """As `jiffy.dot`."""
