@@ -79,10 +79,16 @@ inline Calls run_as_export(const Program& program, const Calls& expected,
     statements += "static model_state state;\nmodel_init(&state);\n";
     arguments += "&state, ";
   }
+  // In files, since a C compiler takes many minutes over a few megabytes of initialisers.
+  const Scratch data;
   for (std::size_t at = 0; at < inputs.size(); ++at) {
     const std::vector<std::byte> bytes = inputs[at].to_bytes();
-    statements += text("void *input{0} = memcpy(calloc({1}, 1), {2}, {1});\n", at, bytes.size(),
-                       c_string({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+    const std::string path =
+        data.write(std::to_string(at), {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    statements += text(
+        "void *input{0} = malloc({1} + 1);\n"
+        "if (fread(input{0}, 1, {1}, fopen({2}, \"rb\")) != {1}) return 1;\n",
+        at, bytes.size(), c_string(path));
     arguments += text("input{}, ", at);
   }
   const auto size_in_bytes = [](const Tensor& x) { return x.size() * bytes_of(x.dtype()); };
