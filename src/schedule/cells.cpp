@@ -58,7 +58,9 @@ std::optional<Cells::Element> Cells::peek(const Place& place) const {
 }
 
 ValueId Cells::load_from_memory(const Run& run) {
-  if (run.first.buffer == Program::kConstantsSlot) {
+  // A slice of a constant has a pointer of its own, from which its offset counts.
+  const Procedure::Instruction& pointer = builder_[run.first.pointer];
+  if (pointer.op == Procedure::Op::slot && pointer.literal == Program::kConstantsSlot) {
     const auto position = static_cast<std::size_t>(run.first.offset) / sizeof(Bits);
     return builder_.constant(run.dtype, program_.constants[position]);
   }

@@ -314,5 +314,17 @@ TEST(Export, SaysWhatIsWrong) {
   EXPECT_ERROR(jit([&](Tensor x) { export_c(twice, {}, x); })(1), "export_c", "inside jit");
 }
 
+TEST(ExportedCounts, AreRightWhenTheCompilerVectorisesThem) {
+  const CCode code =
+      export_c([](const Tensor& x, const Tensor& y) { return sum(logical_or(x, y)); }, {},
+               zeros({325}), zeros({}));
+  const std::string statements = R"(static float x[325];
+const float y = 1;
+int64_t count;
+if (model_run(x, &y, &count, malloc(MODEL_WORKSPACE_BYTES + 1)) != MODEL_RUN_OK) return 1;
+SHOW(&count, 1);)";
+  EXPECT_EQ(numbers_in(run_exported(code, statements, "cc -std=c99 -O2")), std::vector{325.0});
+}
+
 }  // namespace
 }  // namespace jiffy::test

@@ -110,6 +110,16 @@ class FunctionPrinter {
     return level == 0 ? text("total{}", id) : text("part{}_{}", id, level);
   }
 
+  /// Totals that wrap around are unsigned. GCC 12 can vectorise a signed one wrongly, when each
+  /// step converts it to unsigned and back.
+  DType totals_dtype(ValueId id) const {
+    const DType dtype = kernel_.body[id].dtype;
+    const graph::Fn fn = kernel_.body[id].fn;
+    if (!is_signed_integer(dtype) || (fn != graph::Fn::add && fn != graph::Fn::multiply))
+      return dtype;
+    return dtype == int8 ? uint8 : dtype == int16 ? uint16 : dtype == int32 ? uint32 : uint64;
+  }
+
   Operand total(ValueId id, int level, std::size_t axis = kernel::kNoAxis,
                 const std::string& position = {}) const {
     return {totals_name(id, level) + nest_.subscripts(kEveryAxis, axis, position),
@@ -119,7 +129,7 @@ class FunctionPrinter {
   void start_totals(const kernel::Pass& pass, int level) {
     if (pass.reductions.empty()) return;
     for (const ValueId id : pass.reductions) {
-      nest_.declare(totals_name(id, level), kernel_.body[id].dtype, kEveryAxis);
+      nest_.declare(totals_name(id, level), totals_dtype(id), kEveryAxis);
     }
     nest_.over_tile(kEveryAxis, {}, true, [&] {
       for (const ValueId id : pass.reductions) {
@@ -177,7 +187,8 @@ class FunctionPrinter {
   void finish(ValueId id) {
     std::size_t axis = parallel_axes_;
     while (axis < kernel_.axes.size() && nest_.span(axis) == 1) ++axis;
-    if (axis == kernel_.axes.size()) {
+    const std::int64_t totals = axis < kernel_.axes.size() ? nest_.span(axis) : 1;
+    if (totals == 1 && totals_dtype(id) == kernel_.body[id].dtype) {
       nest_.keep(id, totals_name(id, 0), ~reduced_);
       return;
     }
@@ -190,7 +201,7 @@ class FunctionPrinter {
     // Whichever axis the lanes run along stays innermost.
     const bool folds_lanes = axis == kernel_.lane_axis;
     nest_.over_tile(~reduced_, {}, false, [&] {
-      for (std::int64_t count = nest_.span(axis); count > 1; count -= count / 2) {
+      for (std::int64_t count = totals; count > 1; count -= count / 2) {
         if (folds_lanes && count > 3) {
           out_.block(for_loop("at", "0", std::to_string(count / 2)), [&] { fold(count, "at"); });
         } else {

@@ -129,7 +129,7 @@ constexpr auto kRoutines = std::to_array<Routine>({
     }
     for (ptrdiff_t at = 0; at < kept; ++at) {
       if (values) *values++ = keys[order[at]];
-      else *positions++ = order[at];
+      if (positions) *positions++ = order[at];
     }
   }
 })"},
