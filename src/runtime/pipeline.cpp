@@ -9,8 +9,8 @@
 #include "optimize/optimize.hpp"
 #include "runtime/cpus.hpp"
 #include "runtime/outline.hpp"
+#include "schedule/loops/procedures.hpp"
 #include "schedule/print.hpp"
-#include "schedule/procedures.hpp"
 #include "schedule/schedule.hpp"
 
 namespace jiffy::runtime {

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "schedule/arena.hpp"
 #include "schedule/call.hpp"
+#include "schedule/memory/arena.hpp"
 
 namespace jiffy::schedule {
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "schedule/call.hpp"
-#include "schedule/fusion.hpp"
+#include "schedule/fusion/fusion.hpp"
 
 namespace jiffy::schedule {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "schedule/fusion.hpp"
+#include "schedule/fusion/fusion.hpp"
 #include "schedule/program.hpp"
 
 namespace jiffy::schedule {

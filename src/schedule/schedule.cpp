@@ -5,15 +5,15 @@
 
 #include "base/fail.hpp"
 #include "graph/slices.hpp"
-#include "schedule/assembly.hpp"
-#include "schedule/batch_tiles.hpp"
-#include "schedule/carries.hpp"
-#include "schedule/early_checks.hpp"
+#include "schedule/batch/tiles.hpp"
+#include "schedule/fusion/layout.hpp"
 #include "schedule/group_call.hpp"
-#include "schedule/layout.hpp"
+#include "schedule/memory/assembly.hpp"
+#include "schedule/memory/carries.hpp"
+#include "schedule/memory/early_checks.hpp"
+#include "schedule/memory/storage.hpp"
 #include "schedule/origin.hpp"
-#include "schedule/storage.hpp"
-#include "schedule/tiling.hpp"
+#include "schedule/tiling/tiling.hpp"
 
 namespace jiffy::schedule {
 namespace {

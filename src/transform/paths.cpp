@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "tensor/record.hpp"
-#include "transform/batch.hpp"
+#include "transform/batching/batch.hpp"
 
 namespace jiffy::detail {
 namespace {

@@ -24,7 +24,7 @@
 #include "tensor/loop.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
-#include "transform/derivative.hpp"
+#include "transform/derivatives/derivative.hpp"
 #include "transform/replay.hpp"
 
 namespace jiffy {

@@ -8,7 +8,7 @@
 #include "base/fail.hpp"
 #include "jiffy/jiffy.hpp"
 #include "optimize/optimize.hpp"
-#include "schedule/batch_tiles.hpp"
+#include "schedule/batch/tiles.hpp"
 #include "support/backends.hpp"
 #include "support/computation.hpp"
 #include "support/targets.hpp"

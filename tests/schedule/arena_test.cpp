@@ -1,4 +1,4 @@
-#include "schedule/arena.hpp"
+#include "schedule/memory/arena.hpp"
 
 #include <gtest/gtest.h>
 

@@ -8,7 +8,7 @@
 #include "jiffy/jiffy.hpp"
 #include "support/backends.hpp"
 #include "support/expect.hpp"
-#include "transform/jit_cache.hpp"
+#include "transform/jit/cache.hpp"
 
 namespace jiffy::test {
 namespace {

@@ -1,0 +1,123 @@
+#include "jiffy/ops/reduction.hpp"
+
+#include <algorithm>
+
+#include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/linalg.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
+#include "ops/indexing/along_axis.hpp"
+#include "ops/reductions/reduced_axes.hpp"
+#include "tensor/promote.hpp"
+#include "tensor/record.hpp"
+
+namespace jiffy {
+namespace {
+
+using detail::ReducedAxes;
+using graph::Fn;
+
+Tensor sum_as(std::optional<DType> dtype, const Tensor& x, const OptionalAxes& axes,
+              bool keepdims) {
+  const ReducedAxes over("sum", x.shape(), axes);
+  return over.kept(over.sum(detail::cast("sum", x, detail::total_dtype("sum", x, dtype))),
+                   keepdims);
+}
+
+/// `x` in the dtype that a statistic is computed in. float32 would drop a large integer's digits.
+Tensor as_samples(const Tensor& x) {
+  return is_floating(x.dtype()) ? detail::widened(detail::strong(x)) : detail::convert(x, float64);
+}
+
+Tensor as_statistic(const Tensor& value, const Tensor& x, const ReducedAxes& over, bool keepdims) {
+  return over.kept(detail::convert(value, detail::statistic_dtype(x)), keepdims);
+}
+
+/// In two passes, since the mean of the squares less the square of the mean cancels.
+Tensor variance(const Tensor& x, const ReducedAxes& over, double correction) {
+  const Tensor samples = as_samples(x);
+  const Tensor deviations = samples - over.kept(over.sum(samples) / over.count());
+  const double divisor = std::max(static_cast<double>(over.count()) - correction, 0.0);
+  return over.sum(square(deviations)) / divisor;
+}
+
+Tensor extreme_value(const char* operation, Fn combine, const Tensor& x, const OptionalAxes& axes,
+                     bool keepdims) {
+  const ReducedAxes over(operation, x.shape(), axes);
+  return over.kept(over.extreme(combine, detail::strong(x)), keepdims);
+}
+
+Tensor extreme_position(const char* operation, Fn combine, const Tensor& x,
+                        std::optional<std::int64_t> axis, bool keepdims) {
+  const ReducedAxes over(operation, x.shape(), axis ? OptionalAxes(*axis) : std::nullopt);
+  const Tensor values = detail::strong(x);
+  const Tensor is_best = (values == over.kept(over.extreme(combine, values))) | isnan(values);
+  const std::size_t rank = x.shape().size();
+  const Tensor steps = detail::narrow_iota(over.count());
+  const Tensor positions =
+      axis ? detail::laid_along(steps, normalize_axis(operation, *axis, rank), rank)
+           : detail::reshape(steps, x.shape());
+  const Tensor first = over.extreme(Fn::minimum, where(is_best, positions, over.count()));
+  return over.kept(detail::convert(first, int64), keepdims);
+}
+
+Tensor truth(const char* operation, Fn combine, const Tensor& x, const OptionalAxes& axes,
+             bool keepdims) {
+  const ReducedAxes over(operation, x.shape(), axes);
+  return over.kept(detail::reduce(combine, detail::convert(x, bool_), over.set()), keepdims);
+}
+
+}  // namespace
+
+Tensor sum(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  return sum_as({}, x, axes, keepdims);
+}
+Tensor sum(const Tensor& x, const OptionalAxes& axes, DType dtype, bool keepdims) {
+  return sum_as(dtype, x, axes, keepdims);
+}
+
+Tensor mean(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  const ReducedAxes over("mean", x.shape(), axes);
+  const detail::AuxiliaryScope auxiliary(!is_floating(x.dtype()));
+  return as_statistic(over.sum(as_samples(x)) / over.count(), x, over, keepdims);
+}
+
+Tensor var(const Tensor& x, const OptionalAxes& axes, const VarianceOptions& options) {
+  const ReducedAxes over("var", x.shape(), axes);
+  const detail::AuxiliaryScope auxiliary(!is_floating(x.dtype()));
+  return as_statistic(variance(x, over, options.correction), x, over, options.keepdims);
+}
+
+Tensor std(const Tensor& x, const OptionalAxes& axes, const VarianceOptions& options) {
+  const ReducedAxes over("std", x.shape(), axes);
+  const detail::AuxiliaryScope auxiliary(!is_floating(x.dtype()));
+  const Tensor root = detail::root_of_squares(variance(x, over, options.correction));
+  return as_statistic(root, x, over, options.keepdims);
+}
+
+Tensor max(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  return extreme_value("max", Fn::maximum, x, axes, keepdims);
+}
+Tensor min(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  return extreme_value("min", Fn::minimum, x, axes, keepdims);
+}
+
+Tensor argmax(const Tensor& x, std::optional<std::int64_t> axis, bool keepdims) {
+  return extreme_position("argmax", Fn::maximum, x, axis, keepdims);
+}
+Tensor argmin(const Tensor& x, std::optional<std::int64_t> axis, bool keepdims) {
+  return extreme_position("argmin", Fn::minimum, x, axis, keepdims);
+}
+
+Tensor all(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  return truth("all", Fn::minimum, x, axes, keepdims);
+}
+Tensor any(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  return truth("any", Fn::maximum, x, axes, keepdims);
+}
+
+Tensor count_nonzero(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
+  const ReducedAxes over("count_nonzero", x.shape(), axes);
+  return over.kept(over.sum(detail::convert(detail::convert(x, bool_), int64)), keepdims);
+}
+
+}  // namespace jiffy

@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+#include <vector>
+
+#include "base/fail.hpp"
+#include "jiffy/ops/convolution.hpp"
+#include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/dtypes.hpp"
+#include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/manipulation.hpp"
+#include "jiffy/ops/reduction.hpp"
+#include "ops/windows/sliding.hpp"
+#include "tensor/record.hpp"
+
+namespace jiffy {
+namespace {
+
+using detail::Slide;
+
+/// Each slide's `after` is as much border as its last window needs.
+std::vector<Slide> pooling_slides(const char* operation, std::size_t count, const Tensor& x,
+                                  const PerAxis& kernel_size, const MaxPoolOptions& options) {
+  detail::check_image(operation, x, count);
+  const PerAxis sizes = detail::for_each_axis(operation, "kernel_size", kernel_size, count, 1);
+  const PerAxis& stride = options.stride.empty() ? sizes : options.stride;
+  std::vector<Slide> slides =
+      detail::slides_of(operation, x, sizes, stride, options.dilation, options.padding);
+  for (Slide& slide : slides) {
+    if (slide.before > slide.size / 2) {
+      fail("{}: padding must be at most half the kernel_size of {}, not {}", operation, slide.size,
+           slide.before);
+    }
+    if (x.shape()[slide.axis] == 0) {
+      fail("{}: axis {} of shape {} holds no elements to pool", operation, slide.axis, x.shape());
+    }
+    const std::int64_t end = slide.before + x.shape()[slide.axis];
+    const std::int64_t room =
+        end + slide.after - slide.reach() + (options.ceil_mode ? slide.stride - 1 : 0);
+    if (room < 0) continue;
+    // No window may start in the border after the data.
+    const std::int64_t last_start = std::min(room, end - 1) / slide.stride * slide.stride;
+    slide.after = std::max<std::int64_t>(last_start + slide.reach() - end, 0);
+  }
+  detail::check_windows_fit(operation, x, slides);
+  return slides;
+}
+
+Tensor lowest_value(DType dtype) {
+  if (is_floating(dtype)) return -std::numeric_limits<double>::infinity();
+  return iinfo(dtype).min;
+}
+
+Tensor first_greater(const Tensor& first, const Tensor& second) {
+  return where((first >= second) | isnan(first), first, second);
+}
+
+/// The maximum of each window along one axis, by a tournament of neighbours that the earlier wins
+/// on a tie. Unlike `max`, it gives the winner the whole gradient.
+Tensor first_maximum(const Tensor& x, const Slide& slide) {
+  Shape shape = x.shape();
+  shape[slide.axis] = (shape[slide.axis] - slide.reach()) / slide.stride + 1;
+  // Each window's elements at some places, along a new first axis. They are straight views of `x`,
+  // so their gradients go straight to it.
+  const auto places = [&](std::int64_t first, std::int64_t count) {
+    graph::View view = graph::View::origin(shape.size());
+    view.start[slide.axis] = first * slide.dilation;
+    view.add_axis(count, slide.axis, 2 * slide.dilation);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      view.add_axis(shape[axis], axis, axis == slide.axis ? slide.stride : 1);
+    }
+    Shape listed{count};
+    listed.append(shape);
+    check_shape("max_pool", listed);
+    return detail::view(x, view, listed);
+  };
+  if (slide.size == 1) return places(0, 1)(0);
+  const std::int64_t pairs = slide.size / 2;
+  const Tensor best = first_maximum(first_greater(places(0, pairs), places(1, pairs)),
+                                    {.axis = 0, .size = pairs})(0);
+  return slide.size % 2 == 0 ? best : first_greater(best, places(slide.size - 1, 1)(0));
+}
+
+Tensor max_pool(const char* operation, std::size_t count, const Tensor& x,
+                const PerAxis& kernel_size, const MaxPoolOptions& options) {
+  if (x.dtype() == bool_)
+    fail(Error::Kind::type, "{}: not defined for bool; convert with astype", operation);
+  const std::vector<Slide> slides = pooling_slides(operation, count, x, kernel_size, options);
+  Tensor best = detail::padded(operation, x, slides, {.constant_value = lowest_value(x.dtype())});
+  // One axis at a time does less work. With the last one first, ties go by row-major order.
+  for (std::size_t at = count; at-- > 0;) best = first_maximum(best, slides[at]);
+  return best;
+}
+
+/// How many of each window's elements lie from `low` up to `high`, in the padded input.
+Tensor counts_within(const Slide& slide, std::int64_t windows, std::int64_t low,
+                     std::int64_t high) {
+  if (low == 0 && (windows - 1) * slide.stride + slide.size <= high) return slide.size;
+  const Tensor starts = arange(windows) * slide.stride;
+  return minimum(starts + slide.size, high) - maximum(starts, low);
+}
+
+Tensor avg_pool(const char* operation, std::size_t count, const Tensor& x,
+                const PerAxis& kernel_size, const AvgPoolOptions& options) {
+  const std::vector<Slide> slides = pooling_slides(
+      operation, count, x, kernel_size,
+      {.stride = options.stride, .padding = options.padding, .ceil_mode = options.ceil_mode});
+  const DType dtype = is_floating(x.dtype()) ? x.dtype() : float32;
+  const Tensor whole = detail::padded(operation, detail::widened(astype(x, dtype)), slides);
+  const Tensor sums =
+      sum(detail::windows_of(operation, whole, slides), count == 1 ? Axes{-1} : Axes{-2, -1});
+  Tensor divisor = 1;
+  for (const Slide& slide : slides) {
+    const std::int64_t end = slide.before + x.shape()[slide.axis];
+    const std::int64_t counted = options.count_include_pad ? slide.before : 0;
+    if (divisor.ndim() > 0) divisor = expand_dims(divisor, -1);
+    divisor *=
+        counts_within(slide, sums.shape()[slide.axis], slide.before - counted, end + counted);
+  }
+  return astype(sums / divisor, dtype);
+}
+
+}  // namespace
+
+Tensor max_pool1d(const Tensor& x, const PerAxis& kernel_size, const MaxPoolOptions& options) {
+  return max_pool("max_pool1d", 1, x, kernel_size, options);
+}
+
+Tensor max_pool2d(const Tensor& x, const PerAxis& kernel_size, const MaxPoolOptions& options) {
+  return max_pool("max_pool2d", 2, x, kernel_size, options);
+}
+
+Tensor avg_pool1d(const Tensor& x, const PerAxis& kernel_size, const AvgPoolOptions& options) {
+  return avg_pool("avg_pool1d", 1, x, kernel_size, options);
+}
+
+Tensor avg_pool2d(const Tensor& x, const PerAxis& kernel_size, const AvgPoolOptions& options) {
+  return avg_pool("avg_pool2d", 2, x, kernel_size, options);
+}
+
+}  // namespace jiffy

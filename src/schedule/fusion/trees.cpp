@@ -1,0 +1,116 @@
+#include "schedule/fusion/trees.hpp"
+
+#include <algorithm>
+
+namespace jiffy::schedule {
+namespace {
+
+using graph::Graph;
+using graph::NodeId;
+using graph::Op;
+using graph::View;
+
+/// A node with more inlined nodes and leaves under it than this starts a tree.
+constexpr int kMaxTreeSize = 24;
+
+/// Work that takes more instructions than this is never inlined twice.
+constexpr int kMaxCheapCost = 4;
+
+/// How a node is used, seen through any views of it.
+struct Uses {
+  /// How many times each element would be computed, if it were inlined.
+  int count = 0;
+  /// Some use would compute an element over and over.
+  bool repeated = false;
+  bool needs_memory = false;
+};
+
+Role role_of(Op op, graph::Fn fn, const Uses& uses, int cutoff) {
+  switch (op) {
+    case Op::constant:
+    case Op::view: return Role::inlined;
+    case Op::iota: return uses.needs_memory ? Role::root : Role::inlined;
+    case Op::map:
+      if (fn == graph::Fn::copy) return Role::root;  // It is there to be made in its turn.
+      if (graph::traits(fn).cost > kMaxCheapCost) cutoff = std::min(cutoff, 1);
+      return uses.count > cutoff || uses.repeated || uses.needs_memory ? Role::root : Role::inlined;
+    case Op::reduce:
+    case Op::contract: return Role::root;
+    case Op::parameter:
+    case Op::reshape:
+    case Op::update:
+    case Op::gather:
+    case Op::scatter:
+    case Op::argsort:
+    case Op::scan:
+    case Op::custom:
+    case Op::observe:
+    case Op::result: break;
+  }
+  return Role::given;
+}
+
+/// What a node asks of each of its inputs.
+Uses use_by(const Graph& graph, NodeId id, Role role, Uses own) {
+  const Op op = graph.op(id);
+  if (op == Op::view) {
+    const View view = graph.view(id);
+    own.repeated = own.repeated || view.repeated_axes(graph.shape(id)) != 0 ||
+                   view.overlapping_axis(graph.shape(id));
+    return own;
+  }
+  return {.count = role == Role::inlined ? own.count : 1,
+          .repeated = op == Op::contract,
+          .needs_memory = op != Op::map && op != Op::reduce && op != Op::contract};
+}
+
+}  // namespace
+
+std::vector<Role> assign_roles(const Graph& graph, const Policy& policy) {
+  const int cutoff = policy.fuses ? std::min(policy.inline_cutoff.value_or(1), kMaxTreeSize) : 0;
+  std::vector<Role> roles(graph.size());
+  std::vector<Uses> uses(graph.size());
+  for (const NodeId output : graph.outputs) uses[output].needs_memory = true;
+  for (NodeId id = graph.size(); id-- > 0;) {
+    roles[id] = role_of(graph.op(id), graph.fn(id), uses[id], cutoff);
+    const Uses use = use_by(graph, id, roles[id], uses[id]);
+    for (const NodeId input : graph.inputs(id)) {
+      uses[input] = {std::min(uses[input].count + use.count, cutoff + 1),
+                     uses[input].repeated || use.repeated,
+                     uses[input].needs_memory || use.needs_memory};
+    }
+  }
+  std::vector<int> sizes(graph.size());
+  for (NodeId id = 0; id < graph.size(); ++id) {
+    int size = graph.op(id) == Op::view ? 0 : 1;
+    for (const NodeId input : graph.inputs(id)) size += sizes[input];
+    if (graph.op(id) == Op::map && size > kMaxTreeSize) roles[id] = Role::root;
+    sizes[id] = roles[id] == Role::inlined ? size : 1;
+  }
+  return roles;
+}
+
+Domain::Domain(const Graph& graph, NodeId root) {
+  if (graph.op(root) == Op::contract) {
+    graph::Contraction loops = graph.contraction(root);
+    extents = std::move(loops.extents);
+    reduced = all_axes(extents.size()) & ~all_axes(graph.rank(root));
+    first = std::move(loops.a);
+    second = std::move(loops.b);
+  } else {
+    const bool reduces = graph.op(root) == Op::reduce;
+    extents = Shape(graph.shape(reduces ? graph.input(root, 0) : root));
+    reduced = reduces ? graph.attribute(root) : 0;
+    second = first = View::identity(extents);
+  }
+  result = View::origin(graph.rank(root));
+  for (std::size_t axis = 0, kept = 0; axis < extents.size(); ++axis) {
+    if (has_axis(reduced, axis)) {
+      result.walks.push_back({});
+    } else {
+      result.add_axis(extents[axis], kept++);
+    }
+  }
+}
+
+}  // namespace jiffy::schedule

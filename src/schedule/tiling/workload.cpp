@@ -1,0 +1,92 @@
+#include "schedule/tiling/workload.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace jiffy::schedule {
+namespace {
+
+using kernel::Instruction;
+using kernel::Kind;
+
+constexpr double kInstructionsPerCycle = 2.5;
+/// Wide vectors have fewer ports to run on, and lower the core's clock.
+constexpr double kWideSlowdown = 1.2;
+/// They also wait longer for stores just made, which is most of a small kernel's time.
+constexpr double kWideCycles = 32;
+/// The ragged end of an array that is both read and written moves in many pieces.
+constexpr double kRewrittenEndCycles = 6;
+/// Horizontal sums work within this many bytes.
+constexpr std::int64_t kGatherBytes = 16;
+
+}  // namespace
+
+Workload::Workload(const kernel::Kernel& kernel, const Target& target)
+    : kernel_(kernel),
+      target_(target),
+      lane_bytes_(kernel.lane_bytes()),
+      rewritten_accesses_(kernel.rewritten_accesses()) {
+  use_vectors_of(target.vector_bytes);
+  for (const kernel::Axis& axis : kernel.axes) {
+    (axis.reduced ? terms : points) *= static_cast<double>(axis.extent);
+    if (!axis.reduced) ++parallel_axes;
+  }
+  const AxisSet reduced = kernel.reduced_axes();
+  const std::vector<AxisSet> varies = kernel.variation();
+  bool can_gather = true;
+  for (std::size_t id = 0; id < kernel.body.size(); ++id) {
+    const Instruction& instruction = kernel.body[id];
+    const bool is_row = (varies[id] & reduced) != 0 || instruction.reduces();
+    if (instruction.touches_memory()) {
+      if (is_row) row_accesses_ |= axis_bit(instruction.literal);
+      if (instruction.kind == Kind::store) stored_accesses_ |= axis_bit(instruction.literal);
+    } else if (instruction.arity() > 0) {
+      (is_row ? row_cost : point_cost) += graph::traits(instruction.fn).cost;
+    }
+    can_gather = can_gather && instruction.pass == 0;
+    if (!instruction.reduces()) continue;
+    const std::int64_t fit = std::min(kGatherBytes / bytes_of(instruction.dtype), lanes);
+    can_gather = can_gather && instruction.fn == graph::Fn::add && is_floating(instruction.dtype) &&
+                 (reductions == 0 || gathered == fit);
+    gathered = fit;
+    ++reductions;
+  }
+  if (!can_gather) gathered = 0;
+}
+
+double Workload::with_width(double cycles) const {
+  return is_wide() ? kWideSlowdown * cycles + kWideCycles : cycles;
+}
+
+double Workload::cycles(bool rows, std::size_t lane_axis, std::int64_t used_lanes) const {
+  const std::int64_t extent = kernel_.axes[lane_axis].extent;
+  const double ragged = is_wide() && extent % lanes != 0
+                            ? kRewrittenEndCycles / static_cast<double>(ceil_div(extent, lanes))
+                            : 0;
+  double total = (rows ? row_cost : point_cost) / kInstructionsPerCycle;
+  for (std::size_t at = 0; at < kernel_.accesses.size(); ++at) {
+    if (has_axis(row_accesses_, at) != rows) continue;
+    const std::int64_t stride = kernel_.accesses[at].strides[lane_axis];
+    const double once = has_axis(stored_accesses_, at) ? 1 : 0.6;
+    // Beyond the nearest cache, time goes by the bytes moved.
+    const std::int64_t moves = stride == 0 ? 1 : vector_bytes / target_.vector_bytes;
+    total += once * static_cast<double>(stride == 0 || stride == 1 ? moves : used_lanes);
+    if (has_axis(rewritten_accesses_, at)) total += ragged;
+  }
+  return total;
+}
+
+std::size_t Workload::best_gather_axis() const {
+  std::size_t best = 0;
+  double least = 0;
+  for (std::size_t axis = 0; axis < parallel_axes; ++axis) {
+    const std::int64_t extent = kernel_.axes[axis].extent;
+    const auto vectors = static_cast<double>(ceil_div(extent, gathered));
+    const double cost = vectors / static_cast<double>(extent) *
+                        (4 + point_cycles(axis, std::min(extent, gathered)));
+    if (axis == 0 || cost <= least) std::tie(best, least) = std::pair(axis, cost);
+  }
+  return best;
+}
+
+}  // namespace jiffy::schedule
