@@ -49,6 +49,16 @@ if(NOT TARGET nlohmann_json::nlohmann_json)
   jiffy_add_headers(nlohmann_json::nlohmann_json ${json_SOURCE_DIR}/include)
 endif()
 
+find_package(Eigen3 QUIET NO_MODULE)
+if(NOT TARGET Eigen3::Eigen)
+  FetchContent_Declare(jiffy_eigen
+    GIT_REPOSITORY https://gitlab.com/libeigen/eigen.git
+    GIT_TAG 3.4.0
+    SOURCE_SUBDIR no-such-folder)
+  FetchContent_MakeAvailable(jiffy_eigen)
+  jiffy_add_headers(Eigen3::Eigen ${jiffy_eigen_SOURCE_DIR})
+endif()
+
 if(JIFFY_X86_64)
   find_package(xbyak QUIET)
   if(NOT TARGET xbyak::xbyak)

@@ -2,7 +2,7 @@
 // gradient. Then, with every cache off, it compiles twenty programs that each assign one number to
 // x, and runs f after each.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <iostream>

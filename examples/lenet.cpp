@@ -4,7 +4,7 @@
 //
 // After three epochs of Fashion-MNIST, it gets more than 89% of the test pictures right.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <cstdint>

@@ -5,7 +5,7 @@
 //
 // It comes within 0.001 of the exact solution, everywhere on a 101 x 101 grid.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <exception>

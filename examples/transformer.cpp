@@ -6,7 +6,7 @@
 // the right digit for each word. Its loss on text that it has not seen falls below 0.5 a character,
 // where guessing the words would cost 0.7, and it writes new numbers and spells them.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <array>

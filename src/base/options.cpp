@@ -1,7 +1,5 @@
 #include "base/options.hpp"
 
-#include <unistd.h>
-
 #include <charconv>
 #include <ranges>
 #include <string_view>
@@ -10,6 +8,7 @@
 
 #include "base/fail.hpp"
 #include "base/hash.hpp"
+#include "base/os.hpp"
 #include "base/per_thread.hpp"
 
 namespace jiffy {
@@ -55,7 +54,7 @@ bool parse_switch(std::string_view name, std::string_view value) {
 /// Every read outside `jit` comes here, so it makes one pass rather than a `getenv` for each field.
 Options from_environment() {
   Options options;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+  for (char** entry = os::environment(); entry != nullptr && *entry != nullptr; ++entry) {
     if (**entry != 'J') continue;
     const std::string_view line = *entry;
     const std::string_view name = line.substr(0, line.find('='));

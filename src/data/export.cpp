@@ -1,6 +1,7 @@
 #include "jiffy/data/export.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstddef>

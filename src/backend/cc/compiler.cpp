@@ -16,6 +16,7 @@
 #include <system_error>
 
 #include "base/fail.hpp"
+#include "base/os.hpp"
 
 namespace jiffy::cc {
 namespace {
@@ -61,7 +62,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 
 std::vector<std::string> environment_with_temporaries_in(const std::string& folder) {
   std::vector<std::string> entries = {"TMPDIR=" + folder};
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+  for (char** entry = os::environment(); entry != nullptr && *entry != nullptr; ++entry) {
     if (!std::string_view(*entry).starts_with("TMPDIR=")) entries.emplace_back(*entry);
   }
   return entries;

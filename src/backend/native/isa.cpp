@@ -1,12 +1,11 @@
 #include "backend/native/isa.hpp"
 
-#include <unistd.h>
-
 #include <string>
 
 #include "backend/native/machine.hpp"
 #include "base/fail.hpp"
 #include "base/options.hpp"
+#include "base/os.hpp"
 
 namespace jiffy::native {
 
@@ -36,12 +35,9 @@ schedule::Target target_of(const Isa& isa) {
   schedule::Target target{.vector_bytes = isa.vector_bytes,
                           .wide_vector_bytes = isa.wide_vector_bytes,
                           .vector_registers = isa.vector_registers};
-#ifdef _SC_LEVEL2_CACHE_SIZE
-  static const std::int64_t level1 = sysconf(_SC_LEVEL1_DCACHE_SIZE);
-  static const std::int64_t level2 = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  if (level1 > 0) target.level1_bytes = level1;
-  if (level2 > 0) target.level2_bytes = level2;
-#endif
+  static const os::CacheSizes caches = os::cache_sizes();
+  if (caches.level1_data > 0) target.level1_bytes = caches.level1_data;
+  if (caches.level2 > 0) target.level2_bytes = caches.level2;
   return target;
 }
 
