@@ -224,7 +224,7 @@ void bind_manipulation(nb::module_& m) {
       });
 }
 
-void bind_linalg(nb::module_& m) {
+void bind_products(nb::module_& m) {
   define(m, "matmul", matmul);
   define(m, "dot", dot);
   define(m, "outer", outer);
@@ -288,7 +288,7 @@ void bind_arrays(nb::module_& m) {
   bind_creation(m);
   bind_reductions(m);
   bind_manipulation(m);
-  bind_linalg(m);
+  bind_products(m);
   bind_sorting(m);
 }
 

@@ -131,6 +131,7 @@ void bind_debugging(nb::module_& m) {
   define(
       m, "label",
       +[](const Tensor& x, const std::string& name, bool keep) { return label(x, name, {keep}); });
+  define(m, "check", check);
   define(m, "kept", kept);
   define(m, "clear_kept", clear_kept);
   define(

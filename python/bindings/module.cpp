@@ -15,6 +15,7 @@ NB_MODULE(_core, m) {
        {python::bind_handle, python::bind_exchange, python::bind_arrays, python::bind_indexing,
         python::bind_random, python::bind_tree, python::bind_changes, python::bind_transforms,
         python::bind_jit, python::bind_nn_functions, python::bind_layers, python::bind_optimizers,
+        python::bind_linalg, python::bind_fft, python::bind_special, python::bind_integrate,
         python::bind_files, python::bind_inspection}) {
     bind(m);
   }

@@ -10,13 +10,18 @@ from math import nan as nan
 from math import pi as pi
 
 from jiffy import _core, _dtypes
+from jiffy import fft as fft
+from jiffy import integrate as integrate
+from jiffy import linalg as linalg
 from jiffy import nn as nn
 from jiffy import optim as optim
+from jiffy import special as special
 from jiffy import tree as tree
 from jiffy._backends import *
 from jiffy._batching import *
 from jiffy._control_flow import *
 from jiffy._creation import *
+from jiffy._custom_jvp import *
 from jiffy._custom_vjp import *
 from jiffy._debug import *
 from jiffy._derivatives import *

@@ -9,7 +9,12 @@ from jiffy._backends import Options
 from jiffy._structure import flatten
 from jiffy._tensor import Tensor, TensorLike
 
-__all__ = ["clear_kept", "debug_print", "kept", "label", "print_tree"]
+__all__ = ["check", "clear_kept", "debug_print", "kept", "label", "print_tree"]
+
+
+def check(x: TensorLike, condition: TensorLike, message: str, /) -> Tensor:
+    """`x`, but computing it raises `ValueError(message)` unless the condition holds everywhere."""
+    return _core.check(x, condition, message)
 
 
 def debug_print(format: str, /, *values: TensorLike) -> None:

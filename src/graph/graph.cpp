@@ -111,8 +111,22 @@ std::vector<NodeId> Graph::add_results(NodeId id) {
 std::pair<Shape, DType> Graph::result_type(NodeId id, std::size_t position) const {
   if (op(id) == Op::custom) return {Shape(shape(input(id, position))), dtype(input(id, position))};
   const NodeId output = body(id).outputs[position];
+  if (op(id) == Op::composite) return {Shape(body(id).shape(output)), body(id).dtype(output)};
   return {Scan::decode(attributes(id)).result_shape(position, body(id).shape(output)),
           body(id).dtype(output)};
+}
+
+Check Graph::check(NodeId id) const {
+  if (op(id) == Op::check) return Check::decode(attributes(id));
+  const Lookup own = lookup(id);
+  return {shape(input(id, 0))[own.axis], own.width, own.wraps};
+}
+
+bool Graph::is_risky() const {
+  for (NodeId id = 0; id < size(); ++id) {
+    if (op(id) != Op::map && op(id) != Op::view && primitive(id).is_risky()) return true;
+  }
+  return false;
 }
 
 Primitive Graph::primitive(NodeId id) const {

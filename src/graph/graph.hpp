@@ -60,6 +60,9 @@ class Graph {
   /// The attributes of a view or an update.
   View view(NodeId id) const { return View::decode(attributes(id), rank(input(id, 0))); }
   Lookup lookup(NodeId id) const { return Lookup::decode(attributes(id)); }
+  /// What a gather, a scatter or a check asks of its indices; and those.
+  Check check(NodeId id) const;
+  NodeId indices(NodeId id) const { return input(id, op(id) == Op::check ? 0 : 1); }
   Contraction contraction(NodeId id) const {
     return {attributes(id), shape(input(id, 0)), shape(input(id, 1))};
   }
@@ -74,6 +77,8 @@ class Graph {
   bool has_effects() const { return !effects_.empty(); }
   /// Whether any node does, as `Primitive::has_rules`.
   bool has_rules() const { return has_rules_; }
+  /// Likewise for `Primitive::is_risky`.
+  bool is_risky() const;
 
   /// What users called some nodes, once `simplify` has dropped the copies that held the names.
   struct Label {

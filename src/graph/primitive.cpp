@@ -17,11 +17,13 @@ const char* name_of(Op op) {
     case Op::update: return "update";
     case Op::gather: return "gather";
     case Op::scatter: return "scatter";
+    case Op::check: return "check";
     case Op::argsort: return "argsort";
     case Op::reduce: return "reduce";
     case Op::contract: return "contract";
     case Op::scan: return "scan";
     case Op::custom: return "custom";
+    case Op::composite: return "composite";
     case Op::observe: return "observe";
     case Op::result: break;
   }
@@ -31,8 +33,14 @@ const char* name_of(Op op) {
 bool Primitive::body_has_effects() const { return body->has_effects(); }
 bool Primitive::body_has_rules() const { return body->has_rules(); }
 
+bool Primitive::is_risky() const {
+  return op == Op::gather || op == Op::scatter || op == Op::check || op == Op::scan ||
+         (op == Op::composite &&
+          (body->is_risky() || Composite::decode(attributes).routine != nullptr));
+}
+
 std::size_t Primitive::result_count() const {
-  return op == Op::scan ? body->outputs.size() : Custom::decode(attributes).values;
+  return op == Op::custom ? Custom::decode(attributes).values : body->outputs.size();
 }
 
 Attributes encode_text(std::string_view text) {
@@ -58,20 +66,38 @@ Observation Observation::decode(Dims attributes) {
   return {std::bit_cast<Observer>(attributes[0]), decode_text(attributes.subspan(1))};
 }
 
-Attributes Lookup::encode() const {
-  Attributes attributes{static_cast<std::int64_t>(axis), width, wraps ? 1 : 0};
-  if (checks) {
-    attributes.push_back(static_cast<std::int64_t>(checks->fn));
-    attributes.push_back(static_cast<std::int64_t>(checks->dtype));
-  }
+Attributes Composite::encode() const {
+  Attributes attributes{std::bit_cast<std::int64_t>(definition), std::bit_cast<std::int64_t>(name),
+                        std::bit_cast<std::int64_t>(routine), needs_routine ? 1 : 0,
+                        static_cast<std::int64_t>(arguments)};
+  attributes.append(settings);
   return attributes;
 }
 
+Composite Composite::decode(Dims attributes) {
+  return {std::bit_cast<const void*>(attributes[0]), std::bit_cast<const char*>(attributes[1]),
+          std::bit_cast<Routine>(attributes[2]),     attributes[3] != 0,
+          static_cast<std::size_t>(attributes[4]),   Attributes(attributes.subspan(5))};
+}
+
+Attributes Check::encode() const {
+  Attributes attributes{extent, width, wraps ? 1 : 0, static_cast<std::int64_t>(kind)};
+  attributes.append(encode_text(message));
+  return attributes;
+}
+
+Check Check::decode(Dims attributes) {
+  return {attributes[0], attributes[1], attributes[2] != 0, static_cast<Error::Kind>(attributes[3]),
+          decode_text(attributes.subspan(4))};
+}
+
+Attributes Lookup::encode() const {
+  return {static_cast<std::int64_t>(axis), width, wraps ? 1 : 0, is_proved ? 1 : 0};
+}
+
 Lookup Lookup::decode(Dims attributes) {
-  Lookup lookup{static_cast<std::size_t>(attributes[0]), attributes[1], attributes[2] != 0};
-  if (attributes.size() > 3)
-    lookup.checks = {static_cast<Fn>(attributes[3]), static_cast<DType>(attributes[4])};
-  return lookup;
+  return {static_cast<std::size_t>(attributes[0]), attributes[1], attributes[2] != 0,
+          attributes[3] != 0};
 }
 
 Shape Lookup::slices_shape(Dims array, Dims indices) const {

@@ -1,15 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "graph/fn.hpp"
 #include "graph/view.hpp"
+#include "jiffy/base/error.hpp"
 
 namespace jiffy::graph {
 
@@ -39,6 +40,9 @@ enum class Op : std::uint8_t {
   /// (base, int64 indices, slices); a `Lookup`. Combines each slice into the base, in order, by a
   /// `Fn`: `add`, `maximum`, `minimum`, or `copy` to overwrite. It fails on a bad index.
   scatter,
+  /// (int64 indices); a `Check`. It fails on a bad one, and is otherwise the bool scalar true. What
+  /// must wait for it selects by that.
+  check,
   /// (a signed integer or a float, of 32 or 64 bits); an `Ordering`. The int64 positions that put
   /// each last axis in order, or as many of the first as the result's has room for; or else all the
   /// elements, in that order.
@@ -56,17 +60,20 @@ enum class Op : std::uint8_t {
   /// cotangents and the residuals, and gives the arguments' cotangents. None may reach a sealed
   /// input.
   custom,
+  /// (arguments, tables); a `Composite`. Its `result` nodes are the outputs of the body, which is
+  /// its expansion. It has rules of its own for derivatives: see `tensor/composite.hpp`.
+  composite,
   /// (values); an `Observation`. Shows the values to the host. It has no value of its own, and is
   /// never dropped or moved past another.
   observe,
-  /// (scan or custom); which result. A scan's are its last carries, and then its stacks of ys.
+  /// (a node with a body); which result. A scan's are its last carries, and then its stacks of ys.
   result,
 };
 
 const char* name_of(Op op);
 
 /// Whether it owns a graph, and has `result` nodes in place of a value.
-constexpr bool has_body(Op op) { return op == Op::scan || op == Op::custom; }
+constexpr bool has_body(Op op) { return op == Op::scan || op == Op::custom || op == Op::composite; }
 
 /// Which part of a derivative recorded a node. It is only ever reported.
 enum class Stage : std::uint8_t { none, forward, backward };
@@ -88,6 +95,8 @@ struct Primitive {
   /// two equal calls of it are not one call with the sum of their cotangents.
   bool has_rules() const { return op == Op::custom || (op == Op::scan && body_has_rules()); }
   bool body_has_rules() const;
+  /// Whether it could fail, or go on for ever.
+  bool is_risky() const;
   /// Of one that has a body.
   std::size_t result_count() const;
 };
@@ -96,15 +105,17 @@ struct Primitive {
 Attributes encode_text(std::string_view text);
 std::string decode_text(Dims attributes);
 
+/// An array that a program shows to the host.
+struct HostArray {
+  std::byte* first;
+  Shape shape;
+  Strides strides;
+  DType dtype;
+};
+
 /// The attributes of an observe node.
 struct Observation {
-  struct Array {
-    const std::byte* first;
-    Shape shape;
-    Strides strides;
-    DType dtype;
-  };
-  using Observer = void (*)(const std::string& text, std::span<const Array> arrays);
+  using Observer = void (*)(const std::string& text, std::span<const HostArray> arrays);
 
   Observer observer = nullptr;
   std::string text = {};
@@ -113,10 +124,23 @@ struct Observation {
   static Observation decode(Dims attributes);
 };
 
-/// An integer operation whose result must be exact in this dtype.
-struct Exactness {
-  Fn fn;
-  DType dtype;
+/// Computes a composite's results on the host. All the arrays are row-major. It may throw, and may
+/// run on several threads at once.
+using Routine = void (*)(std::span<const HostArray> arguments, std::span<const HostArray> results);
+
+/// The attributes of a composite.
+struct Composite {
+  /// A `detail::Composite`.
+  const void* definition = nullptr;
+  const char* name = nullptr;
+  Routine routine = nullptr;
+  /// Whether the body gives only the results' shapes and dtypes.
+  bool needs_routine = false;
+  std::size_t arguments = 0;
+  Attributes settings = {};
+
+  Attributes encode() const;
+  static Composite decode(Dims attributes);
 };
 
 /// The attributes of a gather or a scatter.
@@ -127,13 +151,33 @@ struct Lookup {
   std::int64_t width = 0;
   /// Whether a negative index counts from the end.
   bool wraps = true;
-  /// Set where the lookup is only a way to fail: a bad index says that this does not hold.
-  std::optional<Exactness> checks = {};
+  /// Whether the optimiser has proved that each index is in range, and not negative.
+  bool is_proved = false;
 
   Attributes encode() const;
   static Lookup decode(Dims attributes);
 
   Shape slices_shape(Dims array, Dims indices) const;
+};
+
+/// What an index must be, and what to report if it is not. These are a check's attributes.
+struct Check {
+  std::int64_t extent = 1;
+  /// As in a `Lookup`.
+  std::int64_t width = 0;
+  bool wraps = false;
+  Error::Kind kind = Error::Kind::index;
+  /// The index takes the place of a `{}` in it. If it is empty, the error gives the range.
+  std::string message = {};
+
+  Attributes encode() const;
+  static Check decode(Dims attributes);
+
+  /// Counted from the front, a good index is below this.
+  std::int64_t limit() const {
+    return std::max<std::int64_t>(extent - std::max<std::int64_t>(width - 1, 0), 0);
+  }
+  auto operator<=>(const Check&) const = default;
 };
 
 /// The attributes of a scan.

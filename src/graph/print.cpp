@@ -34,6 +34,15 @@ std::string attributes_of(const Graph& graph, NodeId id) {
   const Dims attributes = graph.attributes(id);
   if (op == Op::constant) return " " + to_text(graph.attribute(id), graph.dtype(id));
   if (op == Op::observe) return text(" '{}'", escaped(Observation::decode(attributes).text));
+  if (op == Op::composite) {
+    const Composite composite = Composite::decode(attributes);
+    return text(" {} {}", composite.name, Axes(composite.settings));
+  }
+  if (op == Op::check) {
+    const Check check = graph.check(id);
+    return check.message.empty() ? text(" below {}", check.limit())
+                                 : text(" '{}'", escaped(check.message));
+  }
   return op == Op::map || attributes.empty() ? "" : text(" {}", Axes(attributes));
 }
 

@@ -6,6 +6,8 @@ namespace {
 bool is_arithmetic(const Graph& graph, NodeId id) {
   const Op op = graph.op(id);
   const Fn fn = graph.fn(id);
+  // A routine may have no expansion to go by.
+  if (op == Op::composite) return Composite::decode(graph.attributes(id)).needs_routine;
   const bool combines =
       op == Op::map || op == Op::reduce || op == Op::contract || op == Op::scatter;
   return combines && fn != Fn::copy && fn != Fn::stop_gradient && fn != Fn::bitcast &&
@@ -18,8 +20,8 @@ struct Widths {
 
   void add(const Graph& graph) {
     for (NodeId id = 0; id < graph.size() && !has_float64; ++id) {
-      if (graph.op(id) == Op::scan) add(graph.body(id));
-      if (!is_arithmetic(graph, id)) continue;
+      if (graph.op(id) == Op::scan || graph.op(id) == Op::composite) add(graph.body(id));
+      if (has_float64 || !is_arithmetic(graph, id)) continue;
       const DType operand = graph.dtype(graph.input(id, 0));
       has_float32 = has_float32 || operand == float32 || graph.dtype(id) == float32;
       // Any other conversion makes 0 of a subnormal float64, or leaves it alone.

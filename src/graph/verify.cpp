@@ -105,6 +105,8 @@ bool is_valid(const Graph& graph, NodeId id) {
              !graph.view(id).overlapping_axis(shape_of(1));
     case Op::gather: return are_slices(graph, id, id);
     case Op::scatter: return same(shape_of(0), shape) && are_slices(graph, id, inputs[2]);
+    case Op::check:
+      return graph.dtype(inputs[0]) == int64 && graph.dtype(id) == bool_ && shape.empty();
     case Op::argsort: return is_valid_sort(graph, id);
     case Op::reduce:
       return keeps_dtype && same(without_axes(shape_of(0), graph.attribute(id)), shape);
@@ -113,6 +115,9 @@ bool is_valid(const Graph& graph, NodeId id) {
              same(Dims(graph.contraction(id).extents).first(shape.size()), shape);
     case Op::scan: return is_valid_scan(graph, id);
     case Op::custom: return is_valid_custom(graph, id);
+    case Op::composite:
+      verify(graph.body(id));
+      return graph.body(id).parameters().size() == inputs.size();
     case Op::observe: return true;
     case Op::result: break;
   }

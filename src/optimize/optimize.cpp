@@ -7,14 +7,14 @@
 #include "optimize/detach.hpp"
 #include "optimize/merge_loops.hpp"
 #include "optimize/prune.hpp"
-#include "optimize/simplify.hpp"
 #include "optimize/stencils.hpp"
 
 namespace jiffy::optimize {
 
-graph::Graph optimize(const graph::Graph& graph, Rewrites& rewrites, const PassObserver& observer) {
+graph::Graph optimize(const graph::Graph& graph, Routines routines, Rewrites& rewrites,
+                      const PassObserver& observer) {
   const FloatMode mode(graph::keeps_subnormals(graph));  // Constants fold as they would run.
-  graph::Graph result = merge_loops(simplify(graph, rewrites));
+  graph::Graph result = merge_loops(simplify(graph, routines, rewrites));
   rewrites.shared += graph.shared_count() + result.shared_count();
   observer("simplify", result);
 
@@ -36,7 +36,8 @@ graph::Graph optimize(const graph::Graph& graph, Rewrites& rewrites, const PassO
 
 graph::Graph optimize(const graph::Graph& graph) {
   Rewrites ignored;
-  return optimize(graph, ignored, [](const char* /*pass*/, const graph::Graph& /*result*/) {});
+  return optimize(graph, Routines::called, ignored,
+                  [](const char* /*pass*/, const graph::Graph& /*result*/) {});
 }
 
 }  // namespace jiffy::optimize

@@ -107,7 +107,7 @@ Pruned prune_to(const Graph& graph, std::span<const NodeId> outputs, std::span<c
     const bool is_scan = graph.op(id) == Op::scan;
     graph::Primitive primitive = is_scan ? loops[id].primitive : graph.primitive(id);
     NodeIds inputs = is_scan ? loops[id].inputs : NodeIds(graph.inputs(id));
-    if (graph.op(id) == Op::result) {
+    if (graph.op(id) == Op::result && graph.op(inputs[0]) == Op::scan) {
       const std::vector<std::size_t>& left = loops[inputs[0]].outputs;
       primitive.attributes[0] = std::ranges::lower_bound(left, graph.attribute(id)) - left.begin();
     }

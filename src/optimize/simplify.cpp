@@ -4,7 +4,9 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <unordered_map>
 
+#include "base/fail.hpp"
 #include "graph/print.hpp"
 #include "graph/scalar.hpp"
 
@@ -29,22 +31,32 @@ std::optional<Bits> exact_reciprocal(Bits number, DType dtype) {
 
 class Simplifier {
  public:
-  Simplifier(const Graph& source, Rewrites& rewrites)
-      : in_(source), out_(source.successor()), renamed_(source.size()), rewrites_(rewrites) {}
+  /// It adds to `out`. An expansion's nodes are of the composite's stage.
+  Simplifier(const Graph& source, Graph& out, Routines routines, Rewrites& rewrites,
+             graph::Stage least_stage = graph::Stage::none)
+      : in_(source),
+        out_(out),
+        renamed_(source.size()),
+        routines_(routines),
+        rewrites_(rewrites),
+        least_stage_(least_stage) {}
 
-  Graph run() && {
+  /// Returns the outputs. The parameters are the `arguments`, or if there are none, new ones.
+  std::vector<NodeId> run(std::span<const NodeId> arguments = {}) && {
     for (NodeId id = 0; id < in_.size(); ++id) {
       NodeIds inputs;
       for (const NodeId input : in_.inputs(id)) inputs.push_back(renamed_[input]);
-      stage_ = in_.stage(id);
-      renamed_[id] = rewrite(id, inputs);
+      stage_ = std::max(least_stage_, in_.stage(id));
+      const bool is_given = in_.op(id) == Op::parameter && !arguments.empty();
+      renamed_[id] = is_given ? arguments[in_.attribute(id)] : rewrite(id, inputs);
       if (in_.op(id) == Op::map && !in_.attributes(id).empty()) {
         out_.labels.push_back({renamed_[id], graph::label_held_by(in_, id)});
       }
     }
-    for (const NodeId output : in_.outputs) out_.outputs.push_back(renamed_[output]);
     out_.inherit_labels(in_, renamed_);
-    return std::move(out_);
+    std::vector<NodeId> outputs;
+    for (const NodeId output : in_.outputs) outputs.push_back(renamed_[output]);
+    return outputs;
   }
 
  private:
@@ -52,8 +64,10 @@ class Simplifier {
 
   NodeId keep(NodeId id, const NodeIds& inputs) {
     graph::Primitive primitive = in_.primitive(id);
-    if (primitive.body) {
-      primitive.body = std::make_shared<const Graph>(simplify(*primitive.body, rewrites_));
+    primitive.stage = stage_;
+    if (primitive.op == Op::scan) {
+      primitive.body =
+          std::make_shared<const Graph>(simplify(*primitive.body, routines_, rewrites_));
     }
     return out_.add(primitive, inputs, in_.shape(id), in_.dtype(id));
   }
@@ -66,7 +80,10 @@ class Simplifier {
       case Op::reshape: return reshape(id, inputs[0]);
       case Op::reduce: return reduce(id, inputs);
       case Op::contract: return contract(id, inputs);
-      case Op::custom: return graph::kNoNode;
+      case Op::check: return check(id, inputs);
+      // It matters only to derivatives, which have all been taken by now.
+      case Op::custom: dissolved_[id].assign(inputs.begin(), inputs.end()); return graph::kNoNode;
+      case Op::composite: return composite(id, inputs);
       case Op::result: return result(id, inputs);
       case Op::constant:
       case Op::iota:
@@ -80,11 +97,25 @@ class Simplifier {
     return keep(id, inputs);
   }
 
-  /// A custom node matters only to derivatives, which have all been taken by now.
+  NodeId check(NodeId id, const NodeIds& inputs) {
+    const bool holds =
+        is_constant(inputs[0]) && out_.attribute(inputs[0]) < to_bits(in_.check(id).limit());
+    return holds ? out_.add_constant(1, {}, bool_) : keep(id, inputs);
+  }
+
+  NodeId composite(NodeId id, const NodeIds& inputs) {
+    const auto composite = graph::Composite::decode(in_.attributes(id));
+    if (composite.routine != nullptr && routines_ == Routines::called) return keep(id, inputs);
+    if (composite.needs_routine) {
+      fail("{}: this runs only in a CPU's JIT, and not on a GPU or in exported C", composite.name);
+    }
+    dissolved_[id] = Simplifier(in_.body(id), out_, routines_, rewrites_, stage_).run(inputs);
+    return graph::kNoNode;
+  }
+
   NodeId result(NodeId id, const NodeIds& inputs) {
-    const NodeId source = in_.input(id, 0);
-    if (in_.op(source) != Op::custom) return keep(id, inputs);
-    return renamed_[in_.input(source, in_.attribute(id))];
+    return inputs[0] == graph::kNoNode ? dissolved_.at(in_.input(id, 0))[in_.attribute(id)]
+                                       : keep(id, inputs);
   }
 
   NodeId map(Fn fn, const NodeIds& inputs, Dims shape, DType dtype) {
@@ -106,10 +137,6 @@ class Simplifier {
     }
     if (inputs.size() == 2 && is_constant(inputs[1])) {
       const Bits number = out_.attribute(inputs[1]);
-      if (fn == Fn::bit_or && number == 0) {
-        ++rewrites_.folded_constants;
-        return inputs[0];
-      }
       if (const std::optional<Bits> factor =
               fn == Fn::divide ? exact_reciprocal(number, dtype) : std::nullopt) {
         return map(Fn::multiply, {inputs[0], out_.add_constant(*factor, shape, dtype)}, shape,
@@ -186,15 +213,23 @@ class Simplifier {
   }
 
   const Graph& in_;
-  Graph out_;
+  Graph& out_;
   std::vector<NodeId> renamed_;
+  /// The results of the nodes with bodies that are gone.
+  std::unordered_map<NodeId, std::vector<NodeId>> dissolved_;
+  Routines routines_;
   Rewrites& rewrites_;
+  graph::Stage least_stage_;
   /// Of the node being rewritten.
   graph::Stage stage_ = graph::Stage::none;
 };
 
 }  // namespace
 
-Graph simplify(const Graph& graph, Rewrites& rewrites) { return Simplifier(graph, rewrites).run(); }
+Graph simplify(const Graph& graph, Routines routines, Rewrites& rewrites) {
+  Graph out = graph.successor();
+  out.outputs = Simplifier(graph, out, routines, rewrites).run();
+  return out;
+}
 
 }  // namespace jiffy::optimize

@@ -205,7 +205,7 @@ class StencilCutter {
 Graph cut_stencils(Graph graph) {
   const std::optional<Graph> cut = has_patchwork(graph) ? StencilCutter(graph).run() : std::nullopt;
   Rewrites ignored;
-  return cut ? prune(simplify(*cut, ignored)) : std::move(graph);
+  return cut ? prune(simplify(*cut, Routines::called, ignored)) : std::move(graph);
 }
 
 }  // namespace jiffy::optimize

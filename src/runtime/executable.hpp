@@ -74,15 +74,12 @@ struct Backend {
   Availability tried() const { return trial == nullptr ? availability() : trial(); }
 };
 
-[[noreturn]] void fail_index(std::int64_t index, std::int64_t extent, const graph::Lookup& lookup);
+[[noreturn]] void fail_index(std::int64_t index, const graph::Check& check);
 
 /// A run-time index counted from the front. Throws if what it names is out of range.
-inline std::int64_t checked_index(std::int64_t index, std::int64_t extent,
-                                  const graph::Lookup& lookup) {
-  const std::int64_t first = index < 0 && lookup.wraps ? index + extent : index;
-  if (first < 0 || first >= extent || first > extent - lookup.width) {
-    fail_index(index, extent, lookup);
-  }
+inline std::int64_t checked_index(std::int64_t index, const graph::Check& check) {
+  const std::int64_t first = index < 0 && check.wraps ? index + check.extent : index;
+  if (first < 0 || first >= check.limit()) fail_index(index, check);
   return first;
 }
 

@@ -148,9 +148,12 @@ class Outliner {
   }
 
   void describe(const schedule::Observe& observe, Instruction& out) {
-    out.kind = "print";
-    add_operation(out, Op::observe, Fn::copy, bool_, 1);
-    for (std::size_t at = 0; at < observe.addresses.size(); ++at) use(at, out.reads);
+    const bool computes = observe.routine != nullptr;
+    out.kind = computes ? "routine" : "print";
+    out.operations.push_back(
+        {computes ? observe.observation.text : graph::name_of(Op::observe), 1});
+    for (std::size_t at = 0; at < observe.addresses.size(); ++at)
+      use(at, at + observe.results < observe.addresses.size() ? out.reads : out.writes);
   }
 
   // These only say where and how often the others work.
@@ -174,11 +177,13 @@ const char* kind_of(Op op) {
     case Op::view:
     case Op::update: return "copy";
     case Op::gather:
-    case Op::scatter: return "index";
+    case Op::scatter:
+    case Op::check: return "index";
     case Op::argsort: return "sort";
     case Op::reduce: return "reduction";
     case Op::contract: return "contraction";
     case Op::scan: return "loop";
+    case Op::composite: return "routine";
     case Op::observe: return "print";
     case Op::parameter:
     case Op::reshape:

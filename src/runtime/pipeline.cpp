@@ -72,7 +72,9 @@ schedule::Program plan(const graph::Computation& computation, const schedule::Ta
   const auto end_pass = [&](const char* name, const graph::Graph& result) {
     journal.end_phase(name, result.total_size());
   };
-  graph::Computation optimized{optimize::optimize(computation.graph, rewrites, end_pass),
+  const auto routines =
+      target.calls_routines ? optimize::Routines::called : optimize::Routines::refused;
+  graph::Computation optimized{optimize::optimize(computation.graph, routines, rewrites, end_pass),
                                computation.strides, computation.state};
   journal.add_listing(Listing::optimized, [&] { return graph::to_text(optimized.graph); });
   journal.add_listing(Listing::graphviz, [&] { return graph::to_graphviz(optimized.graph); });
@@ -102,6 +104,7 @@ std::unique_ptr<Executable> compile_kernels(const graph::Computation& computatio
                                             Journal& journal, const CodeGenerator& generate) {
   const int allowed = options.threads == 0 ? std::numeric_limits<int>::max() : options.threads;
   schedule::Target shared = target;
+  shared.calls_routines = true;
   if (shared.threads == 0) {
     shared.threads = allowed;
     shared.count_cpus = available_cpus;

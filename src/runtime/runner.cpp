@@ -67,7 +67,7 @@ class Runner {
       } else if (const auto* locate = std::get_if<schedule::Locate>(&step)) {
         std::int64_t index = 0;
         std::memcpy(&index, pointer(locate->index), sizeof index);
-        const std::int64_t position = checked_index(index, locate->extent, locate->lookup);
+        const std::int64_t position = checked_index(index, locate->check);
         // As numbers, since an iota counts from the null slot.
         slots_[locate->slot] =
             std::bit_cast<std::byte*>(std::bit_cast<std::intptr_t>(slots_[locate->base.slot]) +
@@ -125,11 +125,7 @@ class Runner {
     if (visit.error) std::rethrow_exception(visit.error);
     if (visit.bad_step == Host::kNoStep) return true;
     const Step& failed = steps[static_cast<std::size_t>(visit.bad_step)];
-    if (const auto* locate = std::get_if<schedule::Locate>(&failed)) {
-      fail_index(visit.bad_index, locate->extent, locate->lookup);
-    }
-    const auto& shuffle = std::get<schedule::Shuffle>(failed);
-    fail_index(visit.bad_index, shuffle.extent, shuffle.lookup);
+    fail_index(visit.bad_index, schedule::check_of(failed));
   }
 
   template <class Work>
@@ -178,10 +174,15 @@ class Runner {
       with_type(shuffle->dtype, [&]<class T>(T /*zero*/) { move_elements<T>(*shuffle); });
       copied_bytes_ += shuffle->count * bytes_of(shuffle->dtype);
     } else {
-      const auto& [observation, addresses, shapes] = std::get<schedule::Observe>(step);
-      std::vector<graph::Observation::Array> arrays = shapes;
+      const auto& [observation, addresses, shapes, routine, results] =
+          std::get<schedule::Observe>(step);
+      std::vector<graph::HostArray> arrays = shapes;
       for (std::size_t at = 0; at < arrays.size(); ++at) arrays[at].first = pointer(addresses[at]);
-      observation.observer(observation.text, arrays);
+      if (routine == nullptr) {
+        observation.observer(observation.text, arrays);
+      } else {
+        routine(std::span(arrays).first(arrays.size() - results), std::span(arrays).last(results));
+      }
     }
   }
 
@@ -195,7 +196,7 @@ class Runner {
       for (std::int64_t at = 0; at < step.count; ++at) {
         const auto index =
             *reinterpret_cast<const std::int64_t*>(indices + at * step.indices.stride);
-        move(element(array, step.array.stride, checked_index(index, step.extent, step.lookup)),
+        move(element(array, step.array.stride, checked_index(index, step.check)),
              element(list, step.list.stride, at));
       }
     };

@@ -55,18 +55,18 @@ void Builder::launch(Call call, bool is_inlined) {
   program_.arguments.insert(program_.arguments.end(), call.arguments.begin(), call.arguments.end());
 }
 
-Location Builder::locate(const Location& array, std::int64_t extent, DType dtype,
-                         const Address& index, const graph::Lookup& lookup) {
+Location Builder::locate(const Location& array, graph::Check check, DType dtype,
+                         const Address& index, std::size_t axis) {
   const bool is_by_turn = index == scopes_.back().counter;
   Location slice = array;
+  if (check.width == 0) slice.strides = without_axes(array.strides, axis_bit(axis));
+  if (check.width == 1) slice.strides[axis] = 0;
   if (!is_by_turn || scopes_.back().turns > 1) {
     slice.address = {slots_.size()};
     slots_.push_back({-1, slots_[array.address.slot].owner});
-    append(Locate{slice.address.slot, array.address, index, extent, lookup,
-                  array.strides[lookup.axis] * bytes_of(dtype), is_by_turn});
+    append(Locate{slice.address.slot, array.address, index, std::move(check),
+                  array.strides[axis] * bytes_of(dtype), is_by_turn});
   }
-  if (lookup.width == 0) slice.strides = without_axes(array.strides, axis_bit(lookup.axis));
-  if (lookup.width == 1) slice.strides[lookup.axis] = 0;
   return slice;
 }
 

@@ -33,9 +33,9 @@ class Builder {
 
   /// Appends a call that is already tiled.
   void launch(Call call, bool is_inlined = false);
-  /// The slice of `array` at a run-time position along an axis of this extent.
-  Location locate(const Location& array, std::int64_t extent, DType dtype, const Address& index,
-                  const graph::Lookup& lookup = {});
+  /// The slice of `array` at a run-time position along an axis.
+  Location locate(const Location& array, graph::Check check, DType dtype, const Address& index,
+                  std::size_t axis = 0);
   void shuffle(Shuffle step);
   void observe(Observe step) { append(std::move(step)); }
   void sort(Sort step);

@@ -27,7 +27,7 @@ void Origins::add(NodeId id, bool stored, Origin& origin) const {
     origin.forward = origin.forward || graph_.stage(id) == graph::Stage::forward;
     origin.backward = origin.backward || graph_.stage(id) == graph::Stage::backward;
   }
-  if (stored && op != Op::scan && op != Op::observe) origin.shapes.emplace_back(graph_.shape(id));
+  if (stored && !has_body(op) && op != Op::observe) origin.shapes.emplace_back(graph_.shape(id));
 
   std::vector<std::string>& labels = stored ? origin.stored_labels : origin.inlined_labels;
   for (auto [label, end] = labels_.equal_range(id); label != end; ++label) {

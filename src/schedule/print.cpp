@@ -26,7 +26,8 @@ std::string to_text(const Program& program, const Step& step) {
   }
   if (const auto* locate = std::get_if<Locate>(&step)) {
     return text("@{} = {} + {} * [{}], below {}", locate->slot - Program::kFirstArgumentSlot,
-                to_text(locate->base), locate->stride, to_text(locate->index), locate->extent);
+                to_text(locate->base), locate->stride, to_text(locate->index),
+                locate->check.extent);
   }
   if (const auto* shuffle = std::get_if<Shuffle>(&step)) {
     return text("{} {} elements, at [{}] in {}, listed in {}",
@@ -41,7 +42,7 @@ std::string to_text(const Program& program, const Step& step) {
                 to_text(sort->order));
   }
   if (const auto* observe = std::get_if<Observe>(&step)) {
-    std::string out = "observe";
+    std::string out = observe->routine == nullptr ? "observe" : observe->observation.text;
     for (const Address& address : observe->addresses) out += " " + to_text(address);
     return out;
   }

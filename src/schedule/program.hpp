@@ -43,8 +43,7 @@ struct Locate {
   std::size_t slot;
   Address base;
   Address index;
-  std::int64_t extent;
-  graph::Lookup lookup;
+  graph::Check check;
   /// In bytes.
   std::int64_t stride;
   /// Whether the index is the innermost loop's counter, which is always in range.
@@ -97,8 +96,7 @@ struct Shuffle {
   Line list;
   Line indices;
   std::int64_t count;
-  std::int64_t extent;
-  graph::Lookup lookup;
+  graph::Check check;
   DType dtype;
   /// How a scatter combines the list into the array. A gather has none.
   std::optional<graph::Fn> combine;
@@ -109,15 +107,25 @@ struct Shuffle {
   std::int64_t elements() const { return count * element_count(slice); }
 };
 
-/// Shows some arrays to the host, for `debug_print` or a label that is kept.
+/// Shows some arrays to the host: for `debug_print` or a label that is kept, or else for a
+/// composite's routine.
 struct Observe {
   graph::Observation observation;
-  std::vector<Address> addresses;
+  std::vector<Address> addresses = {};
   /// Each without its address.
-  std::vector<graph::Observation::Array> arrays;
+  std::vector<graph::HostArray> arrays = {};
+  graph::Routine routine = nullptr;
+  /// How many of the last arrays the routine writes.
+  std::size_t results = 0;
 };
 
 using Step = std::variant<Launch, Locate, Loop, Sort, Shuffle, Observe>;
+
+/// Of a `Locate` or a `Shuffle`.
+inline const graph::Check& check_of(const Step& step) {
+  const auto* locate = std::get_if<Locate>(&step);
+  return locate != nullptr ? locate->check : std::get<Shuffle>(step).check;
+}
 
 /// Where a run of steps came from, for people to read.
 struct Origin {
@@ -211,6 +219,7 @@ struct Target {
   const Gpu* gpu = nullptr;
   /// Whether the back end compiles procedures.
   bool has_procedures = false;
+  bool calls_routines = false;
 
   /// Less work than this is not worth handing to another thread.
   double least_shared_cycles() const { return 25'000 * overhead_scale; }

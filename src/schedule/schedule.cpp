@@ -103,8 +103,10 @@ class GraphScheduler {
       case Op::update: add_update(id); return;
       case Op::gather: add_gather(id); return;
       case Op::scatter: add_scatter(id); return;
+      case Op::check: add_check(id); return;
       case Op::argsort: add_argsort(id); return;
       case Op::scan: add_scan(id); return;
+      case Op::composite: add_routine(id); return;
       case Op::observe: add_observe(id); return;
       case Op::parameter:
       case Op::constant:
@@ -186,9 +188,8 @@ class GraphScheduler {
 
   /// The slice of a gather's or a scatter's array at the index that lies here.
   Location slice_at(NodeId id, const Location& array, const Address& index) {
-    const graph::Lookup lookup = graph_.lookup(id);
-    const std::int64_t extent = graph_.shape(graph_.input(id, 0))[lookup.axis];
-    return builder_.locate(array, extent, graph_.dtype(id), index, lookup);
+    return builder_.locate(array, graph_.check(id), graph_.dtype(id), index,
+                           graph_.lookup(id).axis);
   }
 
   /// Copies each slice between the array and the list: out of the array, if the node is a gather.
@@ -199,7 +200,7 @@ class GraphScheduler {
     const std::int64_t count = slices[axis];
     const Location indices = reshaped(graph_.input(id, 1), {&count, 1});
     const auto slice_of_turn = [&](const Address& counter) {
-      return slice_at(id, array, builder_.locate(indices, count, int64, counter).address);
+      return slice_at(id, array, builder_.locate(indices, {count}, int64, counter).address);
     };
     const bool gathers = graph_.op(id) == Op::gather;
     const graph::Lookup lookup = graph_.lookup(id);
@@ -216,14 +217,14 @@ class GraphScheduler {
             keeps ? at.strides : Strides(without_axes(at.strides, axis_bit(along)))};
       };
       builder_.shuffle({line(array, axis, dtype, lookup.width > 0), line(list, axis, dtype),
-                        line(indices, 0, int64), count, graph_.shape(graph_.input(id, 0))[axis],
-                        lookup, dtype, gathers ? std::nullopt : std::optional(graph_.fn(id)),
+                        line(indices, 0, int64), count, graph_.check(id), dtype,
+                        gathers ? std::nullopt : std::optional(graph_.fn(id)),
                         without_axes(slices, axis_bit(axis))});
       return;
     }
     builder_.loop({count}, [&](const Address& counter) {
       Location to = slice_of_turn(counter);
-      Location from = builder_.locate(list, count, dtype, counter, {.axis = axis});
+      Location from = builder_.locate(list, {count}, dtype, counter, axis);
       if (gathers) std::swap(to, from);
       copy(to, from, without_axes(slices, axis_bit(axis)), dtype, graph_.fn(id));
     });
@@ -246,6 +247,26 @@ class GraphScheduler {
     copy_slices(id, writable_base(id), list);
   }
 
+  /// It looks each index up in an array that takes no memory, and is true throughout.
+  void add_check(NodeId id) {
+    const NodeId indices = graph_.indices(id);
+    const std::int64_t count = element_count(graph_.shape(indices));
+    const Location truth{builder_.constant(1), {0}};
+    if (count == 1) {
+      builder_.locate(truth, graph_.check(id), bool_, storage_.of(indices).address);
+    } else {
+      const Location list = reshaped(indices, {&count, 1});
+      builder_.shuffle({{truth.address, 0},
+                        {builder_.temporary(count), 1},
+                        {list.address, list.strides[0] * bytes_of(int64)},
+                        count,
+                        graph_.check(id),
+                        bool_,
+                        std::nullopt});
+    }
+    copy(storage_.place_result(id, time_), {truth.address, {}}, {}, bool_);
+  }
+
   void add_argsort(NodeId id) {
     const NodeId source = graph_.input(id, 0);
     const Dims shape = graph_.shape(source);
@@ -260,11 +281,32 @@ class GraphScheduler {
   }
 
   void add_observe(NodeId id) {
-    Observe step{graph::Observation::decode(graph_.attributes(id)), {}, {}};
+    Observe step{graph::Observation::decode(graph_.attributes(id))};
     for (const NodeId input : graph_.inputs(id)) {
       const Location at = storage_.of(input);
       step.addresses.push_back(at.address);
       step.arrays.push_back({nullptr, Shape(graph_.shape(input)), at.strides, graph_.dtype(input)});
+    }
+    builder_.observe(std::move(step));
+  }
+
+  void add_routine(NodeId id) {
+    const auto composite = graph::Composite::decode(graph_.attributes(id));
+    const Graph& body = graph_.body(id);
+    Observe step{.observation = {.text = composite.name},
+                 .routine = composite.routine,
+                 .results = body.outputs.size()};
+    const auto add = [&](const Address& address, Dims shape, DType dtype) {
+      step.addresses.push_back(address);
+      step.arrays.push_back({nullptr, Shape(shape), row_major(shape), dtype});
+    };
+    for (const NodeId input : graph_.inputs(id).first(composite.arguments))
+      add(dense(input), graph_.shape(input), graph_.dtype(input));
+    for (const NodeId output : body.outputs)
+      add(builder_.temporary(body.bytes(output)), body.shape(output), body.dtype(output));
+    for (const NodeId result : results_[id]) {
+      step.addresses[composite.arguments + graph_.attribute(result)] =
+          storage_.place_result(result, time_).address;
     }
     builder_.observe(std::move(step));
   }
@@ -303,11 +345,11 @@ class GraphScheduler {
     const auto add_body = [&](const Address& counter) {
       for (std::size_t at = scan.carries; scan.is_sliced(at); ++at) {
         const DType dtype = graph_.dtype(graph_.input(id, at));
-        inner.parameters[at] = builder_.locate(inputs[at], scan.length, dtype, counter);
+        inner.parameters[at] = builder_.locate(inputs[at], {scan.length}, dtype, counter);
       }
       for (std::size_t at = scan.carries; at < results.size(); ++at) {
         const DType dtype = body.dtype(body.outputs[at]);
-        inner.outputs.push_back(builder_.locate(results[at], scan.length, dtype, counter));
+        inner.outputs.push_back(builder_.locate(results[at], {scan.length}, dtype, counter));
       }
       carries.begin_turn(inner);
       scheduler.run(graph_.stage(id));

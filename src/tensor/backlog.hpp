@@ -14,7 +14,7 @@ namespace jiffy::detail {
 /// Whether running such a node could free much of what it holds.
 inline bool may_shrink(graph::Op op) {
   return op == graph::Op::reduce || op == graph::Op::contract || op == graph::Op::gather ||
-         op == graph::Op::scan;
+         op == graph::Op::scan || op == graph::Op::composite;
 }
 
 /// Takes note of such a node, which is new and in no trace. This may run older work.

@@ -31,7 +31,9 @@ Tensor narrowed_at_run_time(const Tensor& number, DType dtype) {
   const Tensor narrow = convert(number, dtype);
   const Tensor fits = dtype == uint64 ? map(Fn::less_equal, {zero, number}, bool_)
                                       : map(Fn::equal, {convert(narrow, int64), number}, bool_);
-  return required_exact(Fn::convert, narrow, map(Fn::select, {fits, zero, number}, int64));
+  return unless_culprit(
+      narrow, map(Fn::select, {fits, zero, number}, int64), Error::Kind::overflow,
+      text("the number {{}} does not fit in {}; convert the tensor with astype", dtype));
 }
 
 }  // namespace
@@ -54,16 +56,12 @@ void check_fits(const char* operation, std::int64_t number, DType dtype) {
   }
 }
 
-Tensor required_exact(graph::Fn fn, const Tensor& x, const Tensor& culprit) {
-  // Only a lookup can fail. This one is of a lone zero, which then changes nothing in `x`.
-  const graph::Lookup lookup{.wraps = false, .checks = {{fn, x.dtype()}}};
-  const bool weak = node_of(x).weak;
-  if (weak && node_of(culprit).trace == 0) {
-    runtime::checked_index(culprit.item<std::int64_t>(), 1, lookup);
-    return x;
-  }
-  const Tensor zero = gather(make_literal(0, {1}, x.dtype()), culprit, lookup);
-  return map(graph::Fn::bit_or, {x, broadcast(zero, x.shape())}, x.dtype(), weak);
+Tensor unless_culprit(const Tensor& x, const Tensor& culprit, Error::Kind kind,
+                      std::string message) {
+  const graph::Check check{.kind = kind, .message = std::move(message)};
+  if (!node_of(x).weak || node_of(culprit).trace != 0) return after_check(x, culprit, check);
+  runtime::checked_index(culprit.item<std::int64_t>(), check);
+  return x;
 }
 
 Tensor cast(const char* operation, const Tensor& x, DType dtype) {

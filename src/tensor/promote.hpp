@@ -28,11 +28,10 @@ DType settle(Type type);
 /// Throws if a plain integer does not fit in an integer dtype.
 void check_fits(const char* operation, std::int64_t number, DType dtype);
 
-/// `x`, the integer result of an operation, but its work fails unless the int64 scalar `culprit` is
-/// 0. For a conversion that is the number that does not fit. Otherwise it is positive for an
-/// overflow, and negative for a second operand that the operation does not take. A plain number
-/// that is not traced is checked at once.
-Tensor required_exact(graph::Fn fn, const Tensor& x, const Tensor& culprit);
+/// `x`, but its work fails with this message unless the int64 scalar `culprit` is 0. That takes the
+/// place of a `{}`. A plain number that is not traced is checked at once.
+Tensor unless_culprit(const Tensor& x, const Tensor& culprit, Error::Kind kind,
+                      std::string message);
 
 /// `x` in this dtype, and never weak.
 Tensor cast(const char* operation, const Tensor& x, DType dtype);

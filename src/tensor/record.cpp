@@ -101,7 +101,7 @@ void place_in_trace(Node& node) {
   if (node.constant || node.primitive.op == Op::result) return;
   node.trace = is_made_for_each_call(node.primitive)
                    ? Trace::innermost_id()
-                   : std::max(node.trace, Trace::innermost_to_keep(node.primitive.op));
+                   : std::max(node.trace, Trace::innermost_to_keep(node.primitive));
 }
 
 bool only_moves_bits(Fn fn) {
@@ -335,6 +335,14 @@ Tensor scatter(Fn combine, const Tensor& base, const Tensor& indices, const Tens
   }
   return record({.op = Op::scatter, .fn = combine, .attributes = lookup.encode()},
                 nodes(base, indices, slices), base.shape(), base.dtype());
+}
+
+Tensor after_check(const Tensor& x, const Tensor& indices, const graph::Check& check) {
+  if (indices.size() == 0) return x;
+  const Tensor passed =
+      record({.op = Op::check, .attributes = check.encode()}, nodes(indices), {}, bool_);
+  return map(Fn::select, {broadcast(passed, x.shape()), x, make_literal(0, x.shape(), x.dtype())},
+             x.dtype(), node_of(x).weak);
 }
 
 Tensor argsort(const Tensor& x, bool descending, std::optional<std::int64_t> count) {

@@ -62,6 +62,8 @@ Tensor fill(const Tensor& base, const graph::View& part, const Tensor& value);
 Tensor gather(const Tensor& source, const Tensor& indices, const graph::Lookup& lookup = {});
 Tensor scatter(graph::Fn combine, const Tensor& base, const Tensor& indices, const Tensor& slices,
                const graph::Lookup& lookup = {});
+/// `x`, but its work fails unless these int64 indices pass the check. So does that of a derivative.
+Tensor after_check(const Tensor& x, const Tensor& indices, const graph::Check& check);
 /// The int64 positions that put the last axis in order, or the first `count` of them. Ties stay as
 /// they lie, and NaN is the greatest.
 Tensor argsort(const Tensor& x, bool descending = false, std::optional<std::int64_t> count = {});

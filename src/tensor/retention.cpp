@@ -12,7 +12,7 @@ constexpr std::int64_t kMinDonorBytes = std::int64_t{16} << 10;
 /// Another program might sum in another order, and a tensor's value must not change between reads.
 bool is_repeatable(const Node& node) {
   const Op op = node.primitive.op;
-  return op != Op::reduce && op != Op::contract && op != Op::scan;
+  return op != Op::reduce && op != Op::contract && op != Op::scan && op != Op::composite;
 }
 
 /// Whether it can usually be computed on top of its first input.

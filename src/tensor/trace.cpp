@@ -77,12 +77,12 @@ bool Trace::is_open(std::uint64_t id) {
   return trace != nullptr;
 }
 
-std::uint64_t Trace::innermost_to_keep(graph::Op op) {
+std::uint64_t Trace::innermost_to_keep(const graph::Primitive& primitive) {
   // A node with a body is no value that a graph could capture, so its results stay beside it.
-  if (op == graph::Op::result) return 0;
-  const bool is_risky =
-      op == graph::Op::gather || op == graph::Op::scatter || op == graph::Op::scan;
-  return is_risky ? innermost->guarded_id_ : innermost->sealed_id_;
+  if (primitive.op == graph::Op::result) return 0;
+  const Trace& trace = *innermost;
+  return trace.guarded_id_ != trace.sealed_id_ && primitive.is_risky() ? trace.guarded_id_
+                                                                       : trace.sealed_id_;
 }
 
 std::optional<double> Trace::lanes_of(const Node& node) {

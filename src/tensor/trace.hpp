@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "jiffy/tensor/handle.hpp"
@@ -52,7 +53,7 @@ class Trace {
   static std::int64_t innermost_scope() { return static_cast<std::int64_t>(innermost_id()); }
   static bool is_open(std::uint64_t id);
   /// The innermost trace that keeps such a node whatever its inputs, or 0. One must be open.
-  static std::uint64_t innermost_to_keep(graph::Op op);
+  static std::uint64_t innermost_to_keep(const graph::Primitive& primitive);
 
   /// How many lanes a node will have, if it is part of any trace that has some.
   static std::optional<double> lanes_of(const Node& node);
@@ -130,6 +131,8 @@ class NodeTape {
   }
 
  private:
+  friend class OutsideDerivatives;
+
   static constinit thread_local inline NodeTape* current = nullptr;
 
   /// Each holds a reference.
@@ -153,9 +156,27 @@ class StageScope {
   }
 
  private:
+  friend class OutsideDerivatives;
+
   static constinit thread_local inline graph::Stage least = graph::Stage::none;
 
   graph::Stage outer_ = least;
+};
+
+/// While it lives, what is recorded is on no tape that is open, and of no stage.
+class OutsideDerivatives {
+ public:
+  OutsideDerivatives() = default;
+  OutsideDerivatives(const OutsideDerivatives&) = delete;
+  OutsideDerivatives& operator=(const OutsideDerivatives&) = delete;
+  ~OutsideDerivatives() {
+    NodeTape::current = tape_;
+    StageScope::least = stage_;
+  }
+
+ private:
+  NodeTape* tape_ = std::exchange(NodeTape::current, nullptr);
+  graph::Stage stage_ = std::exchange(StageScope::least, graph::Stage::none);
 };
 
 }  // namespace jiffy::detail

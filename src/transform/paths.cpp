@@ -140,6 +140,7 @@ std::vector<bool> key_inputs(const graph::Primitive& primitive, std::vector<bool
                    in_rule.end());
     return results;
   }
+  if (primitive.op == Op::composite) return key_parameters(*primitive.body, results);
   results.resize(primitive.body->outputs.size());
   for (;;) {
     std::vector<bool> inputs = key_parameters(*primitive.body, results);
@@ -171,6 +172,10 @@ std::vector<bool> reached_results(Flow flow, const graph::Primitive& primitive,
     reached.assign(custom.values, is_source || std::ranges::any_of(reached, std::identity()));
     return reached;
   }
+  if (primitive.op == Op::composite) {
+    reached.assign(primitive.result_count(), std::ranges::any_of(reached, std::identity()));
+    return reached;
+  }
   const auto loop = graph::Scan::decode(primitive.attributes);
   for (Reach reach(flow, *primitive.body);;) {
     // Lanes that stop at different steps differ in every carry. There are no ys.
@@ -190,6 +195,10 @@ std::vector<bool> needed_inputs(const graph::Primitive& primitive, std::vector<b
     const auto custom = graph::Custom::decode(primitive.attributes);
     needed.assign(custom.values, false);
     needed.resize(custom.first_residual(), true);
+    return needed;
+  }
+  if (primitive.op == Op::composite) {
+    needed.assign(graph::Composite::decode(primitive.attributes).arguments, true);
     return needed;
   }
   needed.resize(primitive.body->outputs.size());

@@ -172,6 +172,8 @@ class TreePrinter {
     const NodeId source = graph_.op(id) == Op::result ? graph_.input(id, 0) : id;
     const std::span<const NodeId> operands = graph_.inputs(source);
     std::string name = graph::operation_name(graph_.op(source), graph_.fn(source));
+    if (graph_.op(source) == Op::composite)
+      name = graph::Composite::decode(graph_.attributes(source)).name;
     if (leaf(id) != nullptr) name = is_constant(id) ? "constant" : "tensor";
     if (labels_.contains(id)) name += labels_.at(id);
     const bool is_repeat = expanded_.contains(id);

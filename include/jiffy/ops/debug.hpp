@@ -28,6 +28,10 @@ Tree label(Tree source, const std::string& name, const LabelOptions& options = {
   return source;
 }
 
+/// `x`, but computing it or a derivative of it throws an `Error` with this message, unless the bool
+/// `condition` holds everywhere. If the result is not used, nothing is checked.
+Tensor check(const Tensor& x, const Tensor& condition, const std::string& message);
+
 /// The value that was last kept under this label, by a call made on this thread.
 Tensor kept(const std::string& name);
 /// Frees all the values that this thread has kept.

@@ -134,11 +134,10 @@ class ScriptWriter {
   }
 
   /// What the kernels that check an index take first.
-  std::vector<std::int64_t> bounds(std::size_t step, std::int64_t extent,
-                                   const graph::Lookup& lookup) {
+  std::vector<std::int64_t> bounds(std::size_t step, const graph::Check& check) {
     script_.can_fail = true;
-    return {static_cast<std::int64_t>(step), extent, std::max<std::int64_t>(lookup.width, 1),
-            lookup.wraps ? 1 : 0};
+    return {static_cast<std::int64_t>(step), check.extent, std::max<std::int64_t>(check.width, 1),
+            check.wraps ? 1 : 0};
   }
 
   void add(const schedule::Locate& locate, std::size_t step, Commands& out) {
@@ -150,7 +149,7 @@ class ScriptWriter {
       loops_.back().insert(loops_.back().end(), slice.begin(), slice.end());
       return;
     }
-    std::vector<std::int64_t> numbers = bounds(step, locate.extent, locate.lookup);
+    std::vector<std::int64_t> numbers = bounds(step, locate.check);
     numbers.insert(numbers.end(), slice.begin(), slice.end());
     out.push_back({Work{step, {on_one_thread(Control::locate, {locate.index}, numbers)}}});
   }
@@ -223,7 +222,7 @@ class ScriptWriter {
   void add(const schedule::Shuffle& shuffle, std::size_t step, Commands& out) {
     const std::int64_t index_bytes = shuffle.count * bytes_of(int64);
     const Address positions = *shuffle.scratch;
-    std::vector<std::int64_t> numbers = bounds(step, shuffle.extent, shuffle.lookup);
+    std::vector<std::int64_t> numbers = bounds(step, shuffle.check);
     numbers.insert(numbers.end(), {shuffle.count, shuffle.indices.stride / bytes_of(int64)});
     Work work{step,
               {over(1, Control::check, {shuffle.indices.first, positions}, numbers)},

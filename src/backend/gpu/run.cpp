@@ -107,11 +107,7 @@ class Instance::Run {
     if (status[kHaltedSlot] != kFailed) return;
     const schedule::Step& step =
         loaded_.program.steps[static_cast<std::size_t>(status[kFailedStepSlot])];
-    if (const auto* locate = std::get_if<schedule::Locate>(&step)) {
-      runtime::fail_index(status[kBadIndexSlot], locate->extent, locate->lookup);
-    }
-    const auto& shuffle = std::get<schedule::Shuffle>(step);
-    runtime::fail_index(status[kBadIndexSlot], shuffle.extent, shuffle.lookup);
+    runtime::fail_index(status[kBadIndexSlot], schedule::check_of(step));
   }
 
   /// Streams count from 1 within a `Fork`, and 0 is the main one.
@@ -205,12 +201,12 @@ class Instance::Run {
   }
 
   void queue(const Show& show, int /*stream*/) {
-    const auto& [observation, addresses, shapes] =
+    const auto& [observation, addresses, shapes, routine, results] =
         std::get<schedule::Observe>(loaded_.program.steps[show.step]);
     const std::vector<std::int64_t> slots = read_slots(script_.slots);
     if (slots[kHaltedSlot] != 0) return;
     if (stopwatch_ != nullptr) stopwatch_->start();
-    std::vector<graph::Observation::Array> arrays = shapes;
+    std::vector<graph::HostArray> arrays = shapes;
     std::vector<runtime::Buffer> copies;
     for (std::size_t at = 0; at < arrays.size(); ++at) {
       const Reach reach = reach_of(arrays[at].shape, arrays[at].strides, arrays[at].dtype);

@@ -124,13 +124,13 @@ class Interpreter {
       case Op::update: return update(id);
       case Op::gather: return gather(id);
       case Op::scatter: return scatter(id);
+      case Op::check: return check(id);
       case Op::argsort: return argsort(id);
       case Op::reduce: return reduce(id);
       case Op::contract: return contract(id);
       case Op::scan: tuples_[id] = scan(id); return {};
-      case Op::custom:
-        for (const NodeId value : graph_.inputs(id)) tuples_[id].push_back(values_[value]);
-        return {};
+      case Op::custom: tuples_[id] = input_values(id); return {};
+      case Op::composite: tuples_[id] = composite(id); return {};
       case Op::observe: observe(id); return {};
       case Op::result: break;
     }
@@ -175,7 +175,7 @@ class Interpreter {
   void for_each_indexed(NodeId id, Function function) const {
     const Dims shape = input_shape(id, 0);
     const graph::Lookup lookup = graph_.lookup(id);
-    const std::int64_t extent = shape[lookup.axis];
+    const graph::Check check = graph_.check(id);
     const std::int64_t inner = element_count(shape.subspan(lookup.axis + 1));
     const std::int64_t run = inner * std::max<std::int64_t>(lookup.width, 1);
     const Array& indices = input(id, 1);
@@ -183,7 +183,7 @@ class Interpreter {
     for (std::int64_t outer = 0; outer < element_count(shape.first(lookup.axis)); ++outer) {
       for (std::int64_t n = 0; n < indices.size(); ++n) {
         const auto index = from_bits<std::int64_t>(indices.get(n));
-        const std::int64_t row = outer * extent + runtime::checked_index(index, extent, lookup);
+        const std::int64_t row = outer * check.extent + runtime::checked_index(index, check);
         for (std::int64_t at = 0; at < run; ++at) function(next++, row * inner + at);
       }
     }
@@ -204,6 +204,13 @@ class Interpreter {
       out.set(to, combine(input(id, 2).get(from), out.get(to), 0));
     });
     return out;
+  }
+
+  Array check(NodeId id) const {
+    const graph::Check check = graph_.check(id);
+    for (std::int64_t at = 0; at < input(id, 0).size(); ++at)
+      runtime::checked_index(from_bits<std::int64_t>(input(id, 0).get(at)), check);
+    return generate(id, [](std::int64_t) { return Bits{1}; });
   }
 
   Array argsort(NodeId id) const {
@@ -283,22 +290,47 @@ class Interpreter {
     });
   }
 
+  static graph::HostArray shown(const Array& array, Dims shape) {
+    return {array.data(), Shape(shape), row_major(shape), array.dtype()};
+  }
+
+  std::vector<graph::HostArray> shown_inputs(NodeId id) const {
+    std::vector<graph::HostArray> arrays;
+    for (const NodeId given : graph_.inputs(id))
+      arrays.push_back(shown(values_[given], graph_.shape(given)));
+    return arrays;
+  }
+
+  std::vector<Array> input_values(NodeId id) const {
+    std::vector<Array> values;
+    for (const NodeId given : graph_.inputs(id)) values.push_back(values_[given]);
+    return values;
+  }
+
   void observe(NodeId id) const {
-    std::vector<graph::Observation::Array> arrays;
-    for (const NodeId given : graph_.inputs(id)) {
-      const Dims shape = graph_.shape(given);
-      arrays.push_back(
-          {values_[given].data(), Shape(shape), row_major(shape), graph_.dtype(given)});
-    }
     const auto observation = graph::Observation::decode(graph_.attributes(id));
-    observation.observer(observation.text, arrays);
+    observation.observer(observation.text, shown_inputs(id));
+  }
+
+  std::vector<Array> composite(NodeId id) const {
+    const Graph& body = graph_.body(id);
+    const auto composite = graph::Composite::decode(graph_.attributes(id));
+    if (composite.routine == nullptr) return interpret(body, input_values(id), {watch_.tracks_nan});
+    std::vector<Array> results;
+    std::vector<graph::HostArray> places;
+    for (const NodeId output : body.outputs) {
+      results.emplace_back(element_count(body.shape(output)), body.dtype(output));
+      places.push_back(shown(results.back(), body.shape(output)));
+    }
+    const std::vector<graph::HostArray> arguments = shown_inputs(id);
+    composite.routine(std::span(arguments).first(composite.arguments), places);
+    return results;
   }
 
   std::vector<Array> scan(NodeId id) const {
     const Graph& body = graph_.body(id);
     const graph::Scan loop = graph::Scan::decode(graph_.attributes(id));
-    std::vector<Array> arguments;
-    for (const NodeId given : graph_.inputs(id)) arguments.push_back(values_[given]);
+    std::vector<Array> arguments = input_values(id);
     std::vector<Array> results(body.outputs.size());
     for (std::size_t at = loop.carries; at < results.size(); ++at) {
       const NodeId y = body.outputs[at];

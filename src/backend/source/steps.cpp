@@ -97,15 +97,14 @@ class StepPrinter {
   }
 
   /// An index from the front, or -1.
-  std::string checked(const std::string& index, std::int64_t extent, const graph::Lookup& lookup) {
-    return text("{}({}, {}, {}, {})", routines_.use("index", int64), index, extent,
-                std::max<std::int64_t>(lookup.width, 1), lookup.wraps ? 1 : 0);
+  std::string checked(const std::string& index, const graph::Check& check) {
+    return text("{}({}, {}, {}, {})", routines_.use("index", int64), index, check.extent,
+                std::max<std::int64_t>(check.width, 1), check.wraps ? 1 : 0);
   }
 
   void print_locate(const schedule::Locate& locate) {
     const std::string index = text("*({})", pointer(locate.index, int64));
-    out_.line("const ptrdiff_t jf_at{} = {};", locate.slot,
-              checked(index, locate.extent, locate.lookup));
+    out_.line("const ptrdiff_t jf_at{} = {};", locate.slot, checked(index, locate.check));
     out_.line("if (jf_at{} < 0) return {};", locate.slot, bad_index_);
     slices_[locate.slot] = &locate;
   }
@@ -132,7 +131,7 @@ class StepPrinter {
     Writer out;
     out.block(text(head, type_name(dtype)), [&] {
       out.block(for_loop("at", "0", std::to_string(shuffle.count)), [&] {
-        out.line("const ptrdiff_t index = {};", checked(index, shuffle.extent, shuffle.lookup));
+        out.line("const ptrdiff_t index = {};", checked(index, shuffle.check));
         out.line("if (index < 0) return 0;");
         if (shuffle.combine) {
           out.line("{} = {};", indexed.text,

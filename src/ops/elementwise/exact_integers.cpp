@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "base/fail.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/tensor/auxiliary.hpp"
 #include "tensor/promote.hpp"
@@ -48,19 +49,31 @@ Tensor has_wrapped(const Tensor& result, const Tensor& estimate) {
   return convert(~(abs(estimate - convert(result, float64)) < 0x1p62), int64);
 }
 
-/// As `required_exact` takes it. None where nothing can go wrong.
-std::optional<Tensor> culprit_of(Fn fn, const Tensor& a, const Tensor& b, const Tensor& result) {
+/// 1 for an overflow, and otherwise 0. None where there can be none.
+std::optional<Tensor> overflow_of(Fn fn, const Tensor& a, const Tensor& b, const Tensor& result) {
   const auto real = [](const Tensor& x) { return convert(x, float64); };
   if (fn == Fn::negate || fn == Fn::abs) return convert(a == INT64_MIN, int64);
   if (fn == Fn::add || fn == Fn::subtract || fn == Fn::multiply || fn == Fn::pow)
     return has_wrapped(result, map(fn, {real(a), real(b)}, float64));
-  if (fn == Fn::shift_left)
-    return where(b < 0, typed(b), has_wrapped(result, real(a) * pow(2, real(minimum(b, 64)))));
-  if (is_literal_from(1, b)) return std::nullopt;
-  if (fn == Fn::shift_right) return minimum(typed(b), 0);
-  if (fn == Fn::remainder) return -convert(b == 0, int64);
-  if (fn == Fn::floor_divide) return where(b == 0, -1, has_wrapped(result, real(a) / real(b)));
+  if (fn == Fn::shift_left) return has_wrapped(result, real(a) * pow(2, real(minimum(b, 64))));
+  if (fn == Fn::floor_divide && !is_literal_from(1, b))
+    return has_wrapped(result, real(a) / real(b));
   return std::nullopt;
+}
+
+/// `result`, unless the operation does not take this second operand.
+Tensor unless_refused(Fn fn, const Tensor& b, const Tensor& result) {
+  if (is_literal_from(1, b)) return result;
+  const char* name = graph::traits(fn).name;
+  if (fn == Fn::shift_left || fn == Fn::shift_right) {
+    return unless_culprit(
+        result, minimum(typed(b), 0), Error::Kind::value,
+        text("{}: a plain integer cannot be shifted by {{}}; shift it the other way", name));
+  }
+  if (fn != Fn::remainder && fn != Fn::floor_divide) return result;
+  return unless_culprit(
+      result, convert(b == 0, int64), Error::Kind::value,
+      text("{}: a plain integer is divided by zero; test the divisor first, with cond", name));
 }
 
 }  // namespace
@@ -71,8 +84,13 @@ Tensor checked_plain_integer(Fn fn, const Tensor& a, const Tensor& b, const Tens
     return result;
   }
   const AuxiliaryScope auxiliary(true);
-  const std::optional<Tensor> culprit = culprit_of(fn, a, b, result);
-  return culprit ? required_exact(fn, result, *culprit) : result;
+  Tensor taken = unless_refused(fn, b, result);
+  const std::optional<Tensor> overflow = overflow_of(fn, a, b, taken);
+  if (!overflow) return taken;
+  return unless_culprit(taken, *overflow, Error::Kind::overflow,
+                        text("{}: the result of these plain integers does not fit in {}; write one "
+                             "as a fraction, or make it a tensor with asarray if it should wrap",
+                             graph::traits(fn).name, result.dtype()));
 }
 
 void assume_between(const Tensor& counter, const Tensor& lower, const Tensor& upper) {
@@ -87,8 +105,10 @@ Tensor checked_integer_power(const Tensor& base, const Tensor& exponent, const T
   }
   const Tensor is_whole = abs(convert(base, result.dtype())) == 1;
   const Tensor powers = where(is_whole, 0, minimum(convert(exponent, int64), 0));
-  return required_exact(Fn::pow, result,
-                        reduce(Fn::minimum, powers, all_axes(powers.shape().size())));
+  return unless_culprit(result, reduce(Fn::minimum, powers, all_axes(powers.shape().size())),
+                        Error::Kind::value,
+                        "pow: an integer to the power {} is no integer; make the base "
+                        "floating-point: 10.0 for 10, or with astype");
 }
 
 }  // namespace jiffy::detail

@@ -5,7 +5,6 @@
 
 #include "base/fail.hpp"
 #include "jiffy/base/allocation.hpp"
-#include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "tensor/promote.hpp"
@@ -23,17 +22,21 @@ Tensor as_indices(const char* operation, const Tensor& indices) {
   return convert(indices.dtype() == uint64 ? minimum(indices, INT64_MAX) : indices, int64);
 }
 
+Tensor suspect_among(const Tensor& indices, const graph::Check& check) {
+  // A run can also pass the end from a negative index, and is then shown as counted from the front.
+  const bool may_pass_end = check.wraps && check.width > 1;
+  const Tensor furthest =
+      max(may_pass_end ? where(indices < 0, indices + check.extent, indices) : indices);
+  return where(furthest >= check.limit(), furthest, min(indices));
+}
+
 Tensor checked_indices(const Tensor& indices, std::int64_t extent, const graph::Lookup& lookup) {
   if (indices.size() == 0) return indices;
+  const graph::Check check{extent, lookup.width, lookup.wraps};
   const Tensor from_front = lookup.wraps ? where(indices < 0, indices + extent, indices) : indices;
-  const Tensor highest = max(indices);
-  const std::int64_t last = extent - std::max<std::int64_t>(lookup.width, 1);
-  // Looking up one index checks them all, if it is a bad one whenever there is any. A run can also
-  // pass the end from a negative index, and is then shown as counted from the front.
-  const Tensor furthest = lookup.width > 1 ? max(from_front) : highest;
-  const Tensor suspect = where(furthest > last, furthest, min(indices));
-  const Tensor found = gather(zeros({extent}, bool_), suspect, {0, lookup.width, lookup.wraps});
-  return from_front + (lookup.width > 0 ? found(0) : found);
+  // The clamp changes no good index, and shows the optimiser that no later check can fail.
+  const Tensor clamped = maximum(minimum(from_front, check.limit() - 1), 0);
+  return after_check(clamped, suspect_among(indices, check), check);
 }
 
 Tensor flat_positions(const char* operation, const Tensor& x) {

@@ -12,6 +12,9 @@ namespace jiffy::detail {
 /// As int64. Throws unless they are integers.
 Tensor as_indices(const char* operation, const Tensor& indices);
 
+/// One of some int64 indices, which is a bad one if there is any.
+Tensor suspect_among(const Tensor& indices, const graph::Check& check);
+
 /// int64 indices, counted from the front of an axis. The work fails if one is out of range, which a
 /// gather could no longer tell once several axes' indices are merged.
 Tensor checked_indices(const Tensor& indices, std::int64_t extent,

@@ -7,7 +7,9 @@
 
 #include "base/fail.hpp"
 #include "base/per_thread.hpp"
+#include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/print.hpp"
+#include "jiffy/ops/reduction.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy {
@@ -15,7 +17,7 @@ namespace {
 
 using detail::node_of;
 using detail::Value;
-using Observed = graph::Observation::Array;
+using Observed = graph::HostArray;
 
 /// Not a tensor, which a trace would take for captured state when it is replaced.
 struct Snapshot {
@@ -81,6 +83,18 @@ Tensor label(const Tensor& x, const std::string& name, const LabelOptions& optio
                                 {&x, 1}, x.shape(), x.dtype(), node_of(x).weak);
   if (options.keep) detail::observe({.observer = keep_value, .text = name}, {&named, 1});
   return named;
+}
+
+Tensor check(const Tensor& x, const Tensor& condition, const std::string& message) {
+  if (condition.dtype() != bool_) {
+    fail(Error::Kind::type, "check: the condition must be bool, not {}; compare it with something",
+         condition.dtype());
+  }
+  if (message.empty()) fail("check: the message is empty");
+  std::string pattern;
+  for (const char c : message) pattern.append(c == '{' || c == '}' ? 2 : 1, c);
+  return detail::after_check(x, detail::convert(~all(condition), int64),
+                             {.kind = Error::Kind::value, .message = pattern});
 }
 
 Tensor kept(const std::string& name) {

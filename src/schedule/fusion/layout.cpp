@@ -202,7 +202,9 @@ std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
       case Op::map:
       case Op::view:
       case Op::update:
+      case Op::check:
       case Op::scan:
+      case Op::composite:
       case Op::custom:
       case Op::observe: break;
     }

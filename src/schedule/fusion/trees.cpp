@@ -42,7 +42,9 @@ Role role_of(Op op, graph::Fn fn, const Uses& uses, int cutoff) {
     case Op::gather:
     case Op::scatter:
     case Op::argsort:
+    case Op::check:
     case Op::scan:
+    case Op::composite:
     case Op::custom:
     case Op::observe:
     case Op::result: break;

@@ -60,9 +60,9 @@ AxisSet written_uses(const Program& program, const Step& step) {
   }
   if (const auto* shuffle = std::get_if<Shuffle>(&step)) return axis_bit(shuffle->combine ? 0 : 1);
   if (std::holds_alternative<Loop>(step)) return axis_bit(0);
-  return std::holds_alternative<Locate>(step) || std::holds_alternative<Observe>(step)
-             ? 0
-             : ~AxisSet{0};
+  if (const auto* observe = std::get_if<Observe>(&step))
+    return all_axes(observe->results) << (observe->arrays.size() - observe->results);
+  return std::holds_alternative<Locate>(step) ? 0 : ~AxisSet{0};
 }
 
 /// Whether a procedure does the step itself, and reaches this one of its uses at a fixed place.
@@ -163,17 +163,16 @@ class ProcedureWriter {
 
   /// `base[index]`, once the index is checked.
   Place indexed(std::size_t step, const Place& base, std::int64_t stride, const Place& index_place,
-                std::int64_t extent, const graph::Lookup& lookup) {
+                const graph::Check& check) {
     const ValueId index = cells_.load({index_place});
-    const auto limit =
-        to_bits(std::max<std::int64_t>(extent - std::max<std::int64_t>(lookup.width - 1, 0), 0));
+    const Bits limit = to_bits(check.limit());
     if (builder_[index].op == Op::constant && builder_[index].literal < limit) {
       return base + from_bits<std::int64_t>(builder_[index].literal) * stride;
     }
     const ValueId pointer = builder_.effect({.op = Op::locate,
                                              .inputs = {base.pointer, index, kNone},
                                              .literal = limit,
-                                             .offset = lookup.wraps ? extent : 0,
+                                             .offset = check.wraps ? check.extent : 0,
                                              .stride = stride,
                                              .step = step});
     return stride == 0 ? base : Place{base.buffer, pointer, base.offset};
@@ -189,7 +188,7 @@ class ProcedureWriter {
     const Place base = place_of(program_.uses[at][0]);
     if (!locate.is_by_turn || builder_.depth_of(base.pointer) == builder_.depth()) {
       const Place index = place_of(program_.uses[at][1]);
-      located_[locate.slot] = indexed(at, base, locate.stride, index, locate.extent, locate.lookup);
+      located_[locate.slot] = indexed(at, base, locate.stride, index, locate.check);
     } else if (loop_->reverse) {
       located_[locate.slot] = walking(base + (loop_->count - 1) * locate.stride, -locate.stride);
     } else {
@@ -202,8 +201,7 @@ class ProcedureWriter {
     const Place list = place_of(program_.uses[at][1]);
     const Place indices = place_of(program_.uses[at][2]);
     const auto move = [&](const Place& listed, const Place& index) {
-      Run from{indexed(at, array, shuffle.array.stride, index, shuffle.extent, shuffle.lookup),
-               shuffle.dtype};
+      Run from{indexed(at, array, shuffle.array.stride, index, shuffle.check), shuffle.dtype};
       Run to{listed, shuffle.dtype};
       if (shuffle.combine) std::swap(from, to);
       ValueId value = cells_.load(from);

@@ -60,7 +60,7 @@ void Carries::enter(std::span<const Location> inputs, const Storage& body_storag
 Location Carries::place_on(const Carry& carry, std::int64_t side) {
   Location both{carry.place.address, {carry.apart}};
   both.strides.append(carry.place.strides);
-  return builder_.locate(both, 2, carry.dtype, sides_->address + side * bytes_of(int64));
+  return builder_.locate(both, {2}, carry.dtype, sides_->address + side * bytes_of(int64));
 }
 
 void Carries::begin_turn(Boundary& boundary) {

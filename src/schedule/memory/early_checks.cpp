@@ -19,10 +19,6 @@ using graph::Op;
 /// Less than this is copied in the time that a check takes.
 constexpr std::int64_t kLargeStateBytes = 1024;
 
-bool is_lookup(const Graph& graph, NodeId id) {
-  return graph.op(id) == Op::gather || graph.op(id) == Op::scatter;
-}
-
 /// By node: whether it is an update of large state, or depends on one. Empty if nothing could fail
 /// after the first.
 std::vector<bool> find_late(const Graph& graph, std::span<const std::size_t> state) {
@@ -48,20 +44,20 @@ std::vector<bool> find_late(const Graph& graph, std::span<const std::size_t> sta
 
 }  // namespace
 
+bool has_indices(const Graph& graph, NodeId id) {
+  return graph.op(id) == Op::gather || graph.op(id) == Op::scatter || graph.op(id) == Op::check;
+}
+
 bool can_fail(const Graph& graph, NodeId id) {
-  if (graph.op(id) != Op::scan) return is_lookup(graph, id) || graph.op(id) == Op::observe;
+  const Op op = graph.op(id);
+  if (op == Op::gather || op == Op::scatter) return !graph.lookup(id).is_proved;
+  if (op != Op::scan) return op == Op::check || op == Op::composite || op == Op::observe;
   if (graph::Scan::decode(graph.attributes(id)).length > 1) return true;
   const Graph& body = graph.body(id);
   for (NodeId inner = 0; inner < body.size(); ++inner) {
     if (can_fail(body, inner)) return true;
   }
   return false;
-}
-
-Check check_of(const Graph& graph, NodeId id) {
-  const graph::Lookup lookup = graph.lookup(id);
-  return {graph.input(id, 1), graph.shape(graph.input(id, 0))[lookup.axis], lookup.width,
-          lookup.wraps};
 }
 
 Graph check_before_writing(Graph graph, std::span<const std::size_t> state) {
@@ -71,23 +67,18 @@ Graph check_before_writing(Graph graph, std::span<const std::size_t> state) {
 
   graph::Rebuilder rebuilder(graph);
   Graph& out = rebuilder.out;
-  std::set<Check> checked;
+  std::set<Demand> checked;
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (is_late[id]) continue;
     rebuilder.copy(id);
-    if (is_lookup(graph, id)) checked.insert(check_of(graph, id));
+    if (has_indices(graph, id)) checked.insert(demand_of(graph, id));
   }
   for (NodeId id = 0; id < graph.size(); ++id) {
-    if (!is_late[id] || !is_lookup(graph, id) || is_late[graph.input(id, 1)]) continue;
-    const Check check = check_of(graph, id);
-    if (!checked.insert(check).second) continue;
-    // A lookup in an array that takes no memory.
-    const Shape extent{std::get<1>(check)};
-    graph::Lookup lookup = graph.lookup(id);
-    lookup.axis = 0;
-    const NodeIds inputs{out.add_constant(0, extent, bool_), rebuilder.renamed[graph.input(id, 1)]};
-    out.add({.op = Op::gather, .stage = graph.stage(id), .attributes = lookup.encode()}, inputs,
-            lookup.slices_shape(extent, graph.shape(graph.input(id, 1))), bool_);
+    if (!is_late[id] || !has_indices(graph, id) || is_late[graph.indices(id)] ||
+        !can_fail(graph, id) || !checked.insert(demand_of(graph, id)).second)
+      continue;
+    out.add({.op = Op::check, .stage = graph.stage(id), .attributes = graph.check(id).encode()},
+            NodeIds{rebuilder.renamed[graph.indices(id)]}, {}, bool_);
   }
   for (NodeId id = 0; id < graph.size(); ++id) {
     if (is_late[id]) rebuilder.copy(id);

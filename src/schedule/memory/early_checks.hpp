@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <tuple>
+#include <utility>
 
 #include "graph/graph.hpp"
 
@@ -14,10 +14,15 @@ namespace jiffy::schedule {
 /// Whether a node may report a bad index, be interrupted, or run the host's code.
 bool can_fail(const graph::Graph& graph, graph::NodeId id);
 
-/// What a gather or a scatter asks of its indices. Of two that ask the same, only the first can
+/// Whether it is a gather, a scatter or a check.
+bool has_indices(const graph::Graph& graph, graph::NodeId id);
+
+/// Such a node's indices, and what it asks of them. Of two that ask the same, only the first can
 /// fail.
-using Check = std::tuple<graph::NodeId, std::int64_t, std::int64_t, bool>;
-Check check_of(const graph::Graph& graph, graph::NodeId id);
+using Demand = std::pair<graph::NodeId, graph::Check>;
+inline Demand demand_of(const graph::Graph& graph, graph::NodeId id) {
+  return {graph.indices(id), graph.check(id)};
+}
 
 /// Where something could fail after an update of large state, moves ahead of the updates all that
 /// does not depend on them, along with a check of each index that is known by then. `state` lists

@@ -115,7 +115,7 @@ NodeId Storage::enclosing_update(NodeId id) const {
 }
 
 void Storage::find_last_reads() {
-  std::set<Check> checked;
+  std::set<Demand> checked;
   for (std::size_t time = 0; time < fusion_.groups.size(); ++time) {
     const Group& group = fusion_.groups[time];
     for (const Member& member : group.members) {
@@ -128,8 +128,7 @@ void Storage::find_last_reads() {
     if (!boundary_.guards_state || boundary_.state.empty() || !can_fail(graph_, group.step))
       continue;
     const Op op = graph_.op(group.step);
-    if ((op == Op::gather || op == Op::scatter) &&
-        !checked.insert(check_of(graph_, group.step)).second)
+    if (has_indices(graph_, group.step) && !checked.insert(demand_of(graph_, group.step)).second)
       continue;
     // A scatter into state checks its indices before it writes anything.
     safe_from_ = op == Op::scatter ? time : time + 1;

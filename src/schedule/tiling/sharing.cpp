@@ -112,7 +112,7 @@ void share_among_threads(Call call, double cycles, std::uint64_t packed, Builder
       if (step_of(at) == 0) continue;
       const Location pieces{call.arguments[at], {step_of(at)}};
       part.arguments[at] =
-          builder.locate(pieces, best.parts, kernel.accesses[at].dtype, counter).address;
+          builder.locate(pieces, {best.parts}, kernel.accesses[at].dtype, counter).address;
     }
     launch(std::move(part));
   };

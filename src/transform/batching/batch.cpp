@@ -50,12 +50,14 @@ class BatchRule {
       case Op::reduce: attributes[0] <<= 1; return on_batched_inputs();
       case Op::gather:
       case Op::scatter: return lookup();
+      case Op::check: return check();
       case Op::contract: return product();
       case Op::parameter:
       case Op::constant:
       case Op::iota:
       case Op::scan:
       case Op::custom:
+      case Op::composite:
       case Op::observe:
       case Op::result: break;
     }
@@ -93,6 +95,12 @@ class BatchRule {
       }
     }
     return contract(inputs_[0].tensor, inputs_[1].tensor, labels, shape_.size());
+  }
+
+  Tensor check() const {
+    if (size_ == 0) return make_literal(1, shape_, bool_);
+    const Tensor suspect = suspect_among(batched(0), graph::Check::decode(primitive_.attributes));
+    return broadcast(record(primitive_, {&suspect, 1}, {}, bool_), shape_);
   }
 
   Tensor lookup() const {
@@ -172,7 +180,10 @@ std::vector<Lanes> replay_batched(const Graph& graph, std::span<const Lanes> inp
     if (is_in_any_lane(graph, id)) return {in_any_lane(any(operands[0].tensor))};
     if (op == Op::result) return results[graph.input(id, 0)][graph.attribute(id)];
     if (!has_body(op)) return {BatchRule(graph, id, operands, size).apply(), true};
-    results[id] = (op == Op::scan ? batch_scan : batch_custom)(graph, id, operands, size);
+    const auto rule = op == Op::scan     ? batch_scan
+                      : op == Op::custom ? batch_custom
+                                         : batch_composite;
+    results[id] = rule(graph, id, operands, size);
     return {{}, true};
   };
   for (NodeId id = 0; id < graph.size(); ++id) values.push_back(visit(id));

@@ -36,5 +36,7 @@ std::vector<Lanes> batch_scan(const graph::Graph& graph, graph::NodeId id,
                               std::span<const Lanes> inputs, std::int64_t size);
 std::vector<Lanes> batch_custom(const graph::Graph& graph, graph::NodeId id,
                                 std::span<const Lanes> inputs, std::int64_t size);
+std::vector<Lanes> batch_composite(const graph::Graph& graph, graph::NodeId id,
+                                   std::span<const Lanes> inputs, std::int64_t size);
 
 }  // namespace jiffy::detail

@@ -6,6 +6,7 @@
 #include "jiffy/ops/reduction.hpp"
 #include "jiffy/transform/grad.hpp"
 #include "ops/indexing/along_axis.hpp"
+#include "tensor/composite.hpp"
 #include "tensor/loop.hpp"
 #include "tensor/record.hpp"
 #include "transform/batching/batch.hpp"
@@ -155,6 +156,29 @@ std::vector<Lanes> batch_custom(const graph::Graph& graph, graph::NodeId id,
                      batched(inputs.subspan(custom.first_sealed(), custom.sealed)), backward)) {
     results.push_back({result, true});
   }
+  return results;
+}
+
+std::vector<Lanes> batch_composite(const graph::Graph& graph, graph::NodeId id,
+                                   std::span<const Lanes> inputs, std::int64_t size) {
+  const auto attributes = graph::Composite::decode(graph.attributes(id));
+  const Composite& composite = definition_of(attributes);
+  std::vector<Tensor> arguments;
+  std::vector<bool> is_batched;
+  for (const Lanes& input : inputs.first(attributes.arguments)) {
+    arguments.push_back(input.tensor);
+    is_batched.push_back(input.is_batched);
+  }
+  std::vector<Tensor> values;
+  if (composite.batch != nullptr)
+    values = composite.batch(arguments, is_batched, attributes.settings);
+  if (values.empty()) {
+    for (std::size_t at = 0; at < arguments.size(); ++at) arguments[at] = inputs[at].batched(size);
+    values = apply_composite(composite, arguments, attributes.settings);
+  }
+  std::vector<Lanes> results;
+  results.reserve(values.size());
+  for (const Tensor& value : values) results.push_back({value, true});
   return results;
 }
 

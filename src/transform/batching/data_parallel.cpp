@@ -36,6 +36,8 @@ double work_in(const graph::Graph& graph) {
     if (op == graph::Op::scan) {
       const auto steps = static_cast<double>(graph::Scan::decode(graph.attributes(id)).length);
       work += steps * work_in(graph.body(id));
+    } else if (op == graph::Op::composite) {
+      work += work_in(graph.body(id));
     } else if (op == graph::Op::contract) {
       work += static_cast<double>(element_count(graph.contraction(id).extents));
     } else if (op != graph::Op::parameter && op != graph::Op::constant && op != graph::Op::view) {

@@ -20,6 +20,7 @@ bool reads_input(const Graph& graph, NodeId id, std::size_t input) {
   const Op op = graph.op(id);
   const Fn fn = graph.fn(id);
   if ((op == Op::gather || op == Op::scatter) && input == 1) return true;
+  if (op == Op::check || op == Op::composite) return true;
   if (op == Op::result || blocks_derivatives(graph.dtype(id), fn)) return false;
   if (op == Op::contract || op == Op::argsort || op == Op::custom) return true;
   if (fn == Fn::select) return input == 0;

@@ -91,8 +91,10 @@ Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t, const Ten
     case Op::parameter:
     case Op::constant:
     case Op::iota:
+    case Op::check:
     case Op::scan:
     case Op::custom:
+    case Op::composite:
     case Op::observe:
     case Op::result: break;
   }

@@ -155,8 +155,10 @@ Tensor push_forward_node(Node& node, std::span<const Tensor> tangents) {
     case Op::parameter:
     case Op::constant:
     case Op::iota:
+    case Op::check:
     case Op::scan:
     case Op::custom:
+    case Op::composite:
     case Op::observe:
     case Op::result: break;
   }

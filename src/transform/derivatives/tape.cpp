@@ -8,6 +8,7 @@
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
 #include "transform/derivatives/activity.hpp"
+#include "transform/derivatives/composite.hpp"
 #include "transform/derivatives/custom.hpp"
 #include "transform/derivatives/pullback.hpp"
 #include "transform/derivatives/pushforward.hpp"
@@ -111,7 +112,10 @@ class ReverseSweep {
     if (results.empty()) return;
     std::vector<bool> wanted;
     for (const Node* input : node.inputs) wanted.push_back(total_of(*input) != nullptr);
-    const auto rule = node.primitive.op == Op::scan ? pull_back_scan : pull_back_custom;
+    const Op op = node.primitive.op;
+    const auto rule = op == Op::scan     ? pull_back_scan
+                      : op == Op::custom ? pull_back_custom
+                                         : pull_back_composite;
     const std::vector<Tensor> cotangents = rule(node, wanted, std::move(results.mapped()));
     for (std::size_t at = 0; at < cotangents.size(); ++at) add(*node.inputs[at], cotangents[at]);
   }
@@ -165,8 +169,9 @@ class ForwardSweep {
     }
     if (std::ranges::none_of(tangents, &Tensor::has_value)) return {};
     if (has_body(op)) {
-      results_[&node] = op == Op::scan ? push_forward_scan(node, values, tangents)
-                                       : push_forward_custom(node, tangents);
+      results_[&node] = op == Op::scan     ? push_forward_scan(node, values, tangents)
+                        : op == Op::custom ? push_forward_custom(node, tangents)
+                                           : push_forward_composite(node, values, tangents);
       return {};
     }
     const AuxiliaryScope auxiliary(node.primitive.is_auxiliary);

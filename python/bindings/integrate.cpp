@@ -1,0 +1,7 @@
+#include "parts.hpp"
+
+namespace jiffy::python {
+
+void bind_integrate(nb::module_& /*m*/) {}
+
+}  // namespace jiffy::python

@@ -1,0 +1,7 @@
+#include "parts.hpp"
+
+namespace jiffy::python {
+
+void bind_special(nb::module_& /*m*/) {}
+
+}  // namespace jiffy::python

@@ -1,0 +1,1 @@
+#include "jiffy/fft/fft.hpp"

@@ -1,0 +1,1 @@
+#include "jiffy/integrate/integrate.hpp"

@@ -1,0 +1,1 @@
+#include "jiffy/linalg/linalg.hpp"

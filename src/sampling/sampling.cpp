@@ -1,0 +1,1 @@
+#include "jiffy/ops/random.hpp"

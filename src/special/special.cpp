@@ -1,0 +1,1 @@
+#include "jiffy/special/special.hpp"
