@@ -102,11 +102,11 @@ Checkpoint to_checkpoint(const Record& record, const Layout& layout) {
   return checkpoint;
 }
 
-Record from_checkpoint(const Checkpoint& checkpoint, const Record& fresh, const Layout& layout,
-                       bool exact) {
+Record from_checkpoint(const Checkpoint& checkpoint, const Record& fresh,
+                       const detail::Learner& learner, const Layout& layout, bool exact) {
   check_version(checkpoint);
   const auto text = stored_tensor(checkpoint, "run.settings", uint8, 1).to_vector<std::uint8_t>();
-  check_settings(fresh.settings, {text.begin(), text.end()}, exact);
+  check_settings(fresh.settings, {text.begin(), text.end()}, learner, exact);
 
   Record record = fresh;
   record.epochs = stored_integer(checkpoint, "run.epochs");

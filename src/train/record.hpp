@@ -29,8 +29,8 @@ Checkpoint to_checkpoint(const Record& record, const Layout& layout);
 
 /// What a checkpoint records, for a run that starts as `fresh`. Throws, with the cause alone, if it
 /// is damaged, or from a run with other settings or shapes.
-Record from_checkpoint(const Checkpoint& checkpoint, const Record& fresh, const Layout& layout,
-                       bool exact);
+Record from_checkpoint(const Checkpoint& checkpoint, const Record& fresh,
+                       const detail::Learner& learner, const Layout& layout, bool exact);
 
 /// Rank 0's, on every rank.
 Checkpoint broadcast_checkpoint(const Checkpoint& checkpoint);

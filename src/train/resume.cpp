@@ -66,7 +66,7 @@ Record starting_record(const detail::Learner& learner, const Layout& layout,
     record.settings = describe_settings(learner, layout, options);
   }
   const auto adopt = [&](const Checkpoint& checkpoint) {
-    record = from_checkpoint(checkpoint, record, layout, keeping.exact);
+    record = from_checkpoint(checkpoint, record, learner, layout, keeping.exact);
     check_history(record, options, steps_per_epoch);
   };
 

@@ -1,6 +1,5 @@
 #include "train/settings.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -59,31 +58,75 @@ std::string describe_examples(std::span<const Tensor> examples) {
   return text + fmt::format("checksum {:016x}", sum);
 }
 
-/// A tree shows only a field's bytes. Numbers get their usual text, but a function's address or a
-/// type's changes from one process to the next.
-std::string describe_field(std::span<const std::byte> bytes) {
-  if (bytes.size() > sizeof(double)) return fmt::format("{:016x}", checksum(0, bytes));
-  const std::uint64_t word = word_at(bytes);
-  Dl_info place{};
-  if (bytes.size() == sizeof(void*) && dladdr(std::bit_cast<void*>(word), &place) != 0) {
-    return "an address";
+using detail::Setting;
+
+std::span<const std::byte> bytes_of(const Setting& field) {
+  return {static_cast<const std::byte*>(field.bytes), field.size};
+}
+
+/// The shortest text that tells it from any other, with a point. fmt's own `#` varies by version.
+template <class Number>
+std::string with_point(Number number) {
+  std::string text = fmt::to_string(number);
+  if (number == 0 || !std::isfinite(number) || text.find('.') != std::string::npos) return text;
+  const std::size_t exponent = text.find('e');
+  return exponent == std::string::npos ? text + ".0" : text.insert(exponent, ".");
+}
+
+/// On one line, and with no `=`.
+std::string quoted_text(std::span<const std::byte> bytes) {
+  std::string text = "\"";
+  for (const std::byte each : bytes) {
+    const auto letter = std::to_integer<unsigned char>(each);
+    const bool is_plain = letter >= ' ' && letter <= '~' && letter != '=' && letter != '\\';
+    text += fmt::format(fmt::runtime(is_plain ? "{:c}" : "\\x{:02x}"), letter);
   }
+  return text + '"';
+}
+
+std::string describe_field(const Setting& field) {
+  const std::uint64_t word = word_at(bytes_of(field));
+  switch (field.kind) {
+    case Setting::Kind::unsigned_integer: return std::to_string(word);
+    case Setting::Kind::signed_integer: {
+      const std::size_t spare = 8 * (sizeof word - field.size);
+      return std::to_string(static_cast<std::int64_t>(word << spare) >> spare);
+    }
+    case Setting::Kind::floating:
+      return field.size == sizeof(float)
+                 ? with_point(std::bit_cast<float>(static_cast<std::uint32_t>(word)))
+                 : with_point(std::bit_cast<double>(word));
+    case Setting::Kind::text: return quoted_text(bytes_of(field));
+    // It changes from one process to the next.
+    case Setting::Kind::address: break;
+  }
+  return word == 0 ? "0" : "an address";
+}
+
+/// How the first checkpoints stored a field: by its bytes, whatever its type.
+std::string describe_bytes(const Setting& field) {
+  if (field.kind == Setting::Kind::address) return describe_field(field);
+  if (field.size > sizeof(double)) return fmt::format("{:016x}", checksum(0, bytes_of(field)));
+  const std::uint64_t word = word_at(bytes_of(field));
   const auto number = std::bit_cast<double>(word);
-  return std::isnormal(number) ? fmt::format("{:#}", number)
+  return std::isnormal(number) ? with_point(number)
                                : std::to_string(static_cast<std::int64_t>(word));
 }
 
-Settings fields_of(const std::string& name, const detail::AnyTree& tree) {
+Settings fields_of(const detail::Learner& learner, std::string (*describe)(const Setting&)) {
   Settings settings;
   detail::PathVisitor path;
-  path.enter(name);
-  tree({.on_fixed =
-            [&](const void* bytes, std::size_t size) {
-              std::string& text = settings[path.path()];
-              if (!text.empty()) text += ' ';
-              text += describe_field({static_cast<const std::byte*>(bytes), size});
-            },
-        .path = &path});
+  const auto add = [&](const Setting& field) {
+    std::string& text = settings[path.path()];
+    if (!text.empty()) text += ' ';
+    text += describe(field);
+  };
+  for (const auto& [name, tree] :
+       {std::pair("model", &learner.model), std::pair("optimizer", &learner.optimizer)}) {
+    path.enter(std::string(name));
+    (*tree)({.on_fixed = add, .path = &path});
+    path.leave();
+  }
   return settings;
 }
 
@@ -108,8 +151,7 @@ Settings parse_settings(const std::string& text) {
 }
 
 std::string joined_with_fields(Settings settings, const detail::Learner& learner) {
-  Settings all = fields_of("model", learner.model);
-  all.merge(fields_of("optimizer", learner.optimizer));
+  Settings all = fields_of(learner, describe_field);
   all.merge(settings);
   std::string text;
   for (const auto& [name, value] : all) text += fmt::format("{}={}\n", name, value);
@@ -159,11 +201,14 @@ std::string with_current_fields(const std::string& description, const detail::Le
   return joined_with_fields(parse_settings(description), learner);
 }
 
-void check_settings(const std::string& own, const std::string& stored, bool exact) {
+void check_settings(const std::string& own, const std::string& stored,
+                    const detail::Learner& learner, bool exact) {
+  Settings by_bytes = fields_of(learner, describe_bytes);
   const Settings theirs = parse_settings(stored);
   for (const auto& [name, value] : parse_settings(own)) {
     const auto found = theirs.find(name);
     if (found == theirs.end() || found->second == value) continue;
+    if (by_bytes.contains(name) && found->second == by_bytes[name]) continue;
     if (!exact && std::ranges::count(kInexactSettings, name) > 0) continue;
     throw Error(fmt::format("`{}` is {} here, but {} there", name, value, found->second));
   }

@@ -18,6 +18,7 @@ std::string with_current_fields(const std::string& description, const detail::Le
 
 /// Throws if a setting that both descriptions have differs, and names it. Unless `exact`, those
 /// that only share out or compile the work may differ.
-void check_settings(const std::string& own, const std::string& stored, bool exact);
+void check_settings(const std::string& own, const std::string& stored,
+                    const detail::Learner& learner, bool exact);
 
 }  // namespace jiffy::train

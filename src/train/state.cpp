@@ -27,8 +27,8 @@ void survey(const char* what, const AnyTree& tree, std::size_t count, std::strin
   std::size_t found = 0;
   tree({.on_leaf = [&](Tensor& /*leaf*/, bool /*frozen*/) { ++found; },
         .on_fixed =
-            [&](const void* bytes, std::size_t size) {
-              structure.append(static_cast<const char*>(bytes), size);
+            [&](const detail::Setting& setting) {
+              structure.append(static_cast<const char*>(setting.bytes), setting.size);
             }});
   if (found == count) return;
   throw Error(

@@ -163,6 +163,36 @@ TEST(Resume, RefusesAnotherActivation) {
   EXPECT_ERROR(second.fit(), "a function in the model");
 }
 
+TEST(Resume, NamesEachFieldsValueByItsTypeAndKnowsTheFirstSpelling) {
+  struct Model {
+    Tensor weight = ones({});
+    float scale = 0.5F;
+    std::int16_t shift = -2;
+    std::string unit = "m=s";
+    double limit = 3;
+    JIFFY_FIELDS(weight, scale, shift, unit, limit);
+  };
+  Checkpoint stored;
+  const auto run = [&](Model model) {
+    optim::SGD sgd(model, {.rate = 0.25});
+    const auto loss = [](const Model& each, const Tensor& x) { return mean(each.weight * x); };
+    const auto keep = [&](const Checkpoint& made) { stored = made; };
+    train::fit(model, sgd, loss, ones({2}),
+               {.epochs = 1, .checkpoint = {.save = keep, .resume = stored}});
+  };
+  run({});
+  EXPECT_ERROR(run({.scale = 0.1F}), "`model.scale` is 0.1 here, but 0.5 there");
+  EXPECT_ERROR(run({.shift = -3}), "`model.shift` is -3 here, but -2 there");
+  EXPECT_ERROR(run({.unit = "kg"}), R"(is 2 "kg" here, but 3 "m\x3ds" there)");
+  EXPECT_ERROR(run({.limit = 1e20}), "is 1.e+20 here, but 3.0 there");
+
+  // Each is its bytes as one little-endian number.
+  const std::string first = "model.scale=1056964608\nmodel.shift=65534\nmodel.unit=3 7552365\n";
+  stored["run.settings"] = from_bytes(std::as_bytes(std::span(first)), {first.size()}, uint8);
+  EXPECT_ERROR(run({.shift = -3}), "`model.shift`");
+  EXPECT_NO_THROW(run({}));
+}
+
 TEST(Resume, NeedsAPlainFieldAsACallbackLeftIt) {
   Regression unbroken;
   unbroken.options.on_epoch = [&](train::Progress& /*progress*/) { unbroken.adam.beta1 = 0.5; };

@@ -43,7 +43,7 @@ class AnyVisitor {
  public:
   virtual void leaf(Tensor& tensor, bool frozen) = 0;
   virtual void mode(nn::Training& field) = 0;
-  virtual void fixed(const void* bytes, std::size_t size) = 0;
+  virtual void fixed(const Setting& setting) = 0;
   virtual void enter(const FieldName& name) = 0;
   virtual void enter(std::size_t position) = 0;
   virtual void enter(const std::string& key) = 0;
@@ -61,7 +61,7 @@ class VisitorAdapter final : public AnyVisitor {
 
   void leaf(Tensor& tensor, bool frozen) override { visitor_->leaf(tensor, frozen); }
   void mode(nn::Training& field) override { walk(field, *visitor_); }
-  void fixed(const void* bytes, std::size_t size) override { visitor_->fixed(bytes, size); }
+  void fixed(const Setting& setting) override { visitor_->fixed(setting); }
   void enter(const FieldName& name) override { visitor_->enter(name); }
   void enter(std::size_t position) override { visitor_->enter(position); }
   void enter(const std::string& key) override { visitor_->enter(key); }
@@ -91,7 +91,7 @@ struct HeldLayer final : AnyLayer {
   void accept(AnyVisitor& visitor, bool frozen) override {
     // Layers of two types may have fields that look alike, and must not share a program.
     const void* const type = &typeid(T);
-    visitor.fixed(static_cast<const void*>(&type), sizeof type);
+    visitor.fixed(setting_of(type));
     walk(layer, visitor, frozen);
   }
 };

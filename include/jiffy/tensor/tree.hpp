@@ -3,6 +3,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -56,10 +57,32 @@ struct FieldName {
   std::size_t position;
 };
 
+/// A field that is not a tensor, or a container's size: whatever else a trace depends on.
+struct Setting {
+  /// A bool is an unsigned integer. An address is a function's, or stands for a type.
+  enum class Kind : std::uint8_t { signed_integer, unsigned_integer, floating, text, address };
+
+  const void* bytes;
+  std::size_t size;
+  Kind kind;
+};
+
+template <class T>
+constexpr Setting::Kind kind_of_setting() {
+  if constexpr (std::is_enum_v<T>) return kind_of_setting<std::underlying_type_t<T>>();
+  if (std::is_pointer_v<T>) return Setting::Kind::address;
+  if (!std::is_integral_v<T>) return Setting::Kind::floating;
+  return std::is_signed_v<T> ? Setting::Kind::signed_integer : Setting::Kind::unsigned_integer;
+}
+
+template <class T>
+Setting setting_of(const T& value) {
+  return {static_cast<const void*>(&value), sizeof value, kind_of_setting<T>()};
+}
+
 /// What `walk` tells a visitor. Each visitor overrides the calls that it needs, and adds `leaf`.
 struct Visitor {
-  /// A setting, or a container's size: whatever a trace depends on besides the tensors.
-  void fixed(const void* /*bytes*/, std::size_t /*size*/) {}
+  void fixed(const Setting& /*setting*/) {}
   /// Brackets a child, whose name is a FieldName, a position or a string.
   template <class Name>
   void enter(const Name& /*name*/) {}
@@ -78,13 +101,13 @@ void walk_child(const Name& name, Tree& child, V& visitor, bool frozen) {
 
 template <class V>
 void walk_size(std::size_t size, V& visitor) {
-  visitor.fixed(&size, sizeof size);
+  visitor.fixed(setting_of(size));
 }
 
 template <class V>
 void walk_text(std::string_view text, V& visitor) {
   walk_size(text.size(), visitor);
-  visitor.fixed(text.data(), text.size());
+  visitor.fixed(Setting{text.data(), text.size(), Setting::Kind::text});
 }
 
 /// Visits a tree's leaves and settings, in order.
@@ -132,7 +155,7 @@ void walk(Tree& tree, V& visitor, bool frozen) {
     walk_text(tree, visitor);
   } else if constexpr (Element<T> || std::is_enum_v<T> ||
                        std::is_function_v<std::remove_pointer_t<T>>) {
-    visitor.fixed(static_cast<const void*>(&tree), sizeof tree);
+    visitor.fixed(setting_of(tree));
   } else {
     static_assert(std::is_empty_v<T>,
                   "not a tree: use a Tensor, a number, an enum, a string, a struct with "
@@ -183,8 +206,8 @@ std::string structure_of(const Tree& tree) {
   struct : Visitor {
     std::string bytes;
     void leaf(const Tensor& /*tensor*/, bool /*frozen*/) { bytes += 'T'; }
-    void fixed(const void* data, std::size_t size) {
-      bytes.append(static_cast<const char*>(data), size);
+    void fixed(const Setting& setting) {
+      bytes.append(static_cast<const char*>(setting.bytes), setting.size);
     }
   } visitor;
   walk(tree, visitor);

@@ -22,7 +22,7 @@ namespace jiffy::detail {
 /// A visitor for `walk` that is not a template. Any of its fields may be left empty.
 struct TreeWalker {
   std::function<void(Tensor&, bool frozen)> on_leaf = {};
-  std::function<void(const void* bytes, std::size_t size)> on_fixed = {};
+  std::function<void(const Setting& setting)> on_fixed = {};
   /// Without it, a layer's mode is a setting like any other.
   std::function<void(bool& is_training)> on_mode = {};
   /// It is kept at the child being visited.
@@ -31,8 +31,8 @@ struct TreeWalker {
   void leaf(Tensor& tensor, bool frozen) const {
     if (on_leaf) on_leaf(tensor, frozen);
   }
-  void fixed(const void* bytes, std::size_t size) const {
-    if (on_fixed) on_fixed(bytes, size);
+  void fixed(const Setting& setting) const {
+    if (on_fixed) on_fixed(setting);
   }
   void mode(nn::Training& field) const {
     on_mode ? on_mode(field.value) : walk(field.value, *this);

@@ -117,13 +117,13 @@ struct ArgumentVisitor : Visitor {
       call->add_input(tensor);
     }
   }
-  void fixed(const void* bytes, std::size_t size) const { call->add_fixed(bytes, size); }
+  void fixed(const Setting& setting) const { call->add_fixed(setting.bytes, setting.size); }
 };
 
 struct SettingsVisitor : IdleVisitor {
   JitCall* call;
 
-  void fixed(const void* bytes, std::size_t size) const { call->add_fixed(bytes, size); }
+  void fixed(const Setting& setting) const { call->add_fixed(setting.bytes, setting.size); }
 };
 
 /// A function and its programs. Copies share both, so that the handles that a program watches are
