@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <optional>
 
 #include "arguments.hpp"
@@ -16,12 +17,20 @@ namespace jiffy::cli {
 namespace {
 
 /// CLI11's own conversion reads "010" as 8, and "-1" as a large unsigned number.
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-  Number number{};
+std::optional<std::uint64_t> parse_digits(std::string_view text) {
+  std::uint64_t number = 0;
   const char* const first = text.data();
   const auto [end, error] = std::from_chars(first, first + text.size(), number);
   if (error != std::errc() || end != first + text.size()) return std::nullopt;
+  return number;
+}
+
+/// Apple's library has no `from_chars` for a double before macOS 26.
+std::optional<double> parse_real(const std::string& text) {
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  const bool is_decimal = text.find_first_of("xX") == std::string::npos;
+  if (text.empty() || !is_decimal || end != text.c_str() + text.size()) return std::nullopt;
   return number;
 }
 
@@ -32,7 +41,7 @@ std::optional<Number> parse_number(std::string_view text) {
 }  // namespace
 
 std::uint64_t parse_whole(std::string_view text, std::uint64_t least, std::uint64_t most) {
-  const std::optional<std::uint64_t> number = parse_number<std::uint64_t>(text);
+  const std::optional<std::uint64_t> number = parse_digits(text);
   if (number && *number >= least && *number <= most) return *number;
   refuse_value(text, fmt::format("a whole number from {} to {}", least, most));
 }
@@ -42,13 +51,13 @@ std::int64_t parse_count(std::string_view text, std::int64_t most) {
 }
 
 double parse_rate(std::string_view text) {
-  const std::optional<double> rate = parse_number<double>(text);
+  const std::optional<double> rate = parse_real(std::string(text));
   if (rate && std::isfinite(*rate) && *rate > 0) return *rate;
   refuse_value(text, "a positive number, such as 0.003");
 }
 
 double parse_seconds(std::string_view text) {
-  const std::optional<double> seconds = parse_number<double>(text);
+  const std::optional<double> seconds = parse_real(std::string(text));
   if (seconds && *seconds >= 0) return *seconds;
   refuse_value(text, "a number of seconds");
 }

@@ -9,7 +9,7 @@ set(JIFFY_FOLDERS ${JIFFY_COMPILER_FOLDERS} ${JIFFY_ARRAY_FOLDERS} ${JIFFY_TOOLK
 # Those that a user could have written: of other folders, they include only public headers.
 set(JIFFY_USER_LEVEL_FOLDERS ${JIFFY_TOOLKIT_FOLDERS})
 # They may also use what only fills a gap in the standard library.
-set(JIFFY_UTILITY_HEADERS base/utf8.hpp)
+set(JIFFY_UTILITY_HEADERS base/os.hpp base/utf8.hpp)
 
 # Programs outside src/, under the same rule.
 set(JIFFY_FRONT_ENDS cli bench examples tools python)

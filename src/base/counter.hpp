@@ -3,28 +3,18 @@
 #include <atomic>
 #include <type_traits>
 
-#if __has_include(<sys/single_threaded.h>)
-#include <sys/single_threaded.h>
-#endif
+#include "base/os.hpp"
 
 // Counting that threads may share. An atomic addition costs more than the rest of a handle's copy,
 // so a process that has never started a thread does without.
 
 namespace jiffy {
 
-inline bool has_one_thread() {
-#if __has_include(<sys/single_threaded.h>)
-  return __libc_single_threaded != 0;
-#else
-  return false;
-#endif
-}
-
 /// As `fetch_add`.
 template <class T>
 T count_up(std::atomic<T>& counter, std::type_identity_t<T> amount = 1,
            std::memory_order order = std::memory_order_relaxed) {
-  if (!has_one_thread()) return counter.fetch_add(amount, order);
+  if (!os::has_one_thread()) return counter.fetch_add(amount, order);
   const T before = counter.load(std::memory_order_relaxed);
   counter.store(before + amount, std::memory_order_relaxed);
   return before;

@@ -6,6 +6,7 @@
 #include "backend/reference/reference.hpp"
 #include "base/fail.hpp"
 #include "base/options.hpp"
+#include "base/os.hpp"
 #include "compile/compile.hpp"
 #include "jiffy/base/quantities.hpp"
 #include "jiffy/compile/backends.hpp"
@@ -48,7 +49,7 @@ BackendState describe_backend(const std::string& backend) {
   const Options options = with_defaults({.backend = backend});
   const runtime::Backend& chosen = compile::select_backend(options);
   BackendState state{.name = chosen.name,
-                     .device = runtime::cpu_name(),
+                     .device = os::cpu_name(),
                      .cached_programs = compile::program_count(chosen),
                      .memory = memory_stats(backend)};
   if (const runtime::Accelerator* accelerator = accelerator_of(backend)) {

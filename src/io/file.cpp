@@ -19,8 +19,8 @@ void refuse_with_errno(const std::string& path, const char* action) {
       Error::Kind::file, number);
 }
 
-void throw_file_error(const std::string& path, fmt::string_view cause, fmt::format_args arguments) {
-  throw Error(path + ": " + fmt::vformat(cause, arguments));
+void throw_file_error(const std::string& path, const std::string& cause) {
+  throw Error(path + ": " + cause);
 }
 
 std::string quote(std::string_view text) {

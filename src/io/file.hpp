@@ -1,23 +1,23 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace jiffy::io {
 
-[[noreturn]] void throw_file_error(const std::string& path, fmt::string_view cause,
-                                   fmt::format_args arguments);
+[[noreturn]] void throw_file_error(const std::string& path, const std::string& cause);
 
 /// Throws an `Error` of one line: the file's path, then the cause.
 template <class... Arguments>
 [[noreturn]] void refuse(const std::string& path, fmt::format_string<Arguments...> cause,
                          Arguments&&... arguments) {
-  throw_file_error(path, cause, fmt::make_format_args(arguments...));
+  throw_file_error(path, fmt::format(cause, std::forward<Arguments>(arguments)...));
 }
 
 /// As `refuse`, when the system would not "open", "read" or "write" the file, and has set `errno`.

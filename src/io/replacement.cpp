@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <system_error>
 
+#include "base/os.hpp"
 #include "jiffy/io/write_file.hpp"
 
 namespace jiffy::io {
@@ -143,7 +144,7 @@ void ReplacementFile::write(std::span<const std::byte> bytes) {
 
 void ReplacementFile::commit() {
   // The data must reach the disk before the name does, or a power cut could leave an empty file.
-  if (::fsync(descriptor_.get()) != 0) refuse_to_write(path_);
+  if (os::flush_to_disk(descriptor_.get()) != 0) refuse_to_write(path_);
   if (draft_name_.empty()) {
     // A link cannot replace a file, so the draft needs a name of its own first.
     const std::string unnamed = fmt::format("/proc/self/fd/{}", descriptor_.get());
@@ -155,7 +156,7 @@ void ReplacementFile::commit() {
   draft_name_.clear();
   // The file is in place by now, so a folder that cannot be synced is no failure.
   const Descriptor folder(::open(folder_of(target_).c_str(), O_RDONLY | O_CLOEXEC));
-  if (folder.get() >= 0) ::fsync(folder.get());
+  if (folder.get() >= 0) os::flush_to_disk(folder.get());
 }
 
 void write_file(const std::string& path, std::span<const std::byte> bytes) {

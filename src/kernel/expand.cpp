@@ -1,6 +1,6 @@
 #include "kernel/expand.hpp"
 
-#include <cfloat>
+#include <limits>
 #include <optional>
 
 #include "graph/threefry.hpp"
@@ -24,7 +24,9 @@ bool is_math_function(Fn fn) {
 }
 
 Expression flushed(Expression x) {
-  return select(abs(x) < (x.dtype() == float32 ? FLT_MIN : DBL_MIN), x * 0, x);
+  const double least =
+      x.dtype() == float32 ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+  return select(abs(x) < least, x * 0, x);
 }
 
 std::optional<Expression> expansion(Kernel& kernel, const Instruction& instruction, Math math) {

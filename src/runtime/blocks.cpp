@@ -1,27 +1,12 @@
 #include "runtime/blocks.hpp"
 
-#include <sys/mman.h>
-
 #include <cstdlib>
-#include <memory>
 #include <utility>
 
+#include "base/os.hpp"
 #include "jiffy/base/allocation.hpp"
 
 namespace jiffy::runtime {
-namespace {
-
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
-
-/// Streaming through a large array otherwise misses the TLB every 4 KiB. A refusal does no harm.
-void ask_for_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  std::align(kHugePage, kHugePage, block, bytes);
-  madvise(block, bytes - bytes % kHugePage, MADV_HUGEPAGE);
-#endif
-}
-
-}  // namespace
 
 void Blocks::clear() noexcept {
   for (FreeBlock*& list : lists_) {
@@ -44,7 +29,7 @@ void* Blocks::allocate_from_system(std::size_t bytes) {
     block = std::malloc(bytes);
   }
   if (block == nullptr) detail::fail_without_memory(bytes);
-  if (bytes >= 2 * kHugePage) ask_for_huge_pages(block, bytes);
+  os::ask_for_huge_pages(block, bytes);
   return block;
 }
 

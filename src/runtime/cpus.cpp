@@ -1,12 +1,12 @@
 #include "runtime/cpus.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
+#include <climits>
 #include <cstdint>
 #include <fstream>
 #include <sstream>
-#include <thread>
+
+#include "base/os.hpp"
 
 namespace jiffy::runtime {
 namespace {
@@ -26,7 +26,7 @@ std::optional<int> quota_in(const std::string& folder) {
   std::int64_t quota = 0;
   std::int64_t period = 0;
   if (!(words >> quota >> period) || quota <= 0 || period <= 0) return std::nullopt;
-  return static_cast<int>(std::min<std::int64_t>((quota - 1) / period + 1, CPU_SETSIZE));
+  return static_cast<int>(std::min<std::int64_t>((quota - 1) / period + 1, INT_MAX));
 }
 
 }  // namespace
@@ -52,20 +52,8 @@ std::optional<int> cpu_quota(const std::string& membership, const std::string& r
 int available_cpus() {
   static const std::optional<int> quota =
       cpu_quota(contents_of("/proc/self/cgroup"), "/sys/fs/cgroup");
-  cpu_set_t mask;
-  const int count = sched_getaffinity(0, sizeof mask, &mask) == 0
-                        ? CPU_COUNT(&mask)
-                        : static_cast<int>(std::thread::hardware_concurrency());
+  const int count = os::allowed_cpus();
   return std::max(1, std::min(count, quota.value_or(count)));
-}
-
-std::string cpu_name() {
-  std::ifstream file("/proc/cpuinfo");
-  for (std::string line; std::getline(file, line);) {
-    const std::size_t colon = line.find(": ");
-    if (line.starts_with("model name") && colon != std::string::npos) return line.substr(colon + 2);
-  }
-  return "CPU";
 }
 
 }  // namespace jiffy::runtime

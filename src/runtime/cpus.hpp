@@ -12,7 +12,4 @@ int available_cpus();
 /// text of /proc/self/cgroup, and `root` is where cgroups are mounted.
 std::optional<int> cpu_quota(const std::string& membership, const std::string& root);
 
-/// What the CPU calls itself, or "CPU".
-std::string cpu_name();
-
 }  // namespace jiffy::runtime

@@ -76,7 +76,7 @@ std::unique_lock<std::mutex> lock_edges() {
 }
 
 std::unique_lock<std::mutex> lock_backlogs() {
-  if (has_one_thread()) return {};
+  if (os::has_one_thread()) return {};
   guard_against_forks();
   return std::unique_lock(backlogs_mutex);
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/os.hpp"
 #include "jiffy/base/error.hpp"
 
 namespace jiffy::train {
@@ -30,7 +31,7 @@ std::string_view variable(const char* name) {
 
 void load_library() {
   const std::string_view chosen = variable("JIFFY_MPI_LIBRARY");
-  const std::string name(chosen.empty() ? "libmpi.so.40" : chosen);
+  const std::string name = chosen.empty() ? os::library_file("mpi", 40) : std::string(chosen);
   // Its plug-ins look for its symbols in the global scope.
   if (dlopen(name.c_str(), RTLD_NOW | RTLD_GLOBAL) == nullptr) {
     fail_to_join(fmt::format("MPI cannot be loaded ({})", dlerror()));

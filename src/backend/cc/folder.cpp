@@ -1,6 +1,5 @@
 #include "backend/cc/folder.hpp"
 
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,6 +10,7 @@
 #include <system_error>
 
 #include "base/fail.hpp"
+#include "base/os.hpp"
 
 namespace jiffy::cc {
 namespace {
@@ -26,12 +26,9 @@ std::string last_error() { return std::generic_category().message(errno); }
 std::string temporary_root() {
   const char* given = std::getenv("TMPDIR");
   std::string root = given != nullptr && *given != '\0' ? given : P_tmpdir;
-  struct statvfs mount = {};
   // The slash makes a file fail as not being a folder.
-  if (access((root + "/").c_str(), W_OK | X_OK) != 0 || statvfs(root.c_str(), &mount) != 0) {
-    fail_in_folder(root, last_error());
-  }
-  if ((mount.f_flag & ST_NOEXEC) != 0) fail_in_folder(root, "it is mounted noexec");
+  if (access((root + "/").c_str(), W_OK | X_OK) != 0) fail_in_folder(root, last_error());
+  if (os::is_mounted_noexec(root)) fail_in_folder(root, "it is mounted noexec");
   return root;
 }
 

@@ -10,6 +10,7 @@
 #include "backend/cc/compiler.hpp"
 #include "backend/cc/folder.hpp"
 #include "base/fail.hpp"
+#include "base/os.hpp"
 
 namespace jiffy::cc {
 namespace {
@@ -29,11 +30,6 @@ constexpr auto kFlags = std::to_array<const char*>({
     "-ffp-contract=off",
     "-fno-math-errno",
     "-fno-trapping-math",
-    // The process has the rest of the C library already.
-    "-shared",
-    "-fPIC",
-    "-nostdlib",
-    "-fno-stack-protector",
 });
 
 }  // namespace
@@ -49,6 +45,7 @@ Library::Library(const std::string& code, const std::vector<std::string>& cpu_fl
   const PrivateFolder folder;
   folder.write("kernels.c", code);
   std::vector<std::string> arguments(kFlags.begin(), kFlags.end());
+  for (const char* flag : os::shared_library_flags()) arguments.emplace_back(flag);
   arguments.insert(arguments.end(), cpu_flags.begin(), cpu_flags.end());
   arguments.insert(arguments.end(), {folder.path("kernels.c"), "-lm"});
   // The loader knows a library by its path, and a removed folder's name may come up again.

@@ -6,8 +6,7 @@
 
 namespace jiffy::native {
 
-/// Machine code in private pages, which are written once and then made executable. They are never
-/// both at once, and a forked child shares nothing writable with its parent.
+/// Machine code that can run, for as long as this lives. It is written only once.
 class CodePages {
  public:
   explicit CodePages(std::span<const std::uint8_t> code);
@@ -21,7 +20,7 @@ class CodePages {
   static bool are_allowed();
 
  private:
-  std::uint8_t* pages_ = nullptr;
+  std::uint8_t* pages_;
   std::size_t size_;
 };
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/fail.hpp"
+#include "base/os.hpp"
 
 namespace jiffy::opencl {
 namespace {
@@ -19,7 +20,7 @@ void complain(const char* call, int status) {
 
 const Api& Api::get() {
   static const Api& api =
-      *new Api{{std::array<std::string, 1>{"libOpenCL.so.1"},
+      *new Api{{std::array{os::library_file("OpenCL", 1)},
                 "install your GPU's OpenCL driver, or PoCL for the CPU", complain}};
   return api;
 }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <type_traits>
 
 #include "io/stream.hpp"
 
@@ -34,7 +35,8 @@ class TextStream {
   std::string bytes_;
   bool is_exhausted_ = false;
   std::string encoding_;
-  std::unique_ptr<void, int (*)(iconv_t)> converter_{nullptr, ::iconv_close};
+  std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter_{nullptr,
+                                                                               ::iconv_close};
   std::string fault_;
 };
 

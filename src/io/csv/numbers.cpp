@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <cstdint>
 #include <limits>
 #include <optional>
 #include <string>
 
+#include "base/os.hpp"
 #include "io/csv/cells.hpp"
 #include "io/csv/text.hpp"
 
@@ -70,7 +70,7 @@ Reading read_long_number(std::string_view cell) {
   if (cell.empty() || !is_digit(cell.back())) return {};
   const char* const first = cell.data();
   double value = 0;
-  const auto [end, error] = std::from_chars(first, first + cell.size(), value);
+  const auto [end, error] = os::read_double(first, first + cell.size(), value);
   if (error != std::errc() || end != first + cell.size()) return {};
   return {.first = value, .second = std::ranges::find(cell, '.') == cell.end() ? value : kNoValue};
 }
@@ -151,10 +151,10 @@ double to_double(std::string_view text) {
   const char* const first = text.data();
   const char* const last = first + text.size();
   double value = 0;
-  const auto [end, error] = std::from_chars(first, last, value);
+  const auto [end, error] = os::read_double(first, last, value);
   if (end != last || error == std::errc::invalid_argument) return kNoValue;
   if (error == std::errc()) return value;
-  // Too large or too small, which `from_chars` does not tell apart.
+  // Too large or too small, which the error does not tell apart.
   const bool is_small = text.find_first_of("eE") == std::string_view::npos
                             ? text.find_first_not_of('0') == text.find('.')
                             : text.find('-') != std::string_view::npos;

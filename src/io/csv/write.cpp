@@ -1,13 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <cmath>
 #include <functional>
 #include <iterator>
 #include <span>
+#include <utility>
 
+#include "base/os.hpp"
 #include "base/utf8.hpp"
 #include "io/csv/text.hpp"
 #include "io/file.hpp"
@@ -23,8 +24,7 @@ using CellWriter = std::function<void(std::string& text, std::size_t row)>;
 template <class... Arguments>
 [[noreturn]] void refuse_column(const Column& column, fmt::format_string<Arguments...> cause,
                                 Arguments&&... arguments) {
-  throw_file_error("to_csv: column " + quote(column.name), cause,
-                   fmt::make_format_args(arguments...));
+  refuse("to_csv: column " + quote(column.name), cause, std::forward<Arguments>(arguments)...);
 }
 
 /// By OWASP's list of the ways in which a formula starts. A signed number is harmless, and so
@@ -38,7 +38,7 @@ bool could_run_as_formula(std::string_view text) {
   if (text.size() < 2 || text.find_first_of("+-") != 0 || !is_digit(text[1])) return true;
   double number = 0;
   const char* const first = text.data();
-  return std::from_chars(first + 1, first + text.size(), number).ptr != first + text.size();
+  return os::read_double(first + 1, first + text.size(), number).ptr != first + text.size();
 }
 
 /// Spells out ASCII's and Latin-1's control characters, but for tabs and line breaks.
