@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "graph/primitive.hpp"
+#include "runtime/word_vectors.hpp"
+
+// The host's routines take real matrices one at a time, and work on them in double precision. Their
+// vector code has no sums across lanes, so every instruction set gives the same bits.
+
+namespace jiffy::linalg::host {
+
+using Arrays = std::span<const graph::HostArray>;
+
+/// Part of a float32 or float64 array, as a matrix.
+struct Window {
+  /// One of the matrices in the array's last two axes.
+  Window(const graph::HostArray& array, std::int64_t matrix);
+
+  Window part(std::int64_t first_row, std::int64_t row_count) const;
+  Window transposed() const;
+
+  std::byte* first;
+  DType dtype;
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t row_step;
+  std::int64_t column_step = 1;
+};
+
+std::int64_t matrix_count(const graph::HostArray& array);
+
+/// The doubles in a cache line, which are a whole number of vectors.
+inline constexpr std::int64_t kLine = 8;
+
+/// A matrix whose rows are whole lines.
+class Workspace {
+ public:
+  Workspace(std::int64_t rows, std::int64_t columns);
+
+  double* operator[](std::int64_t row) { return data_ + row * stride_; }
+  const double* operator[](std::int64_t row) const { return data_ + row * stride_; }
+
+  /// Into the top left corner. The rest of each row's last line becomes zero.
+  void load(const Window& source);
+  void store(const Window& target, std::int64_t first_row = 0) const;
+
+ private:
+  std::int64_t stride_;
+  std::vector<double> storage_;
+  double* data_;
+};
+
+template <std::size_t Bytes>
+struct Doubles {
+  // NOLINTNEXTLINE(modernize-use-using): GCC ignores the attributes on a dependent alias.
+  typedef double Vector __attribute__((vector_size(Bytes), may_alias));
+  static constexpr std::int64_t kLanes = Bytes / sizeof(double);
+
+  static Vector* at(double* aligned) { return reinterpret_cast<Vector*>(aligned); }
+};
+
+/// Calls `work(Doubles<bytes>())`, compiled for the CPU's widest vectors.
+template <class Work>
+void with_doubles(const Work& work) {
+  runtime::with_vectors(runtime::widest_vector_bytes(),
+                        [&](auto bytes) { work(Doubles<decltype(bytes)::value>()); });
+}
+
+}  // namespace jiffy::linalg::host

@@ -1,1 +1,0 @@
-#include "jiffy/linalg/linalg.hpp"

@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "linalg/arguments.hpp"
+#include "linalg/host/panels.hpp"
+#include "linalg/systems/triangular.hpp"
+
+namespace jiffy::linalg {
+namespace {
+
+constexpr std::int64_t kCholeskyColumns = 64;
+
+Tensors expand_cholesky_panel(Arguments arguments, Dims /*settings*/) {
+  const std::int64_t side = width(arguments[0]);
+  const auto step = [&](const Step& k, Arguments rest) -> Tensors {
+    const Tensor i = positions(height(rest[0]));
+    const Tensor column = rest[0](ellipsis, k.index);
+    const Tensor root = sqrt(real(column(ellipsis, k.index, newaxis)));
+    const Tensor factor = where(i > k.number, column / root, where(i == k.number, root, 0));
+    return {rest[0] - as_column(factor) * as_row(conj(factor(ellipsis, slice(0, side)))), factor};
+  };
+  return {matrix_transpose(run_steps(side, arguments, step)[1])};
+}
+
+/// The first columns of a matrix to those of its factor. It reads nothing above the diagonal.
+constexpr Composite kCholeskyPanel{.name = "cholesky_panel",
+                                   .expand = expand_cholesky_panel,
+                                   .push_forward = nullptr,
+                                   .routine = routine_if_real<host::factor_cholesky_panel>};
+
+/// A pivot that is not positive makes every later one NaN, so the last tells for them all.
+Tensor unless_indefinite(const Tensor& x, const Tensor& last_root, OnFailure on_failure) {
+  return guarded(x, real(last_root) > 0, on_failure, "cholesky",
+                 "not positive definite, or holds NaN");
+}
+
+Tensor factor_elements(const Tensor& a, OnFailure on_failure) {
+  Elements l = hermitian_elements_of(a);
+  for (std::size_t i = 0; i < l.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      for (std::size_t k = 0; k < j; ++k) l[i][j] -= l[i][k] * conj(l[j][k]);
+      l[i][j] /= l[j][j];
+      l[i][i] -= squared_magnitude(l[i][j]);
+    }
+    l[i][i] = sqrt(l[i][i]);
+    l[i].resize(l.size(), zeros(l[i][i].shape(), a.dtype()));
+  }
+  return unless_indefinite(matrix_of(l), l.back().back(), on_failure);
+}
+
+Tensor factor_by_blocks(const Tensor& a, OnFailure on_failure) {
+  const std::int64_t n = height(a);
+  Tensor l = zeros_like(a);
+  for (std::int64_t done = 0; done < n; done += kCholeskyColumns) {
+    const Slice known = slice(0, done);
+    const Slice columns = slice(done, done + kCholeskyColumns);
+    Tensor panel = halfway(block(a, from(done), columns), adjoint(block(a, columns, from(done))));
+    if (done > 0) panel -= matmul(block(l, from(done), known), adjoint(block(l, columns, known)));
+    panel = apply_composite(kCholeskyPanel, {&panel, 1})[0];
+    // All of `l` waits for its last panel, so a check of that spares a pass over the rest.
+    if (height(panel) == width(panel) && on_failure == OnFailure::error)
+      panel = unless_indefinite(panel, panel(ellipsis, -1, from(-1)), on_failure);
+    l.at(ellipsis, from(done), columns) = panel;
+  }
+  if (on_failure == OnFailure::error) return l;
+  return unless_indefinite(l, l(ellipsis, -1, from(-1)), on_failure);
+}
+
+Tensors expand_cholesky(Arguments arguments, Dims settings) {
+  const Tensor& a = arguments[0];
+  const auto on_failure = static_cast<OnFailure>(settings[0]);
+  return {height(a) > kSmallSide ? factor_by_blocks(a, on_failure)
+                                 : factor_elements(a, on_failure)};
+}
+
+Tensors push_cholesky(const Application& use, Arguments tangents) {
+  const Tensor& l = use.results[0];
+  const Tensor half = substitute(l, Triangle::lower, hermitian_part(tangents[0]));
+  const Tensor whole = substitute(l, Triangle::lower, adjoint(half));
+  const Tensor lower = where(eye(height(l), bool_), whole * 0.5, tril(whole));
+  return {matmul(l, lower)};
+}
+
+constexpr Composite kCholesky{
+    .name = "cholesky", .expand = expand_cholesky, .push_forward = push_cholesky};
+
+}  // namespace
+
+Tensor cholesky(const Tensor& a, const CholeskyOptions& options) {
+  const Input input = Input::square("cholesky", a);
+  if (a.size() == 0) return input.restore(input.a);
+  const Tensor l =
+      apply_composite(kCholesky, {&input.a, 1}, Shape{static_cast<int>(options.on_failure)})[0];
+  return input.restore(options.upper ? adjoint(l) : l);
+}
+
+Tensor cho_solve(const Tensor& factor, const Tensor& b, const CholeskyOptions& options) {
+  check_square("cho_solve", factor);
+  return solve_system("cho_solve", factor, b, [&](const Tensor& matrix, const Tensor& right) {
+    const Tensor l = options.upper ? adjoint(matrix) : matrix;
+    const Tensor x = substitute(adjoint(l), Triangle::upper, substitute(l, Triangle::lower, right));
+    return guarded(x, has_full_diagonal(matrix), options.on_failure, "cho_solve",
+                   "singular, with a zero on its factor's diagonal");
+  });
+}
+
+}  // namespace jiffy::linalg
