@@ -40,7 +40,8 @@ void bind_elementwise(nb::module_& m) {
                                        {"sin", sin},           {"sinh", sinh},
                                        {"sqrt", sqrt},         {"square", square},
                                        {"tan", tan},           {"tanh", tanh},
-                                       {"trunc", trunc}}) {
+                                       {"trunc", trunc},       {"imag", imag},
+                                       {"angle", angle}}) {
     define(m, name, function);
   }
   for (const auto& [name, function] : {Binary{"add", add},
@@ -63,6 +64,7 @@ void bind_elementwise(nb::module_& m) {
                                        {"logical_and", logical_and},
                                        {"logical_or", logical_or},
                                        {"logical_xor", logical_xor},
+                                       {"make_complex", make_complex},
                                        {"maximum", maximum},
                                        {"minimum", minimum},
                                        {"multiply", multiply},
@@ -120,7 +122,11 @@ void bind_creation(nb::module_& m) {
       +[](const Tensor& start, const Tensor& stop, const Tensor& step, std::optional<DType> dtype) {
         return arange(start, stop, step, dtype);
       });
-  define(m, "linspace", linspace);
+  define(
+      m, "linspace", +[](double start, double stop, Integer count, DType dtype, bool endpoint) {
+        return linspace(start, stop, count, dtype, endpoint);
+      });
+  define(m, "complex_linspace", detail::complex_linspace);
   define(
       m, "eye", +[](Integer rows, std::optional<Integer> columns, Integer k, DType dtype) {
         return eye(rows, columns, k, dtype);

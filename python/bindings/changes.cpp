@@ -90,7 +90,8 @@ void assign_elements(nb::handle target, const Tensor& value) {
 /// A number stays one, where its new value is known.
 nb::object successor_of(nb::handle old, const Tensor& value) {
   nb::object tensor = wrap(value);
-  const bool was_number = PyLong_CheckExact(old.ptr()) || PyFloat_CheckExact(old.ptr());
+  const bool was_number = PyLong_CheckExact(old.ptr()) || PyFloat_CheckExact(old.ptr()) ||
+                          PyComplex_CheckExact(old.ptr());
   if (!was_number || !detail::is_plain_number(value) || detail::in_transform()) return tensor;
   return tensor.attr("item")();
 }

@@ -55,6 +55,7 @@ nb::dlpack::dtype dlpack_dtype(DType dtype) {
   const Code code = dtype == bool_             ? Code::Bool
                     : dtype == bfloat16        ? Code::Bfloat
                     : is_floating(dtype)       ? Code::Float
+                    : is_complex(dtype)        ? Code::Complex
                     : is_signed_integer(dtype) ? Code::Int
                                                : Code::UInt;
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
@@ -72,6 +73,8 @@ std::optional<DType> dtype_of_buffer(const Py_buffer& buffer) {
   const char own_order = std::endian::native == std::endian::little ? '<' : '>';
   if (format.starts_with('@') || format.starts_with('=') || format.starts_with(own_order))
     format.remove_prefix(1);
+  if (format == "Zf") return complex64;
+  if (format == "Zd") return complex128;
   if (format.size() != 1) return std::nullopt;
   for (const auto& [letters, code] : {std::pair<std::string_view, Code>{"efd", Code::Float},
                                       {"bhilq", Code::Int},
@@ -93,10 +96,7 @@ Tensor from_capsule(nb::handle capsule, bool shares) {
   if (std::ranges::count(kOnHost, given.device_type()) == 0)
     throw nb::buffer_error("from_dlpack: the array is not in the CPU's memory; move it there");
   const std::optional<DType> dtype = find_dtype(given.dtype());
-  if (!dtype) {
-    throw BadArgument("Jiffy has no dtype for this array; complex numbers are not supported",
-                      Error::Kind::type);
-  }
+  if (!dtype) throw BadArgument("Jiffy has no dtype for this array", Error::Kind::type);
   StridedArray array{.data = given.data(), .dtype = *dtype};
   for (std::size_t axis = 0; axis < given.ndim(); ++axis) {
     array.shape.push_back(static_cast<Integer>(given.shape(axis)));

@@ -49,7 +49,7 @@ class Flattener {
     PyObject* raw = x.ptr();
     if ((is_leaf_.is_valid() && read<bool>(is_leaf_(x))) || is_handle(x)) {
       add_leaf(x, key);
-    } else if (PyFloat_Check(raw) || PyLong_Check(raw)) {
+    } else if (PyFloat_Check(raw) || PyLong_Check(raw) || PyComplex_CheckExact(raw)) {
       add_number(x, key);
     } else if (x.is_none() || PyUnicode_Check(raw) || PySlice_Check(raw)) {
       add_node(Kind::fixed, x, key, nb::borrow(x));
@@ -134,7 +134,7 @@ class Flattener {
 
   void add_leaf(nb::handle x, nb::handle key) {
     add_node(Kind::leaf, x, key);
-    if (records_ > 0 && frozen_ == 0 && is_handle(x) && is_floating(tensor_in(x).dtype())) {
+    if (records_ > 0 && frozen_ == 0 && is_handle(x) && is_inexact(tensor_in(x).dtype())) {
       // One that a list holds twice has no lineage, but more references than its holder's and ours.
       const std::uint64_t lineage = lineage_in(x);
       if (lineage != 0 || Py_REFCNT(x.ptr()) > 3) {

@@ -1,6 +1,7 @@
 #include "handle.hpp"
 
 #include <array>
+#include <complex>
 #include <memory>
 #include <utility>
 
@@ -101,6 +102,10 @@ Tensor from_integer(nb::handle number) {
 nb::object item_of(const Tensor& x) {
   if (x.size() == 1) compute({&x, 1});
   if (x.dtype() == bool_) return write(x.item<bool>());
+  if (is_complex(x.dtype())) {
+    const auto z = x.item<std::complex<double>>();
+    return checked(PyComplex_FromDoubles(z.real(), z.imag()));
+  }
   if (x.dtype() == uint64) return write(x.item<std::uint64_t>());
   return is_integer(x.dtype()) ? write(x.item<std::int64_t>()) : write(x.item<double>());
 }
@@ -130,6 +135,8 @@ Tensor to_tensor(nb::handle object) {
   if (Py_TYPE(raw) == package.numpy_array) {
     if (std::optional<Tensor> copy = from_buffer(object, Sharing::copy)) return std::move(*copy);
   }
+  if (PyComplex_Check(raw) && !is_instance(object, package.numpy_scalar))
+    return std::complex(PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw));
   const nb::object converted = package.as_tensor(object, running_arguments());
   if (!is_handle(converted)) fail_as_not("a tensor, an array or a number", object);
   return tensor_in(converted);

@@ -34,7 +34,7 @@ Index read_index(nb::handle item) {
     return *read_bound(item);
   }
   const Tensor positions = to_tensor(item);
-  if (!is_floating(positions.dtype())) return positions;
+  if (!is_inexact(positions.dtype())) return positions;
   // An empty list has no dtype of its own.
   if (positions.size() == 0 && (PyList_Check(item.ptr()) || PyTuple_Check(item.ptr())))
     return astype(positions, int64);

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Literal
 
+import numpy as np
+
 from jiffy import _core
 from jiffy._device import check_device
-from jiffy._dtypes import DTypeLike, float32
+from jiffy._dtypes import DTypeLike, complex64, float32
 from jiffy._tensor import Shape, Tensor, TensorLike
 
 __all__ = [
@@ -54,7 +56,7 @@ def full(
     *,
     device: str | None = None,
 ) -> Tensor:
-    """One value everywhere. A number gives float32, int64 or bool, by its kind."""
+    """One value everywhere. A number gives complex64, float32, int64 or bool, by its kind."""
     check_device(device)
     return _core.full(shape, fill_value, dtype)
 
@@ -112,8 +114,8 @@ def arange(
 
 
 def linspace(
-    start: float,
-    stop: float,
+    start: complex,
+    stop: complex,
     /,
     num: int = 50,
     *,
@@ -122,6 +124,11 @@ def linspace(
     endpoint: bool = True,
 ) -> Tensor:
     """`num` evenly spaced numbers. `stop` is the last, or without `endpoint` would be the next."""
+    if np.iscomplexobj(start) or np.iscomplexobj(stop):
+        check_device(device)
+        return _core.complex_linspace(
+            start, stop, num, complex64 if dtype is None else dtype, endpoint
+        )
     return _core.linspace(start, stop, num, _or_default(dtype, device), endpoint)
 
 

@@ -1,6 +1,7 @@
 """Derivatives. They nest in any order, and outside `jit` the function may branch on values.
 
-Each is taken with respect to the floating-point leaves that are not frozen; the others get zeros.
+Each is taken with respect to the floating-point and complex leaves that are not frozen; the others
+get zeros.
 """
 
 from __future__ import annotations
@@ -12,6 +13,7 @@ from jiffy import _core, tree
 from jiffy._call import Arguments, transformed
 from jiffy._hidden import check_no_twins, check_nothing_is_hidden
 from jiffy._record import Record
+from jiffy._dtypes import is_inexact
 from jiffy._structure import Structure, flatten, leaves_like
 from jiffy._tensor import Tensor
 
@@ -67,7 +69,7 @@ class _Differentiation:
         self.inputs = [_core.tensor(leaf) for leaf in self._arguments.leaves]
         self.frozen = [place.is_frozen for place in self.structure.places]
         # Zeros for an argument that is all integers would pass for an answer.
-        if self.inputs and not any(_core.isdtype(x.dtype, "real floating") for x in self.inputs):
+        if self.inputs and not any(is_inexact(x.dtype) for x in self.inputs):
             raise TypeError(
                 f"{self._operation}: the argument holds {self.inputs[0].dtype}, and no "
                 "floating-point tensor; write 3.0 for 3, or convert it with astype"

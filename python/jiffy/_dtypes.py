@@ -19,6 +19,8 @@ __all__ = [
     "bfloat16",
     "bool_",
     "can_cast",
+    "complex64",
+    "complex128",
     "finfo",
     "float16",
     "float32",
@@ -95,6 +97,8 @@ float16 = DType("float16", 2)
 bfloat16 = DType("bfloat16", 2)
 float32 = DType("float32", 4)
 float64 = DType("float64", 8)
+complex64 = DType("complex64", 8)
+complex128 = DType("complex128", 16)
 
 # In the order of the C++ enum.
 ALL = (
@@ -111,6 +115,8 @@ ALL = (
     bfloat16,
     float32,
     float64,
+    complex64,
+    complex128,
 )
 _BY_NAME = {dtype.name: dtype for dtype in ALL}
 
@@ -130,6 +136,11 @@ def as_dtype(given: object) -> DType:
     if found is None:
         raise TypeError(f"{given!r} is not one of Jiffy's dtypes: {', '.join(_BY_NAME)}")
     return found
+
+
+def is_inexact(dtype: DType) -> bool:
+    """Whether it is floating-point or complex, and so has derivatives."""
+    return isdtype(dtype, ("real floating", "complex floating"))
 
 
 def _dtype_of(x: object) -> object:
@@ -157,7 +168,7 @@ class IntegerInfo(NamedTuple):
 
 
 def finfo(type: DTypeLike | Tensor, /) -> FloatInfo:
-    """The limits of a floating-point dtype, or of a tensor's."""
+    """The limits of a floating-point dtype, of a complex one's parts, or of a tensor's."""
     return FloatInfo(*_core.finfo(_dtype_of(type)))
 
 

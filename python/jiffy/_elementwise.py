@@ -12,6 +12,7 @@ __all__ = [
     "acos",
     "acosh",
     "add",
+    "angle",
     "allclose",
     "arccos",
     "arccosh",
@@ -50,6 +51,7 @@ __all__ = [
     "greater",
     "greater_equal",
     "hypot",
+    "imag",
     "isclose",
     "isfinite",
     "isinf",
@@ -65,6 +67,7 @@ __all__ = [
     "logical_not",
     "logical_or",
     "logical_xor",
+    "make_complex",
     "maximum",
     "minimum",
     "mod",
@@ -139,7 +142,7 @@ def ceil(x: TensorLike, /) -> Tensor:
 
 
 def conj(x: TensorLike, /) -> Tensor:
-    """`x`, since there are no complex dtypes."""
+    """The complex conjugate. A real number is its own."""
     return _core.conj(x)
 
 
@@ -234,8 +237,23 @@ def positive(x: TensorLike, /) -> Tensor:
 
 
 def real(x: TensorLike, /) -> Tensor:
-    """`x`, since there are no complex dtypes."""
+    """The real part."""
     return _core.real(x)
+
+
+def imag(x: TensorLike, /) -> Tensor:
+    """The imaginary part, which is 0 for a real number."""
+    return _core.imag(x)
+
+
+def angle(x: TensorLike, /) -> Tensor:
+    """`atan2(imag(x), real(x))`, from -pi to pi."""
+    return _core.angle(x)
+
+
+def make_complex(real: TensorLike, imag: TensorLike, /) -> Tensor:
+    """The complex numbers with these parts: complex128 from float64, and otherwise complex64."""
+    return _core.make_complex(real, imag)
 
 
 def reciprocal(x: TensorLike, /) -> Tensor:

@@ -8,7 +8,16 @@ import numpy as np
 
 from jiffy import _core
 from jiffy._device import check_device
-from jiffy._dtypes import DType, DTypeLike, as_dtype, bfloat16, float32, float64
+from jiffy._dtypes import (
+    DType,
+    DTypeLike,
+    as_dtype,
+    bfloat16,
+    complex64,
+    complex128,
+    float32,
+    float64,
+)
 from jiffy._record import Record
 from jiffy._structure import flatten
 from jiffy._tensor import DLPACK_CPU, Tensor
@@ -31,20 +40,26 @@ def _types_in(items: Any, depth: int = 0) -> set[type]:
 
 
 def _is_float64(x: object) -> bool:
+    """Whether its elements, or their parts, are."""
     if isinstance(x, Tensor):
-        return x.dtype is float64 and not _core.is_plain_number(x)
-    return x is float or bool(getattr(x, "dtype", None) == np.float64)
+        return x.dtype in (float64, complex128) and not _core.is_plain_number(x)
+    return x is float or x is complex or getattr(x, "dtype", None) in (np.float64, np.complex128)
 
 
 def _holds_float64(x: Any) -> bool:
     """Whether an argument is, holds or names a float64 tensor, as a layer or a dtype may."""
     if isinstance(x, _LISTS):
         return not isinstance(x, range) and any(
-            _holds_float64(item) for item in x if type(item) not in (float, int)
+            _holds_float64(item) for item in x if type(item) not in (float, int, complex)
         )
     if isinstance(x, Record):
         return any(map(_is_float64, flatten(x)[0]))
-    return _is_float64(x) or x is np.float64 or (isinstance(x, str | np.dtype) and x == "float64")
+    is_named = isinstance(x, str | np.dtype) and x in ("float64", "complex128")
+    return _is_float64(x) or x is np.float64 or x is np.complex128 or is_named
+
+
+def _widest(dtype: DType) -> DType:
+    return complex128 if dtype in (complex64, complex128) else float64
 
 
 def _from_lists(items: Any, dtype: DType | None) -> Tensor:
@@ -53,17 +68,21 @@ def _from_lists(items: Any, dtype: DType | None) -> Tensor:
         # NumPy would read them, which loses their gradients and fails under jit.
         parts = [_from_lists(x, dtype) if isinstance(x, _LISTS) else x for x in items]
         if dtype is None and any(_is_float64(x) for x in parts):
-            return _from_lists(items, float64)
+            return _from_lists(items, _widest(_core.result_type([], parts)))
         return _core.stack([x if dtype is None else _core.asarray(x, dtype) for x in parts], 0)
     for each in types:
         if each is type(None) or issubclass(each, str | bytes | dict | set):
             raise TypeError(f"asarray: a list must hold numbers or arrays, not {each.__name__}")
-    if dtype is not None:
+    if dtype is None and complex in types and types <= {bool, int, float, complex}:
+        dtype = complex64
+    # NumPy would drop the imaginary parts of its own complex numbers.
+    may_be_complex = not types <= {bool, int, float}
+    if dtype is not None and not (may_be_complex and np.iscomplexobj(items)):
         return _from_array(np.array(items, dtype=(float64 if dtype is bfloat16 else dtype).dtype))
     if types <= {bool, int, float} and types != {bool}:
         is_integral = float not in types and len(types) > 0
         return _from_array(np.array(items, dtype=np.int64 if is_integral else float32.dtype))
-    return _from_array(np.array(items))
+    return _core.asarray(_from_array(np.array(items)), dtype)
 
 
 def _from_array(given: np.ndarray[Any, Any]) -> Tensor:
@@ -94,9 +113,9 @@ def as_tensor(given: object, arguments: tuple[Any, ...]) -> Tensor | None:
     A list's floats keep all their digits where they are to meet float64 among the `arguments`.
     """
     tensor = _converted(given, None, shares=False)
-    if tensor is None or not isinstance(given, _LISTS) or tensor.dtype is not float32:
+    if tensor is None or not isinstance(given, _LISTS) or tensor.dtype not in (float32, complex64):
         return tensor
-    return _from_lists(given, float64) if _holds_float64(arguments) else tensor
+    return _from_lists(given, _widest(tensor.dtype)) if _holds_float64(arguments) else tensor
 
 
 def asarray(
@@ -109,9 +128,9 @@ def asarray(
 ) -> Tensor:
     """A tensor from a number, nested lists, or any library's array.
 
-    Python's floats give float32 and its integers int64, and an array keeps its dtype. The data is
-    copied, unless `copy` is False. It is then shared, and nobody may write to it while the tensor,
-    or work that is pending on it, exists.
+    Python's floats give float32, its complex numbers complex64 and its integers int64, and an array
+    keeps its dtype. The data is copied, unless `copy` is False. It is then shared, and nobody may
+    write to it while the tensor, or work that is pending on it, exists.
     """
     check_device(device)
     wanted = None if dtype is None else as_dtype(dtype)
@@ -122,7 +141,7 @@ def asarray(
         tensor = obj.__deepcopy__({}) if copy else obj
         if _core.is_plain_number(obj):
             return _core.asarray(obj, wanted)
-    elif isinstance(obj, int | float) and not isinstance(obj, np.generic):
+    elif isinstance(obj, int | float | complex) and not isinstance(obj, np.generic):
         tensor = None if shares else _core.asarray(obj, wanted)
     else:
         tensor = _converted(obj, wanted, shares)

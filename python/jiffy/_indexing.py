@@ -7,11 +7,19 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from jiffy import _core
+from jiffy._dtypes import isdtype
 
 if TYPE_CHECKING:
     from jiffy._tensor import Tensor, TensorLike
 
 __all__ = ["dynamic_slice", "nonzero", "put_along_axis", "take", "take_along_axis"]
+
+# For each kind of tensor, the kinds of list or array that are narrowed to its dtype.
+_NARROWED = {
+    "integral": ("integral",),
+    "real floating": ("real floating",),
+    "complex floating": ("real floating", "complex floating"),
+}
 
 
 def updated(x: Tensor, key: object, values: TensorLike, how: str) -> Tensor:
@@ -19,8 +27,10 @@ def updated(x: Tensor, key: object, values: TensorLike, how: str) -> Tensor:
     if isinstance(values, list | tuple | np.ndarray | np.generic):
         from jiffy._exchange import asarray
 
-        kind = "real floating" if _core.isdtype(x.dtype, "real floating") else "integral"
-        if _core.isdtype(_core.dtype(values), kind) and _core.isdtype(x.dtype, kind):
+        given = _core.dtype(values)
+        if any(
+            _core.isdtype(x.dtype, own) and isdtype(given, kind) for own, kind in _NARROWED.items()
+        ):
             values = asarray(values, x.dtype)
     return _core.at(x, key, values, how)
 

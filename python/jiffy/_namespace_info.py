@@ -28,7 +28,12 @@ class NamespaceInfo:
         """The dtypes that Python's numbers, and indices, take."""
         check_device(device)
         integer = _dtypes.int64
-        return {"real floating": _dtypes.float32, "integral": integer, "indexing": integer}
+        return {
+            "real floating": _dtypes.float32,
+            "complex floating": _dtypes.complex64,
+            "integral": integer,
+            "indexing": integer,
+        }
 
     def dtypes(
         self, *, device: str | None = None, kind: str | tuple[str, ...] | None = None

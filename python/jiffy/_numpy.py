@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from jiffy import _core
+from jiffy._dtypes import is_inexact
 
 # Jiffy's name, where NumPy's is another.
 _NAMES = {
@@ -35,8 +36,8 @@ _OTHERS = frozenset({"load", "put_along_axis", "save"})
 _ELSEWHERE = frozenset({"norm", "sliding_window_view", "vector_norm"})
 # These use only a tensor's dtype.
 _OF_DTYPES = frozenset({"can_cast", "result_type"})
-# These use only its shape.
-_OF_SHAPES = frozenset({"ndim", "shape", "size"})
+# These use only its attributes.
+_OF_ATTRIBUTES = frozenset({"iscomplexobj", "isrealobj", "ndim", "shape", "size"})
 # These take integers as float64.
 _AVERAGES = frozenset({"mean", "norm", "std", "var", "vector_norm"})
 _REDUCTIONS = {
@@ -141,14 +142,14 @@ def call_function(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
 
     def by_numpy() -> Any:
         inputs = (
-            tuple(map(_as_array, args)) if _are_plain(args) and name not in _OF_SHAPES else args
+            tuple(map(_as_array, args)) if _are_plain(args) and name not in _OF_ATTRIBUTES else args
         )
         # An array's own method runs NumPy's implementation.
         return np.empty(0).__array_function__(function, (np.ndarray,), inputs, kwargs)
 
     def by_jiffy() -> Any:
         positional, named = _translated(function, args, kwargs)
-        if name in _AVERAGES and not _core.isdtype(_core.dtype(positional[0]), "real floating"):
+        if name in _AVERAGES and not is_inexact(_core.dtype(positional[0])):
             positional = [_core.astype(positional[0], float), *positional[1:]]
         return _own(name)(*positional, **named)
 

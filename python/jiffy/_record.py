@@ -36,7 +36,7 @@ class Record:
             _core.check_assignable(old)
         # A handle of its own, so that an update changes nothing that the caller holds.
         if isinstance(value, Tensor | np.ndarray) or (
-            was_tensor and isinstance(value, int | float | np.generic)
+            was_tensor and isinstance(value, int | float | complex | np.generic)
         ):
             value = self._handle_to(value)
         object.__setattr__(self, name, value)

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 def rounded(x: Tensor, decimals: int) -> Tensor:
     """In the same dtype. A tie goes to the even neighbour."""
+    if _core.isdtype(x.dtype, "complex floating"):
+        return _core.make_complex(rounded(x.real, decimals), rounded(x.imag, decimals))
     if not _core.isdtype(x.dtype, "real floating"):
         return x.copy() if decimals >= 0 else _rounded_integers(x, 10**-decimals)
     return _core.round(x) if decimals == 0 else _rounded_fractions(x, decimals)

@@ -92,7 +92,7 @@ def stray_attributes(container: object) -> tuple[list[str], list[str]]:
     for name, value in vars(container).items():
         is_cached = isinstance(getattr(kind, name, None), functools.cached_property)
         if name not in fields and name != "__orig_class__" and not is_cached:
-            is_setting = value is None or isinstance(value, int | float | str)
+            is_setting = value is None or isinstance(value, int | float | complex | str)
             (kept if is_setting and hasattr(kind, "__dataclass_fields__") else lost).append(name)
     return kept, lost
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from jiffy import _core, _numpy
 from jiffy._device import CPU, check_device
-from jiffy._dtypes import DType, DTypeLike, bfloat16, float32
+from jiffy._dtypes import DType, DTypeLike, bfloat16, complex64, complex128, float32
 from jiffy._indexing import At, updated
 from jiffy._rounding import rounded
 
@@ -21,7 +21,7 @@ __all__ = ["Tensor", "TensorLike"]
 Axes: TypeAlias = int | Sequence[int]
 Shape: TypeAlias = int | Sequence[int]
 
-_OPERANDS = (_core.Handle, float, int, np.ndarray, np.generic, list, tuple)
+_OPERANDS = (_core.Handle, float, int, np.ndarray, np.generic, list, tuple, complex)
 _PROTOCOLS = ("__array__", "__array_interface__", "__dlpack__")
 _API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
 DLPACK_CPU = (1, 0)
@@ -114,6 +114,16 @@ class Tensor(_core.Handle):
     def mT(self) -> Tensor:
         """A view with the last two axes swapped."""
         return _core.matrix_transpose(self)
+
+    @property
+    def real(self) -> Tensor:
+        """The real parts."""
+        return _core.real(self)
+
+    @property
+    def imag(self) -> Tensor:
+        """The imaginary parts, which are zeros unless the tensor is complex."""
+        return _core.imag(self)
 
     @property
     def at(self) -> At:
@@ -230,6 +240,12 @@ class Tensor(_core.Handle):
     def round(self, decimals: int = 0, out: None = None) -> Tensor:
         """To so many decimal places. A tie goes to the even neighbour."""
         return rounded(self._without(out), decimals)
+
+    def conj(self) -> Tensor:
+        """The complex conjugates."""
+        return _core.conj(self)
+
+    conjugate = conj
 
     def dot(self, other: TensorLike) -> Tensor:
         """As `jiffy.dot`."""
@@ -434,6 +450,15 @@ class Tensor(_core.Handle):
         return self._as_numpy(dtype, copy)
 
     def _as_numpy(self, dtype: Any, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        if (
+            dtype is not None
+            and np.dtype(dtype).kind in "fiu"
+            and self.dtype in (complex64, complex128)
+        ):
+            raise TypeError(
+                f"converting {self.dtype} to {np.dtype(dtype)} would drop the imaginary part; take "
+                "real, imag or abs of it first"
+            )
         if self.dtype is not bfloat16:
             return np.array(memoryview(_core.lend(self)), dtype=dtype, copy=copy)
         if copy is False:
@@ -469,4 +494,4 @@ class Tensor(_core.Handle):
         return capsule
 
 
-TensorLike: TypeAlias = "Tensor | np.ndarray[Any, Any] | np.generic | float | Sequence[Any]"
+TensorLike: TypeAlias = "Tensor | np.ndarray[Any, Any] | np.generic | complex | Sequence[Any]"

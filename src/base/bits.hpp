@@ -10,7 +10,7 @@
 
 namespace jiffy {
 
-/// One element of any dtype, in the low bytes. Signed integers are sign-extended.
+/// One element of any real dtype, in the low bytes. Signed integers are sign-extended.
 using Bits = std::uint64_t;
 
 template <Element T>
@@ -38,8 +38,8 @@ constexpr T from_bits(Bits bits) {
   }
 }
 
-/// Calls `function` with a zero of the C++ type that holds a dtype. A half type's bits are held as
-/// a uint16.
+/// Calls `function` with a zero of the C++ type that holds a real dtype. A half type's bits are
+/// held as a uint16.
 template <class Function>
 auto with_type(DType dtype, Function function) {
   switch (dtype) {
@@ -55,7 +55,9 @@ auto with_type(DType dtype, Function function) {
     case uint32: return function(std::uint32_t{});
     case uint64: return function(std::uint64_t{});
     case float32: return function(float{});
-    case float64: break;
+    case float64:
+    case complex64:
+    case complex128: break;
   }
   return function(double{});
 }
@@ -77,6 +79,9 @@ inline void store_bits(void* destination, Bits bits, DType dtype) {
 /// Half types are only stored, moved and converted. Arithmetic on them is done in float32.
 constexpr bool is_half(DType dtype) { return dtype == float16 || dtype == bfloat16; }
 constexpr DType arithmetic_type(DType dtype) { return is_half(dtype) ? float32 : dtype; }
+
+/// float64, or complex128 for a complex dtype.
+constexpr DType widest_type(DType dtype) { return is_complex(dtype) ? complex128 : float64; }
 
 /// `size_of`, signed for address arithmetic.
 constexpr std::int64_t bytes_of(DType dtype) { return static_cast<std::int64_t>(size_of(dtype)); }

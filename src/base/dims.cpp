@@ -143,7 +143,8 @@ void copy_to_row_major(std::byte* destination, const std::byte* source, Dims sha
   while (outer > 0 && is_row_major(shape.subspan(outer - 1), strides.subspan(outer - 1))) --outer;
   const std::int64_t run = element_count(shape.subspan(outer)) * bytes_of(dtype);
   if (run == 0) return;
-  if (std::ranges::all_of(strides, [](std::int64_t stride) { return stride == 0; })) {
+  if (!is_complex(dtype) &&
+      std::ranges::all_of(strides, [](std::int64_t stride) { return stride == 0; })) {
     with_type(dtype, [&]<class T>(T value) {
       std::memcpy(&value, source, sizeof value);
       std::fill_n(reinterpret_cast<T*>(destination), element_count(shape), value);

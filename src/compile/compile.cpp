@@ -14,6 +14,7 @@
 #include "base/fail.hpp"
 #include "base/log.hpp"
 #include "base/options.hpp"
+#include "graph/complex.hpp"
 #include "graph/print.hpp"
 #include "graph/verify.hpp"
 #include "jiffy/compile/backends.hpp"
@@ -91,7 +92,10 @@ std::unique_ptr<runtime::Executable> compile(const graph::Computation& computati
   const runtime::Backend& backend =
       options.check_nan.value_or(false) ? reference::kBackend : chosen;
   journal.add_listing(Listing::traced, [&] { return graph::to_text(computation.graph); });
-  std::unique_ptr<runtime::Executable> executable = backend.compile(computation, options, journal);
+  std::unique_ptr<runtime::Executable> executable =
+      graph::has_complex(computation.graph)
+          ? backend.compile(graph::in_real_parts(computation), options, journal)
+          : backend.compile(computation, options, journal);
   executable->count_in(program_count(backend));
   journal.close(backend.name, computation.graph);
   return executable;

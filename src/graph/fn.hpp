@@ -12,6 +12,10 @@ enum class Fn : std::uint8_t {
   stop_gradient,
   convert,
   bitcast,
+  /// These three are gone before a back end sees a graph: see `complex.hpp`.
+  real,
+  imag,
+  complex,
   negate,
   abs,
   relu,

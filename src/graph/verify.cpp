@@ -44,6 +44,8 @@ bool is_valid_map(const Graph& graph, NodeId id) {
     if (graph.dtype(inputs[at]) != expected) return false;
     if (!same(graph.shape(inputs[at]), graph.shape(id))) return false;
   }
+  if (fn == Fn::complex) return graph.dtype(id) == complex_dtype(operand);
+  if (fn == Fn::real || fn == Fn::imag) return graph.dtype(id) == real_dtype(operand);
   return fn == Fn::convert || fn == Fn::bitcast ||
          graph.dtype(id) == (is_comparison(fn) ? bool_ : operand);
 }

@@ -14,7 +14,7 @@
 namespace jiffy::io {
 namespace {
 
-constexpr std::array<std::pair<DType, std::string_view>, 12> kNumpyTypeCodes = {{
+constexpr std::array<std::pair<DType, std::string_view>, 14> kNumpyTypeCodes = {{
     {bool_, "b1"},
     {int8, "i1"},
     {int16, "i2"},
@@ -27,6 +27,8 @@ constexpr std::array<std::pair<DType, std::string_view>, 12> kNumpyTypeCodes = {
     {float16, "f2"},
     {float32, "f4"},
     {float64, "f8"},
+    {complex64, "c8"},
+    {complex128, "c16"},
 }};
 
 /// Reads the few Python literals that a header has.

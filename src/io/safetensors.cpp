@@ -18,6 +18,7 @@
 #include "io/zip.hpp"
 #include "jiffy/base/allocation.hpp"
 #include "jiffy/ops/creation.hpp"
+#include "jiffy/tensor/handle.hpp"
 
 namespace jiffy::io {
 namespace {
@@ -29,7 +30,7 @@ constexpr const char* kWeakPrefix = "jiffy.weak:";
 /// The format's own limit.
 constexpr std::uint64_t kLongestHeader = 100'000'000;
 
-constexpr std::array<std::pair<DType, std::string_view>, 13> kDTypeNames = {{
+constexpr std::array<std::pair<DType, std::string_view>, 14> kDTypeNames = {{
     {bool_, "BOOL"},
     {int8, "I8"},
     {int16, "I16"},
@@ -43,6 +44,7 @@ constexpr std::array<std::pair<DType, std::string_view>, 13> kDTypeNames = {{
     {bfloat16, "BF16"},
     {float32, "F32"},
     {float64, "F64"},
+    {complex64, "C64"},
 }};
 
 std::optional<DType> dtype_named(std::string_view name) {
@@ -56,7 +58,7 @@ std::string_view name_of(const std::string& path, DType dtype) {
   for (const auto& [known, name] : kDTypeNames) {
     if (known == dtype) return name;
   }
-  refuse(path, "safetensors cannot hold {}", to_string(dtype));
+  refuse(path, "safetensors cannot hold {}; use an .npz file", to_string(dtype));
 }
 
 std::uint64_t read_header_size(const InputFile& file) {
@@ -214,7 +216,7 @@ std::string format_header(const std::string& path, std::span<const Named> tensor
     header[name] = {{"dtype", name_of(path, tensor.dtype())},
                     {"shape", std::vector(tensor.shape().begin(), tensor.shape().end())},
                     {"data_offsets", {offset, end}}};
-    if (is_plain_number(tensor)) header[kMetadataKey][kWeakPrefix + name] = "true";
+    if (detail::is_plain_number(tensor)) header[kMetadataKey][kWeakPrefix + name] = "true";
     offset = end;
   }
   check_name_count(path, tensors.size(), "tensors");

@@ -11,6 +11,7 @@
 #include "io/npz.hpp"
 #include "io/safetensors.hpp"
 #include "io/tensor_reader.hpp"
+#include "jiffy/tensor/handle.hpp"
 
 namespace jiffy {
 namespace {
@@ -70,7 +71,7 @@ void check_match(const TensorFile& file, const std::string& name, const Tensor& 
   const DType dtype = file.dtype(name);
   const Shape& shape = file.shape(name);
   if (!leaf.has_value()) return;
-  if (shape == leaf.shape() && (dtype == leaf.dtype() || io::is_plain_number(leaf))) return;
+  if (shape == leaf.shape() && (dtype == leaf.dtype() || detail::is_plain_number(leaf))) return;
   refuse(file.path(), "{} is {}{} in the file, but {}{} in the tree", tensor_called(name),
          to_string(dtype), to_string(shape), to_string(leaf.dtype()), to_string(leaf.shape()));
 }
@@ -162,7 +163,7 @@ std::vector<Tensor> TensorFile::read_like(std::span<const detail::NamedTensor> l
     const Tensor value = read(prefix + name);
     // A rate that came back as a strong float64 would widen every tensor that it touches.
     const bool weak =
-        !reader_->marks_plain_numbers() && leaf.has_value() && io::is_plain_number(leaf);
+        !reader_->marks_plain_numbers() && leaf.has_value() && detail::is_plain_number(leaf);
     values.push_back(weak ? io::as_plain_number(value) : value);
   }
   return values;

@@ -4,8 +4,7 @@
 #include <bit>
 #include <limits>
 
-#include "jiffy/ops/creation.hpp"
-#include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/dtypes.hpp"
 
 namespace jiffy::io {
 
@@ -21,22 +20,16 @@ std::optional<std::uint64_t> bytes_needed(const Shape& shape, DType dtype) {
 }
 
 void from_big_endian(std::span<std::byte> bytes, DType dtype) {
-  const std::size_t width = size_of(dtype);
+  const std::size_t width = size_of(real_dtype(dtype));
   if (width == 1) return;
   for (std::size_t at = 0; at < bytes.size(); at += width) {
     std::ranges::reverse(bytes.subspan(at, width));
   }
 }
 
-bool is_plain_number(const Tensor& x) {
-  if (x.ndim() != 0) return false;
-  // Only a weak number gives way to a narrower dtype. An integer must also fit it, as 0 does.
-  if (x.dtype() == float64) return (x + zeros({}, float32)).dtype() == float32;
-  return x.dtype() == int64 && (x * 0 + zeros({}, int32)).dtype() == int32;
-}
-
 Tensor as_plain_number(const Tensor& x) {
   if (x.ndim() == 0 && x.dtype() == float64) return x.item<double>();
+  if (x.ndim() == 0 && x.dtype() == complex128) return detail::as_plain_number(x);
   if (x.ndim() == 0 && x.dtype() == int64) return x.item<std::int64_t>();
   return x;
 }

@@ -31,10 +31,7 @@ std::optional<std::uint64_t> bytes_needed(const Shape& shape, DType dtype);
 /// Changes big-endian elements to this machine's order.
 void from_big_endian(std::span<std::byte> bytes, DType dtype);
 
-/// Whether `x` is a weak scalar.
-bool is_plain_number(const Tensor& x);
-
-/// A float64 or int64 scalar, made weak. Any other tensor is returned as it is.
+/// A float64, complex128 or int64 scalar, made weak. Any other tensor is returned as it is.
 Tensor as_plain_number(const Tensor& x);
 
 }  // namespace jiffy::io

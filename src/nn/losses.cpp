@@ -27,6 +27,10 @@ void check_target(const char* loss, const Tensor& prediction, const Tensor& targ
 /// The prediction, in floating point even if both are integers, whose differences would wrap.
 Tensor checked_prediction(const char* loss, const Tensor& prediction, const Tensor& target) {
   check_target(loss, prediction, target, prediction.shape());
+  if (is_complex(prediction.dtype()) || is_complex(target.dtype())) {
+    throw Error(std::string(loss) + ": not defined for complex numbers; take abs of the difference",
+                Error::Kind::type);
+  }
   if (is_floating(prediction.dtype())) return precise(prediction);
   return astype(prediction, zeros_like(target).dtype() == float64 ? float64 : float32);
 }

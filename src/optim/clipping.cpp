@@ -22,7 +22,7 @@ Tensor global_norm_of(std::span<const Tensor> gradients) {
   std::vector<Tensor> norms;
   norms.reserve(gradients.size());
   for (const Tensor& gradient : gradients) {
-    norms.push_back(vector_norm(astype(gradient, moment_dtype(gradient))));
+    norms.push_back(vector_norm(astype(as_reals(gradient), moment_dtype(gradient))));
   }
   return vector_norm(stack(norms));
 }
@@ -41,7 +41,10 @@ std::vector<Tensor> clipped_by_norm(std::vector<Tensor> gradients, double max_no
 
 std::vector<Tensor> clipped_by_value(std::vector<Tensor> gradients, double limit) {
   check_bound("clip_by_value: the limit", limit);
-  for (Tensor& gradient : gradients) gradient = clip(gradient, -limit, limit);
+  for (Tensor& gradient : gradients) {
+    const Tensor clipped = clip(as_reals(gradient), -limit, limit);
+    gradient = is_complex(gradient.dtype()) ? from_reals(clipped, gradient) : clipped;
+  }
   return gradients;
 }
 

@@ -25,7 +25,7 @@ Tensor raveled(std::span<const Tensor> tensors) {
   std::vector<Tensor> pieces{zeros({0})};
   pieces.reserve(1 + tensors.size());
   for (const Tensor& tensor : tensors) {
-    pieces.push_back(flatten(astype(tensor, detail::moment_dtype(tensor))));
+    pieces.push_back(flatten(astype(detail::as_reals(tensor), detail::moment_dtype(tensor))));
   }
   return concat(pieces);
 }
@@ -34,9 +34,10 @@ Tensor raveled(std::span<const Tensor> tensors) {
 std::vector<Tensor> unraveled(const Tensor& vector, std::vector<Tensor> tensors) {
   std::int64_t start = 0;
   for (Tensor& tensor : tensors) {
-    const Tensor piece = vector(slice(start, start + tensor.size()));
-    start += tensor.size();
-    tensor = astype(reshape(piece, tensor.shape()), detail::settled(tensor).dtype());
+    const Tensor reals = detail::as_reals(tensor);
+    const Tensor piece = vector(slice(start, start + reals.size()));
+    start += reals.size();
+    tensor = detail::from_reals(reshape(piece, reals.shape()), tensor);
   }
   return tensors;
 }

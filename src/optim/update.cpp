@@ -7,17 +7,35 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/linalg.hpp"
+#include "jiffy/ops/manipulation.hpp"
 #include "jiffy/transform/tape.hpp"
 
 namespace jiffy::detail {
+namespace {
+
+Shape shape_as_reals(const Tensor& x) {
+  Shape shape;
+  if (is_complex(x.dtype())) shape.push_back(2);
+  shape.append(x.shape());
+  return shape;
+}
+
+}  // namespace
 
 Tensor settled(const Tensor& parameter) {
   // Only a scalar can be a plain number, whose dtype is yet to be settled.
   return parameter.ndim() == 0 ? full_like(parameter, parameter) : parameter;
 }
 
+Tensor as_reals(const Tensor& x) { return is_complex(x.dtype()) ? stack({real(x), imag(x)}) : x; }
+
+Tensor from_reals(const Tensor& reals, const Tensor& like) {
+  const DType dtype = settled(like).dtype();
+  return astype(is_complex(dtype) ? make_complex(reals(0), reals(1)) : reals, dtype);
+}
+
 DType moment_dtype(const Tensor& parameter) {
-  const DType dtype = settled(parameter).dtype();
+  const DType dtype = real_dtype(settled(parameter).dtype());
   return dtype == float16 || dtype == bfloat16 ? float32 : dtype;
 }
 
@@ -25,7 +43,7 @@ std::vector<Tensor> zero_moments(std::span<const Tensor> parameters) {
   std::vector<Tensor> moments;
   moments.reserve(parameters.size());
   for (const Tensor& parameter : parameters) {
-    moments.push_back(zeros(parameter.shape(), moment_dtype(parameter)));
+    moments.push_back(zeros(shape_as_reals(parameter), moment_dtype(parameter)));
   }
   return moments;
 }
@@ -48,8 +66,9 @@ std::vector<Tensor> updated(std::span<const Tensor> parameters, std::span<const 
   for (std::size_t at = 0; at < parameters.size(); ++at) {
     const Tensor stored = settled(parameters[at]);
     const DType dtype = std::max(moment_dtype(stored), moment_dtype(gradients[at]));
-    const Tensor next = rule(at, astype(stored, dtype), astype(gradients[at], dtype));
-    results.push_back(astype(next, stored.dtype()));
+    const Tensor next =
+        rule(at, astype(as_reals(stored), dtype), astype(as_reals(gradients[at]), dtype));
+    results.push_back(from_reals(next, stored));
   }
   return results;
 }
@@ -61,7 +80,12 @@ void check_like_parameters(const char* what, std::span<const Tensor> parameters,
                             others.size(), parameters.size()));
   }
   for (std::size_t at = 0; at < parameters.size(); ++at) {
-    if (parameters[at].shape() == others[at].shape()) continue;
+    if (shape_as_reals(parameters[at]) == shape_as_reals(others[at])) continue;
+    if (is_complex(parameters[at].dtype()) != is_complex(others[at].dtype())) {
+      throw Error(fmt::format("{} has {} for trainable tensor {}, but the model has {}", what,
+                              to_string(others[at].dtype()), at,
+                              to_string(parameters[at].dtype())));
+    }
     throw Error(fmt::format("{} has shape {} for trainable tensor {}, but the model has {}", what,
                             to_string(others[at].shape()), at, to_string(parameters[at].shape())));
   }

@@ -14,8 +14,14 @@ namespace jiffy::detail {
 /// The parameter with a dtype of its own: a plain number becomes float32, as its moments are.
 Tensor settled(const Tensor& parameter);
 
-/// The dtype in which a parameter's moments are kept. It is float32 for the half types, in which a
-/// squared gradient or an epsilon would vanish.
+/// An optimiser sees a complex tensor as a stack of its two parts, as PyTorch's do. Any other
+/// tensor is returned as it is.
+Tensor as_reals(const Tensor& x);
+/// The reverse, in the dtype of `like`.
+Tensor from_reals(const Tensor& reals, const Tensor& like);
+
+/// The real dtype in which a parameter's moments are kept. It is float32 for the half types, in
+/// which a squared gradient or an epsilon would vanish.
 DType moment_dtype(const Tensor& parameter);
 
 /// Zeros for each parameter, in its `moment_dtype`.

@@ -1,8 +1,10 @@
 #include "tensor/draft.hpp"
 
+#include <array>
 #include <utility>
 
 #include "base/options.hpp"
+#include "tensor/complex.hpp"
 
 namespace jiffy::detail {
 namespace {
@@ -44,6 +46,17 @@ Recording without_unused(const Recording& whole, bool shares_arithmetic) {
 }
 
 }  // namespace
+
+NodeId add_literal(graph::Graph& graph, const Node& literal) {
+  if (!is_complex(literal.dtype))
+    return graph.add_constant(literal.value.literal, literal.shape, literal.dtype);
+  const auto part = [&](std::size_t which) {
+    return graph.add_constant(literal_part(literal, which), literal.shape,
+                              real_dtype(literal.dtype));
+  };
+  return graph.add({.op = graph::Op::map, .fn = graph::Fn::complex}, std::array{part(0), part(1)},
+                   literal.shape, literal.dtype);
+}
 
 void Draft::set_aside(std::vector<Tensor> nodes) {
   std::vector<Tensor> roots;
@@ -128,8 +141,7 @@ std::vector<NodeId> Draft::write(const Linearizer& work, bool shares_arithmetic)
 
 NodeId Draft::write_source(Node& node) {
   if (const auto known = written_.find(&node); known != written_.end()) return known->second.id;
-  if (compiles_literals_in_ && node.is_literal())
-    return recording_->graph.add_constant(node.value.literal, node.shape, node.dtype);
+  if (compiles_literals_in_ && node.is_literal()) return add_literal(recording_->graph, node);
   recording_->captured.push_back(handle_to(node));
   return recording_->graph.add_parameter(node.shape, node.dtype);
 }

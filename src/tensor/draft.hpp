@@ -17,6 +17,9 @@ struct Recording {
   std::vector<Tensor> captured;
 };
 
+/// Adds a literal to a graph, as a constant or as a complex number of two.
+graph::NodeId add_literal(graph::Graph& graph, const Node& literal);
+
 /// Turns a trace's nodes into a graph; or without a trace, pending ones. Other work that they use
 /// is captured, unless it costs nothing to repeat.
 class Draft {

@@ -89,7 +89,7 @@ bool is_worth_keeping(const graph::Graph& body, graph::NodeId id) {
   // Storing an element and loading it again takes about as long as so many terms of a product, or
   // as a math function does.
   constexpr std::int64_t kLeastTerms = 64;
-  if (!is_floating(body.dtype(id))) return false;
+  if (!is_inexact(body.dtype(id))) return false;
   if (body.op(id) == graph::Op::result) return body.op(body.input(id, 0)) == graph::Op::composite;
   return body.op(id) == graph::Op::contract &&
          element_count(body.contraction(id).extents) / element_count(body.shape(id)) >= kLeastTerms;

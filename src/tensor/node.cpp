@@ -44,7 +44,7 @@ Value Value::allocate(Dims shape, DType dtype) {
 
 Value Value::viewed(const graph::View& view, DType dtype) const {
   return {owner, is_literal() ? nullptr : data + view.offset(strides) * bytes_of(dtype),
-          view.strides(strides), literal};
+          view.strides(strides), literal, rest};
 }
 
 void* Node::operator new(std::size_t /*bytes*/) {

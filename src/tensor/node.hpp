@@ -27,14 +27,15 @@ struct Value {
   std::byte* data = nullptr;
   Strides strides = {};
   Bits literal = 0;
+  /// A complex128 literal runs on into this.
+  Bits rest = 0;
 
   /// Uninitialised and row-major.
   static Value allocate(Dims shape, DType dtype);
 
   bool is_literal() const { return data == nullptr; }
-  runtime::Argument as_input() {
-    return {is_literal() ? reinterpret_cast<std::byte*>(&literal) : data, &owner};
-  }
+  std::byte* literal_bytes() { return reinterpret_cast<std::byte*>(&literal); }
+  runtime::Argument as_input() { return {is_literal() ? literal_bytes() : data, &owner}; }
   runtime::Argument as_output() const { return {data, &owner, true}; }
   /// For the host to read.
   std::byte* address() { return as_input().on_host(); }
@@ -73,7 +74,8 @@ struct Node {
   std::atomic<std::uint32_t> tape_position = kNotTaped;
   std::atomic<bool> ready = false;
   DType dtype;
-  /// A plain number, or computed from nothing else. Always a float64 or int64 scalar.
+  /// A plain number, or computed from nothing else. Always a scalar of the widest dtype of its
+  /// kind.
   bool weak = false;
   /// A plain integer is known to be smaller in size than 2 to this power.
   std::uint8_t integer_bits = 64;
@@ -166,6 +168,7 @@ Tensor make_ready(Value value, const Shape& shape, DType dtype, bool weak = fals
 Tensor make_blank(const Shape& shape, DType dtype, bool weak = false);
 /// A ready tensor's elements, in storage that nothing else can see.
 Tensor row_major_copy(const Tensor& tensor);
+/// A complex one is real, and `value` is its real part.
 Tensor make_literal(Bits value, const Shape& shape, DType dtype, bool weak = false);
 
 }  // namespace jiffy::detail

@@ -4,15 +4,16 @@
 
 #include "base/fail.hpp"
 #include "graph/scalar.hpp"
+#include "tensor/complex.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy::detail {
 namespace {
 
-/// Bools, then integers, then floats.
-int kind_of(DType dtype) { return is_floating(dtype) ? 2 : static_cast<int>(dtype != bool_); }
+int kind_of(DType dtype) { return traits_of(dtype).kind; }
 
 DType promote_strong(const char* operation, DType a, DType b) {
+  if (is_complex(a) || is_complex(b)) return std::max(complex_dtype(a), complex_dtype(b));
   if (kind_of(a) != kind_of(b)) return kind_of(a) > kind_of(b) ? a : b;
   if (is_half(a) && is_half(b) && a != b) return float32;
   if (is_signed_integer(a) == is_signed_integer(b)) return size_of(a) > size_of(b) ? a : b;
@@ -41,10 +42,14 @@ Tensor narrowed_at_run_time(const Tensor& number, DType dtype) {
 Type promote(const char* operation, Type a, Type b) {
   if (a.weak == b.weak) return {promote_strong(operation, a.dtype, b.dtype), a.weak};
   const auto [number, tensor] = a.weak ? std::pair(a, b) : std::pair(b, a);
-  return {kind_of(number.dtype) > kind_of(tensor.dtype) ? settle(number) : tensor.dtype, false};
+  if (kind_of(number.dtype) <= kind_of(tensor.dtype)) return {tensor.dtype, false};
+  return {is_complex(number.dtype) ? complex_dtype(tensor.dtype) : settle(number), false};
 }
 
-DType settle(Type type) { return type.weak && type.dtype == float64 ? float32 : type.dtype; }
+DType settle(Type type) {
+  if (!type.weak || !is_inexact(type.dtype)) return type.dtype;
+  return is_complex(type.dtype) ? complex64 : float32;
+}
 
 void check_fits(const char* operation, std::int64_t number, DType dtype) {
   if (!is_integer(dtype)) return;
@@ -66,6 +71,7 @@ Tensor unless_culprit(const Tensor& x, const Tensor& culprit, Error::Kind kind,
 
 Tensor cast(const char* operation, const Tensor& x, DType dtype) {
   const Node& node = node_of(x);
+  if (is_complex(node.dtype)) check_keeps_parts(operation, node.dtype, dtype);
   if (!node.weak || node.dtype != int64 || !is_integer(dtype) || dtype == int64)
     return convert(x, dtype);
   if (node.trace != 0) return narrowed_at_run_time(x, dtype);

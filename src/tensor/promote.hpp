@@ -22,7 +22,8 @@ inline Type type_of(const Tensor& x) { return {node_of(x).dtype, node_of(x).weak
 /// Weak only if both are. Throws if no dtype holds both.
 Type promote(const char* operation, Type a, Type b);
 
-/// The dtype that a type settles on where nothing else decides: float32 for a plain fraction.
+/// The dtype that a type settles on where nothing else decides: float32 for a plain fraction, and
+/// complex64 for a plain complex number.
 DType settle(Type type);
 
 /// Throws if a plain integer does not fit in an integer dtype.

@@ -11,6 +11,7 @@
 #include "jiffy/tensor/auxiliary.hpp"
 #include "jiffy/tensor/tree.hpp"
 #include "tensor/backlog.hpp"
+#include "tensor/complex.hpp"
 #include "tensor/linearize.hpp"
 #include "tensor/trace.hpp"
 
@@ -124,6 +125,7 @@ Tensor with_top_bit_flipped(const Tensor& x, DType dtype) {
 
 /// Values in the order of `x`, in one of the dtypes that a back end sorts.
 Tensor sortable(const Tensor& x) {
+  refuse_complex("sort", x.dtype());
   if (is_floating(x.dtype())) return widened(x);
   if (size_of(x.dtype()) < 4) return convert(x, int32);
   if (is_signed_integer(x.dtype())) return x;
@@ -205,7 +207,10 @@ Tensor record(graph::Primitive primitive, std::span<const Tensor> inputs, const 
 
 Tensor map(Fn fn, std::initializer_list<TensorRef> operands, DType dtype, bool weak) {
   const Tensor& last = std::rbegin(operands)->tensor;
-  if (is_half(last.dtype()) && !only_moves_bits(fn)) {
+  const DType operand = node_of(last).dtype;
+  if (is_complex(operand) && !only_moves_bits(fn))
+    return map_complex(fn, operands.begin()->tensor, last, weak);
+  if (is_half(operand) && !only_moves_bits(fn)) {
     const Tensor first = widened(operands.begin()->tensor);
     const DType wide = arithmetic_type(dtype);
     return convert(
@@ -235,6 +240,7 @@ Tensor converted_literal(const Node& node, DType dtype, const Shape& shape) {
 Tensor convert(const Tensor& x, DType dtype) {
   const Node& node = node_of(x);
   if (node.dtype == dtype && !node.weak) return x;
+  if (is_complex(node.dtype) || is_complex(dtype)) return convert_complex(x, dtype);
   if (node.is_literal()) return converted_literal(node, dtype, node.shape);
   // float32 holds every half, and every narrow integer, so going through it rounds only once.
   const bool is_exact_in_float32 = size_of(node.dtype) <= 2;
@@ -329,6 +335,8 @@ Tensor gather(const Tensor& source, const Tensor& indices, const graph::Lookup& 
 Tensor scatter(Fn combine, const Tensor& base, const Tensor& indices, const Tensor& slices,
                const graph::Lookup& lookup) {
   check_has_slices(base, indices, lookup);
+  if (combine == Fn::maximum || combine == Fn::minimum)
+    refuse_complex(graph::traits(combine).name, base.dtype());
   if (slices.size() == 0) return base;
   if (is_half(base.dtype()) && combine != Fn::copy) {
     return convert(scatter(combine, widened(base), indices, widened(slices), lookup), base.dtype());
@@ -364,12 +372,18 @@ Tensor sorted(const Tensor& x, bool descending) {
 
 Tensor reduce(Fn combine, const Tensor& x, AxisSet axes) {
   if (axes == 0) return x;
+  if (is_complex(x.dtype())) {
+    if (combine != Fn::add) fail_as_complex(graph::traits(combine).name, x.dtype());
+    return from_parts(
+        {reduce(combine, real_part(x), axes), reduce(combine, imaginary_part(x), axes)});
+  }
   if (is_half(x.dtype())) return convert(reduce(combine, widened(x), axes), x.dtype());
   return record({.op = Op::reduce, .fn = combine, .attributes = {static_cast<std::int64_t>(axes)}},
                 nodes(x), without_axes(x.shape(), axes), x.dtype());
 }
 
 Tensor contract(const Tensor& a, const Tensor& b, Dims labels, std::size_t rank) {
+  if (is_complex(a.dtype()) || is_complex(b.dtype())) return contract_complex(a, b, labels, rank);
   if (is_half(a.dtype())) return convert(contract(widened(a), widened(b), labels, rank), a.dtype());
   Shape shape = graph::Contraction(labels, a.shape(), b.shape()).extents;
   check_shape("matmul", shape);

@@ -11,7 +11,8 @@
 
 // The primitives, on tensors. Nothing here promotes, broadcasts or checks its operands: `src/ops`
 // has done that. `graph::Op` says what each means. Arithmetic on a half type is recorded in
-// float32, between conversions, so a back end has only to move and convert them.
+// float32, between conversions, so a back end has only to move and convert them. Arithmetic on
+// a complex dtype is recorded on its parts: see `complex.hpp`.
 
 namespace jiffy::detail {
 
@@ -34,11 +35,11 @@ struct TensorRef {
 Tensor map(graph::Fn fn, std::initializer_list<TensorRef> operands, DType dtype, bool weak = false);
 /// A node of its own with the value of `x`, weak if that is.
 Tensor alias(const Tensor& x, graph::Fn fn = graph::Fn::copy);
-/// `x` as a plain number if `weak`, for which it must be a float64 or int64 scalar.
+/// `x` as a plain number if `weak`, for which it must be a float64, complex128 or int64 scalar.
 Tensor weak_if(bool weak, const Tensor& x);
 /// Never weak.
 Tensor convert(const Tensor& x, DType dtype);
-/// Likewise a literal, which may take any shape.
+/// Likewise a real literal, which may take any shape.
 Tensor converted_literal(const Node& node, DType dtype, const Shape& shape);
 /// `x`, but never weak: a plain number keeps the dtype that it is held in.
 Tensor typed(const Tensor& x);

@@ -4,6 +4,7 @@
 #include "graph/scalar.hpp"
 #include "jiffy/tensor/reads.hpp"
 #include "jiffy/tensor/tree.hpp"
+#include "tensor/complex.hpp"
 #include "tensor/node.hpp"
 #include "tensor/trace.hpp"
 
@@ -11,9 +12,33 @@ namespace jiffy {
 
 using detail::node_of;
 
+namespace {
+
+/// Converts one element, from or to a complex dtype.
+void convert_complex_element(const std::byte* source, DType from, std::byte* destination,
+                             DType to) {
+  const DType part = real_dtype(to);
+  const auto converted = [&](std::size_t which) {
+    const DType own = real_dtype(from);
+    return graph::convert_bits(load_bits(source + which * size_of(own), own), own, part);
+  };
+  const Bits imag = is_complex(from) ? converted(1) : 0;
+  store_bits(destination, to == bool_ ? converted(0) | imag : converted(0), part);
+  if (to != bool_) store_bits(destination + size_of(part), imag, part);
+}
+
+}  // namespace
+
 Tensor::Tensor() noexcept : scope_(detail::Trace::innermost_scope()) {}
 
 Tensor::Tensor(DType dtype, const void* number) : Tensor() {
+  if (is_complex(dtype)) [[unlikely]] {
+    const DType part = real_dtype(dtype);
+    Tensor both = detail::from_parts(
+        {{part, number}, {part, static_cast<const std::byte*>(number) + size_of(part)}});
+    std::swap(node_, both.node_);
+    return;
+  }
   const Bits bits = load_bits(number, dtype);
   DType held = is_floating(dtype) ? float64 : int64;
   // A bool has no lower kind to defer to, and the upper half of uint64 fits nothing else.
@@ -75,6 +100,14 @@ void Tensor::read(DType dtype, void* destination) const {
   const std::byte* first = node.value.address();
   if (dtype == node.dtype) {
     copy_to_row_major(out, first, node.shape, node.value.strides, dtype);
+    return;
+  }
+  if (is_complex(dtype) || is_complex(node.dtype)) {
+    detail::check_keeps_parts("reading a tensor", node.dtype, dtype);
+    for_each_offset(node.shape, node.value.strides, [&](std::int64_t offset) {
+      convert_complex_element(first + offset * bytes_of(node.dtype), node.dtype, out, dtype);
+      out += size_of(dtype);
+    });
     return;
   }
   const auto convert = graph::scalar_function(graph::Fn::convert, node.dtype, dtype);

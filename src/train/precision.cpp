@@ -75,6 +75,12 @@ void LossScale::update(const Tensor& finite) {
 namespace jiffy::detail {
 
 Role role_of(const Tensor& leaf, bool frozen, bool in_first_argument) {
+  if (!frozen && in_first_argument && is_complex(leaf.dtype())) {
+    throw Error(fmt::format("fit and mixed precision train only real tensors, not a {}{}; hold its "
+                            "parts apart, or call grad and an optimiser yourself",
+                            to_string(leaf.dtype()), to_string(leaf.shape())),
+                Error::Kind::type);
+  }
   if (frozen || !is_floating(leaf.dtype())) return Role::kept;
   if (in_first_argument) return Role::differentiated;
   return train::is_plain_fraction(leaf) ? Role::kept : Role::cast;

@@ -152,7 +152,7 @@ std::vector<bool> key_inputs(const graph::Primitive& primitive, std::vector<bool
 
 bool blocks_derivatives(DType dtype, graph::Fn fn) {
   using enum graph::Fn;
-  return !is_floating(dtype) || fn == stop_gradient || fn == floor || fn == round ||
+  return !is_inexact(dtype) || fn == stop_gradient || fn == floor || fn == round ||
          fn == floor_divide;
 }
 

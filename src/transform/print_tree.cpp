@@ -257,7 +257,7 @@ class TreePrinter {
     std::map<NodeId, Tensor> nudges;
     for (const auto& entry : shown_) {
       const NodeId id = entry.first;
-      if (!wants_gradients_ || is_constant(id) || !is_floating(graph_.dtype(id))) continue;
+      if (!wants_gradients_ || is_constant(id) || !is_inexact(graph_.dtype(id))) continue;
       // Adding -0 changes no number, not even a zero.
       nudges[id] = tape.watch(full(Shape(graph_.shape(id)), -0.0, graph_.dtype(id)));
     }

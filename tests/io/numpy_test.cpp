@@ -49,7 +49,7 @@ for major in (2, 3):
     with open(f"version{major}.npy", "wb") as out:
         out.write(npy(block, version=(major, 0)))
 np.save("objects", np.array([{}, 1], dtype=object))
-np.save("complex", np.ones(2, np.complex64))
+np.save("dates", np.ones(2, "datetime64[s]"))
 np.save("records", np.zeros(2, [("a]", "f4"), ("b", [("c", "i1")])]))
 
 pair = {"x": np.arange(50_000) ** 2, "é/y": np.float32(2)}
@@ -206,7 +206,7 @@ TEST_F(NumpyFiles, APlainNumberInTheTreeStaysWeak) {
 
 TEST_F(NumpyFiles, ArraysThatAreNotNumbersAreRefusedOnlyWhenWanted) {
   expect_sample_refused("objects.npy", "pickled Python objects");
-  expect_sample_refused("complex.npy", "dtype 'c8'");
+  expect_sample_refused("dates.npy", "dtype 'M8[s]'");
   expect_sample_refused("records.npy", "structured dtype");
   expect_sample_refused("mixed.npz", "tensor 'names' holds strings");
   const TensorFile mixed(numpy_sample("mixed.npz"));

@@ -68,7 +68,6 @@ LACKING = [
     lambda a: a[0, 0] * np.ones(2) + math.exp(a[0, 0]),
     lambda a: complex(a[0, 0]).real,
     lambda a: np.array([a[0, 0], a[1, 1]]),
-    lambda a: np.ones(2) * 1j * a[0, 0],
 ]
 
 

@@ -10,8 +10,8 @@ from support import DTYPES, FLOATS, NUMBERS, arrays, assert_close, assert_same, 
 
 import jiffy as jf
 
-# Complex numbers, the extensions, and what is not in version 2024.12 of the standard.
-LEFT_OUT = {"complex64", "complex128", "imag", "linalg", "fft", "isin", "Device"}
+# What is not in version 2024.12 of the standard.
+LEFT_OUT = {"isin", "Device"}
 
 
 def standard_names():

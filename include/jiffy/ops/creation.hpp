@@ -23,6 +23,8 @@ concept Elements = std::ranges::contiguous_range<Range> && std::ranges::sized_ra
 
 Tensor copy_elements(const void* data, std::size_t count, DType dtype, const Shape& shape);
 Tensor borrow_elements(const void* data, std::size_t count, DType dtype, const Shape& shape);
+Tensor complex_linspace(const Tensor& start, const Tensor& stop, std::int64_t count, DType dtype,
+                        bool endpoint);
 
 /// As `from_bytes`, but `write` puts them straight into the tensor's own memory.
 Tensor write_bytes(const Shape& shape, DType dtype,
@@ -75,7 +77,7 @@ Tensor borrow(Range&& values, const Shape& shape) {
                                  dtype_of<std::ranges::range_value_t<Range>>, shape);
 }
 
-/// `value` at every position. A plain number gives float32, int64 or bool, by its kind.
+/// `value` at every position. A plain number gives complex64, float32, int64 or bool, by its kind.
 Tensor full(const Shape& shape, const Tensor& value, std::optional<DType> dtype = {});
 Tensor zeros(const Shape& shape, DType dtype = float32);
 Tensor ones(const Shape& shape, DType dtype = float32);
@@ -98,6 +100,12 @@ Tensor arange(const Tensor& start, const Tensor& stop, const Tensor& step = 1,
 /// the next. An integer dtype rounds them down.
 Tensor linspace(double start, double stop, std::int64_t count, DType dtype = float32,
                 bool endpoint = true);
+/// Along a line in the complex plane.
+template <ComplexElement T>
+Tensor linspace(T start, T stop, std::int64_t count, DType dtype = complex64,
+                bool endpoint = true) {
+  return detail::complex_linspace(start, stop, count, dtype, endpoint);
+}
 
 /// Ones on diagonal `k`, and zeros elsewhere. Diagonals above the main one are positive.
 Tensor eye(std::int64_t rows, std::optional<std::int64_t> columns = {}, std::int64_t k = 0,

@@ -11,7 +11,7 @@
 
 namespace jiffy {
 
-/// A floating-point dtype's limits.
+/// A floating-point dtype's limits, or those of a complex one's parts.
 struct FloatInfo {
   int bits = 0;
   /// The gap between 1 and the next number.
@@ -52,7 +52,7 @@ DType result_type(const Operands&... operands) {
 
 namespace detail {
 
-/// A float64 or int64 scalar as a plain number. Any other tensor is returned as it is.
+/// A float64, complex128 or int64 scalar as a plain number. Any other tensor is returned as it is.
 Tensor as_plain_number(const Tensor& x);
 
 }  // namespace detail

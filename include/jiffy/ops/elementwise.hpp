@@ -9,15 +9,22 @@
 
 namespace jiffy {
 
-/// Floats become integers by truncation, saturating at the ends of the range; NaN becomes 0.
+/// Floats become integers by truncation, saturating at the ends of the range; NaN becomes 0. A
+/// complex number can become only another, or a bool.
 Tensor astype(const Tensor& x, DType dtype);
 
 Tensor positive(const Tensor& x);
 Tensor negative(const Tensor& x);
-/// There are no complex dtypes, so these two give `x`.
+/// A real number is its own real part and conjugate, and has an imaginary part of 0.
 Tensor real(const Tensor& x);
+Tensor imag(const Tensor& x);
 Tensor conj(const Tensor& x);
+/// `atan2(imag(x), real(x))`.
+Tensor angle(const Tensor& x);
+/// The complex numbers with these parts: complex128 if they promote to float64, or else complex64.
+Tensor make_complex(const Tensor& real, const Tensor& imag);
 Tensor abs(const Tensor& x);
+/// Of a complex number, `x / abs(x)`, or 0.
 Tensor sign(const Tensor& x);
 Tensor square(const Tensor& x);
 Tensor reciprocal(const Tensor& x);

@@ -273,11 +273,11 @@ void for_each(Tree& tree, Function function) {
   detail::walk(tree, visitor);
 }
 
-/// Calls `function(tensor)` for each floating-point tensor that is not under a `Frozen`.
+/// Calls `function(tensor)` for each floating-point or complex tensor that is not under a `Frozen`.
 template <class Tree, class Function>
 void for_each_trainable(Tree& tree, Function function) {
   detail::each_leaf(tree, [&](auto& leaf, bool frozen) {
-    if (!frozen && is_floating(leaf.dtype())) function(leaf);
+    if (!frozen && is_inexact(leaf.dtype())) function(leaf);
   });
 }
 

@@ -59,7 +59,8 @@ class Differentiated<What, Function, Result(First, Rest...)> {
 
 /// A function with the same parameters, which returns the gradient of `function`'s scalar result
 /// with respect to its first argument: a tree of that argument's type. Leaves that are frozen, or
-/// not floating-point, get zeros, but at least one must be floating-point.
+/// of integers or bools, get zeros, but at least one must be floating-point or complex. A complex
+/// leaf's gradient has the derivatives in its two parts for its own parts.
 template <class Function>
 auto grad(Function function) {
   return detail::Differentiated<detail::Returns::gradient, Function>(std::move(function));

@@ -171,7 +171,9 @@ class Jitted;
 
 template <class Function, class Returned, class... Parameters>
 class Jitted<Function, Returned(Parameters...)> : public Compiled<Function> {
-  static_assert((!std::is_floating_point_v<std::remove_cvref_t<Parameters>> && ...),
+  static_assert(((!std::is_floating_point_v<std::remove_cvref_t<Parameters>> &&
+                  !ComplexElement<std::remove_cvref_t<Parameters>>) &&
+                 ...),
                 "a floating-point parameter of a jitted function must be a Tensor, to vary at run "
                 "time, or a Static<double>, to compile once for each value");
   using Result = std::remove_cvref_t<Returned>;

@@ -28,7 +28,7 @@ class Tape {
   static bool is_any_open();
 
   /// Adds an input, and returns a stand-in to differentiate with respect to. An input that is
-  /// frozen, or not floating-point, is returned as it is.
+  /// frozen, or neither floating-point nor complex, is returned as it is.
   Tensor watch(const Tensor& x, bool frozen = false);
   /// The tensor that `x` stands in for, or else `x`.
   Tensor unwatch(const Tensor& x) const;
@@ -38,7 +38,7 @@ class Tape {
     bool varies;
   };
   const std::vector<Input>& inputs() const { return inputs_; }
-  /// Throws unless an input is floating-point: zeros would pass for an answer.
+  /// Throws unless an input is floating-point or complex: zeros would pass for an answer.
   void require_floating(const char* operation) const;
   /// The place of its first node on this thread's tape.
   std::size_t start() const { return start_; }

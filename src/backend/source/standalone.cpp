@@ -33,13 +33,16 @@ constexpr const char* kArithmeticRules = R"(#include <math.h>
 
 constexpr const char* kConventions =
     "Arrays are row-major and may not overlap a result, the state or the workspace. A bool is a\n"
-    "byte, 0 or 1, and a float16 or bfloat16 is its 16 bits. Nothing is allocated, and nothing is\n"
-    "kept between calls, so threads may call at once, each with a state and workspace of its own.";
+    "byte, 0 or 1, and a float16 or bfloat16 is its 16 bits. A complex number is its real part\n"
+    "and then its imaginary part. Nothing is allocated, and nothing is kept between calls, so\n"
+    "threads may call at once, each with a state and workspace of its own.";
 
 /// C has no empty arrays.
 std::int64_t declared_length(const Array& array) {
-  return std::max<std::int64_t>(element_count(array.shape), 1);
+  return std::max<std::int64_t>(element_count(array.shape) * (is_complex(array.dtype) ? 2 : 1), 1);
 }
+
+auto element_type(const Array& array) { return type_name(real_dtype(array.dtype)); }
 
 std::string describe(const Array& array) { return text("{}{}", array.dtype, array.shape); }
 
@@ -50,12 +53,11 @@ bool is_all_zero(const Array& array) {
 /// A static union, whose `values` are the array. They are given as integers, because a NaN has no
 /// literal, and decimal digits may be read inexactly.
 std::string table_of(const std::string& name, const Array& array) {
-  const std::size_t size = size_of(array.dtype);
+  const std::size_t size = size_of(real_dtype(array.dtype));
   const DType word = size == 1 ? uint8 : size == 2 ? uint16 : size == 4 ? uint32 : uint64;
-  std::string out =
-      text("{0}\nstatic const union {{\n  {1} bits[{3}];\n  {2} values[{3}];\n}} {4} = {{{{",
-           comment(describe(array)), type_name(word), type_name(array.dtype),
-           declared_length(array), name);
+  std::string out = text(
+      "{0}\nstatic const union {{\n  {1} bits[{3}];\n  {2} values[{3}];\n}} {4} = {{{{",
+      comment(describe(array)), type_name(word), element_type(array), declared_length(array), name);
   if (is_all_zero(array)) return out + "0}};\n\n";
   const std::size_t per_line = 96 / (2 * size + 4);
   for (std::size_t at = 0; at < array.bytes.size() / size; ++at) {
@@ -130,7 +132,7 @@ class StandalonePrinter {
     for (const Role role : {Role::input, Role::result}) {
       for (const std::size_t at : with_role(role)) {
         list += text("\n    {}{} *{}, {}", role == Role::input ? "const " : "",
-                     type_name(arrays_[at].dtype), names_[at],
+                     element_type(arrays_[at]), names_[at],
                      comment((role == Role::input ? "in: " : "out: ") + describe(arrays_[at])));
       }
     }
@@ -174,7 +176,7 @@ class StandalonePrinter {
   void declare_state(Writer& out) const {
     out.line("/* What each call updates in place. */\ntypedef struct {}_state {{", prefix_);
     for (const std::size_t at : with_role(Role::state)) {
-      out.line("  {} {}[{}]; {}", type_name(arrays_[at].dtype), names_[at],
+      out.line("  {} {}[{}]; {}", element_type(arrays_[at]), names_[at],
                declared_length(arrays_[at]), comment(describe(arrays_[at])));
     }
     out.line("}} {}_state;\n", prefix_);

@@ -10,7 +10,7 @@ DType common_dtype(const char* operation, std::span<const Type> types) {
   // seen, and uint64 and int8 fail before a float is. So it starts from a float, where there is
   // one.
   Type common = std::ranges::min(
-      types, {}, [](Type type) { return std::pair(!is_floating(type.dtype), type.weak); });
+      types, {}, [](Type type) { return std::pair(!is_inexact(type.dtype), type.weak); });
   for (const Type type : types) common = promote(operation, common, type);
   return settle(common);
 }

@@ -17,6 +17,7 @@ int bit_count(DType dtype) { return 8 * static_cast<int>(size_of(dtype)); }
 }  // namespace
 
 FloatInfo finfo(DType dtype) {
+  if (is_complex(dtype)) return finfo(real_dtype(dtype));
   if (!is_floating(dtype)) fail("finfo: {} is not a floating-point dtype; use iinfo", dtype);
   const FloatLayout layout = layout_of(dtype);
   const double eps = std::ldexp(1.0, -layout.fraction_bits);
@@ -39,7 +40,7 @@ bool isdtype(DType dtype, const DTypeKind& kind) {
   if (name == "unsigned integer") return is_unsigned_integer(dtype);
   if (name == "integral") return is_integer(dtype);
   if (name == "real floating") return is_floating(dtype);
-  if (name == "complex floating") return false;
+  if (name == "complex floating") return is_complex(dtype);
   if (name == "numeric") return dtype != bool_;
   fail(
       "isdtype: '{}' is no kind of dtype; use 'bool', 'signed integer', 'unsigned integer', "
@@ -72,7 +73,7 @@ DType result_type(const std::vector<std::variant<DType, Tensor>>& operands) {
 }
 
 Tensor detail::as_plain_number(const Tensor& x) {
-  return weak_if(x.ndim() == 0 && (x.dtype() == float64 || x.dtype() == int64), x);
+  return weak_if(x.ndim() == 0 && (real_dtype(x.dtype()) == float64 || x.dtype() == int64), x);
 }
 
 }  // namespace jiffy

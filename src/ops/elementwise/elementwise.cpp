@@ -6,8 +6,10 @@
 #include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/tensor/auxiliary.hpp"
+#include "ops/elementwise/complex.hpp"
 #include "ops/elementwise/exact_integers.hpp"
 #include "ops/elementwise/operands.hpp"
+#include "tensor/complex.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
@@ -30,9 +32,10 @@ Tensor compare_swapped(const char* name, Fn fn, const Tensor& a, const Tensor& b
   return detail::map(fn, {second, first}, bool_);
 }
 
-Tensor unchanged(const char* name, const Tensor& x) {
-  detail::check_kind(name, graph::kNumbers, x.dtype());
-  return x;
+/// Whether rounding could change it. Only real numbers have an order to round by.
+bool has_fractions(const char* name, const Tensor& x) {
+  detail::refuse_complex(name, x.dtype());
+  return is_floating(x.dtype());
 }
 
 Tensor logical(const char* name, Fn fn, const Tensor& a, const Tensor& b) {
@@ -50,21 +53,23 @@ Tensor multiplied_out(const Tensor& base, int exponent) {
 
 Tensor astype(const Tensor& x, DType dtype) { return detail::cast("astype", x, dtype); }
 
-Tensor positive(const Tensor& x) { return unchanged("positive", x); }
-Tensor real(const Tensor& x) { return unchanged("real", x); }
-Tensor conj(const Tensor& x) { return unchanged("conj", x); }
+Tensor positive(const Tensor& x) {
+  detail::check_kind("positive", graph::kNumbers, real_dtype(x.dtype()));
+  return x;
+}
 Tensor negative(const Tensor& x) { return apply_unary(Fn::negate, x); }
 Tensor abs(const Tensor& x) { return apply_unary(Fn::abs, x); }
 Tensor square(const Tensor& x) { return apply_binary("square", Fn::multiply, x, x); }
 Tensor reciprocal(const Tensor& x) { return apply_binary("reciprocal", Fn::divide, 1, x); }
 Tensor sqrt(const Tensor& x) { return apply_unary(Fn::sqrt, x); }
-Tensor floor(const Tensor& x) { return is_floating(x.dtype()) ? apply_unary(Fn::floor, x) : x; }
-Tensor ceil(const Tensor& x) { return is_floating(x.dtype()) ? -floor(-x) : x; }
-Tensor round(const Tensor& x) { return is_floating(x.dtype()) ? apply_unary(Fn::round, x) : x; }
-Tensor trunc(const Tensor& x) { return is_floating(x.dtype()) ? copysign(floor(abs(x)), x) : x; }
+Tensor floor(const Tensor& x) { return has_fractions("floor", x) ? apply_unary(Fn::floor, x) : x; }
+Tensor ceil(const Tensor& x) { return has_fractions("ceil", x) ? -floor(-x) : x; }
+Tensor round(const Tensor& x) { return is_inexact(x.dtype()) ? apply_unary(Fn::round, x) : x; }
+Tensor trunc(const Tensor& x) { return has_fractions("trunc", x) ? copysign(floor(abs(x)), x) : x; }
 Tensor relu(const Tensor& x) { return apply_unary(Fn::relu, x); }
 
 Tensor sign(const Tensor& x) {
+  if (is_complex(x.dtype())) return detail::complex_sign(x);
   detail::check_kind("sign", graph::kNumbers, x.dtype());
   // What is left is a zero or NaN, which must not pass a gradient on.
   const Tensor capped = where(x > 0, 1, abs(detail::alias(x, Fn::stop_gradient)));
@@ -84,7 +89,8 @@ Tensor minimum(const Tensor& a, const Tensor& b) { return apply_binary(Fn::minim
 
 Tensor pow(const Tensor& base, const Tensor& exponent) {
   const detail::Node& node = detail::node_of(exponent);
-  if (node.weak && node.is_literal() && !type_of(base).weak && base.dtype() != bool_) {
+  const bool is_fixed = node.weak && node.is_literal() && !is_complex(node.dtype);
+  if (is_fixed && !type_of(base).weak && base.dtype() != bool_) {
     const auto power = exponent.item<double>();
     if (power >= 0 && power <= kMaxExpandedPower && power == std::floor(power)) {
       const Tensor x = astype(base, detail::promote("pow", type_of(base), type_of(exponent)).dtype);
@@ -93,7 +99,7 @@ Tensor pow(const Tensor& base, const Tensor& exponent) {
     }
   }
   // Of plain integers, this is a plain fraction.
-  if (node.weak && node.is_literal() && type_of(base).weak && exponent.item<double>() < 0)
+  if (is_fixed && type_of(base).weak && exponent.item<double>() < 0)
     return apply_binary(Fn::pow, base, exponent.item<double>());
   return detail::checked_integer_power(base, exponent, apply_binary(Fn::pow, base, exponent));
 }
@@ -118,10 +124,12 @@ Tensor greater_equal(const Tensor& a, const Tensor& b) {
 
 Tensor isnan(const Tensor& x) { return not_equal(x, x); }
 Tensor isinf(const Tensor& x) {
+  if (is_complex(x.dtype())) return isinf(real(x)) | isinf(imag(x));
   if (!is_floating(x.dtype())) return zeros(x.shape(), bool_);
   return abs(x) == std::numeric_limits<double>::infinity();
 }
 Tensor isfinite(const Tensor& x) {
+  if (is_complex(x.dtype())) return isfinite(real(x)) & isfinite(imag(x));
   if (!is_floating(x.dtype())) return ones(x.shape(), bool_);
   return abs(x) < std::numeric_limits<double>::infinity();
 }
@@ -130,12 +138,13 @@ Tensor isclose(const Tensor& a, const Tensor& b, const CloseOptions& options) {
   if (!(options.rtol >= 0 && options.atol >= 0)) {
     fail("isclose: rtol and atol must be at least 0, not {} and {}", options.rtol, options.atol);
   }
-  const auto [first, second] = detail::operands_for("isclose", Fn::equal, a, b);
+  const Type common = detail::promote("isclose", type_of(a), type_of(b));
+  const Shape shape = detail::common_shape("isclose", a.shape(), b.shape());
   // A difference of integers would wrap.
-  const DType dtype = is_floating(first.dtype()) ? arithmetic_type(first.dtype()) : float64;
-  const detail::AuxiliaryScope auxiliary(!is_floating(first.dtype()));
-  const Tensor x = astype(first, dtype);
-  const Tensor y = astype(second, dtype);
+  const DType dtype = is_inexact(common.dtype) ? arithmetic_type(common.dtype) : float64;
+  const detail::AuxiliaryScope auxiliary(!is_inexact(common.dtype));
+  const Tensor x = astype(as_operand("isclose", a, common, shape), dtype);
+  const Tensor y = astype(as_operand("isclose", b, common, shape), dtype);
   const Tensor near = abs(x - y) <= options.atol + options.rtol * abs(y);
   const Tensor close = (x == y) | (near & isfinite(x) & isfinite(y));
   return options.equal_nan ? close | (isnan(x) & isnan(y)) : close;

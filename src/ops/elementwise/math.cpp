@@ -3,6 +3,7 @@
 #include "base/half.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "ops/elementwise/operands.hpp"
+#include "tensor/complex.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy {
@@ -62,6 +63,7 @@ Tensor logaddexp(const Tensor& a, const Tensor& b) {
 }
 
 Tensor signbit(const Tensor& x) {
+  detail::refuse_complex("signbit", x.dtype());
   return is_floating(x.dtype()) ? float_bits(x) >= layout_of(x.dtype()).sign() : x < 0;
 }
 

@@ -1,7 +1,9 @@
 #include "ops/elementwise/operands.hpp"
 
 #include "base/fail.hpp"
+#include "ops/elementwise/complex.hpp"
 #include "ops/elementwise/exact_integers.hpp"
+#include "tensor/complex.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy::detail {
@@ -10,7 +12,7 @@ namespace {
 /// The type that `fn` computes in, given its operands' common one.
 Type computing_type(const char* name, graph::Fn fn, Type type) {
   const graph::Kinds accepts = graph::traits(fn).accepts;
-  if (accepts == graph::kFloats && !is_floating(type.dtype)) {
+  if (accepts == graph::kFloats && !is_inexact(type.dtype)) {
     return {type.weak ? float64 : float32, type.weak};
   }
   if (type.dtype == bool_ && (fn == graph::Fn::less || fn == graph::Fn::less_equal)) {
@@ -23,6 +25,7 @@ Type computing_type(const char* name, graph::Fn fn, Type type) {
 }  // namespace
 
 void check_kind(const char* name, graph::Kinds accepts, DType dtype) {
+  refuse_complex(name, dtype);
   int kind = is_floating(dtype) ? graph::kFloats : graph::kIntegers;
   if (dtype == bool_) kind = graph::kBools;
   if ((accepts & kind) == 0)
@@ -50,6 +53,7 @@ std::pair<Tensor, Tensor> operands_for(const char* name, graph::Fn fn, const Ten
 }
 
 Tensor apply_unary(graph::Fn fn, const Tensor& x) {
+  if (is_complex(node_of(x).dtype)) return apply_complex(fn, x);
   const char* name = graph::traits(fn).name;
   const Type type = computing_type(name, fn, type_of(x));
   Tensor result = map(fn, {as_operand(name, x, type, x.shape())}, type.dtype, type.weak);
@@ -59,6 +63,7 @@ Tensor apply_unary(graph::Fn fn, const Tensor& x) {
 
 Tensor apply_binary(const char* name, graph::Fn fn, const Tensor& a, const Tensor& b) {
   const Type type = type_of(a);
+  if (is_complex(type.dtype) || is_complex(node_of(b).dtype)) return apply_complex(name, fn, a, b);
   const bool weak = type.weak && type_of(b).weak;
   const auto apply = [&](const Tensor& first, const Tensor& second) {
     if (graph::is_comparison(fn)) return map(fn, {first, second}, bool_);

@@ -24,7 +24,7 @@ Tensor as_operand(const char* name, const Tensor& x, Type type, const Shape& sha
 std::pair<Tensor, Tensor> operands_for(const char* name, graph::Fn fn, const Tensor& a,
                                        const Tensor& b);
 
-/// Throws unless the dtype is of one of these kinds.
+/// Throws unless the dtype is real, and of one of these kinds.
 void check_kind(const char* name, graph::Kinds accepts, DType dtype);
 
 }  // namespace jiffy::detail

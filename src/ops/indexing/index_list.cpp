@@ -158,7 +158,7 @@ void assign(Tensor& target, std::span<const Index> indices, const Tensor& value,
 }
 
 void check_arithmetic(const char* name, const Tensor& target, bool needs_floats = false) {
-  if (needs_floats ? is_floating(target.dtype()) : target.dtype() != bool_) return;
+  if (needs_floats ? is_inexact(target.dtype()) : target.dtype() != bool_) return;
   fail(Error::Kind::type, "at: {} is not defined for {}; convert with astype", name,
        target.dtype());
 }

@@ -11,13 +11,20 @@
 namespace jiffy {
 namespace {
 
+/// Complex numbers go by their real parts, and then by their imaginary parts.
+Tensor order_of(const Tensor& flat) {
+  if (!is_complex(flat.dtype())) return argsort(flat);
+  const Tensor minor = argsort(imag(flat));
+  return take(minor, argsort(take(real(flat), minor)));
+}
+
 /// The runs of equal elements that sorting a tensor gives.
 class SortedRuns {
  public:
   SortedRuns(const char* operation, const Tensor& x) : shape_(x.shape()) {
     detail::require_known(operation, x);
     const Tensor flat = detail::reshape(x, {x.size()});
-    order_ = argsort(flat);
+    order_ = order_of(flat);
     sorted_ = take(flat, order_);
     Tensor is_start = ones(flat.shape(), bool_);
     is_start.at(slice(1, {})) = sorted_(slice(1, {})) != sorted_(slice({}, -1));

@@ -8,6 +8,7 @@
 #include "base/fail.hpp"
 #include "base/per_thread.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/print.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "tensor/record.hpp"
@@ -21,9 +22,13 @@ using Observed = graph::HostArray;
 
 /// Not a tensor, which a trace would take for captured state when it is replaced.
 struct Snapshot {
-  explicit Snapshot(const Observed& array)
+  Snapshot(const Observed& array, bool holds_pairs)
       : value(Value::allocate(array.shape, array.dtype)), shape(array.shape), dtype(array.dtype) {
     copy_to_row_major(value.data, array.first, shape, array.strides, dtype);
+    if (!holds_pairs) return;
+    shape.pop_back();
+    dtype = complex_dtype(dtype);
+    value.strides = row_major(shape);
   }
 
   Tensor tensor() const { return detail::make_ready(value, shape, dtype); }
@@ -33,12 +38,44 @@ struct Snapshot {
   DType dtype;
 };
 
+using Viewer = void (*)(const std::string& words, std::span<const Snapshot> values);
+
+// A program shows only real arrays, so a complex tensor is shown as its pairs of parts. The
+// observation's text then starts with a mark for each array.
+constexpr char kRealMark = 'r';
+constexpr char kComplexMark = 'c';
+
+template <Viewer View, bool IsMarked>
+void take_snapshots(const std::string& words, std::span<const Observed> arrays) {
+  std::vector<Snapshot> values;
+  values.reserve(arrays.size());
+  for (const Observed& array : arrays)
+    values.emplace_back(array, IsMarked && words[values.size()] == kComplexMark);
+  View(words.substr(IsMarked ? arrays.size() : 0), values);
+}
+
+template <Viewer View>
+void show(const std::string& words, std::span<const Tensor> values) {
+  std::string marks;
+  std::vector<Tensor> shown;
+  for (const Tensor& x : values) {
+    const bool has_parts = is_complex(x.dtype());
+    marks += has_parts ? kComplexMark : kRealMark;
+    shown.push_back(has_parts ? stack({real(detail::typed(x)), imag(detail::typed(x))}, -1) : x);
+  }
+  if (marks.find(kComplexMark) == std::string::npos) {
+    detail::observe({take_snapshots<View, false>, words}, shown);
+  } else {
+    detail::observe({take_snapshots<View, true>, marks + words}, shown);
+  }
+}
+
 std::map<std::string, Snapshot>& kept_values() {
   return per_thread<std::map<std::string, Snapshot>>();
 }
 
-void keep_value(const std::string& name, std::span<const Observed> arrays) {
-  kept_values().insert_or_assign(name, Snapshot(arrays[0]));
+void keep_value(const std::string& name, std::span<const Snapshot> values) {
+  kept_values().insert_or_assign(name, values[0]);
 }
 
 /// The text before each field of a format, and after the last.
@@ -61,11 +98,11 @@ std::vector<std::string> between_fields(const std::string& format) {
 
 constinit std::atomic<void (*)(const std::string&)> line_writer = nullptr;
 
-void print_values(const std::string& format, std::span<const Observed> arrays) {
+void print_values(const std::string& format, std::span<const Snapshot> values) {
   const std::vector<std::string> pieces = between_fields(format);
   std::string line = pieces[0];
-  for (std::size_t at = 0; at < arrays.size(); ++at) {
-    line += to_string(Snapshot(arrays[at]).tensor()) + pieces[at + 1];
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    line += to_string(values[at].tensor()) + pieces[at + 1];
   }
   line += '\n';
   if (const auto write = line_writer.load()) {
@@ -81,7 +118,7 @@ Tensor label(const Tensor& x, const std::string& name, const LabelOptions& optio
   if (name.empty()) fail("label: the name of a {}{} is empty", x.dtype(), x.shape());
   Tensor named = detail::record({.op = graph::Op::map, .attributes = graph::encode_text(name)},
                                 {&x, 1}, x.shape(), x.dtype(), node_of(x).weak);
-  if (options.keep) detail::observe({.observer = keep_value, .text = name}, {&named, 1});
+  if (options.keep) show<keep_value>(name, {&named, 1});
   return named;
 }
 
@@ -117,7 +154,7 @@ void debug_print(const std::string& format, std::span<const Tensor> values) {
     fail("debug_print: \"{}\" has {} fields, but there are {} values", format, fields,
          values.size());
   }
-  detail::observe({.observer = print_values, .text = format}, values);
+  show<print_values>(format, values);
 }
 
 }  // namespace jiffy

@@ -169,9 +169,54 @@ std::string float_scalar_text(double value, DType dtype) {
               pieces.exponent_text());
 }
 
+/// As Python writes one: whole parts have no point, and a real part of +0 is left out.
+std::string complex_scalar_text(double real, double imag, DType part) {
+  const auto text_of = [&](double value) {
+    const std::string word = float_scalar_text(value, part);
+    return word.ends_with(".0") ? word.substr(0, word.size() - 2) : word;
+  };
+  const std::string turned = text_of(imag) + "j";
+  if (real == 0 && !std::signbit(real)) return turned;
+  return text("({}{}{})", text_of(real), turned.starts_with('-') ? "" : "+", turned);
+}
+
+void pad_on_the_left(std::vector<std::string>& words, std::size_t width = 0) {
+  for (const std::string& word : words) width = std::max(width, word.size());
+  for (std::string& word : words) word.insert(0, width - word.size(), ' ');
+}
+
+/// Every `step`th element, from the first.
+std::vector<std::string> float_texts(std::span<const Bits> elements, DType dtype,
+                                     std::size_t step = 1) {
+  std::vector<double> values;
+  for (std::size_t at = 0; at < elements.size(); at += step)
+    values.push_back(exact_value(elements[at], dtype));
+  const FloatColumn column(values, dtype);
+  std::vector<std::string> words;
+  words.reserve(values.size());
+  for (const double value : values) words.push_back(column.text_of(value));
+  return words;
+}
+
+std::vector<std::string> complex_texts(std::span<const Bits> parts, DType part) {
+  std::vector<std::string> words = float_texts(parts, part, 2);
+  std::vector<std::string> turned = float_texts(parts.subspan(1), part, 2);
+  for (std::string& word : turned) {
+    word.insert(word.find_last_not_of(' ') + 1, "j");
+    if (!word.starts_with('-')) word.insert(0, "+");
+  }
+  pad_on_the_left(words);
+  pad_on_the_left(turned);
+  for (std::size_t at = 0; at < words.size(); ++at) words[at] += turned[at];
+  return words;
+}
+
 }  // namespace
 
-std::string scalar_text(Bits element, DType dtype) {
+std::string scalar_text(std::span<const Bits> parts, DType dtype) {
+  const Bits element = parts[0];
+  if (const DType part = real_dtype(dtype); part != dtype)
+    return complex_scalar_text(exact_value(element, part), exact_value(parts[1], part), part);
   if (dtype == bool_) return element != 0 ? "True" : "False";
   if (is_signed_integer(dtype)) return std::to_string(from_bits<std::int64_t>(element));
   if (is_unsigned_integer(dtype)) return std::to_string(element);
@@ -179,20 +224,14 @@ std::string scalar_text(Bits element, DType dtype) {
 }
 
 std::vector<std::string> aligned_texts(std::span<const Bits> elements, DType dtype) {
+  if (is_complex(dtype)) return complex_texts(elements, real_dtype(dtype));
   std::vector<std::string> words;
-  words.reserve(elements.size());
   if (is_floating(dtype)) {
-    std::vector<double> values;
-    values.reserve(elements.size());
-    for (const Bits element : elements) values.push_back(exact_value(element, dtype));
-    const FloatColumn column(values, dtype);
-    for (const double value : values) words.push_back(column.text_of(value));
+    words = float_texts(elements, dtype);
   } else {
-    for (const Bits element : elements) words.push_back(scalar_text(element, dtype));
+    for (const Bits& element : elements) words.push_back(scalar_text({&element, 1}, dtype));
   }
-  std::size_t width = dtype == bool_ ? std::string_view("False").size() : 0;
-  for (const std::string& word : words) width = std::max(width, word.size());
-  for (std::string& word : words) word.insert(0, width - word.size(), ' ');
+  pad_on_the_left(words, dtype == bool_ ? std::string_view("False").size() : 0);
   return words;
 }
 

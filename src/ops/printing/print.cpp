@@ -26,7 +26,7 @@ bool is_summarised(const Shape& shape, std::size_t axis) {
   return element_count(shape) > kSummaryThreshold && shape[axis] > 2 * kEdgeItems;
 }
 
-/// In row-major order.
+/// In row-major order. A complex one is its two parts.
 std::vector<Bits> shown_elements(const Tensor& x) {
   eval(x);
   detail::Node& node = detail::node_of(x);
@@ -46,8 +46,11 @@ std::vector<Bits> shown_elements(const Tensor& x) {
     fail("to_string: shape {} would show more than 2^24 elements; print a slice", node.shape);
   }
   std::vector<Bits> elements;
+  const DType part = real_dtype(node.dtype);
   for_each_offset(extents, strides, [&](std::int64_t offset) {
-    elements.push_back(load_bits(node.value.address() + offset * bytes_of(node.dtype), node.dtype));
+    const std::byte* element = node.value.address() + offset * bytes_of(node.dtype);
+    elements.push_back(load_bits(element, part));
+    if (part != node.dtype) elements.push_back(load_bits(element + size_of(part), part));
   });
   return elements;
 }
@@ -113,7 +116,7 @@ std::string to_string(const Tensor& x) {
   if (detail::node_of(x).trace != 0) return text("<traced {}{}>", x.dtype(), x.shape());
   if (x.size() == 0) return "[]";
   const std::vector<Bits> elements = shown_elements(x);
-  if (x.ndim() == 0) return detail::scalar_text(elements.front(), x.dtype());
+  if (x.ndim() == 0) return detail::scalar_text(elements, x.dtype());
   return NestedText(x.shape(), detail::aligned_texts(elements, x.dtype())).str();
 }
 

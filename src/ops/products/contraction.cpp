@@ -12,7 +12,9 @@
 
 #include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/elementwise.hpp"
 #include "ops/elementwise/common_dtype.hpp"
+#include "tensor/complex.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy::detail {
@@ -160,7 +162,7 @@ class FactorNetwork {
     check_shape(operation_, shape_of(loops));
     // With nothing to sum, it is elementwise work, and fuses as such.
     if (loops.size() == kept.size()) {
-      return map(graph::Fn::multiply, {spread(a, kept), spread(b, kept)}, a.tensor.dtype());
+      return spread(a, kept) * spread(b, kept);
     }
     graph::Attributes positions;
     for (const std::size_t label : a.labels) positions.push_back(label_position(loops, label));
@@ -185,7 +187,8 @@ Tensor sum_of_products(const char* operation, std::span<const Tensor> operands,
     fail(Error::Kind::type, "{}: not defined for bool; convert with astype", operation);
   FactorNetwork network(operation, output);
   for (std::size_t at = 0; at < operands.size(); ++at) {
-    network.add(widened(cast(operation, operands[at], dtype)), labels[at]);
+    network.add(widened(cast(operation, operands[at], operand_dtype(operands[at], dtype))),
+                labels[at]);
   }
   return convert(std::move(network).result(), dtype);
 }

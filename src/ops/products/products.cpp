@@ -3,8 +3,10 @@
 #include <array>
 
 #include "base/fail.hpp"
+#include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "ops/products/contraction.hpp"
+#include "tensor/complex.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
@@ -88,10 +90,12 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
   const std::int64_t column = row + (has_rows ? 1 : 0);
   const std::int64_t inner = column + (has_columns ? 1 : 0);
   graph::Attributes labels;
-  const Tensor left = label_batch_axes(detail::convert(a, dtype), batch, labels);
+  const Tensor left =
+      label_batch_axes(detail::convert(a, detail::operand_dtype(a, dtype)), batch, labels);
   if (has_rows) labels.push_back(row);
   labels.push_back(inner);
-  const Tensor right = label_batch_axes(detail::convert(b, dtype), batch, labels);
+  const Tensor right =
+      label_batch_axes(detail::convert(b, detail::operand_dtype(b, dtype)), batch, labels);
   labels.push_back(inner);
   if (has_columns) labels.push_back(column);
   return detail::contract(left, right, labels, static_cast<std::size_t>(inner));
@@ -131,7 +135,8 @@ Tensor vecdot(const Tensor& a, const Tensor& b, std::int64_t axis) {
   while (output.size() < batch.size()) output.push_back(output.size());
   const std::array labels{vector_labels(a.shape().size(), a_axis, batch.size()),
                           vector_labels(b.shape().size(), b_axis, batch.size())};
-  return detail::sum_of_products("vecdot", std::array{a, b}, labels, output);
+  return detail::sum_of_products("vecdot", std::array{is_complex(a.dtype()) ? conj(a) : a, b},
+                                 labels, output);
 }
 
 Tensor dot(const Tensor& a, const Tensor& b) {

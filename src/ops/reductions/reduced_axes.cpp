@@ -1,6 +1,7 @@
 #include "ops/reductions/reduced_axes.hpp"
 
 #include "base/fail.hpp"
+#include "tensor/complex.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
@@ -15,6 +16,7 @@ ReducedAxes::ReducedAxes(const char* operation, const Shape& shape, const Option
 Tensor ReducedAxes::sum(const Tensor& x) const { return reduce(graph::Fn::add, x, set_); }
 
 Tensor ReducedAxes::extreme(graph::Fn combine, const Tensor& x) const {
+  refuse_complex(operation_, x.dtype());
   if (count() > 0) return reduce(combine, x, set_);
   Axes axes;
   for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
@@ -35,12 +37,12 @@ Tensor ReducedAxes::kept(const Tensor& reduced, bool keepdims) const {
 DType total_dtype(const char* operation, const Tensor& x, std::optional<DType> asked) {
   if (asked == bool_) fail("{}: the dtype cannot be bool; use any or all", operation);
   if (asked) return *asked;
-  if (is_floating(x.dtype())) return settle(type_of(x));
+  if (is_inexact(x.dtype())) return settle(type_of(x));
   return is_unsigned_integer(x.dtype()) ? uint64 : int64;
 }
 
 DType statistic_dtype(const Tensor& x) {
-  return is_floating(x.dtype()) ? settle(type_of(x)) : float32;
+  return is_inexact(x.dtype()) ? real_dtype(settle(type_of(x))) : float32;
 }
 
 }  // namespace jiffy::detail

@@ -25,16 +25,19 @@ Tensor sum_as(std::optional<DType> dtype, const Tensor& x, const OptionalAxes& a
 
 /// `x` in the dtype that a statistic is computed in. float32 would drop a large integer's digits.
 Tensor as_samples(const Tensor& x) {
-  return is_floating(x.dtype()) ? detail::widened(detail::strong(x)) : detail::convert(x, float64);
+  return is_inexact(x.dtype()) ? detail::widened(detail::strong(x)) : detail::convert(x, float64);
 }
 
 Tensor as_statistic(const Tensor& value, const Tensor& x, const ReducedAxes& over, bool keepdims) {
-  return over.kept(detail::convert(value, detail::statistic_dtype(x)), keepdims);
+  const DType dtype = is_complex(value.dtype()) ? value.dtype() : detail::statistic_dtype(x);
+  return over.kept(detail::convert(value, dtype), keepdims);
 }
 
 /// In two passes, since the mean of the squares less the square of the mean cancels.
 Tensor variance(const Tensor& x, const ReducedAxes& over, double correction) {
   const Tensor samples = as_samples(x);
+  if (is_complex(x.dtype()))
+    return variance(real(samples), over, correction) + variance(imag(samples), over, correction);
   const Tensor deviations = samples - over.kept(over.sum(samples) / over.count());
   const double divisor = std::max(static_cast<double>(over.count()) - correction, 0.0);
   return over.sum(square(deviations)) / divisor;
@@ -77,19 +80,19 @@ Tensor sum(const Tensor& x, const OptionalAxes& axes, DType dtype, bool keepdims
 
 Tensor mean(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
   const ReducedAxes over("mean", x.shape(), axes);
-  const detail::AuxiliaryScope auxiliary(!is_floating(x.dtype()));
+  const detail::AuxiliaryScope auxiliary(!is_inexact(x.dtype()));
   return as_statistic(over.sum(as_samples(x)) / over.count(), x, over, keepdims);
 }
 
 Tensor var(const Tensor& x, const OptionalAxes& axes, const VarianceOptions& options) {
   const ReducedAxes over("var", x.shape(), axes);
-  const detail::AuxiliaryScope auxiliary(!is_floating(x.dtype()));
+  const detail::AuxiliaryScope auxiliary(!is_inexact(x.dtype()));
   return as_statistic(variance(x, over, options.correction), x, over, options.keepdims);
 }
 
 Tensor std(const Tensor& x, const OptionalAxes& axes, const VarianceOptions& options) {
   const ReducedAxes over("std", x.shape(), axes);
-  const detail::AuxiliaryScope auxiliary(!is_floating(x.dtype()));
+  const detail::AuxiliaryScope auxiliary(!is_inexact(x.dtype()));
   const Tensor root = detail::root_of_squares(variance(x, over, options.correction));
   return as_statistic(root, x, over, options.keepdims);
 }

@@ -9,6 +9,7 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/tensor/auxiliary.hpp"
 #include "ops/indexing/along_axis.hpp"
+#include "tensor/complex.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
@@ -24,7 +25,8 @@ void check_count(const char* operation, std::size_t count, const Shape& shape) {
 
 Tensor filled(const char* operation, const Shape& shape, std::int64_t number, DType dtype) {
   check_shape(operation, shape);
-  return detail::make_literal(graph::convert_bits(to_bits(number), int64, dtype), shape, dtype);
+  return detail::make_literal(graph::convert_bits(to_bits(number), int64, real_dtype(dtype)), shape,
+                              dtype);
 }
 
 /// 0, 1, 2 and so on.
@@ -123,6 +125,7 @@ Tensor arange(const Tensor& stop, std::optional<DType> dtype) { return arange(0,
 
 Tensor arange(const Tensor& start, const Tensor& stop, const Tensor& step,
               std::optional<DType> dtype) {
+  for (const Tensor& x : {start, stop, step}) detail::refuse_complex("arange", x.dtype());
   const auto first = start.item<double>();
   const auto stride = step.item<double>();
   if (stride == 0) fail("arange: the step cannot be 0");
@@ -135,12 +138,12 @@ Tensor arange(const Tensor& start, const Tensor& stop, const Tensor& step,
     fail("arange: from {} to {} by {} is no finite range", first, stop.item<double>(), stride);
   }
   const auto extent = static_cast<std::int64_t>(std::clamp(count, 0.0, 0x1p62));
-  const detail::AuxiliaryScope auxiliary(dtype != float64);
+  const detail::AuxiliaryScope auxiliary(real_dtype(dtype.value_or(float32)) != float64);
   return astype(positions("arange", extent, float64) * stride + first, dtype.value_or(float32));
 }
 
 Tensor linspace(double start, double stop, std::int64_t count, DType dtype, bool endpoint) {
-  const detail::AuxiliaryScope auxiliary(dtype != float64);
+  const detail::AuxiliaryScope auxiliary(real_dtype(dtype) != float64);
   const Tensor at = positions("linspace", count, float64);
   const std::int64_t gaps = endpoint ? count - 1 : count;
   Tensor points = full({count}, start, float64);
@@ -149,6 +152,17 @@ Tensor linspace(double start, double stop, std::int64_t count, DType dtype, bool
     if (endpoint) points = where(at == gaps, stop, points);
   }
   return astype(is_integer(dtype) ? floor(points) : points, dtype);
+}
+
+Tensor detail::complex_linspace(const Tensor& start, const Tensor& stop, std::int64_t count,
+                                DType dtype, bool endpoint) {
+  if (!is_complex(dtype))
+    fail(Error::Kind::type, "linspace: complex ends need a complex dtype, not {}", dtype);
+  const auto line = [&](Tensor (*part)(const Tensor&)) {
+    return linspace(part(start).item<double>(), part(stop).item<double>(), count, real_dtype(dtype),
+                    endpoint);
+  };
+  return make_complex(line(real), line(imag));
 }
 
 std::vector<Tensor> meshgrid(const std::vector<Tensor>& vectors, GridIndexing indexing) {

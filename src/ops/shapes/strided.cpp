@@ -35,9 +35,10 @@ Tensor from_strided(const StridedArray& array) {
 Tensor borrow_strided(const StridedArray& array) {
   check_strided("borrow_strided", array);
   if (element_count(array.shape) == 0) return zeros(array.shape, array.dtype);
-  if (std::bit_cast<std::uintptr_t>(array.data) % size_of(array.dtype) != 0) {
+  const std::size_t alignment = size_of(real_dtype(array.dtype));
+  if (std::bit_cast<std::uintptr_t>(array.data) % alignment != 0) {
     fail("a {}{} whose address is no multiple of {} cannot be shared; copy it", array.dtype,
-         array.shape, size_of(array.dtype));
+         array.shape, alignment);
   }
   // A foreign buffer is never unique, and so is never written.
   auto* first = const_cast<std::byte*>(static_cast<const std::byte*>(array.data));

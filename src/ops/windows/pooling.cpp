@@ -11,6 +11,7 @@
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "ops/windows/sliding.hpp"
+#include "tensor/complex.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy {
@@ -83,6 +84,7 @@ Tensor first_maximum(const Tensor& x, const Slide& slide) {
 
 Tensor max_pool(const char* operation, std::size_t count, const Tensor& x,
                 const PerAxis& kernel_size, const MaxPoolOptions& options) {
+  detail::refuse_complex(operation, x.dtype());
   if (x.dtype() == bool_)
     fail(Error::Kind::type, "{}: not defined for bool; convert with astype", operation);
   const std::vector<Slide> slides = pooling_slides(operation, count, x, kernel_size, options);
@@ -105,7 +107,7 @@ Tensor avg_pool(const char* operation, std::size_t count, const Tensor& x,
   const std::vector<Slide> slides = pooling_slides(
       operation, count, x, kernel_size,
       {.stride = options.stride, .padding = options.padding, .ceil_mode = options.ceil_mode});
-  const DType dtype = is_floating(x.dtype()) ? x.dtype() : float32;
+  const DType dtype = is_inexact(x.dtype()) ? x.dtype() : float32;
   const Tensor whole = detail::padded(operation, detail::widened(astype(x, dtype)), slides);
   const Tensor sums =
       sum(detail::windows_of(operation, whole, slides), count == 1 ? Axes{-1} : Axes{-2, -1});

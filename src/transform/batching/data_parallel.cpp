@@ -177,7 +177,7 @@ class Streams {
             first.dtype(), first.shape(), last.dtype(), last.shape());
       }
       const bool reads_share = Trace::is_leaked(node_of(first)) || Trace::is_leaked(node_of(last));
-      if (reads_share && !is_floating(first.dtype()) && at >= state_count_) {
+      if (reads_share && !is_inexact(first.dtype()) && at >= state_count_) {
         fail(
             "data_parallel: a {}{} result cannot be averaged over the streams; convert it with "
             "astype, or if it is an Rng's, change that as state and do not return it",
@@ -280,7 +280,7 @@ class Streams {
 
   Tensor merged(const std::vector<std::vector<Tensor>>& stacks, std::size_t at) const {
     const Tensor& like = groups_[0].outputs[varying_[at]];
-    if (!is_floating(like.dtype()))
+    if (!is_inexact(like.dtype()))
       return weak_if(node_of(like).weak, position_along(stacks[0][at], 0, 0));
     Tensor total;
     for (std::size_t group = 0; group < groups_.size(); ++group) {
@@ -296,7 +296,7 @@ class Streams {
   Tensor merged_by_size(std::size_t at) const {
     const Tensor& first = groups_.front().outputs[at];
     const Shares& smaller = groups_.back();
-    if (!is_floating(first.dtype()) || &node_of(first) == &node_of(smaller.outputs[at]))
+    if (!is_inexact(first.dtype()) || &node_of(first) == &node_of(smaller.outputs[at]))
       return first;
     const Tensor from = widened(first);
     const Tensor to = widened(smaller.outputs[at]);

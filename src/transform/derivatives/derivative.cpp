@@ -17,7 +17,7 @@ DType sum_dtype(DType dtype, std::int64_t terms) {
   constexpr std::int64_t kMaxNarrowTerms = 1024;
   // Two terms round only once, in any dtype.
   if (terms <= 2) return dtype;
-  return terms <= kMaxNarrowTerms ? arithmetic_type(dtype) : float64;
+  return terms <= kMaxNarrowTerms ? arithmetic_type(dtype) : widest_type(dtype);
 }
 
 Tensor or_zeros(const Tensor& derivative, const Tensor& like) {
@@ -31,7 +31,7 @@ Tensor presented(const Tensor& derivative, const Tensor& like) {
 }
 
 Tensor accepted(const char* what, const Tensor& given, const Tensor& like) {
-  const bool adapts = node_of(given).weak || (node_of(like).weak && is_floating(given.dtype()));
+  const bool adapts = node_of(given).weak || (node_of(like).weak && is_inexact(given.dtype()));
   if (given.shape() != like.shape() || (given.dtype() != like.dtype() && !adapts)) {
     fail("{} of a {}{} must have that dtype and shape, not {}{}", what, like.dtype(), like.shape(),
          given.dtype(), given.shape());

@@ -19,6 +19,12 @@ Tensor stop_gradient(const Tensor& x) { return detail::alias(x, graph::Fn::stop_
 namespace detail {
 
 std::vector<Tensor> gradients_of(const Tensor& scalar, const Tape& tape) {
+  if (is_complex(scalar.dtype())) {
+    fail(Error::Kind::type,
+         "grad: the function must return a real scalar, not {}{}; take real, imag or abs of it, or "
+         "use jvp or vjp",
+         scalar.dtype(), scalar.shape());
+  }
   if (scalar.ndim() != 0 || !is_floating(scalar.dtype())) {
     fail(Error::Kind::type,
          "grad: the function must return a floating-point scalar, not {}{}; take its sum or mean",
@@ -90,7 +96,7 @@ std::vector<Tensor> TracedSweep::operator()(std::span<const Tensor> cotangents) 
       inputs[at] = accepted("vjp: a pullback's residual, in place", inputs[at], like);
     } else {
       inputs[at] =
-          is_floating(like.dtype()) ? accepted("vjp: the cotangent", inputs[at], like) : like;
+          is_inexact(like.dtype()) ? accepted("vjp: the cotangent", inputs[at], like) : like;
     }
   }
   std::vector<Tensor> result = replay(graph, inputs);

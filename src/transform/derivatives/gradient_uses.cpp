@@ -25,7 +25,7 @@ bool reads_input(const Graph& graph, NodeId id, std::size_t input) {
   if (op == Op::contract || op == Op::argsort || op == Op::custom) return true;
   if (fn == Fn::select) return input == 0;
   return fn != Fn::copy && fn != Fn::convert && fn != Fn::negate && fn != Fn::add &&
-         fn != Fn::subtract;
+         fn != Fn::subtract && fn != Fn::real && fn != Fn::imag && fn != Fn::complex;
 }
 
 Uses uses_in_body(const graph::Primitive& loop, Uses results, Use least);

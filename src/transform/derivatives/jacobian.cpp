@@ -2,6 +2,9 @@
 
 #include "jiffy/transform/jacobian.hpp"
 
+#include <algorithm>
+
+#include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/manipulation.hpp"
@@ -16,7 +19,15 @@
 namespace jiffy::detail {
 namespace {
 
+/// A reverse sweep gives the derivatives in both parts of a complex input at once.
+bool has_complex_input(const Tape& tape) {
+  return std::ranges::any_of(tape.inputs(), [](const Tape::Input& input) {
+    return input.varies && is_complex(input.tensor.dtype());
+  });
+}
+
 bool prefers_forward(std::span<const Tensor> outputs, const Tape& tape) {
+  if (has_complex_input(tape)) return false;
   const Activity activity(tape, outputs);
   for (std::size_t slot = 0; slot < activity.slot_count(); ++slot) {
     const Node* node = activity.computed_node(slot);
@@ -44,16 +55,14 @@ Tensor shaped_block(const Tensor& block, const Tensor& output, const Tensor& inp
   Shape shape = output.shape();
   shape.append(input.shape());
   check_shape("jacobian", shape);
-  const bool both_float = is_floating(output.dtype()) && is_floating(input.dtype());
+  const bool both_float = is_floating(output.dtype()) && is_inexact(input.dtype());
   const Type type = both_float ? promote("jacobian", type_of(output), type_of(input))
                                : Type{settle(type_of(input)), false};
   if (!block.has_value()) return make_literal(0, shape, type.dtype, type.weak);
   return weak_if(type.weak, detail::reshape(convert(block, type.dtype), shape));
 }
 
-}  // namespace
-
-std::vector<std::vector<Tensor>> jacobian_blocks(std::span<const Tensor> outputs,
+std::vector<std::vector<Tensor>> blocks_of_reals(std::span<const Tensor> outputs,
                                                  const Tape& tape) {
   const std::vector<Tape::Input>& inputs = tape.inputs();
   std::vector<std::vector<Tensor>> blocks(outputs.size(), std::vector<Tensor>(inputs.size()));
@@ -87,6 +96,32 @@ std::vector<std::vector<Tensor>> jacobian_blocks(std::span<const Tensor> outputs
     for (std::size_t in = 0; in < inputs.size(); ++in) {
       blocks[out][in] = shaped_block(blocks[out][in], outputs[out], inputs[in].tensor);
     }
+  }
+  return blocks;
+}
+
+}  // namespace
+
+std::vector<std::vector<Tensor>> jacobian_blocks(std::span<const Tensor> outputs,
+                                                 const Tape& tape) {
+  std::vector<Tensor> reals;
+  for (const Tensor& output : outputs) {
+    if (!is_complex(output.dtype())) {
+      reals.push_back(output);
+    } else if (has_complex_input(tape)) {
+      fail(Error::Kind::type,
+           "jacobian: a complex result has two derivatives in each complex argument, and not one; "
+           "return real and imag of it, pass the argument's parts, or use jvp");
+    } else {
+      reals.insert(reals.end(), {real(output), imag(output)});
+    }
+  }
+  std::vector<std::vector<Tensor>> blocks = blocks_of_reals(reals, tape);
+  for (std::size_t out = 0; out < outputs.size(); ++out) {
+    if (!is_complex(outputs[out].dtype())) continue;
+    for (std::size_t in = 0; in < blocks[out].size(); ++in)
+      blocks[out][in] = make_complex(blocks[out][in], blocks[out + 1][in]);
+    blocks.erase(blocks.begin() + static_cast<std::ptrdiff_t>(out + 1));
   }
   return blocks;
 }

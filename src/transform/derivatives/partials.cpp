@@ -75,6 +75,10 @@ Tensor times_partial(Node& node, std::size_t input, const Tensor& t) {
     case maximum: return where(a == b, t * 0.5, where(first ? a < b : b < a, 0, t));
     case minimum: return where(a == b, t * 0.5, where(first ? a > b : b > a, 0, t));
     case select: return input == 1 ? where(a, t, 0) : where(a, 0, t);
+    // Their rules differ between the modes.
+    case real:
+    case imag:
+    case complex:
     case stop_gradient:
     case floor:
     case round:

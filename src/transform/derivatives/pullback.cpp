@@ -4,6 +4,7 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/indexing.hpp"
+#include "tensor/complex.hpp"
 #include "tensor/record.hpp"
 #include "transform/derivatives/partials.hpp"
 
@@ -17,10 +18,20 @@ using graph::View;
 /// A scatter adds its slices one after another. For more than this many, it does so in float64.
 constexpr std::int64_t kMaxNarrowScatter = 256;
 
+/// A complex `total`, with `t` added to the part that `fn` takes.
+Tensor added_to_part(Fn fn, const Tensor& t, const Tensor& total) {
+  const Tensor zero = zeros_like(t);
+  Parts parts = total.has_value() ? parts_of(total) : Parts{zero, zero};
+  Tensor& part = fn == Fn::real ? parts.real : parts.imag;
+  const bool is_zero = node_of(part).is_literal() && node_of(part).value.literal == 0;
+  part = is_zero ? convert(t, part.dtype()) : part + t;
+  return from_parts(parts);
+}
+
 Tensor pull_back_gather(Node& node, const Tensor& t, const Tensor& total) {
   const Tensor indices = handle_to(*node.inputs[1]);
   const DType kept = total.has_value() ? total.dtype() : t.dtype();
-  const DType dtype = indices.size() > kMaxNarrowScatter ? float64 : kept;
+  const DType dtype = indices.size() > kMaxNarrowScatter ? widest_type(kept) : kept;
   const Tensor base =
       total.has_value() ? convert(total, dtype) : zeros(node.inputs[0]->shape, dtype);
   const auto lookup = graph::Lookup::decode(node.primitive.attributes);
@@ -73,6 +84,9 @@ Tensor pull_back_input(Node& node, std::size_t input, const Tensor& t, const Ten
   };
   switch (node.primitive.op) {
     case Op::map: {
+      const Fn fn = node.primitive.fn;
+      if (fn == Fn::real || fn == Fn::imag) return added_to_part(fn, t, total);
+      if (fn == Fn::complex) return plus(total, input == 0 ? real(t) : imag(t));
       const Tensor product = times_partial(node, input, t);
       if (!product.has_value()) return total;
       return total.has_value() ? total + convert(product, x.dtype) : convert(product, x.dtype);

@@ -20,6 +20,13 @@ using graph::Fn;
 using graph::Op;
 
 Tensor push_forward_map(Node& node, std::span<const Tensor> tangents) {
+  const Fn fn = node.primitive.fn;
+  if (fn == Fn::real) return real(tangents[0]);
+  if (fn == Fn::imag) return imag(tangents[0]);
+  if (fn == Fn::complex) {
+    const Tensor part = handle_to(*node.inputs[0]);
+    return make_complex(or_zeros(tangents[0], part), or_zeros(tangents[1], part));
+  }
   Tensor total;
   for (std::size_t input = 0; input < tangents.size(); ++input) {
     if (tangents[input].has_value())
@@ -28,12 +35,12 @@ Tensor push_forward_map(Node& node, std::span<const Tensor> tangents) {
   return total.has_value() ? convert(total, node.dtype) : total;
 }
 
-/// For a node that is linear in all its floating-point inputs together.
+/// For a node that is linear in all its floating-point and complex inputs together.
 Tensor on_tangents(Node& node, std::span<const Tensor> tangents) {
   std::vector<Tensor> operands;
   for (std::size_t at = 0; at < tangents.size(); ++at) {
     const Tensor input = handle_to(*node.inputs[at]);
-    operands.push_back(is_floating(input.dtype()) ? or_zeros(tangents[at], input) : input);
+    operands.push_back(is_inexact(input.dtype()) ? or_zeros(tangents[at], input) : input);
   }
   return record(node.primitive, operands, node.shape, node.dtype);
 }

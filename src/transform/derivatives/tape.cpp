@@ -49,7 +49,7 @@ class ReverseSweep {
   void add(const Node& node, const Tensor& cotangent) {
     Total* total = total_of(node);
     if (total == nullptr || !cotangent.has_value()) return;
-    const AuxiliaryScope auxiliary(node.dtype != float64 || node.weak);
+    const AuxiliaryScope auxiliary(real_dtype(node.dtype) != float64 || node.weak);
     total->make_room(node, 1);
     total->sum = plus(total->sum, cotangent);
   }
@@ -82,7 +82,8 @@ class ReverseSweep {
     const Node& operand = *node.inputs[input];
     Total* total = total_of(operand);
     if (total == nullptr) return;
-    const AuxiliaryScope auxiliary(operand.dtype != float64 || node.primitive.is_auxiliary);
+    const AuxiliaryScope auxiliary(real_dtype(operand.dtype) != float64 ||
+                                   node.primitive.is_auxiliary);
     if (bypasses_windows(node, input, t)) return;
     const bool gathers = node.primitive.op == Op::gather;
     total->make_room(operand, gathers ? element_count(node.inputs[1]->shape) : 1);
@@ -211,7 +212,7 @@ bool Tape::any_reaches(const Tensor& x) {
 bool Tape::is_any_open() { return NodeTape::is_open(); }
 
 Tensor Tape::watch(const Tensor& x, bool frozen) {
-  const bool varies = !frozen && is_floating(x.dtype());
+  const bool varies = !frozen && is_inexact(x.dtype());
   inputs_.push_back({varies ? alias(x) : x, varies});
   watched_end_ = NodeTape::size();
   return inputs_.back().tensor;
@@ -224,7 +225,7 @@ Tensor Tape::unwatch(const Tensor& x) const {
 }
 
 void Tape::require_floating(const char* operation) const {
-  const auto is_fraction = [](const Input& input) { return is_floating(input.tensor.dtype()); };
+  const auto is_fraction = [](const Input& input) { return is_inexact(input.tensor.dtype()); };
   if (std::ranges::any_of(inputs_, is_fraction)) return;
   if (inputs_.empty()) {
     fail(Error::Kind::type,

@@ -31,7 +31,7 @@ std::vector<std::size_t> first_twins(const Activity& activity) {
   graph::Graph graph(activity.slot_count());
   std::unordered_map<const Node*, graph::NodeId> ids;
   const auto id_of = [&](const Node& node) {
-    if (node.is_literal()) return graph.add_constant(node.value.literal, node.shape, node.dtype);
+    if (node.is_literal()) return add_literal(graph, node);
     const auto [known, is_new] = ids.try_emplace(&node);
     if (is_new) known->second = graph.add_parameter(node.shape, node.dtype);
     return known->second;

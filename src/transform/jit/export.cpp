@@ -4,6 +4,7 @@
 #include "backend/source/standalone.hpp"
 #include "base/fail.hpp"
 #include "base/options.hpp"
+#include "graph/complex.hpp"
 #include "runtime/pipeline.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/trace.hpp"
@@ -92,6 +93,7 @@ CCode export_leaves(const LeafFunction& function, std::span<const ExportedLeaf> 
                       graph.dtype(id), Shape(graph.shape(id))});
   }
 
+  if (graph::has_complex(graph)) computation = graph::in_real_parts(computation);
   runtime::Journal journal;
   auto [header, code] = source::print_standalone(
       {runtime::plan(computation, source::kPortableTarget, with_defaults({}), journal),
