@@ -89,7 +89,7 @@ Tensors expand_expm(Arguments arguments, Dims /*settings*/) {
 /// It is a corner of the exponential of `[[a, change], [0, a]]`.
 Tensor change_of_expm(const Tensor& a, const Tensor& change) {
   const Tensor scale = scale_of(change);
-  const Tensor both = concat({concat({a, change / scale}, -1), concat({zeros_like(a), a}, -1)}, -2);
+  const Tensor both = matrix_of_blocks(a, change / scale, zeros_like(a), a);
   return block(expm(both), slice(0, height(a)), from(height(a))) * scale;
 }
 

@@ -27,6 +27,15 @@ Tensor with_diagonal(const Tensor& a, const Tensor& values) {
   return where(as_column(positions(height(a))) == positions(width(a)), as_row(values), a);
 }
 
+Tensor matrix_of_blocks(const Tensor& a, const Tensor& b, const Tensor& c, const Tensor& d) {
+  Tensor whole = zeros(batched(a, {height(a) + height(d), width(a) + width(d)}), a.dtype());
+  whole.at(ellipsis, slice(0, height(a)), slice(0, width(a))) = a;
+  whole.at(ellipsis, slice(0, height(a)), from(width(a))) = b;
+  whole.at(ellipsis, from(height(a)), slice(0, width(a))) = c;
+  whole.at(ellipsis, from(height(a)), from(width(a))) = d;
+  return whole;
+}
+
 Tensor rows_in_order(const Tensor& a, const Tensor& order) {
   // As one list of rows, which are copied whole.
   const std::int64_t count = element_count(batched(a));

@@ -58,6 +58,8 @@ Tensor positions(std::int64_t count);
 Tensor identity_for(const Tensor& a, std::int64_t rows, std::int64_t columns);
 /// `a`, with this vector on its diagonal.
 Tensor with_diagonal(const Tensor& a, const Tensor& values);
+/// The matrix `[[a, b], [c, d]]`.
+Tensor matrix_of_blocks(const Tensor& a, const Tensor& b, const Tensor& c, const Tensor& d);
 /// Row `i` of the result is row `order[i]` of `a`. They have the same batch.
 Tensor rows_in_order(const Tensor& a, const Tensor& order);
 

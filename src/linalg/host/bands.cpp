@@ -57,7 +57,7 @@ class Basis {
   void rotate(std::int64_t i, std::int64_t j, const Givens& rotation) {
     if (side_ == 0) return;
     pending_.push_back({rows_[i], rows_[j], rotation.cosine, rotation.sine});
-    if (std::ssize(pending_) >= 16 * side_) flush();
+    if (std::ssize(pending_) >= 32 * side_) flush();
   }
 
   /// Writes the rows in this order, each times its factor.
@@ -80,20 +80,34 @@ class Basis {
     double sine;
   };
 
-  void flush() {
-    constexpr std::int64_t kColumns = 8 * kLine;
-    with_doubles([&]<class D>(D /*vectors*/) {
-      for (std::int64_t first = 0; first < side_; first += kColumns) {
-        const std::int64_t count = ceil_div(std::min(kColumns, side_ - first), D::kLanes);
-        for (const auto [x, y, cosine, sine] : pending_) {
-          for (std::int64_t v = 0; v < count; ++v) {
-            const auto old_x = D::at(x + first)[v];
-            const auto old_y = D::at(y + first)[v];
-            D::at(x + first)[v] = cosine * old_x + sine * old_y;
-            D::at(y + first)[v] = cosine * old_y - sine * old_x;
-          }
+  /// A rotation's second row is usually the next one's first, and then stays in registers.
+  template <class D, std::int64_t Vectors>
+  void rotate_strip(std::int64_t first) const {
+    for (const Pending *next = pending_.data(), *end = next + pending_.size(); next != end;) {
+      double* row = next->x;
+      // NOLINTNEXTLINE(modernize-avoid-c-arrays): a template argument would lose its attributes.
+      typename D::Vector held[Vectors];
+#pragma GCC unroll 16
+      for (std::int64_t v = 0; v < Vectors; ++v) held[v] = D::at(row + first)[v];
+      for (; next != end && next->x == row; row = next++->y) {
+        const auto [x, y, cosine, sine] = *next;
+#pragma GCC unroll 16
+        for (std::int64_t v = 0; v < Vectors; ++v) {
+          const typename D::Vector other = D::at(y + first)[v];
+          D::at(x + first)[v] = cosine * held[v] + sine * other;
+          held[v] = cosine * other - sine * held[v];
         }
       }
+#pragma GCC unroll 16
+      for (std::int64_t v = 0; v < Vectors; ++v) D::at(row + first)[v] = held[v];
+    }
+  }
+
+  void flush() {
+    with_doubles([&]<class D>(D /*vectors*/) {
+      for_each_strip(0, side_, [&](std::int64_t first, auto columns) {
+        rotate_strip<D, decltype(columns)::value / D::kLanes>(first);
+      });
     });
     pending_.clear();
   }

@@ -6,35 +6,24 @@
 namespace jiffy::linalg::host {
 namespace {
 
-/// The columns of a right side that are solved together, in registers.
-constexpr std::int64_t kStrip = 4 * kLine;
-
-/// For some columns from `first`: `x[i] = (x[i] - sum(factors[k] * x[k] for k < i)) / divisor`.
-template <class D, std::int64_t Columns>
-void reduce_columns(Workspace& x, std::int64_t i, std::int64_t first, const double* factors,
-                    double divisor) {
-  constexpr std::int64_t kVectors = Columns / D::kLanes;
-  // NOLINTNEXTLINE(modernize-avoid-c-arrays): a template argument would lose its attributes.
-  typename D::Vector totals[kVectors];
-#pragma GCC unroll 16
-  for (std::int64_t v = 0; v < kVectors; ++v) totals[v] = D::at(x[i] + first)[v];
-  for (std::int64_t k = 0; k < i; ++k) {
-#pragma GCC unroll 16
-    for (std::int64_t v = 0; v < kVectors; ++v) totals[v] -= factors[k] * D::at(x[k] + first)[v];
-  }
-#pragma GCC unroll 16
-  for (std::int64_t v = 0; v < kVectors; ++v) D::at(x[i] + first)[v] = totals[v] / divisor;
-}
-
-/// The same for the columns up to `end`, and the rest of their last line.
+/// In the columns from `start` to `end`: `x[i] = (x[i] - sum(factors[k] * x[k] for k < i)) /
+/// divisor`.
 template <class D>
 void reduce_row(Workspace& x, std::int64_t i, std::int64_t end, const double* factors,
-                double divisor, std::int64_t first = 0) {
-  for (; first + kStrip - kLine < end; first += kStrip)
-    reduce_columns<D, kStrip>(x, i, first, factors, divisor);
-  for (; first + kLine < end; first += 2 * kLine)
-    reduce_columns<D, 2 * kLine>(x, i, first, factors, divisor);
-  if (first < end) reduce_columns<D, kLine>(x, i, first, factors, divisor);
+                double divisor, std::int64_t start = 0) {
+  for_each_strip(start, end, [&](std::int64_t first, auto columns) {
+    constexpr std::int64_t kVectors = decltype(columns)::value / D::kLanes;
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): a template argument would lose its attributes.
+    typename D::Vector totals[kVectors];
+#pragma GCC unroll 16
+    for (std::int64_t v = 0; v < kVectors; ++v) totals[v] = D::at(x[i] + first)[v];
+    for (std::int64_t k = 0; k < i; ++k) {
+#pragma GCC unroll 16
+      for (std::int64_t v = 0; v < kVectors; ++v) totals[v] -= factors[k] * D::at(x[k] + first)[v];
+    }
+#pragma GCC unroll 16
+    for (std::int64_t v = 0; v < kVectors; ++v) D::at(x[i] + first)[v] = totals[v] / divisor;
+  });
 }
 
 /// Solves for each row of `right`, as a column. `strip` is room for `kStrip` of those.

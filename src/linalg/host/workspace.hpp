@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "graph/primitive.hpp"
@@ -62,6 +63,20 @@ struct Doubles {
 
   static Vector* at(double* aligned) { return reinterpret_cast<Vector*>(aligned); }
 };
+
+/// The most columns that are worked on together, in registers.
+inline constexpr std::int64_t kStrip = 4 * kLine;
+
+/// Covers the columns from the start of a line to `end`, and the rest of the last line, with calls
+/// of `work(first, columns)`, where `columns` is a constant.
+template <class Work>
+void for_each_strip(std::int64_t first, std::int64_t end, const Work& work) {
+  for (; first + kStrip - kLine < end; first += kStrip)
+    work(first, std::integral_constant<std::int64_t, kStrip>());
+  for (; first + kLine < end; first += 2 * kLine)
+    work(first, std::integral_constant<std::int64_t, 2 * kLine>());
+  if (first < end) work(first, std::integral_constant<std::int64_t, kLine>());
+}
 
 /// Calls `work(Doubles<bytes>())`, compiled for the CPU's widest vectors.
 template <class Work>

@@ -67,6 +67,14 @@ Tensor Reflections::times(Tensor c) const {
   return c;
 }
 
+Tensor Reflections::adjoint_times(Tensor c) const {
+  for (const Group& group : groups) {
+    const Slice rows = from(group.start);
+    c.at(ellipsis, rows, slice()) = reflect(group, block(c, rows), true);
+  }
+  return c;
+}
+
 Tensor Reflections::columns(const Tensor& a, std::int64_t count) const {
   Tensor q = identity_for(a, height(a), count);
   for (auto group = groups.rbegin(); group != groups.rend(); ++group) {

@@ -21,6 +21,7 @@ struct Reflections {
 
   /// The matrix times `c`.
   Tensor times(Tensor c) const;
+  Tensor adjoint_times(Tensor c) const;
   /// Its first columns, if `a` was reduced by it.
   Tensor columns(const Tensor& a, std::int64_t count) const;
 

@@ -2,6 +2,7 @@
 
 #include "base/fail.hpp"
 #include "jiffy/ops/debug.hpp"
+#include "jiffy/transform/control_flow.hpp"
 #include "jiffy/transform/grad.hpp"
 #include "linalg/arguments.hpp"
 #include "linalg/spectra/svd.hpp"
@@ -26,12 +27,38 @@ Tensor is_dropped(const Tensor& s, const Tensor& tolerance) {
   return (s <= tolerance * s(ellipsis, slice(0, 1))) | (s == 0);
 }
 
-/// `(a, b, tolerance)` to the solution. Without `b`, it gives the pseudo-inverse.
+/// The pseudo-inverse of the band, or its transpose, times `b`. A band of full rank needs only
+/// substitution, and not its singular vectors, which cost more than all the rest.
+Tensor solve_band(const Bidiagonal& reduced, bool is_transposed, const Tensor& b,
+                  const Tensor& tolerance) {
+  const Tensor drops = as_column(is_dropped(reduced.decompose_band(false)[0], tolerance));
+  const Tensor is_deficient = any(drops, -2, true);
+  const Tensor band = astype(matrix_of_band(reduced.band), b.dtype());
+  const Tensor x = is_transposed ? substitute(matrix_transpose(band), Triangle::lower, b)
+                                 : substitute(band, Triangle::upper, b);
+  const auto by_vectors = [&] {
+    const Tensors inner = reduced.decompose_band(true);
+    const Tensor projected = matmul(matrix_transpose(inner[is_transposed ? 2 : 1]), b);
+    const Tensor kept = where(drops, 0, projected / as_column(inner[0]));
+    return where(is_deficient, matmul(inner[is_transposed ? 1 : 2], kept), x);
+  };
+  return cond(any(is_deficient), by_vectors, [&] { return Tensor(x); });
+}
+
 Tensors expand_least_squares(Arguments arguments, Dims /*settings*/) {
-  const auto [u, s, v] = SingularTriplets(arguments[0]);
-  const Tensor projected = arguments.size() == 2 ? adjoint(u) : matmul(adjoint(u), arguments[1]);
-  const Tensor drops = as_column(is_dropped(s, arguments.back()));
-  return {matmul(v, where(drops, 0, projected / as_column(s)))};
+  const Tensor& a = arguments[0];
+  const Tensor& b = arguments[1];
+  const bool is_wide = height(a) < width(a);
+  const Bidiagonal reduced(is_wide ? adjoint(a) : a);
+  const Slice first = slice(0, std::min(height(a), width(a)));
+  if (!is_wide) {
+    const Tensor c = reduced.left.adjoint_times(block(reduced.q.adjoint_times(b), first));
+    return {reduced.right.times(solve_band(reduced, false, c, arguments[2])) / reduced.scale};
+  }
+  const Tensor c = reduced.right.adjoint_times(b);
+  Tensor x = zeros(batched(a, {width(a), width(b)}), a.dtype());
+  x.at(ellipsis, first, slice()) = reduced.left.times(solve_band(reduced, true, c, arguments[2]));
+  return {reduced.q.times(x) / reduced.scale};
 }
 
 /// What a change of `a` does to `a` without its dropped singular values, beyond the change itself.
@@ -55,35 +82,32 @@ Tensor change_by_dropping(const Tensor& a, const Tensor& tolerance, const Tensor
 
 Tensors push_least_squares(const Application& use, Arguments tangents);
 
-/// The setting says whether singular values may be dropped that are more than rounding errors.
+/// (a, b, tolerance) to the solution. The setting says whether singular values may be dropped that
+/// are more than rounding errors.
 constexpr Composite kLeastSquares{.name = "lstsq",
                                   .expand = expand_least_squares,
                                   .push_forward = push_least_squares,
                                   .batch = batch_as_columns<kLeastSquares>};
-constexpr Composite kPseudoInverse{
-    .name = "pinv", .expand = expand_least_squares, .push_forward = push_least_squares};
+
+/// The right side is the identity of the shorter side.
+Tensor pseudo_inverse(const Tensor& a, const Tensor& tolerance, Dims settings) {
+  if (height(a) > width(a)) return adjoint(pseudo_inverse(adjoint(a), tolerance, settings));
+  const Tensor b = identity_for(a, height(a), height(a));
+  return apply_composite(kLeastSquares, {{a, b, tolerance}}, settings)[0];
+}
 
 /// Golub and Pereyra's formula, for a matrix whose rank does not change.
 Tensors push_least_squares(const Application& use, Arguments tangents) {
   const Tensor& a = use.arguments[0];
-  const Tensor& tolerance = use.arguments.back();
+  const Tensor& tolerance = use.arguments[2];
   const Tensor& x = use.results[0];
-  const bool has_b = use.arguments.size() == 3;
-  const Tensor p = apply_composite(kPseudoInverse, {{a, tolerance}}, use.settings)[0];
+  const Tensor p = pseudo_inverse(a, tolerance, use.settings);
   if (!tangents[0].has_value()) return {matmul(p, tangents[1])};
   Tensor da = tangents[0];
   if (use.settings[0] != 0) da += change_by_dropping(a, tolerance, da);
-
-  // The products are in an order that makes no square matrix of a long side.
-  const Tensor tilt = has_b ? matmul(adjoint(da), use.arguments[1] - matmul(a, x))
-                            : adjoint(da) - matmul(matmul(adjoint(da), a), x);
-  const auto chain = [&](const Tensor& first, const Tensor& second, const Tensor& third) {
-    return has_b ? matmul(first, matmul(second, third)) : matmul(matmul(first, second), third);
-  };
-  const Tensor drift = chain(adjoint(da), adjoint(p), x);
-  const Tensor direct =
-      has_b ? matmul(p, change_of_right_side(da, tangents[1], x)) : -chain(p, da, x);
-  return {direct + chain(p, adjoint(p), tilt) + drift - chain(p, a, drift)};
+  const Tensor tilt = matmul(adjoint(p), matmul(adjoint(da), use.arguments[1] - matmul(a, x)));
+  const Tensor drift = matmul(adjoint(da), matmul(adjoint(p), x));
+  return {drift + matmul(p, change_of_right_side(da, tangents[1], x) + tilt - matmul(a, drift))};
 }
 
 Tensor rank_from(const Tensor& s, const Tensor& tolerance) {
@@ -106,7 +130,7 @@ LeastSquares lstsq(const Tensor& a, const Tensor& b, const std::optional<Tensor>
         const Tensor each = for_each_matrix(tolerance, matrix);
         return apply_composite(kLeastSquares, {{matrix, right, each}}, Shape{rtol ? 1 : 0})[0];
       });
-  const Tensor s = a.size() == 0 ? svdvals(input.a) : SingularTriplets(input.a).s;
+  const Tensor s = svdvals(input.a);
   return {input.restore(x), input.restore(sum(squared_magnitude(b - matmul(input.a, x)), -2)),
           rank_from(s, tolerance), input.restore(s)};
 }
@@ -115,9 +139,7 @@ Tensor pinv(const Tensor& a, const std::optional<Tensor>& rtol) {
   const Input input = Input::matrices("pinv", a);
   const Tensor tolerance = tolerance_for("pinv", input.a, rtol);
   if (a.size() == 0) return input.restore(matrix_transpose(input.a));
-  if (height(a) < width(a)) return adjoint(pinv(adjoint(a), rtol));
-  return input.restore(
-      apply_composite(kPseudoInverse, {{input.a, tolerance}}, Shape{rtol ? 1 : 0})[0]);
+  return input.restore(pseudo_inverse(input.a, tolerance, Shape{rtol ? 1 : 0}));
 }
 
 Tensor matrix_rank(const Tensor& a, const std::optional<Tensor>& rtol) {

@@ -6,7 +6,6 @@
 #include "jiffy/ops/sorting.hpp"
 #include "linalg/arguments.hpp"
 #include "linalg/host/bands.hpp"
-#include "linalg/spectra/householder.hpp"
 #include "linalg/spectra/jacobi.hpp"
 #include "linalg/spectra/vectors.hpp"
 
@@ -38,19 +37,13 @@ Tensors expand_svd(Arguments arguments, Dims settings) {
   const Tensor& a = arguments[0];
   const std::int64_t n = width(a);
   const std::int64_t count = settings[0];
-  const Tensor scale = scale_of(a);
-  const Tensor scaled = a * (1 / scale);
-  const Triangular first = height(a) > n ? reduce_to_triangle(scaled) : Triangular{{}, scaled};
-  const Banded reduced = reduce_to_bidiagonal(first.r);
-  const Tensors inner = apply_composite(kBidiagonal, {&reduced.band, 1}, Shape{count > 0 ? 1 : 0});
-  const Tensor values = inner[0] * squeeze(scale, -1);
+  const Bidiagonal reduced(a);
+  const Tensors inner = reduced.decompose_band(count > 0);
+  const Tensor values = inner[0] * squeeze(reduced.scale, -1);
   if (count == 0) return {values};
-  const auto columns = [&](const Tensor& rows) {
-    return astype(matrix_transpose(rows), a.dtype());
-  };
   Tensor u = identity_for(a, height(a), count);
-  u.at(ellipsis, slice(0, n), slice(0, n)) = reduced.left.times(columns(inner[1]));
-  return {values, first.q.times(u), reduced.right.times(columns(inner[2]))};
+  u.at(ellipsis, slice(0, n), slice(0, n)) = reduced.left.times(astype(inner[1], a.dtype()));
+  return {values, reduced.q.times(u), reduced.right.times(astype(inner[2], a.dtype()))};
 }
 
 Tensors push_svd(const Application& use, Arguments tangents);
@@ -88,6 +81,20 @@ Tensors push_svd(const Application& use, Arguments tangents) {
 Tensor upright(const Tensor& a) { return height(a) < width(a) ? adjoint(a) : a; }
 
 }  // namespace
+
+Bidiagonal::Bidiagonal(const Tensor& a) : scale(scale_of(a)) {
+  const Tensor scaled = a * (1 / scale);
+  const Triangular first =
+      height(a) > width(a) ? reduce_to_triangle(scaled) : Triangular{{}, scaled};
+  static_cast<Banded&>(*this) = reduce_to_bidiagonal(first.r);
+  q = first.q;
+}
+
+Tensors Bidiagonal::decompose_band(bool has_vectors) const {
+  Tensors results = apply_composite(kBidiagonal, {&band, 1}, Shape{has_vectors ? 1 : 0});
+  for (Tensor& rows : std::span(results).subspan(1)) rows = matrix_transpose(rows);
+  return results;
+}
 
 SingularTriplets::SingularTriplets(const Tensor& a, bool is_full) {
   const Tensor tall = upright(a);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "linalg/matrices.hpp"
+#include "linalg/spectra/householder.hpp"
 
 namespace jiffy::linalg {
 
@@ -12,6 +12,17 @@ struct SingularTriplets {
   Tensor u;
   Tensor s;
   Tensor v;
+};
+
+/// `a = scale q left band rightᴴ`, for a matrix that is not wider than it is tall.
+struct Bidiagonal : Banded {
+  explicit Bidiagonal(const Tensor& a);
+
+  /// The band's singular values; and then, if wanted, its left and right vectors as columns.
+  Tensors decompose_band(bool has_vectors) const;
+
+  Tensor scale;
+  Reflections q;
 };
 
 }  // namespace jiffy::linalg

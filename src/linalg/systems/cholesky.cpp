@@ -49,11 +49,12 @@ Tensor factor_elements(const Tensor& a, OnFailure on_failure) {
 
 Tensor factor_by_blocks(const Tensor& a, OnFailure on_failure) {
   const std::int64_t n = height(a);
-  Tensor l = zeros_like(a);
+  // Each panel of the factor takes the place of the matrix's.
+  Tensor l = tril(hermitian_part(a));
   for (std::int64_t done = 0; done < n; done += kCholeskyColumns) {
     const Slice known = slice(0, done);
     const Slice columns = slice(done, done + kCholeskyColumns);
-    Tensor panel = halfway(block(a, from(done), columns), adjoint(block(a, columns, from(done))));
+    Tensor panel = block(l, from(done), columns);
     if (done > 0) panel -= matmul(block(l, from(done), known), adjoint(block(l, columns, known)));
     panel = apply_composite(kCholeskyPanel, {&panel, 1})[0];
     // All of `l` waits for its last panel, so a check of that spares a pass over the rest.
@@ -72,16 +73,36 @@ Tensors expand_cholesky(Arguments arguments, Dims settings) {
                                  : factor_elements(a, on_failure)};
 }
 
-Tensors push_cholesky(const Application& use, Arguments tangents) {
-  const Tensor& l = use.results[0];
-  const Tensor half = substitute(l, Triangle::lower, hermitian_part(tangents[0]));
-  const Tensor whole = substitute(l, Triangle::lower, adjoint(half));
-  const Tensor lower = where(eye(height(l), bool_), whole * 0.5, tril(whole));
-  return {matmul(l, lower)};
+/// The change of a factor, for a Hermitian change of its matrix. Taking the triangle by halves
+/// spares most of the work on its zeros.
+Tensor change_of_factor(const Tensor& l, const Tensor& change) {
+  // `x` times the inverse of a triangle's adjoint.
+  const auto over_adjoint = [](const Tensor& x, const Tensor& triangle) {
+    return adjoint(substitute(triangle, Triangle::lower, adjoint(x)));
+  };
+  if (height(l) <= kCholeskyColumns) {
+    const Tensor both = over_adjoint(substitute(l, Triangle::lower, change), l);
+    return matmul(l, where(eye(height(l), bool_), both * 0.5, tril(both)));
+  }
+  const std::int64_t half = round_up(height(l) / 2, kCholeskyColumns / 4);
+  const Slice first = slice(0, half);
+  const Slice rest = from(half);
+  const Tensor below = block(l, rest, first);
+  const Tensor of_first = change_of_factor(block(l, first, first), block(change, first, first));
+  const Tensor of_below = over_adjoint(
+      block(change, rest, first) - matmul(below, adjoint(of_first)), block(l, first, first));
+  const Tensor taken = matmul(of_below, adjoint(below));
+  const Tensor of_rest =
+      change_of_factor(block(l, rest, rest), block(change, rest, rest) - taken - adjoint(taken));
+  return matrix_of_blocks(of_first, zeros_like(adjoint(below)), of_below, of_rest);
 }
 
 constexpr Composite kCholesky{
-    .name = "cholesky", .expand = expand_cholesky, .push_forward = push_cholesky};
+    .name = "cholesky",
+    .expand = expand_cholesky,
+    .push_forward = [](const Application& use, Arguments tangents) -> Tensors {
+      return {change_of_factor(use.results[0], hermitian_part(tangents[0]))};
+    }};
 
 }  // namespace
 

@@ -61,12 +61,8 @@ LuFactors factor_by_halves(const Tensor& a) {
 
   const Tensor l = block(left.lu, from(half));
   const LuFactors rest = factor_by_halves(block(right, from(half)) - matmul(l, u));
-  Tensor whole = zeros_like(a);
-  whole.at(ellipsis, first, first) = block(left.lu, first);
-  whole.at(ellipsis, first, from(half)) = u;
-  whole.at(ellipsis, from(half), first) = exchange_rows(l, rest.pivots);
-  whole.at(ellipsis, from(half), from(half)) = rest.lu;
-  return {whole, concat({left.pivots, rest.pivots + half}, -1)};
+  return {matrix_of_blocks(block(left.lu, first), u, exchange_rows(l, rest.pivots), rest.lu),
+          concat({left.pivots, rest.pivots + half}, -1)};
 }
 
 Tensors expand_lu(Arguments arguments, Dims /*settings*/) {
