@@ -18,7 +18,6 @@ endif()
 
 # What a folder uses besides fmt. Header-only libraries stop here, out of the installed package.
 set(jiffy_base_libraries utf8proc::headers)
-set(jiffy_linalg_libraries Eigen3::Eigen)
 set(jiffy_io_libraries nlohmann_json::nlohmann_json ZLIB::ZLIB)
 set(jiffy_data_libraries nlohmann_json::nlohmann_json ZLIB::ZLIB)
 set(jiffy_backend_opencl_libraries OpenCL::Headers)

@@ -91,6 +91,8 @@ void bind_decompositions(nb::module_& m) {
         return fields_of(linalg::qr(a, choice));
       });
   define(m, "eigh", listed<linalg::eigh>);
+  define(m, "eig", listed<linalg::eig>);
+  define(m, "eigvals", linalg::eigvals);
   define(m, "eigvalsh", linalg::eigvalsh);
   define(
       m, "svd",

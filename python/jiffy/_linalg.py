@@ -81,5 +81,5 @@ def vector_norm(
 def norm(
     x: TensorLike, /, ord: float | None = None, axis: Axes | None = None, keepdims: bool = False
 ) -> Tensor:
-    """NumPy's `linalg.norm`, but for the matrix norms that need singular values."""
+    """NumPy's `linalg.norm`, but for those that need singular values: see `linalg.norm`."""
     return _core.norm(x, ord, axis, keepdims)

@@ -23,7 +23,9 @@ __all__ = [
     "cross",
     "det",
     "diagonal",
+    "eig",
     "eigh",
+    "eigvals",
     "eigvalsh",
     "expm",
     "inv",
@@ -198,6 +200,16 @@ def eigh(x: TensorLike, /) -> Eigenpairs:
 def eigvalsh(x: TensorLike, /) -> Tensor:
     """The ascending eigenvalues of the Hermitian part of `x`."""
     return _core.eigvalsh(x)
+
+
+def eig(x: TensorLike, /) -> Eigenpairs:
+    """`eigvals`, and the eigenvectors as columns. It does not run on a GPU or in exported C."""
+    return Eigenpairs(*_core.eig(x))
+
+
+def eigvals(x: TensorLike, /) -> Tensor:
+    """The complex eigenvalues, in order of their real parts and then of their imaginary parts."""
+    return _core.eigvals(x)
 
 
 def svd(x: TensorLike, /, full_matrices: bool = True) -> Svd:

@@ -110,7 +110,7 @@ Tensor guarded(const Tensor& x, const Tensor& is_good, OnFailure on_failure, con
                const char* cause) {
   // A product, unlike a choice, makes the derivatives NaN too.
   if (on_failure == OnFailure::nan)
-    return x * where(as_column(is_good), ones({}, real(x).dtype()), NAN);
+    return x * where(as_column(is_good), ones({}, real_dtype(x.dtype())), NAN);
   return check(x, is_good,
                text("{}: the matrix is {}; to get NaN instead, set on_failure", operation, cause));
 }

@@ -72,7 +72,7 @@ struct NearIdentity {
 Tensors expand_expm(Arguments arguments, Dims /*settings*/) {
   const Tensor& a = arguments[0];
   if (a.size() == 0) return {a};
-  const DType dtype = real(a).dtype();
+  const DType dtype = real_dtype(a.dtype());
   const bool is_wide = dtype == float64;
   const Tensor halvings = halvings_for(a, is_wide ? 5.371920351148152 : 3.925724783138660);
   const NearIdentity start{ones(batched(a, {height(a)}), dtype),

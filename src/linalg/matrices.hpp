@@ -28,7 +28,7 @@ inline constexpr std::int64_t kSmallSide = 8;
 
 inline std::int64_t height(const Tensor& a) { return a.shape(-2); }
 inline std::int64_t width(const Tensor& a) { return a.shape(-1); }
-inline bool is_real(const Tensor& x) { return real(x).dtype() == x.dtype(); }
+inline bool is_real(const Tensor& x) { return !is_complex(x.dtype()); }
 
 /// The batch axes of `a`, and then these.
 Shape batched(const Tensor& a, const Shape& tail = {});
@@ -36,7 +36,9 @@ Shape batched(const Tensor& a, const Shape& tail = {});
 inline Tensor adjoint(const Tensor& a) { return conj(matrix_transpose(a)); }
 inline Tensor as_column(const Tensor& x) { return expand_dims(x, -1); }
 inline Tensor as_row(const Tensor& x) { return expand_dims(x, -2); }
-inline Tensor squared_magnitude(const Tensor& x) { return real(x * conj(x)); }
+inline Tensor squared_magnitude(const Tensor& x) {
+  return is_real(x) ? square(x) : square(real(x)) + square(imag(x));
+}
 
 /// `(a + b) / 2`, which is exact where they are equal.
 inline Tensor halfway(const Tensor& a, const Tensor& b) { return a + (b - a) * 0.5; }

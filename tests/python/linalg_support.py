@@ -2,7 +2,7 @@
 
 import numpy as np
 
-DTYPES = ["float32", "float64"]
+DTYPES = ["float32", "float64", "complex64", "complex128"]
 # Written out, as one panel, and in blocks with a ragged end.
 SIDES = [1, 2, 3, 4, 7, 13, 70]
 

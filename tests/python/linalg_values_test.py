@@ -131,6 +131,31 @@ def test_eigh(n, dtype):
 
 
 @each_dtype
+@pytest.mark.parametrize("n", [1, 2, 3, 4, 13, 40])
+def test_eig(n, dtype):
+    a = np.concatenate([any_matrices(n, n, dtype), np.roll(np.eye(n, dtype=dtype), 1, 0)[None]])
+    w, v = map(np.asarray, linalg.eig(a))
+    assert w.dtype == v.dtype == np.result_type(dtype, np.complex64)
+    assert_small(wide(a) @ v - v * wide(w)[:, None], largest(a), dtype)
+    np.testing.assert_allclose(np.linalg.norm(v, axis=-2), 1, 1e-5)
+    assert_leaders_are_positive(v)
+    assert_close(linalg.eigvals(a[0]), np.sort_complex(np.linalg.eigvals(wide(a[0]))), 1e-4)
+
+
+@pytest.mark.parametrize("n", [2, 5])
+def test_balancing_does_not_spoil_eigenvectors(n):
+    a = normal(300, n, n) * 10 ** np.random.default_rng(0).uniform(-100, 0, (300, n, n))
+    w, v = map(np.asarray, linalg.eig(a))
+    assert_small(a @ v - v * w[:, None], largest(a), a.dtype, 16)
+
+
+def test_eig_balances_a_badly_scaled_matrix():
+    a, scales = normal(5, 5), np.geomspace(1, 1e40, 5)
+    expected = np.sort_complex(np.linalg.eigvals(a))
+    assert_close(linalg.eigvals(a * scales / scales[:, None]), expected, 1e-12, 0)
+
+
+@each_dtype
 @each_shape
 def test_svd(m, n, dtype):
     a, k = any_matrices(m, n, dtype), min(m, n)
@@ -204,8 +229,19 @@ def test_expm_keeps_each_element_of_a_badly_scaled_triangle(first, corner, secon
     assert_close(linalg.expm(np.array([[first, corner], [0.0, second]])), expected, 1e-11, 0)
 
 
-def test_norms_and_products():
-    x, y = normal(2, 3, 4), normal(3, 1, seed=1)
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_norms_of_complex_vectors_stay_in_range(dtype):
+    x, info = np.append(normal(6, dtype=dtype), np.zeros(1, dtype)), np.finfo(dtype)
+    for order in (0, 1, 2, 3, np.inf, -np.inf):
+        for scale in (1, info.max / 100, info.tiny * 1e4):
+            actual = linalg.vector_norm(x * scale, ord=order)
+            assert np.asarray(actual).dtype == info.dtype
+            assert_close(actual, np.linalg.norm(x, order) * (scale if order else 1), atol=0)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+def test_norms_and_products(dtype):
+    x, y = normal(2, 3, 4, dtype=dtype), normal(3, 1, seed=1)
     for order in ("fro", "nuc", 1, -1, 2, -2, np.inf, -np.inf):
         assert_close(linalg.matrix_norm(x, ord=order), np.linalg.matrix_norm(x, ord=order))
         assert_close(linalg.norm(x, order, (2, 0), True), np.linalg.norm(x, order, (2, 0), True))
@@ -215,7 +251,7 @@ def test_norms_and_products():
     assert_close(linalg.outer(x[0, 0], y[:, 0]), np.outer(x[0, 0], y))
     assert_same(linalg.diagonal(x, offset=1), np.linalg.diagonal(x, offset=1))
     assert_close(linalg.trace(x, offset=-1), np.linalg.trace(x, offset=-1))
-    assert linalg.trace(x, dtype=jf.float32).dtype == jf.float32
+    assert linalg.trace(x, dtype=jf.complex64).dtype == jf.complex64
     for power in (-3, 0, 1, 6):
         assert_close(
             linalg.matrix_power(x[..., 1:], power), np.linalg.matrix_power(x[..., 1:], power)
@@ -258,11 +294,13 @@ def test_empty_matrices_and_batches(shape):
     if is_square:
         assert_same(linalg.solve(a, b), np.linalg.solve(a, b))
         assert_same(linalg.expm(a), a)
+        assert_same(linalg.eig(a).eigenvectors, a.astype(complex))
+        assert_same(linalg.eigvals(a), np.zeros(shape[:-1], complex))
 
 
 @pytest.mark.parametrize("n", [3, 12])
 def test_vmap_over_no_lanes(n):
-    for name in [*OBLONG, *SQUARE, "expm"]:
+    for name in [*OBLONG, *SQUARE, "eig", "expm"]:
         for result in as_tuple(jf.vmap(getattr(linalg, name))(jf.zeros((0, n, n)))):
             assert np.asarray(result).shape[0] == 0
 
@@ -306,7 +344,7 @@ def test_a_bad_matrix_is_an_error_or_alone_is_nan(function, cause, n):
 
 
 @pytest.mark.parametrize("n", [2, 3, 13])
-@pytest.mark.parametrize("name", ["eigh", "svd", "pinv", "expm", "det"])
+@pytest.mark.parametrize("name", ["eig", "eigh", "svd", "pinv", "expm", "det"])
 def test_a_matrix_that_is_not_finite_alone_gives_nan(name, n):
     a = np.stack([np.eye(n)] * 3)
     a[1, 1, 0], a[2, 0, 1] = np.nan, np.nan if name == "det" else np.inf

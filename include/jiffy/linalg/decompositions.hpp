@@ -37,6 +37,11 @@ struct Eigenpairs {
 Eigenpairs eigh(const Tensor& a);
 Tensor eigvalsh(const Tensor& a);
 
+/// Of any square matrix. The results are complex, in order of the eigenvalues' real parts and then
+/// of their imaginary parts. These two do not run on a GPU, or in exported C.
+Eigenpairs eig(const Tensor& a);
+Tensor eigvals(const Tensor& a);
+
 struct SvdOptions {
   /// Makes `u` and `vh` square. Otherwise they have a vector for each singular value.
   bool full_matrices = true;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -10,8 +9,6 @@
 
 namespace jiffy::linalg::host {
 namespace {
-
-constexpr double kEps = std::numeric_limits<double>::epsilon();
 
 /// The rotation that takes (x, y) to (length, 0).
 struct Givens {

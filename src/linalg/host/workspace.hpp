@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -9,12 +10,14 @@
 #include "graph/primitive.hpp"
 #include "runtime/word_vectors.hpp"
 
-// The host's routines take real matrices one at a time, and work on them in double precision. Their
+// The host's routines take matrices one at a time, and work on them in double precision. Their
 // vector code has no sums across lanes, so every instruction set gives the same bits.
 
 namespace jiffy::linalg::host {
 
 using Arrays = std::span<const graph::HostArray>;
+
+inline constexpr double kEps = std::numeric_limits<double>::epsilon();
 
 /// Part of a float32 or float64 array, as a matrix.
 struct Window {

@@ -69,7 +69,7 @@ Eigenpairs eigh(const Tensor& a) {
 
 Tensor eigvalsh(const Tensor& a) {
   const Input input = Input::square("eigvalsh", a);
-  if (a.size() == 0) return real(zeros(batched(a, {height(a)}), input.dtype));
+  if (a.size() == 0) return zeros(batched(a, {height(a)}), real_dtype(input.dtype));
   return input.restore(apply_composite(kEigh, {&input.a, 1}, Shape{0})[0]);
 }
 

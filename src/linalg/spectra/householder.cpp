@@ -8,7 +8,7 @@ namespace jiffy::linalg {
 namespace {
 
 /// A group's loop works on arrays of one shape, so longer groups waste more, but compile less.
-std::int64_t group_size(std::int64_t count) { return count > 256 ? 64 : 32; }
+constexpr std::int64_t kGroupSize = 32;
 
 struct Reflection {
   Tensor v;
@@ -25,8 +25,7 @@ Reflection reflection_for(const Tensor& x, const Tensor& k) {
   // A smaller sum of squares is inexact, and far below the matrix's rounding errors.
   const FloatInfo limits = finfo(rest.dtype());
   const double negligible = limits.smallest_normal / limits.eps;
-  const Tensor is_done =
-      (is_real(x) ? rest : rest + squared_magnitude(alpha - real(alpha))) < negligible;
+  const Tensor is_done = (is_real(x) ? rest : rest + square(imag(alpha))) < negligible;
   const Tensor length = sqrt(squared_magnitude(alpha) + rest);
   const Tensor beta = where(is_done, real(alpha), -copysign(length, real(alpha)));
   const Tensor factor = where(is_done, 0, 1 / (alpha - beta));
@@ -37,6 +36,13 @@ Reflection reflection_for(const Tensor& x, const Tensor& k) {
 // A batch of small matrices is quicker without products, which choose layouts of their own.
 Tensor matrix_times(const Tensor& a, const Tensor& x) { return sum(a * as_row(x), -1); }
 Tensor times_matrix(const Tensor& x, const Tensor& a) { return sum(as_column(x) * a, -2); }
+
+/// `a - v y`, which is a reflection from the left, and then one from the right, in one pass.
+Tensor reflect_both_sides(const Tensor& a, const Tensor& v, const Tensor& y,
+                          const Reflection& right) {
+  const Tensor z = right.tau * (matrix_times(a, right.v) - v * sum(y * right.v, -1, true));
+  return a - (as_column(v) * as_row(y) + as_column(z) * as_row(conj(right.v)));
+}
 
 /// The product of a group is `I - V T Vᴴ`, where the inverse of `T` is a triangle of `Vᴴ V`.
 Tensor reflect(const Reflections::Group& group, Tensor c, bool is_adjoint) {
@@ -94,8 +100,8 @@ Triangular reduce_to_triangle(const Tensor& a) {
   const std::int64_t n = width(a);
   Triangular result{{}, zeros(batched(a, {n, n}), a.dtype())};
   Tensor rest = a;
-  for (std::int64_t start = 0; start < n; start += group_size(n)) {
-    const std::int64_t count = std::min(group_size(n), n - start);
+  for (std::int64_t start = 0; start < n; start += kGroupSize) {
+    const std::int64_t count = std::min(kGroupSize, n - start);
     const Slice first = slice(0, count);
     const Slice rows = slice(start, start + count);
     const Tensors done = run_steps(count, {{matrix_transpose(block(rest, {}, first))}}, step);
@@ -108,6 +114,22 @@ Triangular reduce_to_triangle(const Tensor& a) {
     rest = block(rest, from(count));
   }
   return result;
+}
+
+Triangular reduce_to_hessenberg(const Tensor& a) {
+  const auto step = [](const Step& k, Arguments carries) -> Tensors {
+    const Tensor& h = carries[0];
+    const Reflection both = reflection_for(h(ellipsis, k.index), k.number + 1);
+    const Tensor y = conj(both.tau) * times_matrix(conj(both.v), h);
+    return {reflect_both_sides(h, both.v, y, both), both.v, both.tau};
+  };
+  const Tensors done = run_steps(height(a), {&a, 1}, step);
+  Reflections q;
+  for (std::int64_t start = 0; start < height(a); start += kGroupSize) {
+    const Slice rows = slice(start, start + kGroupSize);
+    q.groups.push_back({start, block(done[1], rows, from(start)), block(done[2], rows)});
+  }
+  return {q, triu(done[0], -1)};
 }
 
 Banded reduce_to_tridiagonal(const Tensor& a) {
@@ -124,8 +146,8 @@ Banded reduce_to_tridiagonal(const Tensor& a) {
   Reflections q;
   Tensors band;
   Tensor rest = a;
-  for (std::int64_t start = 0; start < n; start += group_size(n)) {
-    const std::int64_t count = std::min(group_size(n), n - start);
+  for (std::int64_t start = 0; start < n; start += kGroupSize) {
+    const std::int64_t count = std::min(kGroupSize, n - start);
     const Tensors done = run_steps(count, {&rest, 1}, step);
     q.groups.push_back({start, done[1], done[2]});
     band.push_back(concat({done[3], done[4]}, -1));
@@ -135,23 +157,21 @@ Banded reduce_to_tridiagonal(const Tensor& a) {
 }
 
 Banded reduce_to_bidiagonal(const Tensor& a) {
-  // The reflections from both sides are made in one pass over the matrix.
   const auto step = [](const Step& k, Arguments carries) -> Tensors {
     const Tensor& rest = carries[0];
     const auto [v, tau, diagonal] = reflection_for(rest(ellipsis, k.index), k.number);
     const Tensor y = conj(tau) * times_matrix(conj(v), rest);
     const Tensor row = rest(ellipsis, k.index, slice()) - v(ellipsis, k.index, newaxis) * y;
-    const auto [u, pi, above] = reflection_for(conj(row), k.number + 1);
-    const Tensor z = pi * (matrix_times(rest, u) - v * sum(y * u, -1, true));
-    const Tensor next = rest - (as_column(v) * as_row(y) + as_column(z) * as_row(conj(u)));
-    return {next, v, tau, u, pi, diagonal, above};
+    const Reflection right = reflection_for(conj(row), k.number + 1);
+    return {
+        reflect_both_sides(rest, v, y, right), v, tau, right.v, right.tau, diagonal, right.beta};
   };
   const std::int64_t n = height(a);
   Banded result;
   Tensors band;
   Tensor rest = a;
-  for (std::int64_t start = 0; start < n; start += group_size(n)) {
-    const std::int64_t count = std::min(group_size(n), n - start);
+  for (std::int64_t start = 0; start < n; start += kGroupSize) {
+    const std::int64_t count = std::min(kGroupSize, n - start);
     const Tensors done = run_steps(count, {&rest, 1}, step);
     result.left.groups.push_back({start, done[1], done[2]});
     result.right.groups.push_back({start, done[3], done[4]});

@@ -5,7 +5,7 @@
 #include "linalg/matrices.hpp"
 
 // Reductions by Householder's reflections `I - tau v vᴴ`, with LAPACK's signs. Each takes a matrix
-// that `scale_of` has scaled, and leaves real numbers on the diagonals.
+// that `scale_of` has scaled. A band, and the diagonal of `a = q r`, are real.
 
 namespace jiffy::linalg {
 
@@ -36,6 +36,9 @@ struct Triangular {
 
 /// `a = q r`, for a matrix that is not wider than it is tall.
 Triangular reduce_to_triangle(const Tensor& a);
+
+/// `a = q r qᴴ`, where `r` also has the diagonal below the main one.
+Triangular reduce_to_hessenberg(const Tensor& a);
 
 /// `a = left band rightᴴ`.
 struct Banded {

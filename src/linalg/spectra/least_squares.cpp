@@ -13,7 +13,7 @@ namespace {
 
 /// `rtol` or its default, as a number for each matrix of `a`.
 Tensor tolerance_for(const char* operation, const Tensor& a, const std::optional<Tensor>& rtol) {
-  const DType dtype = real(a).dtype();
+  const DType dtype = real_dtype(a.dtype());
   const auto longer = static_cast<double>(std::max(height(a), width(a)));
   if (!rtol) return full(batched(a, {1}), finfo(dtype).eps * longer, dtype);
   if (jiffy::broadcast_shapes(operation, rtol->shape(), batched(a)) != batched(a)) {

@@ -123,7 +123,8 @@ Svd svd(const Tensor& a, const SvdOptions& options) {
 
 Tensor svdvals(const Tensor& a) {
   const Input input = Input::matrices("svdvals", a);
-  if (a.size() == 0) return real(zeros(batched(a, {std::min(height(a), width(a))}), input.dtype));
+  if (a.size() == 0)
+    return zeros(batched(a, {std::min(height(a), width(a))}), real_dtype(input.dtype));
   return input.restore(apply_composite(kSvd, {{upright(input.a)}}, Shape{0})[0]);
 }
 

@@ -18,7 +18,7 @@ Tensor product_of(const Tensor& x) {
 
 /// -1 for each pivot that is an exchange, and 1 for the others.
 Tensor exchange_signs(const LuFactors& factors) {
-  const Tensor one = ones({}, real(factors.lu).dtype());
+  const Tensor one = ones({}, real_dtype(factors.lu.dtype()));
   return where(factors.pivots == positions(height(factors.lu)), one, -one);
 }
 
@@ -127,7 +127,8 @@ Tensor det(const Tensor& a) {
 
 Slogdet slogdet(const Tensor& a) {
   const Input input = Input::square("slogdet", a);
-  if (a.size() == 0) return {ones(batched(a), input.dtype), real(zeros(batched(a), input.dtype))};
+  if (a.size() == 0)
+    return {ones(batched(a), input.dtype), zeros(batched(a), real_dtype(input.dtype))};
   const Tensors results = apply_composite(kSlogdet, {&input.a, 1});
   return {input.restore(results[0]), input.restore(results[1])};
 }

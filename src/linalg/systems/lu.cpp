@@ -14,8 +14,8 @@ namespace {
 
 constexpr std::int64_t kLuColumns = 64;
 
-/// What pivots are chosen by.
-Tensor pivot_size(const Tensor& x) { return abs(x); }
+/// What pivots are chosen by, as in LAPACK.
+Tensor pivot_size(const Tensor& x) { return is_real(x) ? abs(x) : abs(real(x)) + abs(imag(x)); }
 
 /// Under a zero pivot there are only zeros, which stay so.
 Tensor divisor_for(const Tensor& pivot) { return where(pivot == 0, 1, pivot); }

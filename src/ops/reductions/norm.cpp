@@ -6,6 +6,7 @@
 #include "jiffy/ops/linalg.hpp"
 #include "jiffy/tensor/auxiliary.hpp"
 #include "ops/reductions/reduced_axes.hpp"
+#include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy {
@@ -21,20 +22,24 @@ Tensor dominant(const Tensor& magnitudes, const ReducedAxes& over, double ord) {
   return over.extreme(ord > 0 ? Fn::maximum : Fn::minimum, magnitudes);
 }
 
+/// The squares of a complex number's parts, unlike that of its magnitude, are smooth at 0.
 Tensor euclidean_norm(const Tensor& x, const ReducedAxes& over) {
+  const auto root = [&](const Tensor& y) {
+    return detail::root_of_squares(
+        over.sum(is_complex(y.dtype()) ? square(real(y)) + square(imag(y)) : square(y)));
+  };
   // float64 holds the square of any narrower float, which saves a pass to find a scale.
-  if (x.dtype() != float64) {
-    return detail::root_of_squares(over.sum(square(detail::convert(x, float64))));
-  }
+  if (real_dtype(x.dtype()) != float64) return root(detail::convert(x, widest_type(x.dtype())));
   // A power of two scales without rounding.
-  const Tensor largest = dominant(abs(x), over, 2);
+  const Tensor largest =
+      dominant(is_complex(x.dtype()) ? maximum(abs(real(x)), abs(imag(x))) : abs(x), over, 2);
   const Tensor scale =
       where(largest > 0x1p400, 0x1p-600, where(largest < 0x1p-400, 0x1p600, ones({}, float64)));
-  return detail::root_of_squares(over.sum(square(x * over.kept(scale)))) / scale;
+  return root(x * over.kept(scale)) / scale;
 }
 
 Tensor power_norm(const Tensor& x, const ReducedAxes& over, double ord) {
-  const Tensor magnitudes = abs(detail::convert(x, float64));
+  const Tensor magnitudes = abs(detail::convert(x, widest_type(x.dtype())));
   if (over.count() == 0) return pow(over.sum(magnitudes), 1 / ord);
   // A norm is homogeneous, so the scale cancels and needs no gradient.
   const Tensor leader = detail::alias(dominant(magnitudes, over, ord), Fn::stop_gradient);
@@ -47,8 +52,9 @@ Tensor power_norm(const Tensor& x, const ReducedAxes& over, double ord) {
   return where(is_zero, 0, scale * pow(where(is_zero, 1, total), 1 / ord));
 }
 
-/// `x` in a floating-point dtype that arithmetic is done in.
+/// `x` in a dtype that arithmetic is done in.
 Tensor as_components(const Tensor& x) {
+  if (is_complex(x.dtype())) return detail::strong(x);
   return detail::convert(x, arithmetic_type(detail::statistic_dtype(x)));
 }
 
@@ -72,7 +78,7 @@ Tensor norm_of_matrix(const Tensor& x, const Axes& axes, bool keepdims, double o
   if (std::abs(ord) != 1 && !std::isinf(ord)) {
     fail(
         "norm: a matrix norm's order must be 1, -1, inf or -inf, not {}; leave it out for the "
-        "Frobenius norm, or use vector_norm",
+        "Frobenius norm, or use linalg's norm or vector_norm",
         ord);
   }
   const ReducedAxes both("norm", x.shape(), axes);
