@@ -11,9 +11,9 @@ from typing import Any
 
 from jiffy import _core, tree
 from jiffy._call import Arguments, transformed
+from jiffy._dtypes import is_inexact
 from jiffy._hidden import check_no_twins, check_nothing_is_hidden
 from jiffy._record import Record
-from jiffy._dtypes import is_inexact
 from jiffy._structure import Structure, flatten, leaves_like
 from jiffy._tensor import Tensor
 
