@@ -9,6 +9,7 @@
 
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
+#include "jiffy/special/special.hpp"
 #include "jiffy/transform/grad.hpp"
 #include "nn/precision.hpp"
 
@@ -79,9 +80,7 @@ Tensor silu(const Tensor& input) {
 }
 
 Tensor sigmoid(const Tensor& input) {
-  const Tensor x = precise(input);
-  const Tensor small = decay(x);
-  return rounded_to(input.dtype(), where(x < 0, small, 1) / (1 + small));
+  return rounded_to(input.dtype(), special::expit(precise(input)));
 }
 
 Tensor log_sigmoid(const Tensor& input) {

@@ -60,6 +60,7 @@ Tensor times_partial(Node& node, std::size_t input, const Tensor& t) {
     case erfinv: return t * (1 / kErfSlope * jiffy::exp(y * y));
     case subtract: return first ? t : -t;
     case multiply: return t * (first ? b : a);
+    case fma: return input == 2 ? t : t * (first ? b : a);
     case divide: return first ? t / b : -(t / b) * y;
     case remainder: return first ? t : -t * jiffy::floor_divide(a, b);
     // The guards keep 0 * infinity out of the derivatives of x^0 and 0^x.
@@ -94,8 +95,7 @@ Tensor times_partial(Node& node, std::size_t input, const Tensor& t) {
     case not_equal:
     case less:
     case less_equal:
-    case threefry:
-    case fma: break;
+    case threefry: break;
   }
   return {};
 }

@@ -1,1 +1,0 @@
-#include "jiffy/special/special.hpp"
