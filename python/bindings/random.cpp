@@ -10,6 +10,17 @@ Tensor draw(Rng& rng, const Shape& shape, const Tensor& first, const Tensor& sec
   return (rng.*Method)(shape, first, second, dtype);
 }
 
+template <Tensor (Rng::*Method)(const Shape&, const Tensor&, DType)>
+Tensor draw_by_one(Rng& rng, const Shape& shape, const Tensor& parameter, DType dtype) {
+  return (rng.*Method)(shape, parameter, dtype);
+}
+
+template <class Items>
+Tensor choose_from(Rng& rng, const Items& items, const Shape& shape, bool replace,
+                   const std::optional<Tensor>& p, Integer axis) {
+  return rng.choice(items, shape, {replace, p, axis});
+}
+
 }  // namespace
 
 void bind_random(nb::module_& m) {
@@ -20,6 +31,22 @@ void bind_random(nb::module_& m) {
   define(m, "normal", draw<&Rng::normal>);
   define(m, "truncated_normal", draw<&Rng::truncated_normal>);
   define(m, "integers", draw<&Rng::integers>);
+  define(m, "exponential", draw_by_one<&Rng::exponential>);
+  define(m, "gamma", draw<&Rng::gamma>);
+  define(m, "beta", draw<&Rng::beta>);
+  define(m, "standard_t", draw_by_one<&Rng::standard_t>);
+  define(m, "dirichlet", draw_by_one<&Rng::dirichlet>);
+  define(m, "multivariate_normal", draw<&Rng::multivariate_normal>);
+  define(
+      m, "poisson",
+      +[](Rng& rng, const Shape& shape, const Tensor& rate) { return rng.poisson(shape, rate); });
+  define(
+      m, "binomial",
+      +[](Rng& rng, const Shape& shape, const Tensor& count, const Tensor& probability) {
+        return rng.binomial(shape, count, probability);
+      });
+  define(m, "choice", choose_from<Integer>);
+  define(m, "choice_of_slices", choose_from<Tensor>);
   define(
       m, "bernoulli", +[](Rng& rng, const Shape& shape, const Tensor& probability) {
         return rng.bernoulli(shape, probability);

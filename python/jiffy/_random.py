@@ -43,6 +43,22 @@ def _shape_first(fits_numpy: Callable[[Any, Any], bool]) -> Callable[[_Method], 
     return decorate
 
 
+def _shape_in_parentheses(method: _Method) -> _Method:
+    """Refuses a bare number for the shape, which NumPy would take for a parameter."""
+
+    @functools.wraps(method)
+    def checked(self: Rng, /, *args: Any, **kwargs: Any) -> Tensor:
+        if args and isinstance(args[0], int | float | np.number):
+            name = method.__name__
+            raise TypeError(
+                f"{name}: the shape comes first, not last as in NumPy, and is a tuple; write "
+                f"rng.{name}((n,), ...) for n draws, or rng.{name}((), ...) for one"
+            )
+        return method(self, *args, **kwargs)
+
+    return cast(_Method, checked)
+
+
 class Rng(Record):
     """A counter-based source of random numbers. A seed gives the same numbers as in C++.
 
@@ -99,6 +115,58 @@ class Rng(Record):
         """Uniform on [low, high)."""
         return _core.integers(self, shape, low, high, dtype)
 
+    @_shape_in_parentheses
+    def exponential(
+        self, shape: Shape = (), scale: TensorLike = 1.0, dtype: DTypeLike = float32
+    ) -> Tensor:
+        """The exponential distribution, whose mean is `scale`."""
+        return _core.exponential(self, shape, scale, dtype)
+
+    @_shape_in_parentheses
+    def gamma(
+        self,
+        shape: Shape,
+        concentration: TensorLike,
+        scale: TensorLike = 1.0,
+        dtype: DTypeLike = float32,
+    ) -> Tensor:
+        """The gamma distribution, whose mean is `concentration * scale`."""
+        return _core.gamma(self, shape, concentration, scale, dtype)
+
+    @_shape_in_parentheses
+    def beta(
+        self, shape: Shape, a: TensorLike, b: TensorLike, dtype: DTypeLike = float32
+    ) -> Tensor:
+        """The beta distribution."""
+        return _core.beta(self, shape, a, b, dtype)
+
+    @_shape_in_parentheses
+    def standard_t(self, shape: Shape, df: TensorLike, dtype: DTypeLike = float32) -> Tensor:
+        """Student's distribution, with `df` degrees of freedom."""
+        return _core.standard_t(self, shape, df, dtype)
+
+    def dirichlet(
+        self, shape: Shape, concentration: TensorLike, dtype: DTypeLike = float32
+    ) -> Tensor:
+        """Vectors that sum to 1. They lie along a further axis, as they do in `concentration`."""
+        return _core.dirichlet(self, shape, concentration, dtype)
+
+    def multivariate_normal(
+        self, shape: Shape, mean: TensorLike, covariance: TensorLike, dtype: DTypeLike = float32
+    ) -> Tensor:
+        """Vectors, along a further axis. The covariance must be positive definite."""
+        return _core.multivariate_normal(self, shape, mean, covariance, dtype)
+
+    @_shape_in_parentheses
+    def poisson(self, shape: Shape, rate: TensorLike) -> Tensor:
+        """int64 counts, whose mean is `rate`."""
+        return _core.poisson(self, shape, rate)
+
+    @_shape_in_parentheses
+    def binomial(self, shape: Shape, count: TensorLike, probability: TensorLike) -> Tensor:
+        """The int64 number of successes in `count` trials."""
+        return _core.binomial(self, shape, count, probability)
+
     def bernoulli(self, shape: Shape = (), probability: TensorLike = 0.5) -> Tensor:
         """Bools, each true with this probability."""
         return _core.bernoulli(self, shape, probability)
@@ -114,6 +182,21 @@ class Rng(Record):
         if isinstance(x, int | np.integer):
             return _core.permutation(self, x)
         return _core.permute(self, x, axis)
+
+    def choice(
+        self,
+        x: TensorLike,
+        shape: Shape = (),
+        replace: bool = True,
+        p: TensorLike | None = None,
+        axis: int = 0,
+    ) -> Tensor:
+        """Some of the integers below a count, or of a tensor's slices along an axis.
+
+        `p` has a weight for each, to which its probability is in proportion.
+        """
+        choose = _core.choice if isinstance(x, int | np.integer) else _core.choice_of_slices
+        return choose(self, x, shape, replace, p, axis)
 
     def split(self, count: int) -> Rng:
         """Independent streams along a leading axis, to map over: `vmap(f)(rng.split(n))`."""

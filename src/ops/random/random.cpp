@@ -10,6 +10,7 @@
 #include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "jiffy/tensor/auxiliary.hpp"
+#include "ops/random/draws.hpp"
 #include "ops/random/truncated_normal.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
@@ -17,37 +18,11 @@
 namespace jiffy {
 namespace {
 
-void check_floating(const char* operation, DType dtype) {
-  if (!is_floating(dtype))
-    fail(Error::Kind::type, "{}: the dtype must be floating-point, not {}", operation, dtype);
-}
-
-/// Evenly spaced values in [0, 1), from the top bits, in float32 or float64.
-Tensor unit_interval(const Tensor& bits, DType dtype) {
-  if (dtype == float32)
-    return astype(astype(bitwise_right_shift(bits, 40), int32), float32) * 0x1p-24;
-  const Tensor one_to_two = bitwise_right_shift(bits, 12) | to_bits(1.0);
-  return detail::map(graph::Fn::bitcast, {one_to_two}, float64) - 1;
-}
-
-/// Likewise in (0, 1), in float64.
-Tensor open_unit_interval(const Tensor& bits) { return unit_interval(bits, float64) + 0x1p-53; }
-
-/// A distribution's parameter, which must not enlarge the result.
-Tensor parameter(const char* operation, const Tensor& x, const Shape& shape, DType dtype) {
-  check_shape(operation, shape);
-  if (broadcast_shapes(operation, x.shape(), shape) != shape) {
-    fail("{}: a parameter of shape {} is larger than the result, {}", operation, x.shape(), shape);
-  }
-  return astype(x, dtype);
-}
-
-/// The value of a plain number. A tensor's is not read, as that would run its pending work.
-template <class T>
-std::optional<T> plain_value(const Tensor& x) {
-  const detail::Node& node = detail::node_of(x);
-  return node.weak && node.is_literal() ? std::optional(x.item<T>()) : std::nullopt;
-}
+using detail::check_floating;
+using detail::open_unit_interval;
+using detail::parameter;
+using detail::plain_value;
+using detail::unit_interval;
 
 /// A bound of `integers`, in int64. `beyond` is 1 for the open end.
 Tensor integer_bound(const Tensor& bound, std::int64_t beyond, const Shape& shape, DType dtype) {

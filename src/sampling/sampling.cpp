@@ -1,1 +1,0 @@
-#include "jiffy/ops/random.hpp"
