@@ -16,7 +16,7 @@ NB_MODULE(_core, m) {
         python::bind_random, python::bind_tree, python::bind_changes, python::bind_transforms,
         python::bind_jit, python::bind_nn_functions, python::bind_layers, python::bind_optimizers,
         python::bind_linalg, python::bind_fft, python::bind_special, python::bind_integrate,
-        python::bind_files, python::bind_inspection}) {
+        python::bind_files, python::bind_inspection, python::bind_custom_jvp}) {
     bind(m);
   }
 }

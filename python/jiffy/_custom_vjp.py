@@ -14,7 +14,29 @@ from jiffy._tensor import Tensor
 __all__ = ["custom_vjp"]
 
 
-class custom_vjp:
+class Customized:
+    """What `custom_vjp` and `custom_jvp` share."""
+
+    def __init__(self, fun: Callable[..., Any], nondiff_argnums: Sequence[int]) -> None:
+        named_after(type(self).__name__, fun, self)
+        self._function = fun
+        self._passed = sorted(nondiff_argnums)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def _by_position(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        import inspect
+
+        bound = inspect.signature(self._function).bind(*args, **kwargs)
+        bound.apply_defaults()
+        if bound.kwargs:
+            names = ", ".join(bound.kwargs)
+            raise TypeError(f"{type(self).__name__}: {names} cannot be passed by position")
+        return bound.args
+
+
+class custom_vjp(Customized):
     """A function with a derivative of your own, which `defvjp` gives it.
 
     The arguments at `nondiff_argnums` have no derivative, and are passed on as they are. Forward
@@ -22,9 +44,7 @@ class custom_vjp:
     """
 
     def __init__(self, fun: Callable[..., Any], nondiff_argnums: Sequence[int] = ()) -> None:
-        named_after("custom_vjp", fun, self)
-        self._function = fun
-        self._passed = sorted(nondiff_argnums)
+        super().__init__(fun, nondiff_argnums)
         self._rule: tuple[Callable[..., Any], Callable[..., Any]] | None = None
 
     def defvjp(self, fwd: Callable[..., Any], bwd: Callable[..., Any]) -> None:
@@ -34,9 +54,6 @@ class custom_vjp:
         other arguments. None stands for zero.
         """
         self._rule = fwd, bwd
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else MethodType(self, instance)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if not _core.is_differentiating():
@@ -75,28 +92,23 @@ class custom_vjp:
         values = _core.custom_vjp(forward, backward, arguments.leaves)
         return returned[0].unflatten(values)
 
-    def _by_position(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
-        import inspect
 
-        bound = inspect.signature(self._function).bind(*args, **kwargs)
-        bound.apply_defaults()
-        if bound.kwargs:
-            raise TypeError(f"custom_vjp: {', '.join(bound.kwargs)} cannot be passed by position")
-        return bound.args
+def leaves_or_none(derivatives: object, structure: Structure) -> list[Any] | None:
+    """One for each of a structure's leaves, if they fit it. None may stand for a whole part."""
+    values, outline = flatten(derivatives, lambda value: value is None)
+    counts = _core.leaves_under(outline.held, structure.held)
+    pairs = list(zip(values, counts or (), strict=False))
+    if counts is None or any(x is not None and n != 1 for x, n in pairs):
+        return None
+    return [value for value, count in pairs for _ in range(count)]
 
 
 def _leaves_of(cotangents: object, arguments: Structure) -> list[Any]:
-    """One for each of the arguments' leaves. None may stand for a whole part."""
     given = tuple(cotangents) if isinstance(cotangents, list) else cotangents
-    values, outline = flatten(given, lambda value: value is None)
-    counts = _core.leaves_under(outline.held, arguments.held)
-    pairs = list(zip(values, counts or (), strict=False))
-    if (
-        counts is None
-        or not isinstance(given, tuple)
-        or any(x is not None and n != 1 for x, n in pairs)
-    ):
+    leaves = leaves_or_none(given, arguments)
+    if leaves is None or not isinstance(given, tuple):
+        outline = flatten(given, lambda value: value is None)[1]
         raise TypeError(
             f"custom_vjp: bwd must return a tuple like the arguments, {arguments}, not {outline}"
         )
-    return [value for value, count in pairs for _ in range(count)]
+    return leaves

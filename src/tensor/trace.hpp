@@ -114,6 +114,8 @@ class NodeTape {
   static bool is_open() { return current != nullptr; }
   /// Whether a derivative that is open may go in reverse, for which a loop must keep its history.
   static bool may_reverse() { return is_open() && current->reverse_depth_ > 0; }
+  /// How many derivatives are open.
+  static std::size_t depth() { return is_open() ? current->depth_ : 0; }
   /// Returns the position of the next node.
   static std::size_t open(bool may_reverse);
   static void close(bool may_reverse) noexcept;

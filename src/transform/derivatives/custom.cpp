@@ -27,9 +27,9 @@ class Rule {
     for (std::size_t at = counts.first_sealed(); at < counts.first_residual(); ++at) {
       if (!varies(at)) continue;
       fail(
-          "custom_vjp: the result depends on a {}{} that is being differentiated, and that "
-          "backward gives no cotangent to; pass it as an argument and return one, or use "
-          "stop_gradient",
+          "custom_jvp or custom_vjp: the result depends on a {}{} that is being differentiated, "
+          "and that the rule does not cover; pass it as an argument and give its derivative, or "
+          "use stop_gradient",
           node.inputs[at]->dtype, node.inputs[at]->shape);
     }
     for (std::size_t at = 0; at < counts.values; ++at) {
@@ -180,7 +180,7 @@ CustomCall::CustomCall(std::vector<Tensor> arguments)
     : arguments_(std::move(arguments)), start_(NodeTape::size()) {
   // With nodes of their own, a use of an argument is told from a use of the same tensor, captured.
   for (const Tensor& argument : arguments_) {
-    stand_ins_.push_back(is_floating(argument.dtype()) ? alias(argument) : argument);
+    stand_ins_.push_back(is_inexact(argument.dtype()) ? alias(argument) : argument);
   }
   stand_ins_end_ = NodeTape::size();
 }
@@ -201,7 +201,7 @@ std::vector<Tensor> CustomCall::finish(std::span<const Tensor> values,
     std::vector<Tensor> cotangents = backward(given);
     for (std::size_t at = 0; at < cotangents.size(); ++at) {
       const Tensor& argument = arguments_[at];
-      cotangents[at] = cotangents[at].has_value() && is_floating(argument.dtype())
+      cotangents[at] = cotangents[at].has_value() && is_inexact(argument.dtype())
                            ? accepted("custom_vjp: the cotangent", cotangents[at], argument)
                            : or_zeros({}, argument);
     }
