@@ -43,6 +43,13 @@ TEST(LeNetExample, LearnsWhereABarLies) {
   EXPECT_GE(reported_by(scratch, "lenet", ". --epochs 4", "test accuracy:"), 95);
 }
 
+TEST(NeuralOdeExample, PredictsANewSwingAndPlotsIt) {
+  const Scratch scratch;
+  EXPECT_LT(reported_by(scratch, "neural_ode", "--steps 1000 --svg swing.svg", "in the angle:"),
+            0.1);
+  EXPECT_THAT(scratch.read("swing.svg"), testing::HasSubstr("neural ODE"));
+}
+
 TEST(PinnExample, ComesCloseToTheExactSolution) {
   EXPECT_LT(reported_by(Scratch(), "pinn", "--rounds 3", "largest error:"), 5e-3);
 }
