@@ -64,6 +64,8 @@ class StandIn : public OnEachGpu {
         library == nullptr ? nullptr : dlsym(library, "stand_in_count"));
     if (count == nullptr || GetParam() != "cuda") GTEST_SKIP() << "this is not the stand-in";
     fail_next = reinterpret_cast<decltype(fail_next)>(dlsym(library, "stand_in_fail_next"));
+    invalidate_capture_after = reinterpret_cast<decltype(invalidate_capture_after)>(
+        dlsym(library, "stand_in_invalidate_capture_after"));
   }
 
   int calls_during(const char* function, const std::function<void()>& work) const {
@@ -74,6 +76,7 @@ class StandIn : public OnEachGpu {
 
   int (*count)(const char* function) = nullptr;
   void (*fail_next)(const char* function) = nullptr;
+  void (*invalidate_capture_after)(int operations) = nullptr;
 };
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(StandIn);
 INSTANTIATE_TEST_SUITE_P(, StandIn, testing::ValuesIn(chosen_gpus()), backend_test_name);
@@ -285,15 +288,56 @@ TEST_P(StandIn, HasEveryFailureReportedAndSurvived) {
     return w.to_bytes();
   };
   const std::vector<std::byte> expected = train();
-  for (const char* function :
-       {"cuCtxPushCurrent_v2", "cuDeviceGetAttribute", "nvrtcVersion", "cuModuleLoadData",
-        "cuModuleGetFunction", "cuMemcpyHtoDAsync_v2", "cuLaunchKernel", "cuStreamBeginCapture_v2",
-        "cuStreamEndCapture", "cuGraphInstantiateWithFlags", "cuGraphLaunch",
-        "cuMemcpyDtoHAsync_v2"}) {
+  for (const char* function : {"cuCtxPushCurrent_v2", "cuDeviceGetAttribute", "nvrtcVersion",
+                               "cuModuleLoadData", "cuModuleGetFunction", "cuMemcpyHtoDAsync_v2",
+                               "cuLaunchKernel", "cuGraphLaunch", "cuMemcpyDtoHAsync_v2"}) {
     fail_next(function);
     EXPECT_ERROR(train(), function);
   }
   EXPECT_EQ(train(), expected);
+  // Without a graph, the work is queued as it is.
+  for (const char* function :
+       {"cuStreamBeginCapture_v2", "cuStreamEndCapture", "cuGraphInstantiateWithFlags"}) {
+    fail_next(function);
+    EXPECT_EQ(train(), expected) << function;
+  }
+}
+
+TEST_P(StandIn, QueuesTheWorkItselfWhereverACaptureIsInvalidated) {
+  const auto share = [](const Tensor& w, const Tensor& rows) { return sum(matmul(rows, w), 0); };
+  const auto advance = [&](Tensor& total, const Tensor& w, const Tensor& rows) {
+    total += data_parallel(share, {.streams = 4, .in_axes = {std::nullopt, 0}})(w, rows);
+  };
+  const Tensor w = quarters({64, 64});
+  const Tensor rows = quarters({512, 64}, 1);
+  Tensor expected = zeros({64});
+  jit(advance, {.backend = "reference"})(expected, w, rows);
+
+  const auto step = jit(advance);
+  Tensor total = zeros({64});
+  ASSERT_GT(calls_during("cuStreamWaitEvent", [&] { step(total, w, rows); }), 0);
+  // Each call tries again, and gets one operation further, until one has its graph.
+  int calls = 1;
+  for (int graphs = 0; graphs == 0 && calls < 100; ++calls) {
+    invalidate_capture_after(calls - 1);
+    graphs = calls_during("cuGraphLaunch", [&] { step(total, w, rows); });
+  }
+  EXPECT_GT(calls, 10);
+  EXPECT_LT(calls, 100);
+  const ScopedBackend on_the_cpu("");
+  EXPECT_EQ(total.to_vector<float>(), (calls * expected).to_vector<float>());
+}
+
+TEST_P(StandIn, MultipliesInCublasOnceWhenItsCaptureIsInvalidated) {
+  const auto add_square = jit([](Tensor& total, const Tensor& a) { total += sum(matmul(a, a)); });
+  Tensor total = zeros({});
+  const Tensor a = eye(512);
+  add_square(total, a);
+  for (int operations = 0; operations < 3; ++operations) {
+    invalidate_capture_after(operations);
+    add_square(total, a);
+  }
+  EXPECT_HOLDS(total, {4 * 512});
 }
 
 }  // namespace

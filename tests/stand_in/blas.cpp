@@ -51,7 +51,7 @@ cublasStatus_t multiply(cublasHandle_t handle, const Matrices<const T>& a,
   stand_in::require(handle->device == stand_in::current_device(), "a handle is of the current GPU");
   stand_in::require(handle->has_workspace,
                     "a handle has a workspace, so that a graph allocates none");
-  stand_in::submit(handle->stream, [=] {
+  const CUresult status = stand_in::submit(handle->stream, [=] {
     for (int which = 0; which < count; ++which) {
       for (int column = 0; column < n; ++column) {
         for (int row = 0; row < m; ++row) {
@@ -64,7 +64,7 @@ cublasStatus_t multiply(cublasHandle_t handle, const Matrices<const T>& a,
       }
     }
   });
-  return CUBLAS_STATUS_SUCCESS;
+  return status == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
 }
 
 }  // namespace

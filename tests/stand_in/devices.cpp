@@ -205,15 +205,13 @@ CUresult cuMemFree(CUdeviceptr pointer) {
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
   STAND_IN_CALL;
   stand_in::require_device_memory(to, bytes);
-  stand_in::submit(stream, [=] { std::memcpy(std::bit_cast<void*>(to), from, bytes); });
-  return CUDA_SUCCESS;
+  return stand_in::submit(stream, [=] { std::memcpy(std::bit_cast<void*>(to), from, bytes); });
 }
 
 CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
   STAND_IN_CALL;
   stand_in::require_device_memory(from, bytes);
-  stand_in::submit(stream, [=] { std::memcpy(to, std::bit_cast<void*>(from), bytes); });
-  return CUDA_SUCCESS;
+  return stand_in::submit(stream, [=] { std::memcpy(to, std::bit_cast<void*>(from), bytes); });
 }
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {

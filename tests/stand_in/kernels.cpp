@@ -225,7 +225,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned groups_y,
   for (std::size_t at = 0; at < values.size(); ++at)
     values[at] = *static_cast<std::int64_t*>(parameters[at]);
   stand_in::require_device_memory(static_cast<CUdeviceptr>(values.at(0)), 8);
-  stand_in::submit(stream, [=, kept = function->shared_from_this()] {
+  return stand_in::submit(stream, [=, kept = function->shared_from_this()] {
     static std::mutex one_at_a_time;
     const std::lock_guard lock(one_at_a_time);
     stand_in::require(kept->is_loaded, "a graph is not replayed once its module is unloaded");
@@ -237,7 +237,6 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups, unsigned groups_y,
       Group::run(*kept, values.data(), threads);
     }
   });
-  return CUDA_SUCCESS;
 }
 
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

@@ -26,8 +26,9 @@ int current_device();
 /// Requires that these bytes lie within one allocation of the current GPU.
 void require_device_memory(CUdeviceptr first, std::size_t bytes);
 
-/// Queues work on a stream, or records it if that is being captured.
-void submit(CUstream stream, std::function<void()> work);
+/// Queues work on a stream, or records it if that is being captured. It fails only in a capture
+/// that has been invalidated.
+[[nodiscard]] CUresult submit(CUstream stream, std::function<void()> work);
 /// Whether no stream of the current GPU has work queued.
 bool is_idle();
 

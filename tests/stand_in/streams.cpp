@@ -3,11 +3,14 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <climits>
 #include <deque>
 #include <map>
 #include <memory>
 #include <ranges>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "stand_in/stand_in.hpp"
@@ -33,6 +36,8 @@ struct CUgraph_st {
   std::vector<stand_in::Operation> operations;
   /// The streams with captured work that the first has yet to wait for.
   std::set<CUstream> unjoined = {};
+  /// How many more operations it takes before it is invalidated.
+  int patience = INT_MAX;
 };
 
 struct CUgraphExec_st {
@@ -60,16 +65,23 @@ std::deque<CUstream_st>& current_streams() {
   return streams.at(static_cast<std::size_t>(current_device()));
 }
 
-void capture(const Operation& operation) {
+int next_patience = INT_MAX;
+std::atomic<bool> has_synchronized = false;
+
+CUresult capture(const Operation& operation) {
   CUgraph graph = operation.stream->capture;
+  if (has_synchronized) graph->patience = 0;
+  if (graph->patience == 0) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+  --graph->patience;
   if (operation.work) graph->unjoined.insert(operation.stream);
   if (operation.awaited != nullptr && operation.stream == &current_streams().front()) {
     graph->unjoined.erase(operation.awaited->stream);
   }
   graph->operations.push_back(operation);
+  return CUDA_SUCCESS;
 }
 
-void add(const Operation& operation) {
+CUresult add(const Operation& operation) {
   auto [stream, work, recorded, awaited] = operation;
   require(stream != nullptr && stream->device == current_device(),
           "a stream is of the current GPU");
@@ -80,10 +92,7 @@ void add(const Operation& operation) {
             "a capture waits only for its own work");
     stream->capture = awaited->stream->capture;
   }
-  if (stream->capture != nullptr) {
-    capture(operation);
-    return;
-  }
+  if (stream->capture != nullptr) return capture(operation);
   require(current_streams().front().capture == nullptr,
           "a stream joins a capture before it takes part");
   if (recorded != nullptr) {
@@ -94,11 +103,14 @@ void add(const Operation& operation) {
   } else {
     stream->queue.emplace_back([task = work] { return task(), true; });
   }
+  return CUDA_SUCCESS;
 }
 
 }  // namespace
 
-void submit(CUstream stream, std::function<void()> work) { add({stream, std::move(work)}); }
+CUresult submit(CUstream stream, std::function<void()> work) {
+  return add({stream, std::move(work)});
+}
 
 bool is_idle() {
   return std::ranges::all_of(current_streams(),
@@ -106,6 +118,18 @@ bool is_idle() {
 }
 
 }  // namespace stand_in
+
+/// The next capture is invalidated after so many operations, as when another thread synchronises
+/// the context. From then on each of its streams refuses work, until it is ended.
+extern "C" void stand_in_invalidate_capture_after(int operations) {
+  stand_in::next_patience = operations;
+}
+
+// Only other libraries call it, so it does nothing but invalidate a capture.
+CUresult cuCtxSynchronize() {
+  stand_in::has_synchronized = true;
+  return CUDA_SUCCESS;
+}
 
 CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
   *stream = &stand_in::current_streams().emplace_back(CUstream_st{stand_in::current_device()});
@@ -136,20 +160,20 @@ CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   STAND_IN_CALL;
-  stand_in::add({.stream = stream, .recorded = event});
-  return CUDA_SUCCESS;
+  return stand_in::add({.stream = stream, .recorded = event});
 }
 
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
   STAND_IN_CALL;
-  stand_in::add({.stream = stream, .awaited = event});
-  return CUDA_SUCCESS;
+  return stand_in::add({.stream = stream, .awaited = event});
 }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
   STAND_IN_CALL;
   stand_in::require(stream->capture == nullptr, "captures do not nest");
+  stand_in::has_synchronized = false;
   stream->capture = new CUgraph_st;
+  stream->capture->patience = std::exchange(stand_in::next_patience, INT_MAX);
   return CUDA_SUCCESS;
 }
 
@@ -158,6 +182,7 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
   stand_in::require(made != nullptr, "a capture begins before it ends");
   for (CUstream_st& each : stand_in::current_streams()) each.capture = nullptr;
   STAND_IN_CALL;
+  if (made->patience == 0) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
   made->unjoined.erase(stream);
   stand_in::require(made->unjoined.empty(), "every stream is joined before a capture ends");
   *graph = made.release();

@@ -3,26 +3,14 @@
 #include <dlfcn.h>
 
 #include <array>
-#include <cstdlib>
 #include <string>
-#include <vector>
 
+#include "backend/cuda/toolkit.hpp"
 #include "base/fail.hpp"
+#include "base/os.hpp"
 
 namespace jiffy::cuda {
 namespace {
-
-/// Where one of the toolkit's libraries may be: the loader's path, and then the toolkit's folder.
-std::vector<std::string> toolkit_files(const char* name, int release) {
-  const char* given = std::getenv("CUDA_PATH");
-  const std::string toolkit = given != nullptr && *given != '\0' ? given : "/usr/local/cuda";
-  std::vector<std::string> files;
-  for (; release >= kOldestRelease; --release) {
-    files.push_back(text("lib{}.so.{}", name, release));
-    files.push_back(text("{}/lib64/{}", toolkit, files.back()));
-  }
-  return files;
-}
 
 void complain_of_driver(const char* call, int status) {
   const DriverApi& api = DriverApi::get();
@@ -42,7 +30,7 @@ const NvrtcApi& load_nvrtc() {
   };
   const NvrtcApi& api = *new NvrtcApi{
       {toolkit_files("nvrtc", DriverApi::get().toolkit_release()),
-       "install NVRTC, and put it on the loader's path or name its toolkit in CUDA_PATH",
+       "install NVRTC, as with `pip install nvidia-cuda-nvrtc`, or name its folder in CUDA_PATH",
        complain}};
   // It asks the loader for its other half by name alone, and so finds it only if that is loaded.
   const std::string& file = api.library.file();
@@ -60,7 +48,7 @@ const NvrtcApi& load_nvrtc() {
 
 const DriverApi& DriverApi::get() {
   static const DriverApi& api = *new DriverApi{
-      {std::array<std::string, 1>{"libcuda.so.1"}, "install NVIDIA's driver", complain_of_driver}};
+      {std::array{os::library_file("cuda", 1)}, "install NVIDIA's driver", complain_of_driver}};
   return api;
 }
 

@@ -129,24 +129,15 @@ class CudaDriver final : public gpu::Driver {
     for (int side = 1; side <= streams; ++side) order(side, 0);
   }
 
+  /// Another thread can spoil a capture at any point, by waiting for the whole device. Nothing has
+  /// run by then, so the work can be queued as it is, which meets any lasting failure again.
   Handle record(const std::function<void()>& work) override {
-    // Relaxed, so that other threads may go on allocating.
-    api_.begin_capture(stream(0), kCaptureRelaxed);
-    Handle graph = nullptr;
     try {
-      work();
-    } catch (...) {
-      if (api_.end_capture.attempt(stream(0), &graph) == 0) api_.destroy_graph(graph);
-      throw;
+      return capture(work);
+    } catch (const Error& error) {
+      write_log(LogLevel::info, text("back end 'cuda' runs without a graph: {}", error.what()));
+      return nullptr;
     }
-    api_.end_capture(stream(0), &graph);
-    Handle instance = nullptr;
-    const int status = api_.instantiate.attempt(&instance, graph, std::uint64_t{0});
-    api_.destroy_graph(graph);
-    // Without memory for a graph, the work can still be queued as it is.
-    if (status == kOutOfMemory) return nullptr;
-    api_.instantiate.check(status);
-    return instance;
   }
 
   void replay(Handle recording) override { api_.launch_graph(recording, stream(0)); }
@@ -179,6 +170,24 @@ class CudaDriver final : public gpu::Driver {
     Handle& known = streams_.at(static_cast<std::size_t>(number));
     if (known == nullptr) api_.create_stream(&known, kStreamNonBlocking);
     return known;
+  }
+
+  Handle capture(const std::function<void()>& work) {
+    // Relaxed, so that other threads may go on allocating.
+    api_.begin_capture(stream(0), kCaptureRelaxed);
+    Handle graph = nullptr;
+    try {
+      work();
+    } catch (...) {
+      if (api_.end_capture.attempt(stream(0), &graph) == 0) api_.destroy_graph(graph);
+      throw;
+    }
+    api_.end_capture(stream(0), &graph);
+    Handle instance = nullptr;
+    const int status = api_.instantiate.attempt(&instance, graph, std::uint64_t{0});
+    api_.destroy_graph(graph);
+    api_.instantiate.check(status);
+    return instance;
   }
 
   /// A wait is for the event as it was last recorded, so one event serves them all.

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "base/fail.hpp"
+#include "base/log.hpp"
 
 namespace jiffy::gpu {
 
@@ -13,7 +14,10 @@ SharedLibrary::SharedLibrary(std::span<const std::string> files, const char* rem
   for (const std::string& file : files) {
     file_ = file;
     handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (handle_ != nullptr) return;
+    if (handle_ != nullptr) {
+      write_log(LogLevel::info, "loaded " + file);
+      return;
+    }
     if (first_cause.empty()) first_cause = dlerror();
   }
   fail("{}; {}", first_cause, remedy);
