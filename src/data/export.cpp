@@ -115,8 +115,9 @@ class Wrapper {
   template <class... Fields>
   void add(const CTemplate& part, const Fields&... fields) {
     const auto filled = [&](std::string_view pattern) {
+      // Later versions of fmt miscount named arguments that are not temporaries.
       return fmt::format(fmt::runtime(pattern), fmt::arg("name", prefix_),
-                         fmt::arg("NAME", in_capitals(prefix_)), fields...);
+                         fmt::arg("NAME", in_capitals(prefix_)), Fields(fields)...);
     };
     declarations += filled(part.declarations);
     definitions += filled(part.definitions);
