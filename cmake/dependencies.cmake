@@ -1,19 +1,45 @@
-# Finds each dependency among the installed packages, or else downloads a pinned version. Either
-# way it gets the same target name.
+# Takes each dependency from a parent project, from its archive in JIFFY_ARCHIVES, from the installed
+# packages, or else by downloading a pinned version. Either way it gets the same target name. Those
+# targets are imported, so no parent project sees them.
+#
+# Whatever is compiled into the library or the command needs a notice, as licenses/NAME.txt.
 
 include(FetchContent)
+if(POLICY CMP0135)
+  cmake_policy(SET CMP0135 NEW)
+endif()
 
-# Downloads a GitHub repository to `<name>_SOURCE_DIR`. Its own build is left out, because that
-# would add its options and install rules to ours.
-function(jiffy_download name repository revision)
-  message(STATUS "${name} is not installed: downloading ${repository} at ${revision}")
-  FetchContent_Declare(${name}
-    GIT_REPOSITORY https://github.com/${repository}.git
-    GIT_TAG ${revision}
-    SOURCE_SUBDIR no-such-folder)
-  FetchContent_MakeAvailable(${name})
-  FetchContent_GetProperties(${name} SOURCE_DIR folder)
-  set(${name}_SOURCE_DIR ${folder} PARENT_SCOPE)
+set(JIFFY_ARCHIVES "" CACHE PATH "A folder of dependencies' sources, such as zlib.tar.gz, to build from")
+
+function(jiffy_archive_of name result)
+  set(found "")
+  if(JIFFY_ARCHIVES)
+    file(GLOB found "${JIFFY_ARCHIVES}/${name}.tar*")
+  endif()
+  set(${result} "${found}" PARENT_SCOPE)
+endfunction()
+
+# Calls one of CMake's `find_` commands, unless there already is the target or an archive.
+macro(jiffy_find name target command)
+  jiffy_archive_of(${name} archive)
+  if(NOT TARGET ${target} AND NOT archive)
+    cmake_language(CALL ${command} ${ARGN})
+  endif()
+endmacro()
+
+# Unpacks a dependency to `<name>_source`. Its own build is left out, because that would add its
+# options and install rules to ours.
+function(jiffy_download name url)
+  jiffy_archive_of(${name} archive)
+  if(archive)
+    set(url ${archive})
+  endif()
+  message(STATUS "Taking ${name} from ${url}")
+  # With a prefix, since FetchContent's names are shared with a parent project, and the first wins.
+  FetchContent_Declare(jiffy_${name} URL ${url} TLS_VERIFY ON SOURCE_SUBDIR no-such-folder)
+  FetchContent_MakeAvailable(jiffy_${name})
+  FetchContent_GetProperties(jiffy_${name} SOURCE_DIR folder)
+  set(${name}_source ${folder} PARENT_SCOPE)
 endfunction()
 
 function(jiffy_add_headers target folder)
@@ -21,19 +47,30 @@ function(jiffy_add_headers target folder)
   target_include_directories(${target} INTERFACE ${folder})
 endfunction()
 
+# Compiles a download's sources, for libjiffy to hold.
+function(jiffy_add_objects target headers)
+  file(GLOB sources ${ARGN})
+  add_library(${target} OBJECT ${sources})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(${target} PRIVATE ${headers})
+  target_compile_options(${target} PRIVATE -w)
+endfunction()
+
 # Adds a download's own build, for the targets that ours need and without its install rules.
 function(jiffy_add_build name)
   set(CMAKE_UNITY_BUILD OFF)
   set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
-  add_subdirectory(${${name}_SOURCE_DIR} ${FETCHCONTENT_BASE_DIR}/${name}-build EXCLUDE_FROM_ALL)
+  add_subdirectory(${${name}_source} ${FETCHCONTENT_BASE_DIR}/jiffy_${name}-build EXCLUDE_FROM_ALL)
 endfunction()
+
+set(github https://github.com)
 
 find_package(Threads REQUIRED)
 
-find_package(fmt 9 QUIET)
+jiffy_find(fmt fmt::fmt-header-only find_package fmt 9 QUIET)
 if(NOT TARGET fmt::fmt-header-only)
-  jiffy_download(fmt fmtlib/fmt 9.1.0)
-  jiffy_add_headers(fmt::fmt-header-only ${fmt_SOURCE_DIR}/include)
+  jiffy_download(fmt ${github}/fmtlib/fmt/archive/9.1.0.tar.gz)
+  jiffy_add_headers(fmt::fmt-header-only ${fmt_source}/include)
   target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY=1)
 endif()
 
@@ -43,106 +80,101 @@ if(TARGET fmt::fmt)
   set(JIFFY_LINKED_FMT fmt::fmt)
 endif()
 
-find_package(nlohmann_json 3.10 QUIET)
+jiffy_find(json nlohmann_json::nlohmann_json find_package nlohmann_json 3.10 QUIET)
 if(NOT TARGET nlohmann_json::nlohmann_json)
-  jiffy_download(json nlohmann/json v3.11.2)
-  jiffy_add_headers(nlohmann_json::nlohmann_json ${json_SOURCE_DIR}/include)
+  jiffy_download(json ${github}/nlohmann/json/archive/v3.11.2.tar.gz)
+  jiffy_add_headers(nlohmann_json::nlohmann_json ${json_source}/include)
 endif()
 
-find_package(Eigen3 QUIET NO_MODULE)
+jiffy_find(eigen Eigen3::Eigen find_package Eigen3 QUIET NO_MODULE)
 if(NOT TARGET Eigen3::Eigen)
-  FetchContent_Declare(jiffy_eigen
-    GIT_REPOSITORY https://gitlab.com/libeigen/eigen.git
-    GIT_TAG 3.4.0
-    SOURCE_SUBDIR no-such-folder)
-  FetchContent_MakeAvailable(jiffy_eigen)
-  jiffy_add_headers(Eigen3::Eigen ${jiffy_eigen_SOURCE_DIR})
+  jiffy_download(eigen https://gitlab.com/libeigen/eigen/-/archive/3.4.0/eigen-3.4.0.tar.gz)
+  jiffy_add_headers(Eigen3::Eigen ${eigen_source})
 endif()
 
 if(JIFFY_X86_64)
-  find_package(xbyak QUIET)
+  jiffy_find(xbyak xbyak::xbyak find_package xbyak QUIET)
   if(NOT TARGET xbyak::xbyak)
-    jiffy_download(xbyak herumi/xbyak v6.69.1)
-    jiffy_add_headers(xbyak::xbyak ${xbyak_SOURCE_DIR})
+    jiffy_download(xbyak ${github}/herumi/xbyak/archive/v6.69.1.tar.gz)
+    jiffy_add_headers(xbyak::xbyak ${xbyak_source})
   endif()
 else()
-  find_path(JIFFY_VIXL_HEADERS aarch64/macro-assembler-aarch64.h PATH_SUFFIXES vixl)
-  find_library(JIFFY_VIXL_LIBRARY vixl)
+  jiffy_find(vixl jiffy::vixl find_path
+    JIFFY_VIXL_HEADERS aarch64/macro-assembler-aarch64.h PATH_SUFFIXES vixl)
+  jiffy_find(vixl jiffy::vixl find_library JIFFY_VIXL_LIBRARY vixl)
   if(JIFFY_VIXL_HEADERS AND JIFFY_VIXL_LIBRARY)
-    jiffy_add_headers(vixl::vixl ${JIFFY_VIXL_HEADERS})
+    jiffy_add_headers(jiffy::vixl ${JIFFY_VIXL_HEADERS})
+    target_compile_definitions(jiffy::vixl INTERFACE VIXL_CODE_BUFFER_MMAP)
   else()
-    jiffy_download(vixl Linaro/vixl 5.1.0)
-    jiffy_add_headers(vixl::vixl ${vixl_SOURCE_DIR}/src)
-    file(GLOB sources ${vixl_SOURCE_DIR}/src/*.cc ${vixl_SOURCE_DIR}/src/aarch64/*.cc)
-    add_library(jiffy_vixl OBJECT ${sources})
-    set_target_properties(jiffy_vixl PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
-    target_link_libraries(jiffy_vixl PRIVATE vixl::vixl)
+    jiffy_download(vixl ${github}/Linaro/vixl/archive/5.1.0.tar.gz)
+    jiffy_add_headers(jiffy::vixl ${vixl_source}/src)
+    # Its other kind of buffer grows by `mremap`, which only Linux has. We copy the code out anyway.
+    target_compile_definitions(jiffy::vixl INTERFACE VIXL_CODE_BUFFER_MALLOC)
+    jiffy_add_objects(jiffy_vixl jiffy::vixl ${vixl_source}/src/*.cc ${vixl_source}/src/aarch64/*.cc)
   endif()
-  target_compile_definitions(vixl::vixl INTERFACE VIXL_INCLUDE_TARGET_A64 VIXL_CODE_BUFFER_MMAP)
+  target_compile_definitions(jiffy::vixl INTERFACE VIXL_INCLUDE_TARGET_A64)
 endif()
 
 # Only its headers: the library is loaded at run time.
-find_path(JIFFY_OPENCL_HEADERS CL/cl.h)
+jiffy_find(opencl jiffy::opencl find_path JIFFY_OPENCL_HEADERS CL/cl.h)
 if(JIFFY_OPENCL_HEADERS)
-  jiffy_add_headers(OpenCL::Headers ${JIFFY_OPENCL_HEADERS})
+  jiffy_add_headers(jiffy::opencl ${JIFFY_OPENCL_HEADERS})
 else()
-  jiffy_download(opencl KhronosGroup/OpenCL-Headers v2023.02.06)
-  jiffy_add_headers(OpenCL::Headers ${opencl_SOURCE_DIR})
+  jiffy_download(opencl ${github}/KhronosGroup/OpenCL-Headers/archive/v2023.02.06.tar.gz)
+  jiffy_add_headers(jiffy::opencl ${opencl_source})
 endif()
-target_compile_definitions(OpenCL::Headers INTERFACE CL_TARGET_OPENCL_VERSION=120)
+target_compile_definitions(jiffy::opencl INTERFACE CL_TARGET_OPENCL_VERSION=120)
 
-find_package(ZLIB QUIET)
+jiffy_find(zlib ZLIB::ZLIB find_package ZLIB QUIET)
 if(NOT TARGET ZLIB::ZLIB)
-  # These objects go into libjiffy, so their names get a prefix: a program may link another zlib.
-  jiffy_download(zlib madler/zlib v1.3.1)
+  jiffy_download(zlib ${github}/madler/zlib/archive/v1.3.1.tar.gz)
   enable_language(C)
-  file(GLOB sources ${zlib_SOURCE_DIR}/*.c)
-  add_library(jiffy_zlib OBJECT ${sources})
-  set_target_properties(jiffy_zlib PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
-  target_include_directories(jiffy_zlib SYSTEM PUBLIC ${zlib_SOURCE_DIR})
-  target_compile_definitions(jiffy_zlib PUBLIC Z_PREFIX Z_HAVE_UNISTD_H)
-  add_library(ZLIB::ZLIB ALIAS jiffy_zlib)
+  jiffy_add_headers(ZLIB::ZLIB ${zlib_source})
+  # Its names get a prefix, because a program may link another zlib.
+  target_compile_definitions(ZLIB::ZLIB INTERFACE Z_PREFIX Z_HAVE_UNISTD_H)
+  jiffy_add_objects(jiffy_zlib ZLIB::ZLIB ${zlib_source}/*.c)
+  # Before 1.3.1 it takes macOS for the classic Mac OS, and would define this away.
+  target_compile_definitions(jiffy_zlib PRIVATE fdopen=fdopen)
 endif()
 
 # The static library is preferred, so that the wheel and the command need no copy of it to run.
-find_path(JIFFY_UTF8PROC_HEADERS utf8proc.h)
-find_library(JIFFY_UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc)
+jiffy_find(utf8proc jiffy::utf8proc find_path JIFFY_UTF8PROC_HEADERS utf8proc.h)
+jiffy_find(utf8proc jiffy::utf8proc find_library JIFFY_UTF8PROC_LIBRARY NAMES libutf8proc.a utf8proc)
 if(JIFFY_UTF8PROC_HEADERS AND JIFFY_UTF8PROC_LIBRARY)
-  jiffy_add_headers(utf8proc::headers ${JIFFY_UTF8PROC_HEADERS})
+  jiffy_add_headers(jiffy::utf8proc_headers ${JIFFY_UTF8PROC_HEADERS})
   add_library(jiffy::utf8proc UNKNOWN IMPORTED)
   set_target_properties(jiffy::utf8proc PROPERTIES IMPORTED_LOCATION ${JIFFY_UTF8PROC_LIBRARY})
 else()
-  jiffy_download(utf8proc JuliaStrings/utf8proc v2.8.0)
+  jiffy_download(utf8proc ${github}/JuliaStrings/utf8proc/archive/v2.8.0.tar.gz)
   enable_language(C)
-  jiffy_add_headers(utf8proc::headers ${utf8proc_SOURCE_DIR})
-  target_compile_definitions(utf8proc::headers INTERFACE UTF8PROC_STATIC)
-  add_library(jiffy_utf8proc OBJECT ${utf8proc_SOURCE_DIR}/utf8proc.c)
-  set_target_properties(jiffy_utf8proc PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
-  target_link_libraries(jiffy_utf8proc PRIVATE utf8proc::headers)
+  jiffy_add_headers(jiffy::utf8proc_headers ${utf8proc_source})
+  target_compile_definitions(jiffy::utf8proc_headers INTERFACE UTF8PROC_STATIC)
+  jiffy_add_objects(jiffy_utf8proc jiffy::utf8proc_headers ${utf8proc_source}/utf8proc.c)
 endif()
 
 if(JIFFY_BUILD_CLI OR JIFFY_BUILD_BENCH OR JIFFY_BUILD_EXAMPLES)
-  find_package(CLI11 2.1 QUIET)
+  jiffy_find(cli11 CLI11::CLI11 find_package CLI11 2.1 QUIET)
   if(NOT TARGET CLI11::CLI11)
-    jiffy_download(cli11 CLIUtils/CLI11 v2.1.2)
-    jiffy_add_headers(CLI11::CLI11 ${cli11_SOURCE_DIR}/include)
+    jiffy_download(cli11 ${github}/CLIUtils/CLI11/archive/v2.1.2.tar.gz)
+    jiffy_add_headers(CLI11::CLI11 ${cli11_source}/include)
   endif()
 endif()
 
 if(JIFFY_BUILD_TESTS)
-  find_package(GTest 1.11 CONFIG QUIET)
+  jiffy_find(googletest GTest::gmock find_package GTest 1.11 CONFIG QUIET)
   if(NOT TARGET GTest::gmock)
-    jiffy_download(googletest google/googletest release-1.12.1)
+    jiffy_download(googletest ${github}/google/googletest/archive/release-1.12.1.tar.gz)
     jiffy_add_build(googletest)
   endif()
 
-  find_package(rapidcheck QUIET)
+  jiffy_find(rapidcheck rapidcheck find_package rapidcheck QUIET)
   if(NOT TARGET rapidcheck)
     # It has no releases.
-    jiffy_download(rapidcheck emil-e/rapidcheck ff6af6fc683159deb51c543b065eba14dfcf329b)
+    jiffy_download(rapidcheck
+      ${github}/emil-e/rapidcheck/archive/ff6af6fc683159deb51c543b065eba14dfcf329b.tar.gz)
     jiffy_add_build(rapidcheck)
     target_include_directories(rapidcheck SYSTEM INTERFACE
-      $<BUILD_INTERFACE:${rapidcheck_SOURCE_DIR}/include>
-      $<BUILD_INTERFACE:${rapidcheck_SOURCE_DIR}/extras/gtest/include>)
+      $<BUILD_INTERFACE:${rapidcheck_source}/include>
+      $<BUILD_INTERFACE:${rapidcheck_source}/extras/gtest/include>)
   endif()
 endif()

@@ -7,8 +7,8 @@ file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(jiffy_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 set_target_properties(jiffy_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_link_libraries(jiffy_core PRIVATE jiffy::jiffy Python::NumPy)
-# Another extension in the process may hold another version of the library.
-target_link_options(jiffy_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
+target_link_options(jiffy_core PRIVATE
+  $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map>)
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/jiffy
   jiffy/*.py jiffy/py.typed)
