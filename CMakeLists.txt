@@ -11,6 +11,7 @@ option(JIFFY_FEW_UNITS "Make a unity build of three units: quicker from clean, s
 option(JIFFY_FUZZ "Build the parsers' libFuzzer targets, with Clang" OFF)
 option(JIFFY_INSTALL "Install the library, its headers and the command" ${PROJECT_IS_TOP_LEVEL})
 option(JIFFY_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(JIFFY_SANITIZED_LIBRARY "" CACHE FILEPATH "A libjiffy.a under ASan, to link the tests with too")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
