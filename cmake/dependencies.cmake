@@ -86,12 +86,6 @@ if(NOT TARGET nlohmann_json::nlohmann_json)
   jiffy_add_headers(nlohmann_json::nlohmann_json ${json_source}/include)
 endif()
 
-jiffy_find(eigen Eigen3::Eigen find_package Eigen3 QUIET NO_MODULE)
-if(NOT TARGET Eigen3::Eigen)
-  jiffy_download(eigen https://gitlab.com/libeigen/eigen/-/archive/3.4.0/eigen-3.4.0.tar.gz)
-  jiffy_add_headers(Eigen3::Eigen ${eigen_source})
-endif()
-
 if(JIFFY_X86_64)
   jiffy_find(xbyak xbyak::xbyak find_package xbyak QUIET)
   if(NOT TARGET xbyak::xbyak)

@@ -19,13 +19,13 @@ endfunction()
 
 # They are empty, so Jiffy cannot be built if it is given one.
 fetch_own(json)
-fetch_own(eigen)
+fetch_own(vixl)
 add_subdirectory(${checkout} jiffy)
 foreach(name IN ITEMS fmt zlib cli11 utf8proc)
   fetch_own(${name})
 endforeach()
 # Each of these is an error if Jiffy has taken the name.
-foreach(target IN ITEMS fmt::fmt-header-only nlohmann_json::nlohmann_json Eigen3::Eigen ZLIB::ZLIB)
+foreach(target IN ITEMS fmt::fmt-header-only nlohmann_json::nlohmann_json ZLIB::ZLIB)
   add_library(${target} INTERFACE IMPORTED)
 endforeach()
 
