@@ -71,11 +71,14 @@ Tensor scale_for(const Tensor& magnitude);
 /// That for the largest element of each matrix, as a 1 × 1 matrix. It has no derivative.
 Tensor scale_of(const Tensor& a);
 
-/// `Composite::routine`, for one that does not take complex numbers.
-template <graph::Routine Routine>
-graph::Routine routine_if_real(Arguments arguments, Dims /*settings*/) {
-  return is_real(arguments[0]) ? Routine : nullptr;
+/// `Composite::routine`, for one that has these for real and for complex matrices.
+template <graph::Routine ForReal, graph::Routine ForComplex = nullptr>
+graph::Routine routine_by_kind(Arguments arguments, Dims /*settings*/) {
+  return is_real(arguments[0]) ? ForReal : ForComplex;
 }
+
+/// The most rows or columns of a blocked algorithm that are worked on between two products.
+inline std::int64_t panel_side(const Tensor& a) { return is_real(a) ? 64 : 32; }
 
 /// The number of a step, as a value and as an index.
 struct Step {

@@ -54,36 +54,69 @@ void factor_cholesky(Workspace& lower, Workspace& upper, std::int64_t side) {
   }
 }
 
-/// `pivot_row` is room for one row.
-template <class D>
-void factor_lu(Workspace& a, std::int64_t rows, std::int64_t columns, double* pivot_row,
-               std::int32_t* pivots) {
-  const std::int64_t vectors = ceil_div(columns, D::kLanes);
+/// The two rows after the matrix's are room for the pivot's row, and for that times i.
+template <class D, class T>
+void factor_lu(Workspace& a, std::int64_t rows, std::int64_t columns, std::int32_t* pivots) {
+  const auto numbers = [&](std::int64_t i) { return reinterpret_cast<T*>(a[i]); };
+  const std::int64_t vectors = ceil_div(columns * kParts<T>, D::kLanes);
+  typename D::Vector* pivot_row = D::at(a[rows]);
   for (std::int64_t k = 0; k < columns; ++k) {
     std::int64_t best = k;
-    double largest = std::abs(a[k][k]);
+    double largest = size_of_parts(numbers(k)[k]);
     for (std::int64_t i = k + 1; i < rows; ++i) {
-      const double magnitude = std::abs(a[i][k]);
-      best = magnitude > largest ? i : best;
-      largest = std::max(largest, magnitude);
+      const double size = size_of_parts(numbers(i)[k]);
+      best = size > largest ? i : best;
+      largest = std::max(largest, size);
     }
     pivots[k] = static_cast<std::int32_t>(best);
     for (std::int64_t v = 0; v < vectors; ++v) {
-      D::at(pivot_row)[v] = D::at(a[best])[v];
+      pivot_row[v] = D::at(a[best])[v];
       D::at(a[best])[v] = D::at(a[k])[v];
-      D::at(a[k])[v] = D::at(pivot_row)[v];
+      D::at(a[k])[v] = pivot_row[v];
     }
-    const double pivot = largest == 0 ? 1 : pivot_row[k];
+    const T pivot = largest == 0 ? 1 : numbers(k)[k];
+    // Complex division is slow, and is kept for a pivot whose reciprocal is out of range.
+    const bool divides = kParts<T> == 1 || !(largest > 1e-300 && largest < 1e300);
+    const T inverse = 1.0 / pivot;
     // The multipliers that share a vector with the columns still to come must stay as they are.
-    const std::int64_t first = k / D::kLanes;
-    std::fill(pivot_row + first * D::kLanes, pivot_row + k + 1, 0.0);
-    for (std::int64_t i = k + 1; i < rows; ++i) {
-      double* row = a[i];
-      const double multiplier = row[k] / pivot;
-      for (std::int64_t v = first; v < vectors; ++v)
-        D::at(row)[v] -= multiplier * D::at(pivot_row)[v];
-      row[k] = multiplier;
+    const std::int64_t first = k * kParts<T> / D::kLanes;
+    std::fill(a[rows] + first * D::kLanes, a[rows] + (k + 1) * kParts<T>, 0.0);
+    if constexpr (kParts<T> == 2) {
+      std::transform(numbers(rows), numbers(rows) + columns, numbers(rows + 1),
+                     [](Complex z) { return Complex(-z.imag(), z.real()); });
     }
+    const typename D::Vector* turned_row = D::at(a[rows + 1]);
+    for (std::int64_t i = k + 1; i < rows; ++i) {
+      typename D::Vector* row = D::at(a[i]);
+      T& element = numbers(i)[k];
+      const T multiplier = divides ? element / pivot : times(element, inverse);
+      for (std::int64_t v = first; v < vectors; ++v) {
+        row[v] -= std::real(multiplier) * pivot_row[v];
+        if constexpr (kParts<T> == 2) row[v] -= multiplier.imag() * turned_row[v];
+      }
+      element = multiplier;
+    }
+  }
+}
+
+template <class T>
+void factor_lu_panel(Arrays arguments, Arrays results) {
+  const std::int64_t columns = results[1].shape.back();
+  // A complex row is its parts in turn.
+  const auto in_parts = [&](graph::HostArray array) {
+    array.shape.resize(results[1].shape.size() + 1);
+    array.shape.back() = columns * kParts<T>;
+    return array;
+  };
+  const graph::HostArray given = in_parts(arguments[0]);
+  const graph::HostArray factors = in_parts(results[0]);
+  const std::int64_t rows = Window(given, 0).rows;
+  Workspace a(rows + 2, columns * kParts<T>);
+  for (std::int64_t at = 0; at < matrix_count(given); ++at) {
+    a.load({given, at});
+    std::int32_t* pivots = reinterpret_cast<std::int32_t*>(results[1].first) + at * columns;
+    with_doubles([&]<class D>(D /*vectors*/) { factor_lu<D, T>(a, rows, columns, pivots); });
+    a.store({factors, at});
   }
 }
 
@@ -115,17 +148,12 @@ void factor_cholesky_panel(Arrays arguments, Arrays results) {
   }
 }
 
-void factor_lu_panel(Arrays arguments, Arrays results) {
-  const Window each(arguments[0], 0);
-  Workspace a(each.rows + 1, each.columns);
-  for (std::int64_t at = 0; at < matrix_count(results[0]); ++at) {
-    a.load({arguments[0], at});
-    std::int32_t* pivots = reinterpret_cast<std::int32_t*>(results[1].first) + at * each.columns;
-    with_doubles([&]<class D>(D /*vectors*/) {
-      factor_lu<D>(a, each.rows, each.columns, a[each.rows], pivots);
-    });
-    a.store({results[0], at});
-  }
+void factor_real_lu_panel(Arrays arguments, Arrays results) {
+  factor_lu_panel<double>(arguments, results);
+}
+
+void factor_complex_lu_panel(Arrays arguments, Arrays results) {
+  factor_lu_panel<Complex>(arguments, results);
 }
 
 }  // namespace jiffy::linalg::host

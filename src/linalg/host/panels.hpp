@@ -9,6 +9,7 @@ namespace jiffy::linalg::host {
 
 void substitute_forward(Arrays arguments, Arrays results);
 void factor_cholesky_panel(Arrays arguments, Arrays results);
-void factor_lu_panel(Arrays arguments, Arrays results);
+void factor_real_lu_panel(Arrays arguments, Arrays results);
+void factor_complex_lu_panel(Arrays arguments, Arrays results);
 
 }  // namespace jiffy::linalg::host

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <complex>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -13,24 +12,15 @@
 namespace jiffy::linalg::host {
 namespace {
 
-using Complex = std::complex<double>;
-
-double conjugate(double x) { return x; }
-Complex conjugate(Complex z) { return std::conj(z); }
-double size_of_parts(Complex z) { return std::abs(z.real()) + std::abs(z.imag()); }
-double size_of_parts(double x) { return std::abs(x); }
-
 /// A square matrix. Work may run a line past the end of a row, and on one more row.
 template <class T>
 class Square {
  public:
-  explicit Square(std::int64_t side) : rows_(side + 1, (side + kLine) * kParts) {}
+  explicit Square(std::int64_t side) : rows_(side + 1, (side + kLine) * kParts<T>) {}
 
   T* operator[](std::int64_t row) { return reinterpret_cast<T*>(rows_[row]); }
 
  private:
-  static constexpr std::int64_t kParts = std::same_as<T, Complex> ? 2 : 1;
-
   Workspace rows_;
 };
 
@@ -59,10 +49,10 @@ struct Mirror {
   }
 
   void apply(T& x, T& y, T& z) const {
-    const T total = x + weights[0] * y + weights[1] * z;
-    x -= t[0] * total;
-    y -= t[1] * total;
-    z -= t[2] * total;
+    const T total = x + times(weights[0], y) + times(weights[1], z);
+    x -= std::real(t[0]) * total;
+    y -= times(t[1], total);
+    z -= times(t[2], total);
   }
 
   /// To three rows, in whole lines.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -16,6 +17,22 @@
 namespace jiffy::linalg::host {
 
 using Arrays = std::span<const graph::HostArray>;
+
+using Complex = std::complex<double>;
+
+/// How many doubles a number is.
+template <class T>
+inline constexpr std::int64_t kParts = std::same_as<T, Complex> ? 2 : 1;
+
+inline double conjugate(double x) { return x; }
+inline Complex conjugate(Complex z) { return std::conj(z); }
+inline double size_of_parts(double x) { return std::abs(x); }
+inline double size_of_parts(Complex z) { return std::abs(z.real()) + std::abs(z.imag()); }
+inline double times(double x, double y) { return x * y; }
+/// Without the test for infinities that keeps `*` from being vectorised.
+inline Complex times(Complex x, Complex y) {
+  return {x.real() * y.real() - x.imag() * y.imag(), x.real() * y.imag() + x.imag() * y.real()};
+}
 
 inline constexpr double kEps = std::numeric_limits<double>::epsilon();
 

@@ -15,23 +15,20 @@ constexpr Composite kBalance{.name = "eig",
                                return {zeros_like(block(sizes[0], slice(0, 1)))};
                              },
                              .push_forward = nullptr,
-                             .routine = routine_if_real<host::find_balance>,
+                             .routine = routine_by_kind<host::find_balance>,
                              .needs_routine = true};
 
-constexpr Composite kHessenberg{.name = "eig",
-                                .expand = [](Arguments arguments, Dims settings) -> Tensors {
-                                  const Tensor x = zeros_like(arguments[0], complex128);
-                                  if (settings[0] == 0) return {main_diagonal(x)};
-                                  return {main_diagonal(x), x, zeros_like(arguments[0])};
-                                },
-                                .push_forward = nullptr,
-                                .routine =
-                                    [](Arguments arguments, Dims /*settings*/) {
-                                      return is_real(arguments[0])
-                                                 ? host::diagonalize_real_hessenberg
-                                                 : host::diagonalize_complex_hessenberg;
-                                    },
-                                .needs_routine = true};
+constexpr Composite kHessenberg{
+    .name = "eig",
+    .expand = [](Arguments arguments, Dims settings) -> Tensors {
+      const Tensor x = zeros_like(arguments[0], complex128);
+      if (settings[0] == 0) return {main_diagonal(x)};
+      return {main_diagonal(x), x, zeros_like(arguments[0])};
+    },
+    .push_forward = nullptr,
+    .routine =
+        routine_by_kind<host::diagonalize_real_hessenberg, host::diagonalize_complex_hessenberg>,
+    .needs_routine = true};
 
 /// The eigenvalues and any vectors, found with the matrix balanced by these factors.
 Tensors eigenpairs_with(const Tensor& a, const Tensor& factors, Dims settings) {

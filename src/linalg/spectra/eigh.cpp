@@ -24,7 +24,7 @@ Tensors expand_tridiagonal(Arguments arguments, Dims settings) {
 constexpr Composite kTridiagonal{.name = "tridiagonal_eigh",
                                  .expand = expand_tridiagonal,
                                  .push_forward = nullptr,
-                                 .routine = routine_if_real<host::diagonalize_tridiagonal>};
+                                 .routine = routine_by_kind<host::diagonalize_tridiagonal>};
 
 Tensors expand_eigh(Arguments arguments, Dims settings) {
   const Tensor& a = arguments[0];

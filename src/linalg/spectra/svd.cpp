@@ -31,7 +31,7 @@ Tensors expand_bidiagonal(Arguments arguments, Dims settings) {
 constexpr Composite kBidiagonal{.name = "bidiagonal_svd",
                                 .expand = expand_bidiagonal,
                                 .push_forward = nullptr,
-                                .routine = routine_if_real<host::diagonalize_bidiagonal>};
+                                .routine = routine_by_kind<host::diagonalize_bidiagonal>};
 
 Tensors expand_svd(Arguments arguments, Dims settings) {
   const Tensor& a = arguments[0];

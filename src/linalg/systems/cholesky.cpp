@@ -7,8 +7,6 @@
 namespace jiffy::linalg {
 namespace {
 
-constexpr std::int64_t kCholeskyColumns = 64;
-
 Tensors expand_cholesky_panel(Arguments arguments, Dims /*settings*/) {
   const std::int64_t side = width(arguments[0]);
   const auto step = [&](const Step& k, Arguments rest) -> Tensors {
@@ -25,7 +23,7 @@ Tensors expand_cholesky_panel(Arguments arguments, Dims /*settings*/) {
 constexpr Composite kCholeskyPanel{.name = "cholesky_panel",
                                    .expand = expand_cholesky_panel,
                                    .push_forward = nullptr,
-                                   .routine = routine_if_real<host::factor_cholesky_panel>};
+                                   .routine = routine_by_kind<host::factor_cholesky_panel>};
 
 /// A pivot that is not positive makes every later one NaN, so the last tells for them all.
 Tensor unless_indefinite(const Tensor& x, const Tensor& last_root, OnFailure on_failure) {
@@ -51,9 +49,9 @@ Tensor factor_by_blocks(const Tensor& a, OnFailure on_failure) {
   const std::int64_t n = height(a);
   // Each panel of the factor takes the place of the matrix's.
   Tensor l = tril(hermitian_part(a));
-  for (std::int64_t done = 0; done < n; done += kCholeskyColumns) {
+  for (std::int64_t done = 0; done < n; done += panel_side(l)) {
     const Slice known = slice(0, done);
-    const Slice columns = slice(done, done + kCholeskyColumns);
+    const Slice columns = slice(done, done + panel_side(l));
     Tensor panel = block(l, from(done), columns);
     if (done > 0) panel -= matmul(block(l, from(done), known), adjoint(block(l, columns, known)));
     panel = apply_composite(kCholeskyPanel, {&panel, 1})[0];
@@ -80,11 +78,11 @@ Tensor change_of_factor(const Tensor& l, const Tensor& change) {
   const auto over_adjoint = [](const Tensor& x, const Tensor& triangle) {
     return adjoint(substitute(triangle, Triangle::lower, adjoint(x)));
   };
-  if (height(l) <= kCholeskyColumns) {
+  if (height(l) <= panel_side(l)) {
     const Tensor both = over_adjoint(substitute(l, Triangle::lower, change), l);
     return matmul(l, where(eye(height(l), bool_), both * 0.5, tril(both)));
   }
-  const std::int64_t half = round_up(height(l) / 2, kCholeskyColumns / 4);
+  const std::int64_t half = round_up(height(l) / 2, panel_side(l) / 4);
   const Slice first = slice(0, half);
   const Slice rest = from(half);
   const Tensor below = block(l, rest, first);

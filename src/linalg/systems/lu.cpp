@@ -12,8 +12,6 @@
 namespace jiffy::linalg {
 namespace {
 
-constexpr std::int64_t kLuColumns = 64;
-
 /// What pivots are chosen by, as in LAPACK.
 Tensor pivot_size(const Tensor& x) { return is_real(x) ? abs(x) : abs(real(x)) + abs(imag(x)); }
 
@@ -40,19 +38,20 @@ Tensors expand_lu_panel(Arguments arguments, Dims /*settings*/) {
 }
 
 /// A matrix that is not wider than it is tall, to its factors and pivots, a column at a time.
-constexpr Composite kLuPanel{.name = "lu_panel",
-                             .expand = expand_lu_panel,
-                             .push_forward = nullptr,
-                             .routine = routine_if_real<host::factor_lu_panel>};
+constexpr Composite kLuPanel{
+    .name = "lu_panel",
+    .expand = expand_lu_panel,
+    .push_forward = nullptr,
+    .routine = routine_by_kind<host::factor_real_lu_panel, host::factor_complex_lu_panel>};
 
 LuFactors factor_by_halves(const Tensor& a) {
   const std::int64_t m = height(a);
   const std::int64_t n = width(a);
-  if (n <= std::min(m, kLuColumns)) {
+  if (n <= std::min(m, panel_side(a))) {
     const Tensors results = apply_composite(kLuPanel, {&a, 1});
     return {results[0], results[1]};
   }
-  const std::int64_t half = n > m ? m : round_up(n / 2, kLuColumns / 4);
+  const std::int64_t half = n > m ? m : round_up(n / 2, panel_side(a) / 4);
   const Slice first = slice(0, half);
   const LuFactors left = factor_by_halves(block(a, {}, first));
   const Tensor right = exchange_rows(block(a, {}, from(half)), left.pivots);

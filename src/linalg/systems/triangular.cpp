@@ -8,9 +8,6 @@
 namespace jiffy::linalg {
 namespace {
 
-/// The rows that are solved between two products.
-constexpr std::int64_t kSubstitutedRows = 64;
-
 bool is_lower(Triangle triangle) {
   return triangle == Triangle::lower || triangle == Triangle::unit_lower;
 }
@@ -29,7 +26,7 @@ Tensors expand_forward_substitution(Arguments arguments, Dims /*settings*/) {
 constexpr Composite kForwardSubstitution{.name = "forward_substitution",
                                          .expand = expand_forward_substitution,
                                          .push_forward = nullptr,
-                                         .routine = routine_if_real<host::substitute_forward>};
+                                         .routine = routine_by_kind<host::substitute_forward>};
 
 Tensor substitute_by_rows(const Tensor& a, Triangle triangle, const Tensor& b) {
   const Tensor matrix = is_unit(triangle) ? with_diagonal(a, ones({1}, a.dtype())) : a;
@@ -39,10 +36,10 @@ Tensor substitute_by_rows(const Tensor& a, Triangle triangle, const Tensor& b) {
 
 Tensor substitute_by_blocks(const Tensor& a, Triangle triangle, const Tensor& b) {
   const std::int64_t n = height(a);
-  if (n <= kSubstitutedRows) return substitute_by_rows(a, triangle, b);
+  if (n <= panel_side(a)) return substitute_by_rows(a, triangle, b);
   Tensor x = zeros_like(b);
-  for (std::int64_t done = 0; done < n; done += kSubstitutedRows) {
-    const std::int64_t next = std::min(done + kSubstitutedRows, n);
+  for (std::int64_t done = 0; done < n; done += panel_side(a)) {
+    const std::int64_t next = std::min(done + panel_side(a), n);
     const Slice known = is_lower(triangle) ? slice(0, done) : from(n - done);
     const Slice rows = is_lower(triangle) ? slice(done, next) : slice(n - next, n - done);
     Tensor rest = block(b, rows);
