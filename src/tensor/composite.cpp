@@ -79,7 +79,9 @@ std::vector<Tensor> apply_composite(const Composite& composite, std::span<const 
 }
 
 std::vector<Tensor> results_of_composite(const Tensor& node) {
-  const graph::Graph& body = *node_of(node).primitive.body;
+  // A long trace may set the node aside between two results.
+  const std::shared_ptr<const graph::Graph> held = node_of(node).primitive.body;
+  const graph::Graph& body = *held;
   std::vector<Tensor> results;
   results.reserve(body.outputs.size());
   for (const graph::NodeId id : body.outputs)

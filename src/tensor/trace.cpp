@@ -103,7 +103,8 @@ void Trace::add(const Tensor& tensor) {
   }
   if (node.trace != trace.id_) return;
   trace.recent_.push_back(tensor);
-  if (trace.recent_.size() >= kBatchOfNodes && !NodeTape::is_open())
+  // Setting a node aside drops its body, from which its results have yet to be recorded.
+  if (trace.recent_.size() >= kBatchOfNodes && !NodeTape::is_open() && !has_body(node.primitive.op))
     trace.draft_.set_aside(std::exchange(trace.recent_, {}));
 }
 

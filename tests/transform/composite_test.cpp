@@ -49,6 +49,18 @@ TEST_P(Composite, TakesDerivativesOfAnyOrderByItsRule) {
   EXPECT_HOLDS(jvp(root_of, four, four).second, {1});
 }
 
+TEST(CompositeInALongTrace, MayEndABatchOfNodes) {
+  // Each root is three nodes, so one of these has a composite at any given place.
+  for (int before = 0; before < 3; ++before) {
+    const auto roots = [&](Tensor x) {
+      for (int turn = 0; turn < before; ++turn) x = abs(x);
+      for (int turn = 0; turn < 2000; ++turn) x = root_of(x);
+      return x;
+    };
+    EXPECT_HOLDS(jit(roots, {.backend = "reference"})(full({}, 81.0)), {1});
+  }
+}
+
 TEST_P(Composite, GivesTheSameByItsRoutineInBatchesAndLoops) {
   const Tensor squares = asarray<float>({1, 16, 256, 81});
   EXPECT_HOLDS(vmap(grad(root_of))(squares), {0.5, 0.125, 1.0 / 32, 1.0 / 18}, 1e-6);
