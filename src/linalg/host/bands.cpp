@@ -126,7 +126,7 @@ double wilkinson_shift(double a, double b, double c) {
 class Band {
  public:
   Band(Arrays arguments, Arrays results)
-      : given_(&arguments[0]),
+      : given_(arguments.data()),
         values_(results[0]),
         side_(given_->shape.back()),
         band_(4, side_),

@@ -66,9 +66,9 @@ Tensor reflect(const Reflections::Group& group, Tensor c, bool is_adjoint) {
 }  // namespace
 
 Tensor Reflections::times(Tensor c) const {
-  for (auto group = groups.rbegin(); group != groups.rend(); ++group) {
-    const Slice rows = from(group->start);
-    c.at(ellipsis, rows, slice()) = reflect(*group, block(c, rows), false);
+  for (std::size_t at = groups.size(); at-- > 0;) {
+    const Slice rows = from(groups[at].start);
+    c.at(ellipsis, rows, slice()) = reflect(groups[at], block(c, rows), false);
   }
   return c;
 }
@@ -83,9 +83,9 @@ Tensor Reflections::adjoint_times(Tensor c) const {
 
 Tensor Reflections::columns(const Tensor& a, std::int64_t count) const {
   Tensor q = identity_for(a, height(a), count);
-  for (auto group = groups.rbegin(); group != groups.rend(); ++group) {
-    const Slice rest = from(group->start);
-    q.at(ellipsis, rest, rest) = reflect(*group, block(q, rest, rest), false);
+  for (std::size_t at = groups.size(); at-- > 0;) {
+    const Slice rest = from(groups[at].start);
+    q.at(ellipsis, rest, rest) = reflect(groups[at], block(q, rest, rest), false);
   }
   return q;
 }

@@ -62,6 +62,7 @@ Tensor part_that_is_read(const Tensor& a, Triangle triangle) {
   return is_lower(triangle) ? tril(a, -gap) : triu(a, gap);
 }
 
+/// That of the transpose.
 Triangle mirrored(Triangle triangle) {
   return static_cast<Triangle>(static_cast<int>(triangle) ^ 1);
 }
@@ -124,7 +125,7 @@ Tensor solve_triangular(const Tensor& a, const Tensor& b, const TriangularOption
   Triangle triangle = options.unit_diagonal ? Triangle::unit_lower : Triangle::lower;
   if (options.lower != (options.transpose == Transpose::none)) triangle = mirrored(triangle);
   return solve_system("solve_triangular", a, b, [&](const Tensor& matrix, const Tensor& right) {
-    const Tensor x = substitute(transposed(matrix, options.transpose), triangle, right);
+    Tensor x = substitute(transposed(matrix, options.transpose), triangle, right);
     if (options.unit_diagonal) return x;
     return guarded(x, has_full_diagonal(matrix), options.on_failure, "solve_triangular",
                    "singular, with a zero on its diagonal");
