@@ -20,14 +20,27 @@ struct Butterfly {
 
   JIFFY_INLINED const Z& term(std::int64_t at) const { return from[at * spacing]; }
   JIFFY_INLINED void put(std::int64_t at, const Z& z) const {
-    to[at * inner] = IsTurned && at > 0 ? z * roots[at * turns] : z;
+    Z& result = to[at * inner];
+    if (IsTurned && at > 0) {
+      result = z * roots[at * turns];
+    } else {
+      result = {z.real, z.imag};
+    }
   }
 
-  JIFFY_INLINED static std::array<Z, 4> of_four(const Z& a, const Z& b, const Z& c, const Z& d) {
-    const Z even = a + c;
-    const Z odd = b + d;
-    return {even + odd, (a - c).less_i_times(b - d), even - odd, (a - c).plus_i_times(b - d)};
-  }
+  /// The transform of four terms. An array of its results would be kept in memory.
+  struct Four {
+    JIFFY_INLINED Four(const Z& a, const Z& b, const Z& c, const Z& d)
+        : zero((a + c) + (b + d)),
+          one((a - c).less_i_times(b - d)),
+          two((a + c) - (b + d)),
+          three((a - c).plus_i_times(b - d)) {}
+
+    Z zero;
+    Z one;
+    Z two;
+    Z three;
+  };
 
   JIFFY_INLINED void two() const {
     const Z a = term(0);
@@ -37,25 +50,27 @@ struct Butterfly {
   }
 
   JIFFY_INLINED void four() const {
-    const std::array<Z, 4> results = of_four(term(0), term(1), term(2), term(3));
-#pragma GCC unroll 4
-    for (std::size_t at = 0; at < 4; ++at) put(static_cast<std::int64_t>(at), results[at]);
+    const Four results(term(0), term(1), term(2), term(3));
+    put(0, results.zero);
+    put(1, results.one);
+    put(2, results.two);
+    put(3, results.three);
   }
 
   JIFFY_INLINED void eight() const {
     constexpr T kDiagonal = std::numbers::sqrt2_v<T> / 2;
-    const std::array<Z, 4> even = of_four(term(0), term(2), term(4), term(6));
-    const std::array<Z, 4> odd = of_four(term(1), term(3), term(5), term(7));
-    const Z first = odd[1].less_i_times(odd[1]) * kDiagonal;
-    const Z third = odd[3].plus_i_times(odd[3]) * kDiagonal;
-    put(0, even[0] + odd[0]);
-    put(4, even[0] - odd[0]);
-    put(1, even[1] + first);
-    put(5, even[1] - first);
-    put(2, even[2].less_i_times(odd[2]));
-    put(6, even[2].plus_i_times(odd[2]));
-    put(3, even[3] - third);
-    put(7, even[3] + third);
+    const Four even(term(0), term(2), term(4), term(6));
+    const Four odd(term(1), term(3), term(5), term(7));
+    const Z first = odd.one.less_i_times(odd.one) * kDiagonal;
+    const Z third = odd.three.plus_i_times(odd.three) * kDiagonal;
+    put(0, even.zero + odd.zero);
+    put(4, even.zero - odd.zero);
+    put(1, even.one + first);
+    put(5, even.one - first);
+    put(2, even.two.less_i_times(odd.two));
+    put(6, even.two.plus_i_times(odd.two));
+    put(3, even.three - third);
+    put(7, even.three + third);
   }
 
   /// Terms that mirror each other share their products, and so do results.

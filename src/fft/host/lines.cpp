@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "base/dims.hpp"
 #include "fft/host/butterflies.hpp"
@@ -35,8 +36,10 @@ class Block {
                          (swaps ? packs[at].real : packs[at].imag)[lane] = from[offset].imag();
                        });
     } else if (lie == Lie::in_columns) {
-      for (std::int64_t at = 0; at < length_; ++at)
+      for (std::int64_t at = 0; at < length_; ++at) {
+        fetch_ahead(from, at);
         packs[at] = Z::load(from + at * count_ + first_).swapped_if(swaps);
+      }
     } else {
       for (std::int64_t start = 0; start < length_; start += kSpan) {
         const std::int64_t at = std::min(start, length_ - kSpan);
@@ -65,7 +68,10 @@ class Block {
                          to[offset] = {pack.real[lane], pack.imag[lane]};
                        });
     } else if (lie == Lie::in_columns) {
-      for (std::int64_t at = 0; at < length_; ++at) result(at).store(to + at * count_ + first_);
+      for (std::int64_t at = 0; at < length_; ++at) {
+        fetch_ahead(to, at);
+        result(at).store(to + at * count_ + first_);
+      }
     } else {
       for (std::int64_t start = 0; start < length_; start += kSpan) {
         const std::int64_t at = std::min(start, length_ - kSpan);
@@ -92,6 +98,16 @@ class Block {
       if ((row & Run) == 0) Z::template exchange<Run>(square[row], square[row | Run], Z::kEachLane);
     }
     if constexpr (2 * Run < Lanes) transpose<2 * Run>(square);
+  }
+
+  /// The core cannot foresee a walk down columns. After a matrix's last block comes the next one's
+  /// first.
+  JIFFY_INLINED void fetch_ahead(const std::complex<T>* matrix, std::int64_t row) const {
+    const std::int64_t next = first_ + kLanes < count_ ? first_ + kLanes : length_ * count_;
+    const std::uintptr_t start = std::bit_cast<std::uintptr_t>(matrix) +
+                       static_cast<std::size_t>(row * count_ + next) * sizeof(*matrix);
+    for (std::size_t done = 0; done < sizeof(Z); done += 64)
+      __builtin_prefetch(std::bit_cast<const void*>(start + done), 0, 2);
   }
 
   JIFFY_INLINED bool moves_vectors(Lie lie) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
@@ -104,16 +105,15 @@ struct Pack {
   Vector imag;
 };
 
-/// Calls `work(Pack(), at)` for packs that cover `count` places. The last may overlap the one
-/// before it, so no place may be both read and written.
-template <class T, std::size_t Lanes, class Work>
-JIFFY_INLINED inline void for_each_pack(std::int64_t count, const Work& work) {
-  constexpr auto kLanes = static_cast<std::int64_t>(Lanes);
-  if constexpr (Lanes > 1) {
-    if (count < kLanes) return for_each_pack<T, Lanes / 2>(count, work);
+/// Calls `work(Z(), row, at)` for packs that cover `count` places in each row, which must fill one.
+/// The last may overlap the one before it, so no place may be both read and written. `work` is
+/// copied, so that the compiler knows that no store changes what it holds.
+template <class Z, class Work>
+JIFFY_INLINED inline void for_each_pack(std::int64_t rows, std::int64_t count, const Work work) {
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (std::int64_t at = 0; at < count; at += Z::kCount)
+      work(Z(), row, std::min(at, count - Z::kCount));
   }
-  for (std::int64_t at = 0; at < count; at += kLanes)
-    work(Pack<T, Lanes>(), at + kLanes <= count ? at : count - kLanes);
 }
 
 }  // namespace jiffy::fft

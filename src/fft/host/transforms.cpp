@@ -9,6 +9,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "base/dims.hpp"
 #include "base/per_thread.hpp"
@@ -22,8 +23,8 @@ namespace {
 
 constexpr std::size_t kNarrowestBytes = 16;
 
-/// Up to this length, a block of rows stays in the first-level cache.
-constexpr std::int64_t kMaxShortRow = 160;
+/// A longer row is not a line, if it can be a matrix: a block of them would outgrow the cache.
+constexpr std::int64_t kMaxLine = 1024;
 /// Work with several passes takes about so many elements through them at a time.
 constexpr std::int64_t kChunkElements = 4096;
 
@@ -74,9 +75,11 @@ std::size_t vector_bytes_for(std::int64_t lanes) {
 template <class T, class Work>
 void for_each_pack_in(std::int64_t rows, std::int64_t count, const Work& work) {
   runtime::with_vectors(vector_bytes_for<T>(count), [&](auto bytes) JIFFY_INLINED {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      for_each_pack<T, bytes() / sizeof(T)>(
-          count, [&](const auto& pack, std::int64_t at) JIFFY_INLINED { work(pack, row, at); });
+    constexpr std::size_t kLanes = bytes() / sizeof(T);
+    if (bytes() > kNarrowestBytes || std::cmp_greater_equal(count, kLanes)) {
+      for_each_pack<Pack<T, kLanes>>(rows, count, work);
+    } else {
+      for_each_pack<Pack<T, 1>>(rows, count, work);
     }
   });
 }
@@ -84,26 +87,35 @@ void for_each_pack_in(std::int64_t rows, std::int64_t count, const Work& work) {
 /// Calls `work(first, count, a, b)` for runs of rows, with two scratch arrays of rows of `width`.
 template <class T, class Work>
 void for_each_chunk(std::int64_t rows, std::int64_t width, const Work& work) {
-  const std::int64_t wanted = kChunkElements / width;
-  // Whole blocks of lines, if they may be short.
-  const std::int64_t most = std::min(rows, wanted > 8 ? round_up(wanted, 16) : wanted + 1);
+  const std::int64_t block = width <= kMaxLine ? lanes_in<T>(runtime::widest_vector_bytes()) : 1;
+  const std::int64_t most = std::min(rows, round_up(ceil_div(kChunkElements, width), block));
   const Scratch<T> scratch(2 * most * width);
   for (std::int64_t first = 0; first < rows; first += most)
     work(first, std::min(most, rows - first), scratch.data(), scratch.data() + most * width);
+}
+
+/// Roughly the time for each element of so many lines. Idle lanes and narrow vectors add to it.
+template <class T>
+double cost_of_lines(std::int64_t count, std::size_t vector_bytes) {
+  const auto lanes = static_cast<double>(round_up(count, lanes_in<T>(vector_bytes)));
+  return lanes / static_cast<double>(count) * (0.25 + 48 / static_cast<double>(vector_bytes));
 }
 
 /// A length as a matrix whose sides both fill vectors, if it has such factors.
 template <class T>
 struct TwoPasses {
   explicit TwoPasses(std::int64_t length) {
-    double least = std::numeric_limits<double>::infinity();
     std::int64_t height = 0;
     for (std::int64_t side = lanes_in<T>(kNarrowestBytes); side * side <= length; ++side) {
       if (length % side != 0) continue;
+      const std::int64_t width = length / side;
+      // A long side outgrows the cache.
+      const double imbalance = std::log2(static_cast<double>(width) / static_cast<double>(side));
       for (std::size_t bytes = vector_bytes_for<T>(side); bytes >= kNarrowestBytes; bytes /= 2) {
-        const double cost = cost_of(side, length / side, bytes);
-        if (cost >= least) continue;
-        least = cost;
+        const double own = (cost_of_lines<T>(side, bytes) + cost_of_lines<T>(width, bytes)) *
+                           (0.6 + imbalance / 32);
+        if (own >= cost) continue;
+        cost = own;
         height = side;
         vector_bytes = bytes;
       }
@@ -114,15 +126,8 @@ struct TwoPasses {
     twiddles = twiddles_for<T>(height, length / height, vector_bytes);
   }
 
-  /// Idle lanes and narrow vectors cost time, and so does a long side, which outgrows the cache.
-  static double cost_of(std::int64_t height, std::int64_t width, std::size_t bytes) {
-    const auto spread = [&](std::int64_t side) {
-      return static_cast<double>(round_up(side, lanes_in<T>(bytes))) / static_cast<double>(side);
-    };
-    const double imbalance = std::log2(static_cast<double>(width) / static_cast<double>(height));
-    return (spread(height) + spread(width) + imbalance / 8) * (1 + 48 / static_cast<double>(bytes));
-  }
-
+  /// As `cost_of_lines`. Infinite without such factors.
+  double cost = std::numeric_limits<double>::infinity();
   std::optional<Stages<T>> columns;
   std::optional<Stages<T>> rows;
   std::vector<T> twiddles;
@@ -139,16 +144,16 @@ void convolve_rows(const std::complex<T>* from, std::complex<T>* to, std::int64_
   for_each_chunk<T>(rows, padded, [&](std::int64_t first, std::int64_t count, auto* a, auto* b) {
     for (std::int64_t row = 0; row < count; ++row)
       std::fill_n(a + row * padded + length, padded - length, 0);
-    for_each_pack_in<T>(count, length, [&]<class Z>(const Z&, auto row, auto at) JIFFY_INLINED {
+    for_each_pack_in<T>(count, length, [=]<class Z>(const Z&, auto row, auto at) JIFFY_INLINED {
       const Z term = Z::load(from + (first + row) * length + at).swapped_if(is_backward);
       (term * Z::load(chirp + at)).store(a + row * padded + at);
     });
     transform_complex<T>(a, b, count, padded, 1, false, 1);
-    for_each_pack_in<T>(count, padded, [&]<class Z>(const Z&, auto row, auto at) JIFFY_INLINED {
+    for_each_pack_in<T>(count, padded, [=]<class Z>(const Z&, auto row, auto at) JIFFY_INLINED {
       (Z::load(b + row * padded + at) * Z::load(filter + at)).store(a + row * padded + at);
     });
     transform_complex<T>(a, b, count, padded, 1, true, scale);
-    for_each_pack_in<T>(count, length, [&]<class Z>(const Z&, auto row, auto at) JIFFY_INLINED {
+    for_each_pack_in<T>(count, length, [=]<class Z>(const Z&, auto row, auto at) JIFFY_INLINED {
       const Z term = Z::load(b + row * padded + at) * Z::load(chirp + at);
       term.swapped_if(is_backward).store(to + (first + row) * length + at);
     });
@@ -228,15 +233,19 @@ void transform_complex(const std::complex<T>* from, std::complex<T>* to, std::in
     return;
   }
   if (needs_convolution(length)) return convolve_rows(from, to, outer, length, is_backward, scale);
-  const bool fills_lanes = length <= kMaxShortRow && outer >= 8;
-  const auto passes = fills_lanes ? nullptr : table_for<TwoPasses<T>>(length);
-  if (passes == nullptr || !passes->columns) {
+  const auto passes = table_for<TwoPasses<T>>(length);
+  const auto& [cost, columns, rows, twiddles, vector_bytes] = *passes;
+  const std::size_t line_bytes = vector_bytes_for<T>(std::min(outer, 2 * length));
+  // Lines get dearer as their buffers leave the first-level cache.
+  const double spill = 1 + static_cast<double>(length) / kMaxLine / 2;
+  const bool are_lines = length <= kMaxLine && outer >= lanes_in<T>(line_bytes) &&
+                         cost_of_lines<T>(outer, line_bytes) * spill < cost;
+  if (are_lines || !columns) {
     transform_lines<T>({*table_for<Stages<T>>(length), outer, from, to, in_rows, in_rows,
                         is_backward, is_backward, scale},
-                       vector_bytes_for<T>(std::min(outer, 2 * length)));
+                       line_bytes);
     return;
   }
-  const auto& [columns, rows, twiddles, vector_bytes] = *passes;
   const Scratch<T> between(length);
   for (std::int64_t at = 0; at < outer * length; at += length) {
     transform_lines<T>({*columns, rows->length(), from + at, between.data(), in_columns, in_rows,
@@ -254,14 +263,15 @@ void transform_reals(const T* from, std::complex<T>* to, std::int64_t rows, std:
   const std::int64_t half = length / 2;
   if (length % 2 == 1) {
     for_each_chunk<T>(rows, length, [&](std::int64_t first, std::int64_t count, auto* a, auto* b) {
-      for_each_pack_in<T>(1, count * length, [&]<class Z>(const Z&, auto, auto at) JIFFY_INLINED {
+      for_each_pack_in<T>(1, count * length, [=]<class Z>(const Z&, auto, auto at) JIFFY_INLINED {
         Z::load_reals(from + first * length + at, Z::kEachLane).store(a + at);
       });
       transform_complex(a, b, count, length, 1, false, scale);
-      for (std::int64_t row = 0; row < count; ++row) {
-        b[row * length].imag(0);
-        std::copy_n(b + row * length, half + 1, to + (first + row) * (half + 1));
-      }
+      std::complex<T>* terms = to + first * (half + 1);
+      for (std::int64_t row = 0; row < count; ++row) terms[row * (half + 1)] = b[row * length].real();
+      for_each_pack_in<T>(count, half, [=]<class Z>(const Z&, auto row, auto at) JIFFY_INLINED {
+        Z::load(b + row * length + at + 1).store(terms + row * (half + 1) + at + 1);
+      });
     });
     return;
   }
@@ -287,13 +297,13 @@ void transform_to_reals(const std::complex<T>* from, T* to, std::int64_t rows, s
       const std::complex<T>* terms = from + first * (half + 1);
       for (std::int64_t row = 0; row < count; ++row)
         a[row * length] = terms[row * (half + 1)].real();
-      for_each_pack_in<T>(count, half, [&]<class Z>(const Z&, auto row, auto at) JIFFY_INLINED {
+      for_each_pack_in<T>(count, half, [=]<class Z>(const Z&, auto row, auto at) JIFFY_INLINED {
         const Z term = Z::load(terms + row * (half + 1) + at + 1);
         term.store(a + row * length + at + 1);
         term.mirrored(Z::kEachLane).store(a + (row + 1) * length - at - Z::kCount);
       });
       transform_complex(a, b, count, length, 1, true, scale);
-      for_each_pack_in<T>(1, count * length, [&]<class Z>(const Z&, auto, auto at) JIFFY_INLINED {
+      for_each_pack_in<T>(1, count * length, [=]<class Z>(const Z&, auto, auto at) JIFFY_INLINED {
         Z::load(b + at).store_reals(to + first * length + at, Z::kEachLane);
       });
     });
