@@ -149,16 +149,19 @@ def call_function(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
 
     def by_jiffy() -> Any:
         positional, named = _translated(function, args, kwargs)
-        if name in _AVERAGES and not is_inexact(_core.dtype(positional[0])):
+        is_transform = name.endswith(("fft", "fft2", "fftn"))
+        if (name in _AVERAGES or is_transform) and not is_inexact(_core.dtype(positional[0])):
             positional = [_core.astype(positional[0], float), *positional[1:]]
-        return _own(name)(*positional, **named)
+        return own(*positional, **named)
 
     if name in _OF_DTYPES:
         return function(
             *(_core.dtype(x) if isinstance(x, _core.Handle) else x for x in args), **kwargs
         )
     # `numpy.emath.sqrt` and `numpy.linalg.trace` are not the functions of those names.
-    is_main = getattr(np, name, None) is function or name in _ELSEWHERE
-    if not is_main or _own(name) is None:
+    own = _own(name) if getattr(np, name, None) is function or name in _ELSEWHERE else None
+    if function.__module__ == "numpy.fft":
+        own = getattr(sys.modules["jiffy.fft"], name, None)
+    if own is None:
         return by_numpy()
     return _prefer_own(name, by_jiffy, by_numpy, [args, list(kwargs.values())])

@@ -174,7 +174,20 @@ def test_derivatives_of_analytic_functions(name: str) -> None:
 
 @pytest.mark.parametrize(
     "name",
-    ["floor", "ceil", "trunc", "signbit", "erf", "erfc", "erfinv", "bitwise_invert", "max", "min", "argmax", "argmin"],
+    [
+        "floor",
+        "ceil",
+        "trunc",
+        "signbit",
+        "erf",
+        "erfc",
+        "erfinv",
+        "bitwise_invert",
+        "max",
+        "min",
+        "argmax",
+        "argmin",
+    ],
 )
 def test_functions_of_one_real_number_refuse(name: str) -> None:
     with pytest.raises(TypeError, match=f"{name}: not defined for complex64"):
@@ -183,7 +196,24 @@ def test_functions_of_one_real_number_refuse(name: str) -> None:
 
 @pytest.mark.parametrize(
     "name",
-    ["less", "less_equal", "greater", "greater_equal", "maximum", "minimum", "atan2", "hypot", "copysign", "logaddexp", "nextafter", "remainder", "floor_divide", "bitwise_and", "make_complex", "clip"],
+    [
+        "less",
+        "less_equal",
+        "greater",
+        "greater_equal",
+        "maximum",
+        "minimum",
+        "atan2",
+        "hypot",
+        "copysign",
+        "logaddexp",
+        "nextafter",
+        "remainder",
+        "floor_divide",
+        "bitwise_and",
+        "make_complex",
+        "clip",
+    ],
 )
 def test_functions_of_two_real_numbers_refuse(name: str) -> None:
     for operands in ((jf.asarray([1j]), 1), (jf.asarray([1.0]), 1j)):

@@ -219,7 +219,7 @@ def test_promotion() -> None:
         assert (jf.zeros(1, other) * 1j).dtype.name == f"complex{expected}"
     assert (jf.asarray(1j) * 0.1).dtype == jf.asarray([1, 2j]).dtype == jf.complex64
     assert jf.stack([1j, jf.float64(1), jf.float32(1)]).dtype == jf.complex128
-    assert (jf.zeros(1, jf.complex128) + [0.1j]).item() == 0.1j
+    assert jf.add(jf.zeros(1, jf.complex128), [0.1j]).item() == 0.1j
     assert jf.can_cast(jf.float32, jf.complex64)
     assert not jf.can_cast(jf.float64, jf.complex64)
     assert jf.finfo(jf.complex128) == jf.finfo(jf.float64)
@@ -262,6 +262,7 @@ def test_unique_and_nonzero() -> None:
         lambda z: z.at[ROWS % 2].max(0),
         lambda z: jf.arange(1j),
         lambda z: jf.linspace(0, 1j, 3, dtype=jf.float32),
+        lambda z: jf.isclose(1, 1, rtol=np.complex64(1j)),
         lambda z: jf.sort(z),
         lambda z: jf.searchsorted(z, z),
         lambda z: z[z],

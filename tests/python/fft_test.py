@@ -113,6 +113,12 @@ def test_under_vmap_loops_and_jit() -> None:
     np.testing.assert_allclose(z, expected, atol=1e-12)
 
 
+def test_numpys_transforms_of_a_tensor_keep_its_derivative() -> None:
+    gradient = jf.grad(lambda x: np.sum(abs(np.fft.fft(x, n=4)) ** 2))(jf.asarray([1.0, 2, 3]))
+    np.testing.assert_allclose(gradient, [8, 16, 24], rtol=1e-6)
+    assert np.fft.rfft(jf.arange(4)).dtype == np.complex128
+
+
 def test_a_nan_stays_in_its_own_row() -> None:
     x = randn(20, 15)
     x[3, 0] = np.nan

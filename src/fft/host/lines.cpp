@@ -105,7 +105,7 @@ class Block {
   JIFFY_INLINED void fetch_ahead(const std::complex<T>* matrix, std::int64_t row) const {
     const std::int64_t next = first_ + kLanes < count_ ? first_ + kLanes : length_ * count_;
     const std::uintptr_t start = std::bit_cast<std::uintptr_t>(matrix) +
-                       static_cast<std::size_t>(row * count_ + next) * sizeof(*matrix);
+                                 static_cast<std::size_t>(row * count_ + next) * sizeof(*matrix);
     for (std::size_t done = 0; done < sizeof(Z); done += 64)
       __builtin_prefetch(std::bit_cast<const void*>(start + done), 0, 2);
   }

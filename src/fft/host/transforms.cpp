@@ -268,7 +268,8 @@ void transform_reals(const T* from, std::complex<T>* to, std::int64_t rows, std:
       });
       transform_complex(a, b, count, length, 1, false, scale);
       std::complex<T>* terms = to + first * (half + 1);
-      for (std::int64_t row = 0; row < count; ++row) terms[row * (half + 1)] = b[row * length].real();
+      for (std::int64_t row = 0; row < count; ++row)
+        terms[row * (half + 1)] = b[row * length].real();
       for_each_pack_in<T>(count, half, [=]<class Z>(const Z&, auto row, auto at) JIFFY_INLINED {
         Z::load(b + row * length + at + 1).store(terms + row * (half + 1) + at + 1);
       });
