@@ -119,6 +119,7 @@ ALL = (
     complex128,
 )
 _BY_NAME = {dtype.name: dtype for dtype in ALL}
+_INEXACT = frozenset(dtype.name for dtype in ALL[ALL.index(float16) :])
 
 
 def _numpy_name(given: Any) -> str | None:
@@ -140,7 +141,7 @@ def as_dtype(given: object) -> DType:
 
 def is_inexact(dtype: DType) -> bool:
     """Whether it is floating-point or complex, and so has derivatives."""
-    return isdtype(dtype, ("real floating", "complex floating"))
+    return dtype.name in _INEXACT
 
 
 def _dtype_of(x: object) -> object:

@@ -1,11 +1,9 @@
-// The composite transforms the second axis from the end. Its settings are a `Kind`, a `Divisor` and
-// the length.
-
 #include "fft/transform.hpp"
 
 #include <array>
 #include <cmath>
 #include <complex>
+#include <utility>
 
 #include "fft/expansion.hpp"
 #include "fft/host/transforms.hpp"
@@ -20,14 +18,24 @@ namespace {
 
 using detail::Application;
 
-struct Settings {
+/// All that a routine is not told by its arrays.
+struct Variant {
+  static constexpr std::int64_t kCount = 24;
+
+  static constexpr Variant numbered(std::int64_t number) {
+    return {static_cast<Kind>(number % 4), static_cast<Divisor>(number / 4 % 3), number >= 12};
+  }
+  std::int64_t number() const {
+    return static_cast<std::int64_t>(kind) + 4 * static_cast<std::int64_t>(divisor) +
+           (is_in_columns ? 12 : 0);
+  }
+  /// The axis that it transforms, of so many.
+  std::size_t axis_of(std::size_t rank) const { return rank - (is_in_columns ? 2 : 1); }
+
   Kind kind;
   Divisor divisor;
-  std::int64_t length;
-
-  static Settings decode(Dims words) {
-    return {static_cast<Kind>(words[0]), static_cast<Divisor>(words[1]), words[2]};
-  }
+  /// Only from complex to complex.
+  bool is_in_columns;
 };
 
 double scale_of(Divisor divisor, std::int64_t length) {
@@ -35,19 +43,26 @@ double scale_of(Divisor divisor, std::int64_t length) {
   return divisor == Divisor::one ? 1 : 1 / (divisor == Divisor::length ? count : std::sqrt(count));
 }
 
-/// For a column of the terms of a real transform, how many of the whole transform's each stands
-/// for.
+/// The elements before an axis, along it, and after it.
+Shape as_three_axes(Dims shape, std::size_t axis) {
+  return {element_count(shape.first(axis)), shape[axis], element_count(shape.subspan(axis + 1))};
+}
+
+/// For each term of a real transform, how many of the whole transform's it stands for.
 Tensor multiplicities(std::int64_t length, DType dtype) {
-  const Tensor places = expand_dims(arange(length / 2 + 1), -1);
+  const Tensor places = arange(length / 2 + 1);
   return where((places == 0) | (2 * places == length), ones({}, real_dtype(dtype)), 2);
 }
 
-std::vector<Tensor> expand_transform(std::span<const Tensor> arguments, Dims words) {
-  const auto [kind, divisor, length] = Settings::decode(words);
+// The composite's settings are the number of its variant, and the length.
+
+std::vector<Tensor> expand_transform(std::span<const Tensor> arguments, Dims settings) {
+  const Variant variant = Variant::numbered(settings[0]);
+  const Kind kind = variant.kind;
+  const std::int64_t length = settings[1];
   Shape shape = arguments[0].shape();
-  const std::size_t axis = shape.size() - 2;
-  Tensor x = jiffy::reshape(arguments[0],
-                            {element_count(Dims(shape).first(axis)), shape[axis], shape.back()});
+  const std::size_t axis = variant.axis_of(shape.size());
+  Tensor x = jiffy::reshape(arguments[0], as_three_axes(shape, axis));
   if (kind == Kind::to_reals) {
     // The weights go by slices, since a table of them would be computed even for the routine.
     const auto part = [&](std::int64_t start, std::int64_t stop) {
@@ -61,21 +76,23 @@ std::vector<Tensor> expand_transform(std::span<const Tensor> arguments, Dims wor
   x = expanded_transform(x, kind == Kind::backward || kind == Kind::to_reals);
   if (kind == Kind::to_reals) x = real(x);
   if (kind == Kind::from_reals) x = x(slice(), slice(0, length / 2 + 1));
-  if (divisor != Divisor::one) x *= scale_of(divisor, length);
+  if (variant.divisor != Divisor::one) x *= scale_of(variant.divisor, length);
   shape[axis] = x.shape(1);
   return {jiffy::reshape(x, shape)};
 }
 
-/// A complex array has one more axis here, of its two parts.
 template <class T>
-void run_on_host(Kind kind, Divisor divisor, const graph::HostArray& from,
-                 const graph::HostArray& to) {
+void run_on_host(Variant variant, const graph::HostArray& from, const graph::HostArray& to) {
   using Complex = std::complex<T>;
-  const Dims shape = kind == Kind::to_reals ? to.shape : from.shape;
-  const std::size_t axis = shape.size() - (kind == Kind::forward || kind == Kind::backward ? 3 : 2);
-  const std::int64_t outer = element_count(shape.first(axis));
-  const std::int64_t length = shape[axis];
-  const auto scale = static_cast<T>(scale_of(divisor, length));
+  const Kind kind = variant.kind;
+  // A complex array has one more axis here, of its two parts.
+  const Dims shape = kind == Kind::to_reals     ? Dims(to.shape)
+                     : kind == Kind::from_reals ? Dims(from.shape)
+                                                : Dims(from.shape).first(from.shape.size() - 1);
+  const Shape extents = as_three_axes(shape, variant.axis_of(shape.size()));
+  const std::int64_t outer = extents[0];
+  const std::int64_t length = extents[1];
+  const auto scale = static_cast<T>(scale_of(variant.divisor, length));
   const auto* terms = reinterpret_cast<const Complex*>(from.first);
   auto* results = reinterpret_cast<Complex*>(to.first);
   if (kind == Kind::from_reals) {
@@ -83,44 +100,44 @@ void run_on_host(Kind kind, Divisor divisor, const graph::HostArray& from,
   } else if (kind == Kind::to_reals) {
     transform_to_reals(terms, reinterpret_cast<T*>(to.first), outer, length, scale);
   } else {
-    transform_complex(terms, results, outer, length, shape[axis + 1], kind == Kind::backward,
-                      scale);
+    transform_complex(terms, results, outer, length, extents[2], kind == Kind::backward, scale);
   }
 }
 
-template <Kind TheKind, Divisor TheDivisor>
+template <std::int64_t Number>
 void routine(std::span<const graph::HostArray> arguments,
              std::span<const graph::HostArray> results) {
   const auto run = results[0].dtype == float64 ? run_on_host<double> : run_on_host<float>;
-  run(TheKind, TheDivisor, arguments[0], results[0]);
+  run(Variant::numbered(Number), arguments[0], results[0]);
 }
 
-template <Kind TheKind>
-constexpr std::array<graph::Routine, 3> kRoutinesOf{routine<TheKind, Divisor::one>,
-                                                    routine<TheKind, Divisor::root_of_length>,
-                                                    routine<TheKind, Divisor::length>};
-
-graph::Routine choose_routine(std::span<const Tensor> /*arguments*/, Dims words) {
-  constexpr std::array kRoutines{kRoutinesOf<Kind::forward>, kRoutinesOf<Kind::backward>,
-                                 kRoutinesOf<Kind::from_reals>, kRoutinesOf<Kind::to_reals>};
-  return kRoutines[static_cast<std::size_t>(words[0])][static_cast<std::size_t>(words[1])];
+graph::Routine choose_routine(std::span<const Tensor> /*arguments*/, Dims settings) {
+  static constexpr auto kRoutines =
+      []<std::int64_t... Number>(std::integer_sequence<std::int64_t, Number...>) {
+        return std::to_array<graph::Routine>({routine<Number>...});
+      }(std::make_integer_sequence<std::int64_t, Variant::kCount>());
+  return kRoutines[static_cast<std::size_t>(settings[0])];
 }
 
-Tensor apply(const Tensor& x, const Settings& settings);
+Tensor apply_transform(const Tensor& x, Variant variant, std::int64_t length);
 
 std::vector<Tensor> push_transform(const Application& use, std::span<const Tensor> tangents) {
-  return {apply(tangents[0], Settings::decode(use.settings))};
+  return {apply_transform(tangents[0], Variant::numbered(use.settings[0]), use.settings[1])};
 }
 
 std::vector<Tensor> pull_transform(const Application& use, std::span<const Tensor> cotangents,
                                    const std::vector<bool>& /*wanted*/) {
-  const auto [kind, divisor, length] = Settings::decode(use.settings);
+  const Variant own = Variant::numbered(use.settings[0]);
+  const std::int64_t length = use.settings[1];
+  const auto adjoint = [&](Kind kind, const Tensor& x) {
+    return apply_transform(x, {kind, own.divisor, own.is_in_columns}, length);
+  };
   const Tensor& t = cotangents[0];
-  if (kind == Kind::from_reals)
-    return {apply(t / multiplicities(length, t.dtype()), {Kind::to_reals, divisor, length})};
-  if (kind == Kind::to_reals)
-    return {apply(t, {Kind::from_reals, divisor, length}) * multiplicities(length, t.dtype())};
-  return {apply(t, {kind == Kind::forward ? Kind::backward : Kind::forward, divisor, length})};
+  if (own.kind == Kind::from_reals)
+    return {adjoint(Kind::to_reals, t * (1 / multiplicities(length, t.dtype())))};
+  if (own.kind == Kind::to_reals)
+    return {adjoint(Kind::from_reals, t) * multiplicities(length, t.dtype())};
+  return {adjoint(own.kind == Kind::forward ? Kind::backward : Kind::forward, t)};
 }
 
 constexpr detail::Composite kTransform{.name = "fft",
@@ -129,29 +146,25 @@ constexpr detail::Composite kTransform{.name = "fft",
                                        .pull_back = pull_transform,
                                        .routine = choose_routine};
 
-Tensor apply(const Tensor& x, const Settings& settings) {
-  const std::array words{static_cast<std::int64_t>(settings.kind),
-                         static_cast<std::int64_t>(settings.divisor), settings.length};
-  return detail::apply_composite(kTransform, {&x, 1}, words)[0];
+Tensor apply_transform(const Tensor& x, Variant variant, std::int64_t length) {
+  return detail::apply_composite(kTransform, {&x, 1}, std::array{variant.number(), length})[0];
 }
 
 }  // namespace
 
 Tensor transform_along(const Tensor& x, std::size_t axis, std::int64_t length, Kind kind,
                        Divisor divisor) {
-  Shape shape = x.shape();
-  const std::size_t last = shape.size() - 1;
-  const std::int64_t inner = element_count(Dims(shape).subspan(axis + 1));
-  const bool is_complex_to_complex = kind == Kind::forward || kind == Kind::backward;
-  if (inner != 1 && !(is_complex_to_complex && suits_columns(length, inner))) {
-    const Tensor rows = detail::move_axes(x, axis, last);
-    return detail::move_axes(transform_along(rows, last, length, kind, divisor), last, axis);
+  const std::size_t last = x.shape().size() - 1;
+  const std::int64_t inner = as_three_axes(x.shape(), axis)[2];
+  if ((kind == Kind::forward || kind == Kind::backward) && suits_columns(length, inner)) {
+    Shape matrices(Dims(x.shape()).first(axis + 1));
+    matrices.push_back(inner);
+    const Tensor result =
+        apply_transform(jiffy::reshape(x, matrices), {kind, divisor, true}, length);
+    return jiffy::reshape(result, x.shape());
   }
-  const Tensor result =
-      apply(jiffy::reshape(x, {element_count(Dims(shape).first(axis)), shape[axis], inner}),
-            {kind, divisor, length});
-  shape[axis] = result.shape(1);
-  return jiffy::reshape(result, shape);
+  const Tensor rows = detail::move_axes(x, axis, last);
+  return detail::move_axes(apply_transform(rows, {kind, divisor, false}, length), last, axis);
 }
 
 }  // namespace jiffy::fft

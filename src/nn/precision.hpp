@@ -7,7 +7,14 @@
 namespace jiffy::nn {
 
 /// `x`, in float32 unless it is float64.
-inline Tensor precise(const Tensor& x) { return x.dtype() == float64 ? x : astype(x, float32); }
+inline Tensor precise(const Tensor& x) {
+  if (is_complex(x.dtype())) {
+    throw Error("activations, normalisation, dropout and attention are not defined for " +
+                    to_string(x.dtype()) + "; take real, imag or abs of it first",
+                Error::Kind::type);
+  }
+  return x.dtype() == float64 ? x : astype(x, float32);
+}
 
 /// `x`, in the dtype in which a result of `dtype` is computed.
 inline Tensor precise_for(DType dtype, const Tensor& x) {

@@ -17,7 +17,8 @@ struct Type {
   bool operator==(const Type&) const = default;
 };
 
-inline Type type_of(const Tensor& x) { return {node_of(x).dtype, node_of(x).weak}; }
+inline Type type_of(const Node& node) { return {node.dtype, node.weak}; }
+inline Type type_of(const Tensor& x) { return type_of(node_of(x)); }
 
 /// Weak only if both are. Throws if no dtype holds both.
 Type promote(const char* operation, Type a, Type b);

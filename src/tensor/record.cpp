@@ -207,7 +207,8 @@ Tensor record(graph::Primitive primitive, std::span<const Tensor> inputs, const 
 
 Tensor map(Fn fn, std::initializer_list<TensorRef> operands, DType dtype, bool weak) {
   const Tensor& last = std::rbegin(operands)->tensor;
-  const DType operand = node_of(last).dtype;
+  const Node& last_node = node_of(last);
+  const DType operand = last_node.dtype;
   if (is_complex(operand) && !only_moves_bits(fn))
     return map_complex(fn, operands.begin()->tensor, last, weak);
   if (is_half(operand) && !only_moves_bits(fn)) {
@@ -219,8 +220,8 @@ Tensor map(Fn fn, std::initializer_list<TensorRef> operands, DType dtype, bool w
   }
   std::array<Node*, 3> inputs{};
   std::ranges::transform(operands, inputs.begin(), [](TensorRef x) { return &node_of(x.tensor); });
-  return record({.op = Op::map, .fn = fn}, Operands(inputs.data(), operands.size()), last.shape(),
-                dtype, weak);
+  return record({.op = Op::map, .fn = fn}, Operands(inputs.data(), operands.size()),
+                last_node.shape, dtype, weak);
 }
 
 Tensor alias(const Tensor& x, Fn fn) { return map(fn, {x}, x.dtype(), node_of(x).weak); }

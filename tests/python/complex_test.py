@@ -163,6 +163,11 @@ def test_many_terms_of_a_gradient_are_added_in_a_wider_dtype() -> None:
     assert gradient.item() == pytest.approx(10_000 + 10_000j, rel=1e-6)
 
 
+def test_a_running_total_does_not_drift() -> None:
+    last = jf.cumulative_sum(jf.full(100_000, 0.1 + 0.1j))[-1]
+    assert last.item() == pytest.approx(10_000 + 10_000j, rel=1e-6)
+
+
 def test_jacobians() -> None:
     x, z = np.array([0.5, 2.0]), np.array([3 + 4j, 1j])
     np.testing.assert_allclose(

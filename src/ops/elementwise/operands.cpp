@@ -1,5 +1,7 @@
 #include "ops/elementwise/operands.hpp"
 
+#include <algorithm>
+
 #include "base/fail.hpp"
 #include "ops/elementwise/complex.hpp"
 #include "ops/elementwise/exact_integers.hpp"
@@ -47,32 +49,36 @@ Tensor as_operand(const char* name, const Tensor& x, Type type, const Shape& sha
 
 std::pair<Tensor, Tensor> operands_for(const char* name, graph::Fn fn, const Tensor& a,
                                        const Tensor& b) {
-  const Type type = computing_type(name, fn, promote(name, type_of(a), type_of(b)));
-  const Shape shape = common_shape(name, node_of(a).shape, node_of(b).shape);
+  const Node& left = node_of(a);
+  const Node& right = node_of(b);
+  const Type type = computing_type(name, fn, promote(name, type_of(left), type_of(right)));
+  const Shape shape = common_shape(name, left.shape, right.shape);
   return {as_operand(name, a, type, shape), as_operand(name, b, type, shape)};
 }
 
 Tensor apply_unary(graph::Fn fn, const Tensor& x) {
-  if (is_complex(node_of(x).dtype)) return apply_complex(fn, x);
+  const Node& node = node_of(x);
+  if (is_complex(node.dtype)) return apply_complex(fn, x);
   const char* name = graph::traits(fn).name;
-  const Type type = computing_type(name, fn, type_of(x));
-  Tensor result = map(fn, {as_operand(name, x, type, x.shape())}, type.dtype, type.weak);
+  const Type type = computing_type(name, fn, type_of(node));
+  Tensor result = map(fn, {as_operand(name, x, type, node.shape)}, type.dtype, type.weak);
   if (type.weak && type.dtype == int64) return checked_plain_integer(fn, x, x, result);
   return result;
 }
 
 Tensor apply_binary(const char* name, graph::Fn fn, const Tensor& a, const Tensor& b) {
-  const Type type = type_of(a);
-  if (is_complex(type.dtype) || is_complex(node_of(b).dtype)) return apply_complex(name, fn, a, b);
-  const bool weak = type.weak && type_of(b).weak;
+  const Node& left = node_of(a);
+  const Node& right = node_of(b);
+  if (is_complex(std::max(left.dtype, right.dtype))) return apply_complex(name, fn, a, b);
+  const Type type = type_of(left);
+  const bool weak = left.weak && right.weak;
   const auto apply = [&](const Tensor& first, const Tensor& second) {
     if (graph::is_comparison(fn)) return map(fn, {first, second}, bool_);
     const DType dtype = node_of(first).dtype;
     if (!weak || dtype != int64) return map(fn, {first, second}, dtype, weak);
     return checked_plain_integer(fn, first, second, map(fn, {first, second}, int64, true));
   };
-  if (type == type_of(b) && computing_type(name, fn, type) == type &&
-      node_of(a).shape == node_of(b).shape)
+  if (type == type_of(right) && computing_type(name, fn, type) == type && left.shape == right.shape)
     return apply(a, b);
   const auto [first, second] = operands_for(name, fn, a, b);
   return apply(first, second);

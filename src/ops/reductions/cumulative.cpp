@@ -41,7 +41,8 @@ class RunningTotal {
   RunningTotal(Fn combine, DType dtype)
       : combine_(combine),
         dtype_(dtype),
-        carried_(combine == Fn::add && is_floating(dtype) ? float64 : arithmetic_type(dtype)) {}
+        carried_(combine == Fn::add && is_inexact(dtype) ? widest_type(dtype)
+                                                         : arithmetic_type(dtype)) {}
 
   Tensor last(const Tensor& terms) const {
     const Tensor start = initial(terms);
@@ -74,7 +75,7 @@ class RunningTotal {
   Tensor rounded(const Tensor& total) const { return detail::convert(total, dtype_); }
 
   Tensor after(const Tensor& total, const Tensor& term) const {
-    const detail::AuxiliaryScope auxiliary(dtype_ != float64);
+    const detail::AuxiliaryScope auxiliary(real_dtype(dtype_) != float64);
     return detail::map(combine_, {total, detail::convert(term, carried_)}, carried_);
   }
   Tensor after_all(Tensor total, const Tensor& terms) const {
