@@ -6,6 +6,7 @@
 // the eigenvectors of A, an iteration is one real system and one complex, each the state's size.
 
 #include <array>
+#include <complex>
 #include <memory>
 
 #include "integrate/stepper.hpp"
@@ -54,12 +55,13 @@ Tensors times(const Matrix& matrix, const Tensors& values) {
   return products;
 }
 
-/// Solves for some values like the state, joined end to end.
-Tensors solve_joined(const LuFactors& factors, const Tensors& values) {
-  const Tensor joined = stack(values);
-  const Tensor solved = lu_solve(factors, flatten(joined), {.on_failure = OnFailure::nan});
-  return unstack(reshape(solved, joined.shape()));
+/// For a right side of any shape, taken as one vector.
+Tensor solve_flat(const LuFactors& factors, const Tensor& right) {
+  return reshape(lu_solve(factors, flatten(right), {.on_failure = OnFailure::nan}), right.shape());
 }
+
+/// Two real values as one complex one.
+Tensor paired(const Tensor& a, const Tensor& b) { return a + b * std::complex<double>(0, 1); }
 
 /// The interpolant's terms after the first.
 Tensors rise_terms(const Tensors& z) {
@@ -70,7 +72,7 @@ Tensors rise_terms(const Tensors& z) {
   return {z[2], bend_at(0) - kNodes[0] * change, change};
 }
 
-/// The factors of both systems. The complex one is a real one of twice the size.
+/// The factors of the real system, and of the complex one.
 struct Systems {
   LuFactors single;
   LuFactors pair;
@@ -169,22 +171,23 @@ class RadauStepper final : public Stepper {
   /// The stages are a root, so their derivatives are implicit. An iteration from them with the
   /// exact Jacobians leaves their values, and makes one more order of derivatives right.
   Step retake(const Point& from, const Tensor& h, const Tensors& stages) const override {
-    std::vector<Tensors> blocks(kNodes.size());
+    Tensors columns;
     for (std::size_t node = 0; node < kNodes.size(); ++node) {
       const Tensor jacobian =
           h * problem_.jacobian(from.t + kNodes[node] * h, from.y + stages[node], true);
-      for (std::size_t row = 0; row < blocks.size(); ++row)
-        blocks[row].push_back(kWeights[row][node] * jacobian);
+      Tensors blocks;
+      for (const Triple& row : kWeights) blocks.push_back(row[node] * jacobian);
+      columns.push_back(concat(blocks));
     }
     const LuFactors factors =
-        linalg::lu_factor(eye(3 * size_, problem_.dtype) - stop_gradient(joined_blocks(blocks)));
+        linalg::lu_factor(eye(3 * size_, problem_.dtype) - stop_gradient(concat(columns, 1)));
     Tensors z = stages;
     for (std::size_t order = 0; order < derivative_order(); ++order) {
       const auto miss = [&](const Tensor& slope, const Tensor& rise) {
         return variation_of(h * slope - rise);
       };
       const Tensors misses = tree::map(miss, times(kWeights, slopes_at(from, h, z)), z);
-      z = tree::map(add, z, solve_joined(factors, misses));
+      z = tree::map(add, z, unstack(solve_flat(factors, stack(misses))));
     }
     return step_to(from, h, z);
   }
@@ -197,19 +200,14 @@ class RadauStepper final : public Stepper {
   }
 
  private:
-  static Tensor joined_blocks(const std::vector<Tensors>& blocks) {
-    Tensors rows;
-    for (const Tensors& row : blocks) rows.push_back(concat(row, 1));
-    return concat(rows);
-  }
-
   Memory blank_memory() const {
-    const auto blank_factors = [&](std::int64_t size) {
-      return LuFactors{zeros({size, size}, problem_.dtype), zeros({size}, int32)};
+    const auto blank_factors = [&](DType dtype) {
+      return LuFactors{zeros({size_, size_}, dtype), zeros({size_}, int32)};
     };
     const Tensor zero = zeros({}, problem_.dtype);
     return {.jacobian = zeros({size_, size_}, problem_.dtype),
-            .systems = {blank_factors(size_), blank_factors(2 * size_)},
+            .systems = {blank_factors(problem_.dtype),
+                        blank_factors(result_type(problem_.dtype, complex64))},
             .needs_jacobian = ones({}, bool_),
             .is_current = zeros({}, bool_),
             .factored_h = zero,
@@ -222,10 +220,8 @@ class RadauStepper final : public Stepper {
   /// Given the Jacobian times the step's size.
   Systems factored(const Tensor& scaled) const {
     const Tensor identity = eye(size_, problem_.dtype);
-    const Tensor diagonal = kAlpha * identity - scaled;
     return {linalg::lu_factor(kGamma * identity - scaled),
-            linalg::lu_factor(
-                joined_blocks({{diagonal, kBeta * identity}, {-kBeta * identity, diagonal}}))};
+            linalg::lu_factor(std::complex(kAlpha, -kBeta) * identity - scaled)};
   }
 
   Tensors slopes_at(const Point& from, const Tensor& h, const Tensors& z) const {
@@ -258,8 +254,8 @@ class RadauStepper final : public Stepper {
           tree::map([&](const Tensor& slope, const Tensor& rise) { return h * slope - rise; },
                     times(kToModes, slopes_at(from, h, times(kFromModes, last.modes))),
                     times(kEigenvalues, last.modes));
-      Tensors changes = solve_joined(systems.pair, {misses[1], misses[2]});
-      changes.insert(changes.begin(), solve_joined(systems.single, {misses[0]})[0]);
+      const Tensor both = solve_flat(systems.pair, paired(misses[1], misses[2]));
+      const Tensors changes{solve_flat(systems.single, misses[0]), real(both), imag(both)};
       const Tensor change = sqrt(problem_.squared_norm(stack(changes), unit) * (1.0 / 3));
       const Tensor rate = change / last.change;
       const Tensor has_rate = last.count > 0;
@@ -290,7 +286,7 @@ class RadauStepper final : public Stepper {
                                      const LuFactors& factors, const Tensor& is_again) const {
     const Tensor unit = problem_.tolerance(maximum(abs(from.y), abs(step.y)));
     const auto estimate = [&](const Tensor& slope) {
-      return solve_joined(factors, {h * slope + weighted_sum(kErrorWeights, step.stages)})[0];
+      return solve_flat(factors, h * slope + weighted_sum(kErrorWeights, step.stages));
     };
     const Tensor first = estimate(from.f);
     const Tensor squared = problem_.squared_norm(first, unit);
