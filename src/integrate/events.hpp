@@ -1,6 +1,6 @@
 #pragma once
 
-#include "integrate/history.hpp"
+#include "integrate/stepper.hpp"
 
 namespace jiffy::integrate {
 

@@ -19,7 +19,7 @@ class ExplicitStepper final : public Stepper {
   Traits traits() const override {
     return {.error_order = tableau_.error_order,
             .stages = tableau_.last + 1,
-            .terms = 4 + std::ssize(tableau_.interpolant),
+            .terms = 4 + tableau_.interpolant.size(),
             .slopes_for_terms = static_cast<std::int64_t>(tableau_.stages.size() - tableau_.last)};
   }
 

@@ -1,4 +1,5 @@
-// The loop of `solve_ivp`. Each turn *attempts* a step, and *commits* it if it is accepted.
+// The loop of `solve_ivp`. Each turn *attempts* a step, and *commits* it if it is accepted. With
+// `t_eval`, a scan around the loop stops it at each of those times, and interpolates the last step.
 //
 // No derivative goes through an attempt: a rejected one may be all NaN, which even a cotangent of 0
 // would spread. So under a derivative, committing takes the step again, with a size of 0 if it was
@@ -12,16 +13,15 @@
 #include <memory>
 
 #include "integrate/events.hpp"
-#include "integrate/history.hpp"
 #include "integrate/stepper.hpp"
 #include "integrate/tableau.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/debug.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/manipulation.hpp"
-#include "jiffy/ops/sorting.hpp"
 #include "jiffy/transform/control_flow.hpp"
 #include "jiffy/transform/custom_jvp.hpp"
+#include "jiffy/transform/scan.hpp"
 
 namespace jiffy::integrate {
 namespace {
@@ -55,11 +55,12 @@ struct Progress {
   Tensors memory;
   Pending pending;
   Work work;
-  /// How many of the times in `t_eval` the steps have passed.
-  Tensor passed;
-  std::optional<History> history;
+  /// The key of the last accepted step's end, before which it is minus infinity.
+  Tensor reached;
+  /// That step's, if anything will read it.
+  Interpolant interpolant;
   Watch watch;
-  JIFFY_FIELDS(outcome, point, step_size, memory, pending, work, passed, history, watch);
+  JIFFY_FIELDS(outcome, point, step_size, memory, pending, work, reached, interpolant, watch);
 };
 
 std::unique_ptr<Stepper> stepper_for(const Problem& problem) {
@@ -77,14 +78,34 @@ class Solver {
         is_differentiated_(derivative_order() > 0) {}
 
   Solution solve() const {
-    const auto is_running = [](const Progress& now) { return now.outcome == kRunning; };
-    const auto turn = [&](const Progress& now) {
-      return is_differentiated_ ? attempt(commit(now)) : commit(attempt(now));
+    const Tensor endless = full({}, inf, problem_.dtype);
+    if (!problem_.t_eval) return solution(advanced(beginning(), endless), {});
+    const auto to_next_time = [&](const Progress& before, const std::pair<Tensor, Tensor>& next) {
+      const auto& [t, key] = next;
+      const Progress now = advanced(before, key);
+      const Tensor is_reached = now.reached >= key;
+      const Tensor y = now.interpolant.at(where(is_reached, t, now.interpolant.start));
+      return std::pair(now, where(is_reached, y, nan));
     };
-    return solution(while_loop(is_running, turn, beginning()));
+    // A further key, which no step reaches, takes the solve on to its end.
+    const auto extended = [&](const Tensor& x) { return concat({x, expand_dims(endless, 0)}); };
+    const auto [last, states] = scan(
+        to_next_time, beginning(), std::pair(extended(*problem_.t_eval), extended(problem_.keys)));
+    return solution(last, moveaxis(states(slice(0, -1)), 0, -1));
   }
 
  private:
+  /// Once a step has reached this key, or the solve has stopped.
+  Progress advanced(const Progress& first, const Tensor& key) const {
+    const auto goes_on = [&](const Progress& now) {
+      return (now.outcome == kRunning) & ~(now.reached >= key);
+    };
+    const auto turn = [&](const Progress& now) {
+      return is_differentiated_ ? attempt(commit(now, key)) : commit(attempt(now), key);
+    };
+    return while_loop(goes_on, turn, first);
+  }
+
   /// Hairer, Nørsett and Wanner's guess, from the sizes of the state and its first two derivatives.
   Tensor first_step_size() const {
     const Tensor unit = problem_.tolerance(abs(start_.y));
@@ -107,9 +128,6 @@ class Solver {
     const Tensor running = full({}, kRunning);
     const Tensor no = zeros({}, bool_);
     const Tensor blank = zeros_like(start_.y);
-    std::optional<History> history;
-    if (problem_.t_eval || !problem_.options.events.empty())
-      history.emplace(problem_, traits.terms);
     return {
         .outcome = running,
         .point = start_,
@@ -122,8 +140,8 @@ class Solver {
                     .outlook = running,
                     .work = Work::of(0, 0)},
         .work = Work::of(0, problem_.first_step ? 1 : 2),
-        .passed = zeros({}, int64),
-        .history = history,
+        .reached = full_like(start_.t, -inf),
+        .interpolant = {start_.t, zeros_like(start_.t), Tensors(traits.terms, blank)},
         .watch = Watch(problem_, start_.t, start_.y)};
   }
 
@@ -153,7 +171,7 @@ class Solver {
     return now;
   }
 
-  Progress commit(Progress now) const {
+  Progress commit(Progress now, const Tensor& key) const {
     const Pending& pending = now.pending;
     const Point from = now.point;
     const auto if_accepted = [&](const Tensor& x, const Tensor& otherwise) {
@@ -175,31 +193,22 @@ class Solver {
     const Tensor has_event =
         now.watch.advance(problem_, now.point.t, now.point.y, pending.is_accepted);
     now.outcome = where(has_event, kAtEvent, where(pending.is_last, kAtEnd, outcome));
-    if (!now.history) return now;
 
-    const Tensor key = problem_.direction * stop_gradient(now.point.t);
-    const Tensor passed_before = now.passed;
-    if (problem_.t_eval)
-      now.passed = if_accepted(searchsorted(problem_.keys, key, {.side = Side::right}), now.passed);
-    const Tensor is_needed = (now.passed > passed_before) | has_event;
-    now.history->write({from.t, h, stepper_->terms(from, h, step, is_needed)}, key,
-                       is_needed & ~has_event);
+    now.reached = if_accepted(problem_.direction * stop_gradient(now.point.t), now.reached);
+    const Tensor is_needed = (now.reached >= key) | has_event;
+    now.interpolant = {from.t, h, stepper_->terms(from, h, step, is_needed)};
     now.work.slopes += where(is_needed, stepper_->traits().slopes_for_terms, 0);
     return now;
   }
 
-  /// The states at `t_eval`, along a last axis.
-  Tensor states_at_times(const Progress& last, const Stop& stop) const {
-    const Tensor& times = *problem_.t_eval;
-    const Tensor is_reached = (arange(times.size()) < last.passed) &
-                              (problem_.keys <= problem_.direction * stop_gradient(stop.t));
-    const Interpolant steps = last.history->covering(problem_.keys);
-    const Tensor states = moveaxis(steps.at(where(is_reached, times, steps.start)), 0, -1);
+  /// The interpolated states at `t_eval`, but for those beyond an event.
+  Tensor states_until(const Stop& stop, const Tensor& states) const {
     // An empty span has no interpolant for a derivative in these times to go through.
     const Tensor is_empty = problem_.t0 == problem_.t1;
     const Tensor drift = expand_dims(where(is_empty & isfinite(start_.f), start_.f, 0), -1) *
-                         where(is_empty, variation_of(times - problem_.t1), 0);
-    return where(is_reached, is_differentiated_ ? states + drift : states, nan);
+                         where(is_empty, variation_of(*problem_.t_eval - problem_.t1), 0);
+    const Tensor is_before = problem_.keys <= problem_.direction * stop.t;
+    return where(is_before, is_differentiated_ ? states + drift : states, nan);
   }
 
   /// `x`, unless a failure is to be an error.
@@ -221,14 +230,14 @@ class Solver {
     return x;
   }
 
-  Solution solution(const Progress& last) const {
+  Solution solution(const Progress& last, const Tensor& states) const {
     const auto result = [&](const Tensor& x) { return unless_failed(x, last.outcome); };
     Stop stop{last.point.t, where(last.outcome < 0, nan, last.point.y)};
     if (!problem_.options.events.empty())
-      stop = first_event(problem_, last.watch, last.history->latest(), stop);
+      stop = first_event(problem_, last.watch, last.interpolant, stop);
     Solution solved{
         .t = result(problem_.t_eval.value_or(stack({start_.t, stop.t}))),
-        .y = result(problem_.t_eval ? states_at_times(last, stop) : stack({start_.y, stop.y}, -1)),
+        .y = result(problem_.t_eval ? states_until(stop, states) : stack({start_.y, stop.y}, -1)),
         .status = maximum(last.outcome, -1),
         .t_events = {},
         .y_events = {},

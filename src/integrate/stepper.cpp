@@ -17,6 +17,10 @@ Tensor interpolate(std::span<const Tensor> terms, const Tensor& s) {
   return sum;
 }
 
+Tensor Interpolant::at(const Tensor& t) const {
+  return interpolate(terms, where(h == 0, 1, (t - start) / where(h == 0, 1, h)));
+}
+
 Tensor weighted_sum(std::span<const double> weights, std::span<const Tensor> values) {
   Tensor sum;
   for (std::size_t at = 0; at < weights.size(); ++at) {

@@ -60,6 +60,17 @@ struct Trial {
 /// `terms[0] + s (terms[1] + (1 - s) (terms[2] + s (terms[3] + ...)))`.
 Tensor interpolate(std::span<const Tensor> terms, const Tensor& s);
 
+/// The state as a function of time, over a step.
+struct Interpolant {
+  Tensor start;
+  Tensor h;
+  Tensors terms;
+  JIFFY_FIELDS(start, h, terms);
+
+  /// A step of size 0 gives its end.
+  Tensor at(const Tensor& t) const;
+};
+
 /// The sum of the first few values times their weights, which leaves out the weights of 0.
 Tensor weighted_sum(std::span<const double> weights, std::span<const Tensor> values);
 
@@ -71,7 +82,7 @@ class Stepper {
     int error_order;
     std::size_t stages;
     /// How many terms an interpolant has, and how many more slopes they take.
-    std::int64_t terms;
+    std::size_t terms;
     std::int64_t slopes_for_terms;
   };
 
