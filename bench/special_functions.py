@@ -73,8 +73,9 @@ def main(contender: str) -> None:
         options = {} if name in ("poisson", "binomial") else {"dtype": "float64"}
         return getattr(source, name)((SIZE,), *parameters, **options)
 
-    seeded = {"scipy": lambda: rng, "jiffy": lambda: library.Rng(0)}
-    source = seeded.get(contender, lambda: library.random.key(0))()
+    source = rng
+    if contender != "scipy":
+        source = (library.Rng if contender == "jiffy" else library.random.key)(0)
     for name in DISTRIBUTIONS:
         report(name, jit(lambda source, name=name: draw(source, name)), source)
 

@@ -25,7 +25,7 @@ class custom_jvp(Customized):
     """
 
     def __init__(self, fun: Callable[..., Any], nondiff_argnums: Sequence[int] = ()) -> None:
-        super().__init__(fun, nondiff_argnums)
+        super().__init__("custom_jvp", fun, nondiff_argnums)
         self._rule: Callable[..., Any] | None = None
 
     def defjvp(self, jvp: _Rule) -> _Rule:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from types import MethodType
 from typing import Any
@@ -14,13 +15,19 @@ from jiffy._tensor import Tensor
 __all__ = ["custom_vjp"]
 
 
-class Customized:
+class Customized(ABC):
     """What `custom_vjp` and `custom_jvp` share."""
 
-    def __init__(self, fun: Callable[..., Any], nondiff_argnums: Sequence[int]) -> None:
-        named_after(type(self).__name__, fun, self)
+    def __init__(
+        self, operation: str, fun: Callable[..., Any], nondiff_argnums: Sequence[int]
+    ) -> None:
+        named_after(operation, fun, self)
+        self._operation = operation
         self._function = fun
         self._passed = sorted(nondiff_argnums)
+
+    @abstractmethod
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -32,7 +39,7 @@ class Customized:
         bound.apply_defaults()
         if bound.kwargs:
             names = ", ".join(bound.kwargs)
-            raise TypeError(f"{type(self).__name__}: {names} cannot be passed by position")
+            raise TypeError(f"{self._operation}: {names} cannot be passed by position")
         return bound.args
 
 
@@ -44,7 +51,7 @@ class custom_vjp(Customized):
     """
 
     def __init__(self, fun: Callable[..., Any], nondiff_argnums: Sequence[int] = ()) -> None:
-        super().__init__(fun, nondiff_argnums)
+        super().__init__("custom_vjp", fun, nondiff_argnums)
         self._rule: tuple[Callable[..., Any], Callable[..., Any]] | None = None
 
     def defvjp(self, fwd: Callable[..., Any], bwd: Callable[..., Any]) -> None:

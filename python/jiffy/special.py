@@ -41,6 +41,8 @@ def digamma(x: TensorLike, /) -> Tensor:
 
 def polygamma(n: int, x: TensorLike, /) -> Tensor:
     """The derivative of `digamma` of order `n`, a Python integer from 0 to 100."""
+    if getattr(n, "ndim", 0) != 0 or isinstance(n, list | tuple | float):
+        raise TypeError("polygamma: the order must be one integer; call it once for each")
     return _core.polygamma(n, x)
 
 

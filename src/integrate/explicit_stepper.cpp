@@ -85,7 +85,7 @@ class ExplicitStepper final : public Stepper {
     const auto estimate = [&](const Tableau::Weights& weights) {
       return problem_.squared_norm(h * weighted_sum(weights, step.stages), unit);
     };
-    const Tensor fine = estimate(tableau_.error);
+    Tensor fine = estimate(tableau_.error);
     if (tableau_.coarse_error.empty()) return fine;
     const Tensor both = fine + 0.01 * estimate(tableau_.coarse_error);
     return where(both == 0, 0, where(both < inf, fine * (fine / both), inf));

@@ -289,7 +289,7 @@ class RadauStepper final : public Stepper {
       return solve_flat(factors, h * slope + weighted_sum(kErrorWeights, step.stages));
     };
     const Tensor first = estimate(from.f);
-    const Tensor squared = problem_.squared_norm(first, unit);
+    Tensor squared = problem_.squared_norm(first, unit);
     const Tensor is_refined = is_again & (squared > 1);
     const auto refined = [&] {
       return problem_.squared_norm(estimate(problem_.slope(from.t, from.y + first)), unit);

@@ -43,6 +43,8 @@ def test_a_function_composes_with_transforms_and_refuses_complex_numbers():
     assert_close(trigamma(np.array([0.5, 1])), np.pi**2 / np.array([2, 6]), 1e-13)
     with pytest.raises(TypeError, match=r"ndtr.*complex"):
         special.ndtr(1j)
+    with pytest.raises(TypeError, match="polygamma: the order must be one integer"):
+        special.polygamma(np.array([1, 2]), 1.0)
 
 
 @pytest.mark.parametrize(
