@@ -69,7 +69,7 @@ class _Differentiation:
         self.inputs = [_core.tensor(leaf) for leaf in self._arguments.leaves]
         self.frozen = [place.is_frozen for place in self.structure.places]
         # Zeros for an argument that is all integers would pass for an answer.
-        if self.inputs and not any(is_inexact(x.dtype) for x in self.inputs):
+        if self.inputs and not any(map(is_inexact, map(_core.dtype, self.inputs))):
             raise TypeError(
                 f"{self._operation}: the argument holds {self.inputs[0].dtype}, and no "
                 "floating-point tensor; write 3.0 for 3, or convert it with astype"

@@ -159,7 +159,7 @@ def call_function(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
             *(_core.dtype(x) if isinstance(x, _core.Handle) else x for x in args), **kwargs
         )
     # `numpy.emath.sqrt` and `numpy.linalg.trace` are not the functions of those names.
-    own = _own(name) if getattr(np, name, None) is function or name in _ELSEWHERE else None
+    own: Any = _own(name) if getattr(np, name, None) is function or name in _ELSEWHERE else None
     if function.__module__ == "numpy.fft":
         own = getattr(sys.modules["jiffy.fft"], name, None)
     if own is None:

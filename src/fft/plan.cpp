@@ -16,16 +16,11 @@ bool needs_convolution(std::int64_t length) {
 
 std::vector<std::int64_t> radices_of(std::int64_t length) {
   std::vector<std::int64_t> radices;
-  const auto take = [&](std::int64_t radix) {
-    radices.push_back(radix);
-    length /= radix;
-  };
-  // Of a last sixteen, two fours cost less than an eight and a two.
-  while (length % 8 == 0 && length % 32 != 16) take(8);
-  while (length % 4 == 0) take(4);
-  if (length % 2 == 0) take(2);
-  for (std::int64_t radix = 3; length > 1; radix += 2) {
-    while (length % radix == 0) take(radix);
+  while (length > 1) {
+    // Of a last sixteen, two fours cost less than an eight and a two.
+    std::int64_t radix = length % 8 == 0 && length % 32 != 16 ? 8 : length % 4 == 0 ? 4 : 2;
+    while (length % radix != 0) ++radix;
+    length /= radices.emplace_back(radix);
   }
   return radices;
 }
@@ -33,7 +28,8 @@ std::vector<std::int64_t> radices_of(std::int64_t length) {
 std::int64_t convolution_length(std::int64_t length) {
   // So that it has two factors which each fill whole vectors.
   constexpr std::int64_t kUnit = 64;
-  const std::int64_t least = 2 * length - 1;
+  // The chirp is even, so its two ends can share a place.
+  const std::int64_t least = 2 * length - 2;
   auto best = static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(least)));
   for (std::int64_t fives = kUnit; fives < best; fives *= 5) {
     for (std::int64_t threes = fives; threes < best; threes *= 3) {

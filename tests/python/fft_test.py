@@ -12,7 +12,7 @@ ALONG_ONE = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
 ALONG_MANY = ["fftn", "ifftn", "rfftn", "irfftn", "fft2", "ifft2", "rfft2", "irfft2"]
 # Each radix, primes on both sides of the largest, lengths that have two factors for the lanes and
 # that have not, and factors that leave some lanes over.
-LENGTHS = [*range(1, 36), 64, 97, 127, 128, 131, 162, 243, 254, 262, 360, 1000, 1009, 1024, 2310]
+LENGTHS = [*range(1, 36), 64, 97, 127, 128, 131, 162, 243, 254, 257, 360, 1000, 1009, 1024, 2310]
 
 
 def signal(name: str, *shape: int, dtype: Any = np.float64) -> Any:

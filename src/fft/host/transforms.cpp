@@ -223,6 +223,12 @@ template <class T>
 void transform_complex(const std::complex<T>* from, std::complex<T>* to, std::int64_t outer,
                        std::int64_t length, std::int64_t inner, bool is_backward, T scale) {
   using enum Lie;
+  if (length == 1) {
+    for_each_pack_in<T>(1, outer * inner, [=]<class Z>(const Z&, auto, auto at) JIFFY_INLINED {
+      (Z::load(from + at) * scale).store(to + at);
+    });
+    return;
+  }
   if (inner > 1) {
     const auto stages = table_for<Stages<T>>(length);
     for (std::int64_t at = 0; at < outer * length * inner; at += length * inner) {

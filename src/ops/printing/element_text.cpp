@@ -175,7 +175,7 @@ std::string complex_scalar_text(double real, double imag, DType part) {
     const std::string word = float_scalar_text(value, part);
     return word.ends_with(".0") ? word.substr(0, word.size() - 2) : word;
   };
-  const std::string turned = text_of(imag) + "j";
+  std::string turned = text_of(imag) + "j";
   if (real == 0 && !std::signbit(real)) return turned;
   return text("({}{}{})", text_of(real), turned.starts_with('-') ? "" : "+", turned);
 }
