@@ -8,6 +8,8 @@ set(zig_flags "-target ${zig_target} -g0 -fno-sanitize=undefined")
 if(zig_target MATCHES "^aarch64-macos")
   set(CMAKE_SYSTEM_NAME Darwin)
   set(CMAKE_SYSTEM_PROCESSOR arm64)
+  # After Apple's <math.h>, Zig's <cfloat> defines nothing.
+  string(APPEND zig_flags " -include float.h")
   # Nothing is installed, and CMake only insists that there is one.
   set(CMAKE_INSTALL_NAME_TOOL /bin/false)
 else()
