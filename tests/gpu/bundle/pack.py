@@ -1,6 +1,7 @@
 """Packs a build's GPU tests and benchmarks into one file, which `run.py` drives."""
 
 import argparse
+import lzma
 import re
 import shutil
 import subprocess
@@ -12,6 +13,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 MOST_BYTES = 60_000_000
+# Quick to pack, but with a window wide enough to find the library again in each program.
+FILTERS = [{"id": lzma.FILTER_X86}, {"id": lzma.FILTER_LZMA2, "preset": 1, "dict_size": 16 << 20}]
 PROGRAMS = ["bin/jiffy", "bin/jiffy-bench"]
 PROGRAMS += [f"tests/{name}_test" for name in ("gpu", "table", "backend", "pitfalls")]
 # Every Linux has these, and Python's packages there may need later ones than ours.
@@ -52,7 +55,8 @@ def main() -> None:
         bundle.write(HERE / "run.py", "__main__.py")
         with (
             bundle.open("files.tar.xz", "w") as stream,
-            tarfile.open(fileobj=stream, mode="w:xz", preset=0) as files,
+            lzma.open(stream, "w", filters=FILTERS) as compressed,
+            tarfile.open(fileobj=compressed, mode="w|") as files,
         ):
             files.add(name, ".")
     size = args.output.stat().st_size
