@@ -15,7 +15,8 @@ if(zig_target MATCHES "^aarch64-macos")
 else()
   # GCC's support libraries take the place of Zig's. Zig's `__builtin_cpu_supports` reports no
   # features at all; and its unwinder crashes when glibc's ends a thread, as Python does at exit.
-  set(libraries "")
+  # This machine's libgcc_s needs a later glibc, but each machine loads its own.
+  set(libraries -Wl,--allow-shlib-undefined)
   foreach(name IN ITEMS libgcc_s.so.1 libgcc.a)
     execute_process(COMMAND gcc -print-file-name=${name}
       OUTPUT_VARIABLE file OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
