@@ -8,8 +8,10 @@ set(zig_flags "-target ${zig_target} -g0 -fno-sanitize=undefined")
 if(zig_target MATCHES "^aarch64-macos")
   set(CMAKE_SYSTEM_NAME Darwin)
   set(CMAKE_SYSTEM_PROCESSOR arm64)
-  # After Apple's <math.h>, Zig's <cfloat> defines nothing.
-  string(APPEND zig_flags " -include float.h")
+  # Apple's <math.h> takes two macros from <float.h>, but libc++'s can be included only once. So it
+  # comes whole, and those two are given here.
+  string(APPEND zig_flags
+    [[ -include float.h -D'INFINITY=__builtin_inff()' -D'NAN=__builtin_nanf("")']])
   # Nothing is installed, and CMake only insists that there is one.
   set(CMAKE_INSTALL_NAME_TOOL /bin/false)
 else()
