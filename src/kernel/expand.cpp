@@ -53,7 +53,13 @@ std::optional<Expression> expansion(Kernel& kernel, const Instruction& instructi
 
 }  // namespace
 
-Kernel expand(const Kernel& kernel, Math math) {
+bool divides_integers(const Instruction& instruction) {
+  return instruction.kind == Kind::map && is_integer(instruction.dtype) &&
+         (instruction.fn == Fn::floor_divide || instruction.fn == Fn::remainder);
+}
+
+Kernel expand(const Kernel& kernel, Math math, std::optional<AxisSet> scalar_axes) {
+  const std::vector<AxisSet> varies = scalar_axes ? kernel.variation() : std::vector<AxisSet>();
   Kernel out = kernel;
   out.body.clear();
   std::vector<ValueId> renamed;
@@ -62,7 +68,10 @@ Kernel expand(const Kernel& kernel, Math math) {
     for (std::size_t at = 0; at < instruction.arity(); ++at) {
       instruction.inputs[at] = renamed[instruction.inputs[at]];
     }
-    const std::optional<Expression> expanded = expansion(out, instruction, math);
+    const bool stays = scalar_axes && divides_integers(instruction) &&
+                       (varies[renamed.size()] & ~*scalar_axes) == 0;
+    const std::optional<Expression> expanded =
+        stays ? std::nullopt : expansion(out, instruction, math);
     renamed.push_back(expanded ? expanded->id() : out.add(instruction));
   }
   return out;

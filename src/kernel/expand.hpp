@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "kernel/kernel.hpp"
 
@@ -20,6 +21,10 @@ enum class Math : std::uint8_t {
 
 /// Rewrites math functions and random bits as arithmetic, so that no back end needs its own. A
 /// function that has no expansion stays, for the back end to call `graph::scalar_function` or libm.
-Kernel expand(const Kernel& kernel, Math math = Math::expanded);
+/// So does a division of integers that varies only along `scalar_axes`, if those are given.
+Kernel expand(const Kernel& kernel, Math math = Math::expanded,
+              std::optional<AxisSet> scalar_axes = {});
+
+bool divides_integers(const Instruction& instruction);
 
 }  // namespace jiffy::kernel

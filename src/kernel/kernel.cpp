@@ -14,6 +14,7 @@ std::size_t Instruction::arity() const {
     case Kind::map: return graph::traits(fn).arity;
     case Kind::patch: return 3;
     case Kind::dot: return 2;
+    case Kind::gather:
     case Kind::reduce:
     case Kind::store: break;
   }
@@ -62,6 +63,14 @@ std::uint64_t Kernel::rewritten_accesses() const {
   return loaded & stored;
 }
 
+std::uint64_t Kernel::gathered_accesses() const {
+  std::uint64_t gathered = 0;
+  for (const Instruction& instruction : body) {
+    if (instruction.kind == Kind::gather) gathered |= axis_bit(instruction.literal);
+  }
+  return gathered;
+}
+
 std::int64_t Kernel::bytes_of_access(std::size_t access) const {
   return bytes_of(accesses[access].dtype) * extent_of(axes_of(access));
 }
@@ -82,7 +91,7 @@ std::vector<AxisSet> Kernel::variation() const {
     const Instruction& instruction = body[id];
     if (instruction.reduces()) {
       varies[id] = parallel;
-    } else if (instruction.kind == Kind::map || instruction.kind == Kind::patch) {
+    } else if (instruction.arity() > 0 && instruction.kind != Kind::store) {
       for (std::size_t at = 0; at < instruction.arity(); ++at) {
         varies[id] |= varies[instruction.inputs[at]];
       }

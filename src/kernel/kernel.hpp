@@ -56,6 +56,8 @@ enum class Kind : std::uint8_t {
   position,
   /// From the access `literal`.
   load,
+  /// From the access `literal`, which does not move: the element that the int64 input counts to.
+  gather,
   /// `fn` of the inputs.
   map,
   /// The first input; but where the third holds, the scalar definition of `fn` on the second,
@@ -81,6 +83,9 @@ struct Instruction {
   std::size_t arity() const;
   bool reduces() const { return kind == Kind::reduce || kind == Kind::dot; }
   bool touches_memory() const { return kind == Kind::load || kind == Kind::store; }
+  bool has_access() const {
+    return touches_memory() || kind == Kind::position || kind == Kind::gather;
+  }
   bool operator==(const Instruction&) const = default;
 };
 
@@ -141,6 +146,8 @@ struct Kernel {
   AxisSet axes_of(std::size_t access) const;
   /// The accesses that it both loads and stores, one bit each.
   std::uint64_t rewritten_accesses() const;
+  /// Likewise, those that it gathers from.
+  std::uint64_t gathered_accesses() const;
   /// The bytes that an access covers.
   std::int64_t bytes_of_access(std::size_t access) const;
   /// The bytes that it stores just as it loaded them.

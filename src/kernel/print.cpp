@@ -15,6 +15,7 @@ std::string operation(const Kernel& kernel, const Instruction& instruction) {
     case Kind::constant: return graph::to_text(instruction.literal, instruction.dtype);
     case Kind::position: return access("position");
     case Kind::load: return access("load");
+    case Kind::gather: return access("gather");
     case Kind::map: return graph::traits(instruction.fn).name;
     case Kind::patch: return text("patch.{}", graph::traits(instruction.fn).name);
     case Kind::reduce: return text("reduce.{}", graph::traits(instruction.fn).name);
@@ -49,6 +50,7 @@ std::pair<std::string, std::string> words_of(const Procedure::Instruction& each)
       return {graph::to_text(each.literal, each.dtype),
               (each.stride == 0 ? "" : text(" by {}", each.stride)) + type};
     case Op::load: return {"load", place + type};
+    case Op::gather: return {"gather", place + type};
     case Op::map: return {graph::traits(each.fn).name, type};
     case Op::patch: return {text("patch.{}", graph::traits(each.fn).name), type};
     case Op::permute: {

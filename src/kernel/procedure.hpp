@@ -28,6 +28,8 @@ struct Procedure {
     constant,
     /// (pointer); elements from `offset`, `stride` apart.
     load,
+    /// (pointer, int64 indices); the elements that those count to, from `offset`.
+    gather,
     /// As in a kernel.
     map,
     patch,

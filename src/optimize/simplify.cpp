@@ -9,6 +9,7 @@
 #include "base/fail.hpp"
 #include "graph/print.hpp"
 #include "graph/scalar.hpp"
+#include "optimize/ranges.hpp"
 
 namespace jiffy::optimize {
 namespace {
@@ -29,13 +30,17 @@ std::optional<Bits> exact_reciprocal(Bits number, DType dtype) {
   return graph::convert_bits(to_bits(1 / value), float64, dtype);
 }
 
+Graph simplified(const Graph& graph, std::vector<Range> parameters, Routines routines,
+                 Rewrites& rewrites);
+
 class Simplifier {
  public:
   /// It adds to `out`. An expansion's nodes are of the composite's stage.
-  Simplifier(const Graph& source, Graph& out, Routines routines, Rewrites& rewrites,
+  Simplifier(const Graph& source, Graph& out, Ranges& ranges, Routines routines, Rewrites& rewrites,
              graph::Stage least_stage = graph::Stage::none)
       : in_(source),
         out_(out),
+        ranges_(ranges),
         renamed_(source.size()),
         routines_(routines),
         rewrites_(rewrites),
@@ -66,8 +71,17 @@ class Simplifier {
     graph::Primitive primitive = in_.primitive(id);
     primitive.stage = stage_;
     if (primitive.op == Op::scan) {
-      primitive.body =
-          std::make_shared<const Graph>(simplify(*primitive.body, routines_, rewrites_));
+      std::vector<Range> ranges(inputs.size());
+      for (std::size_t at = graph::Scan::decode(primitive.attributes).carries; at < inputs.size();
+           ++at) {
+        if (is_integer(out_.dtype(inputs[at]))) ranges[at] = ranges_.of(inputs[at]);
+      }
+      primitive.body = std::make_shared<const Graph>(
+          simplified(*primitive.body, std::move(ranges), routines_, rewrites_));
+    } else if (primitive.op == Op::gather || primitive.op == Op::scatter) {
+      graph::Lookup lookup = in_.lookup(id);
+      lookup.is_proved = lookup.is_proved || passes(id, inputs[1]);
+      primitive.attributes = lookup.encode();
     }
     return out_.add(primitive, inputs, in_.shape(id), in_.dtype(id));
   }
@@ -97,10 +111,12 @@ class Simplifier {
     return keep(id, inputs);
   }
 
+  bool passes(NodeId id, NodeId indices) {
+    return ranges_.of(indices).is_below(in_.check(id).limit());
+  }
+
   NodeId check(NodeId id, const NodeIds& inputs) {
-    const bool holds =
-        is_constant(inputs[0]) && out_.attribute(inputs[0]) < to_bits(in_.check(id).limit());
-    return holds ? out_.add_constant(1, {}, bool_) : keep(id, inputs);
+    return passes(id, inputs[0]) ? out_.add_constant(1, {}, bool_) : keep(id, inputs);
   }
 
   NodeId composite(NodeId id, const NodeIds& inputs) {
@@ -109,7 +125,8 @@ class Simplifier {
     if (composite.needs_routine) {
       fail("{}: this runs only in a CPU's JIT, and not on a GPU or in exported C", composite.name);
     }
-    dissolved_[id] = Simplifier(in_.body(id), out_, routines_, rewrites_, stage_).run(inputs);
+    dissolved_[id] =
+        Simplifier(in_.body(id), out_, ranges_, routines_, rewrites_, stage_).run(inputs);
     return graph::kNoNode;
   }
 
@@ -135,6 +152,12 @@ class Simplifier {
       const graph::ScalarFunction function = graph::scalar_function(fn, operand, dtype);
       return out_.add_constant(function(values[0], values[1], values[2]), shape, dtype);
     }
+    if (const std::optional<NodeId> same = is_integer(operand) || operand == bool_
+                                               ? on_whole_numbers(fn, inputs, shape, dtype)
+                                               : std::nullopt) {
+      ++rewrites_.folded_constants;
+      return *same;
+    }
     if (inputs.size() == 2 && is_constant(inputs[1])) {
       const Bits number = out_.attribute(inputs[1]);
       if (const std::optional<Bits> factor =
@@ -144,6 +167,32 @@ class Simplifier {
       }
     }
     return out_.add({.op = Op::map, .fn = fn, .stage = stage_}, inputs, shape, dtype);
+  }
+
+  /// The algebra that integers and bools allow, and floats do not.
+  std::optional<NodeId> on_whole_numbers(Fn fn, const NodeIds& inputs, Dims shape, DType dtype) {
+    const NodeId a = inputs[0];
+    const NodeId b = inputs.back();
+    if (fn == Fn::select) {
+      if (out_.op(a) != Op::map || out_.fn(a) != Fn::less) return std::nullopt;
+      const NodeIds compared(out_.inputs(a));
+      if (compared == NodeIds{inputs[1], b}) return map(Fn::minimum, compared, shape, dtype);
+      if (compared == NodeIds{b, inputs[1]}) return map(Fn::maximum, compared, shape, dtype);
+      return std::nullopt;
+    }
+    if (fn == Fn::not_equal && a == b) return out_.add_constant(0, shape, bool_);
+    const auto is_zero = [&](NodeId id) { return is_constant(id) && out_.attribute(id) == 0; };
+    if ((fn == Fn::add || fn == Fn::bit_or) && (is_zero(a) || is_zero(b)))
+      return is_zero(a) ? b : a;
+    const bool orders = fn == Fn::less || fn == Fn::minimum || fn == Fn::maximum;
+    if ((!orders && fn != Fn::remainder) || out_.dtype(a) == uint64) return std::nullopt;
+    const Range first = ranges_.of(a);
+    const Range second = ranges_.of(b);
+    if (!orders) return first.is_below(second.least) ? std::optional(a) : std::nullopt;
+    const bool is_less = first.most < second.least;
+    if (!is_less && first.least < second.most) return std::nullopt;
+    if (fn == Fn::less) return out_.add_constant(is_less ? 1 : 0, shape, bool_);
+    return is_less == (fn == Fn::minimum) ? a : b;
   }
 
   /// What lies under the last few updates of an array that leave a part of it alone.
@@ -214,6 +263,7 @@ class Simplifier {
 
   const Graph& in_;
   Graph& out_;
+  Ranges& ranges_;
   std::vector<NodeId> renamed_;
   /// The results of the nodes with bodies that are gone.
   std::unordered_map<NodeId, std::vector<NodeId>> dissolved_;
@@ -224,12 +274,18 @@ class Simplifier {
   graph::Stage stage_ = graph::Stage::none;
 };
 
+Graph simplified(const Graph& graph, std::vector<Range> parameters, Routines routines,
+                 Rewrites& rewrites) {
+  Graph out = graph.successor();
+  Ranges ranges(out, std::move(parameters));
+  out.outputs = Simplifier(graph, out, ranges, routines, rewrites).run();
+  return out;
+}
+
 }  // namespace
 
 Graph simplify(const Graph& graph, Routines routines, Rewrites& rewrites) {
-  Graph out = graph.successor();
-  out.outputs = Simplifier(graph, out, routines, rewrites).run();
-  return out;
+  return simplified(graph, {}, routines, rewrites);
 }
 
 }  // namespace jiffy::optimize

@@ -112,6 +112,11 @@ class Outliner {
       if (each.touches_memory()) {
         use(each.literal, each.kind == Kind::load ? out.reads : out.writes);
         out.bytes += kernel.bytes_of_access(each.literal);
+      } else if (each.kind == Kind::gather) {
+        const std::int64_t count = kernel.extent_of(varies[id]);
+        use(each.literal, out.reads);
+        add_operation(out, Op::gather, Fn::copy, each.dtype, count);
+        out.bytes += count * bytes_of(each.dtype);
       } else if (each.reduces()) {
         const bool contracts = each.kind == Kind::dot;
         out.kind = contracts ? "contraction" : "reduction";

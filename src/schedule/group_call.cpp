@@ -75,12 +75,34 @@ class CallWriter {
                   .dtype = dtype,
                   .literal = call_.access(counting.viewed(at, uint8), uint8)});
     }
+    if (graph_.op(id) == Op::gather) return gather(id, at);
     if (graph_.fn(id) == graph::Fn::copy) return read(graph_.input(id, 0), at);
     Instruction instruction{Kind::map, graph_.fn(id), dtype};
     for (std::size_t input = 0; input < instruction.arity(); ++input) {
       instruction.inputs[input] = read(graph_.input(id, input), at);
     }
     return add(instruction);
+  }
+
+  ValueId gather(NodeId id, const View& at) {
+    const DType dtype = graph_.dtype(id);
+    const NodeId array = graph_.input(id, 0);
+    const Location place = graph_.op(array) == Op::view ? locations_[graph_.input(array, 0)].viewed(
+                                                              graph_.view(array), dtype)
+                                                        : locations_[array];
+    ValueId index = read(graph_.indices(id), at);
+    if (place.strides[0] != 1) {
+      const ValueId stride = add({.dtype = int64, .literal = to_bits(place.strides[0])});
+      index = add({.kind = Kind::map,
+                   .fn = graph::Fn::multiply,
+                   .dtype = int64,
+                   .inputs = {index, stride}});
+    }
+    const Location first{place.address, Strides::filled(group_.extents.size(), 0)};
+    return add({.kind = Kind::gather,
+                .dtype = dtype,
+                .inputs = {index},
+                .literal = call_.access(first, dtype)});
   }
 
   ValueId read(NodeId id, const View& at) {

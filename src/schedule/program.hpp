@@ -17,6 +17,8 @@
 namespace jiffy::schedule {
 
 inline constexpr std::int64_t kCacheLine = 64;
+/// Roughly how many instructions a kernel takes to gather a vector.
+inline constexpr int kGatherCost = 12;
 
 /// A place in memory: so many bytes past the pointer in one of the program's slots.
 struct Address {

@@ -78,6 +78,10 @@ Value Evaluator::compute(ValueId id, Element element) {
   switch (instruction.kind) {
     case Kind::constant: return builder_.constant(instruction.dtype, instruction.literal);
     case Kind::load: return builder_.load(transfer(id, element));
+    case Kind::gather: {
+      const Value indices = get(instruction.inputs[0], element);
+      return builder_.gather(memory_operation(id, element), indices);
+    }
     case Kind::position: {
       VectorInstruction address = memory_operation(id, element);
       address.op = VectorOp::address;

@@ -1,11 +1,13 @@
 #include "backend/native/lower_procedure.hpp"
 
 #include <algorithm>
-#include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "backend/native/banks.hpp"
 #include "backend/native/vector_builder.hpp"
+#include "backend/native/word_builder.hpp"
 
 namespace jiffy::native {
 namespace {
@@ -21,24 +23,27 @@ class ProcedureLowerer {
         program_(program),
         entries_(entries),
         code_(code),
-        builder_(code),
-        values_(body_.size(), kNoValue),
-        facts_(body_.size()) {
+        vectors_(code),
+        words_(code),
+        banks_(choose_banks(procedure)),
+        forms_(body_.size()) {
     code.vector_bytes = static_cast<std::size_t>(procedure.vector_bytes);
     code.cursor_count = code.argument_count = Code::kHostCursor + 1;
     code.rewritten_cursors = ~std::uint64_t{0};
-    find_facts();
   }
 
   void run() {
     for (ValueId id = 0; id < body_.size(); ++id) {
-      // A cursor is free once its last use has passed.
-      for (; !cursors_.empty() && cursors_.begin()->first < id; cursors_.erase(cursors_.begin())) {
-        free_cursors_.push_back(cursors_.begin()->second);
-      }
-      if (!facts_[id].is_folded) values_[id] = lower(id);
+      const Banks& banks = banks_[id];
+      if (banks.is_folded) continue;
+      banks.is_word ? lower_to_word(id) : lower(id);
+      // Any other value is moved here, where that serves all its uses.
+      if (body_[id].op == Op::variable) continue;
+      if (banks.is_used_as_vector) vector_of(id);
+      if (banks.is_used_as_word && !banks.is_word) word_of(id);
     }
     code_.mark_innermost_loops();
+    code_.share_cursors();
   }
 
  private:
@@ -46,106 +51,135 @@ class ProcedureLowerer {
   using Instruction = Procedure::Instruction;
   static constexpr ValueId kNone = Procedure::kNone;
 
-  struct Facts {
-    /// Its last use, or the end of a loop that uses it again and again.
-    ValueId needed_until = 0;
-    int uses = 0;
-    /// Its one user does its work: a `locate` for a load, and a region for the negation of a guard.
-    bool is_folded = false;
+  /// What stands for one of the procedure's values. A comparison of words is made where it is used.
+  struct Forms {
+    Value vector = kNoValue;
+    std::optional<Word> word = {};
+    std::optional<Condition> condition = {};
   };
 
-  void find_facts() {
-    std::vector<ValueId> ends(body_.size());
-    std::vector<ValueId> open;
-    for (ValueId id = 0; id < body_.size(); ++id) {
-      if (body_[id].op == Op::begin) open.push_back(id);
-      if (body_[id].op != Op::end) continue;
-      ends[open.back()] = id;
-      open.pop_back();
-    }
-    for (ValueId id = 0; id < body_.size(); ++id) {
-      const Instruction& instruction = body_[id];
-      facts_[id].needed_until = id;
-      for (const ValueId input : instruction.inputs) {
-        if (input == kNone) continue;
-        const auto loop = std::ranges::find_if(
-            open, [&](ValueId begin) { return begin > input && body_[begin].literal > 1; });
-        Facts& facts = facts_[input];
-        facts.needed_until = std::max(facts.needed_until, loop == open.end() ? id : ends[*loop]);
-        ++facts.uses;
-      }
-      if (instruction.op == Op::begin) open.push_back(id);
-      if (instruction.op == Op::end) open.pop_back();
-    }
-    ValueId last_change = 0;
-    for (ValueId id = 0; id < body_.size(); ++id) {
-      const auto [first, second, third] = body_[id].inputs;
-      if (body_[id].op == Op::locate) {
-        if (body_[second].op != Op::load || facts_[second].uses > 1 || second < last_change)
-          continue;
-        facts_[second].is_folded = true;
-        ValueId& until = facts_[body_[second].inputs[0]].needed_until;
-        until = std::max(until, id);
-      } else if (body_[id].has_effects()) {
-        last_change = id;
-      }
-      if (body_[id].op == Op::begin && body_[id].literal == 1 && first != kNone) {
-        facts_[first].is_folded = body_[first].op == Op::map &&
-                                  body_[first].fn == graph::Fn::bit_not && facts_[first].uses == 1;
+  void append(const VectorInstruction& instruction) { code_.instructions.push_back(instruction); }
+
+  Cursor cursor_of(ValueId id) const { return forms_[id].word.value().cursor; }
+
+  Word word_of(ValueId id) {
+    Forms& forms = forms_[id];
+    if (forms.word) return *forms.word;
+    if (forms.condition)
+      return words_.choose(*forms.condition, WordBuilder::number(1), WordBuilder::number(0));
+    const DType dtype = body_[id].dtype;
+    Word word{words_.new_cursor()};
+    append({.op = VectorOp::to_word,
+            .lane = vectors_.lane(forms.vector),
+            .cursor = word.cursor,
+            .operands = {forms.vector, kNoValue, kNoValue}});
+    word = dtype == bool_ ? words_.emit(WordOp::bit_and, word, WordBuilder::number(1))
+                          : words_.wrap(word, dtype);
+    if (body_[id].op == Op::variable) moved_.push_back(id);
+    return forms.word.emplace(word);
+  }
+
+  Condition condition_of(ValueId id) {
+    if (const std::optional<Condition>& known = forms_[id].condition) return *known;
+    return {Relation::not_equal, word_of(id), WordBuilder::number(0)};
+  }
+
+  Value vector_of(ValueId id) {
+    if (id == kNone) return kNoValue;
+    if (forms_[id].vector != kNoValue) return forms_[id].vector;
+    const Instruction& source = body_[id];
+    if (source.op == Op::load) return forms_[id].vector = vectors_.load(transfer(source));
+    const bool is_mask = source.dtype == bool_;
+    Word word =
+        is_mask ? words_.choose(condition_of(id), WordBuilder::number(-1), WordBuilder::number(0))
+                : word_of(id);
+    if (word.is_number()) word = words_.emit(WordOp::copy, word);
+    if (source.op == Op::variable) moved_.push_back(id);
+    const Lane lane = is_mask ? Lane::i64 : lane_of(source.dtype);
+    return forms_[id].vector = vectors_.emit(
+               {.op = VectorOp::from_word, .lane = lane, .cursor = word.cursor}, lane);
+  }
+
+  /// A variable may have changed since it was moved to the other registers.
+  void forget_moved() {
+    for (const ValueId id : std::exchange(moved_, {})) {
+      if (banks_[id].is_word) {
+        forms_[id].vector = kNoValue;
+      } else {
+        forms_[id].word.reset();
       }
     }
   }
-
-  Cursor new_cursor(ValueId id) {
-    if (free_cursors_.empty()) free_cursors_.push_back(static_cast<Cursor>(code_.cursor_count++));
-    const Cursor cursor = free_cursors_.back();
-    cursors_.emplace(facts_[id].needed_until, cursor);
-    free_cursors_.pop_back();
-    return cursor;
-  }
-
-  Value value_of(ValueId id) const { return id == kNone ? kNoValue : values_[id]; }
 
   VectorInstruction transfer(const Instruction& instruction) const {
     return {.memory = instruction.dtype,
             .count = instruction.count,
-            .cursor = values_[instruction.inputs[0]],
+            .cursor = cursor_of(instruction.inputs[0]),
             .offset = instruction.offset,
             .stride = instruction.stride};
   }
 
-  /// Gives a value, a cursor or nothing.
-  Value lower(ValueId id) {
+  DType operand_dtype(const Instruction& map) const {
+    return body_[map.inputs[graph::traits(map.fn).arity - 1]].dtype;
+  }
+
+  void lower_to_word(ValueId id) {
     const Instruction& instruction = body_[id];
     const auto [a, b, c] = instruction.inputs;
-    const std::array inputs = {value_of(a), value_of(b), value_of(c)};
+    const graph::Fn fn = instruction.fn;
+    Forms& forms = forms_[id];
+    if (instruction.op == Op::variable) {
+      forms.word = words_.emit(WordOp::copy, word_of(a));
+    } else if (instruction.op == Op::load) {
+      point(id, VectorOp::load_word, cursor_of(a), instruction.offset, instruction.dtype);
+    } else if (fn == graph::Fn::bit_not && instruction.dtype == bool_) {
+      forms.condition = condition_of(a).negated();
+    } else if (fn == graph::Fn::select) {
+      forms.word = words_.choose(condition_of(a), word_of(b), word_of(c));
+    } else if (graph::is_comparison(fn)) {
+      forms.condition =
+          WordBuilder::compare(fn, operand_dtype(instruction), word_of(a), word_of(b));
+    } else {
+      forms.word = words_.apply(fn, operand_dtype(instruction), instruction.dtype, word_of(a),
+                                b == kNone ? Word{} : word_of(b));
+    }
+  }
+
+  void lower(ValueId id) {
+    const Instruction& instruction = body_[id];
+    const auto [a, b, c] = instruction.inputs;
+    const auto inputs = [&] {
+      const auto& all = instruction.inputs;
+      return std::array{vector_of(all[0]), vector_of(all[1]), vector_of(all[2])};
+    };
     const DType dtype = instruction.dtype;
     const Bits literal = instruction.literal;
+    Value& value = forms_[id].vector;
     switch (instruction.op) {
-      case Op::constant:
-        if (instruction.stride == 0) return builder_.constant(dtype, literal);
-        return builder_.constant(lane_of(dtype), literal, instruction.stride);
-      case Op::load: return builder_.load(transfer(instruction));
-      case Op::map: {
-        const ValueId last = instruction.inputs[graph::traits(instruction.fn).arity - 1];
-        return builder_.apply(instruction.fn, body_[last].dtype, dtype, inputs, instruction.count);
-      }
-      case Op::patch: return builder_.patch(instruction.fn, dtype, inputs, instruction.count);
-      case Op::permute: return builder_.permute(dtype, inputs[0], literal);
-      case Op::blend: return builder_.blend(dtype, literal, inputs[0], inputs[1]);
-      case Op::variable: return builder_.copy_of(dtype, inputs[0]);
+      case Op::constant: constant(id); break;
+      case Op::load: value = vectors_.load(transfer(instruction)); break;
+      case Op::gather: value = vectors_.gather(transfer(instruction), vector_of(b)); break;
+      case Op::map:
+        value = vectors_.apply(instruction.fn, operand_dtype(instruction), dtype, inputs(),
+                               instruction.count);
+        break;
+      case Op::patch:
+        value = vectors_.patch(instruction.fn, dtype, inputs(), instruction.count);
+        break;
+      case Op::permute: value = vectors_.permute(dtype, vector_of(a), literal); break;
+      case Op::blend: value = vectors_.blend(dtype, literal, vector_of(a), vector_of(b)); break;
+      case Op::variable: value = vectors_.copy_of(dtype, vector_of(a)); break;
       case Op::assign: assignments_.push_back(id); break;
-      case Op::slot: return point(id, VectorOp::fetch, Code::kSlotsCursor, slot_offset(literal));
-      case Op::walk: {
-        const Cursor cursor = point(id, VectorOp::point, inputs[0], instruction.offset);
+      case Op::slot: point(id, VectorOp::fetch, Code::kSlotsCursor, slot_offset(literal)); break;
+      case Op::walk:
+        point(id, VectorOp::point, cursor_of(a), instruction.offset);
         walks_.push_back(id);
-        return cursor;
-      }
-      case Op::locate: return locate(id);
-      case Op::store: builder_.store(transfer(instruction), inputs[1]); break;
+        break;
+      case Op::locate: locate(id); break;
+      case Op::store: store(instruction); break;
       case Op::publish:
         append({.op = VectorOp::publish,
-                .cursor = inputs[0],
+                .cursor = cursor_of(a),
                 .base = Code::kSlotsCursor,
                 .offset = instruction.offset,
                 .stride = slot_offset(literal)});
@@ -158,95 +192,135 @@ class ProcedureLowerer {
         break;
       case Op::poll: append({.op = VectorOp::poll, .cursor = Code::kHostCursor}); break;
       case Op::begin: begin(instruction); break;
-      case Op::end: end(id); break;
+      case Op::end: end(instruction); break;
     }
-    return kNoValue;
+  }
+
+  void constant(ValueId id) {
+    const Instruction& number = body_[id];
+    if (banks_[id].is_used_as_word) {
+      forms_[id].word =
+          WordBuilder::number(from_bits<std::int64_t>(load_bits(&number.literal, number.dtype)));
+    }
+    if (!banks_[id].is_used_as_vector) return;
+    forms_[id].vector = number.stride == 0 ? vectors_.constant(number.dtype, number.literal)
+                                           : vectors_.constant(lane_of(number.dtype),
+                                                               number.literal, number.stride);
   }
 
   static std::int64_t slot_offset(Bits slot) {
     return static_cast<std::int64_t>(slot * sizeof(void*));
   }
 
-  void append(const VectorInstruction& instruction) { code_.instructions.push_back(instruction); }
-
-  Cursor point(ValueId id, VectorOp op, Cursor base, std::int64_t offset) {
-    const Cursor cursor = new_cursor(id);
-    append({.op = op, .cursor = cursor, .base = base, .offset = offset});
-    return cursor;
+  void point(ValueId id, VectorOp op, Cursor base, std::int64_t offset, DType dtype = int64) {
+    const Cursor cursor = forms_[id].word.emplace(words_.new_cursor()).cursor;
+    append({.op = op, .memory = dtype, .cursor = cursor, .base = base, .offset = offset});
   }
 
-  Cursor locate(ValueId id) {
+  void locate(ValueId id) {
     const Instruction& instruction = body_[id];
-    const ValueId index = instruction.inputs[1];
-    IndexCheck check{from_bits<std::int64_t>(instruction.literal), instruction.offset,
-                     static_cast<std::int64_t>(instruction.step)};
-    if (facts_[index].is_folded) {
-      check.cursor = values_[body_[index].inputs[0]];
-      check.offset = body_[index].offset;
+    code_.checks.push_back({word_of(instruction.inputs[1]),
+                            from_bits<std::int64_t>(instruction.literal), instruction.offset,
+                            static_cast<std::int64_t>(instruction.step)});
+    point(id, VectorOp::locate, cursor_of(instruction.inputs[0]), std::ssize(code_.checks) - 1);
+    code_.instructions.back().stride = instruction.stride;
+  }
+
+  void store(const Instruction& instruction) {
+    const ValueId value = instruction.inputs[1];
+    if (instruction.count > 1 || !banks_[value].is_word) {
+      vectors_.store(transfer(instruction), vector_of(value));
+      return;
     }
-    const Cursor cursor = new_cursor(id);
-    append({.op = VectorOp::locate,
-            .cursor = cursor,
-            .base = values_[instruction.inputs[0]],
-            .operands = {values_[index], kNoValue, kNoValue},
-            .offset = std::ssize(code_.checks),
-            .stride = instruction.stride});
-    code_.checks.push_back(check);
-    return cursor;
+    Word word = word_of(value);
+    if (word.is_number()) word = words_.emit(WordOp::copy, word);
+    append({.op = VectorOp::store_word,
+            .memory = instruction.dtype,
+            .cursor = word.cursor,
+            .base = cursor_of(instruction.inputs[0]),
+            .offset = instruction.offset});
   }
 
   void launch(const schedule::Launch& step) {
-    KernelCall call{entries_[step.kernel],
-                    static_cast<std::int64_t>(step.first_argument * sizeof(schedule::Address)),
-                    step.copied_bytes,
-                    {Code::kSlotsCursor, Code::kHostCursor}};
-    for (const auto& [until, cursor] : cursors_) call.live_cursors.push_back(cursor);
     append({.op = VectorOp::launch,
             .cursor = Code::kHostCursor,
             .base = Code::kSlotsCursor,
             .offset = std::ssize(code_.calls)});
-    code_.calls.push_back(std::move(call));
+    code_.calls.push_back(
+        {entries_[step.kernel],
+         static_cast<std::int64_t>(step.first_argument * sizeof(schedule::Address)),
+         step.copied_bytes});
   }
 
   void begin(const Instruction& instruction) {
     ValueId guard = instruction.inputs[0];
-    VectorLoop loop{.trips = from_bits<std::int64_t>(instruction.literal),
-                    .begin = code_.instructions.size()};
-    if (guard != kNone && facts_[guard].is_folded) {
+    VectorLoop loop{.trips = from_bits<std::int64_t>(instruction.literal)};
+    if (guard != kNone && banks_[guard].is_word) {
+      loop.starts_if = condition_of(std::exchange(guard, kNone));
+    } else if (guard != kNone && banks_[guard].is_folded) {
       guard = body_[guard].inputs[0];
       loop.is_negated = true;
     }
-    for (const ValueId walk : walks_) loop.advances.push_back({values_[walk], body_[walk].stride});
+    const Value mask = vector_of(guard);
+    for (const ValueId walk : walks_)
+      loop.advances.push_back({cursor_of(walk), body_[walk].stride});
     walks_.clear();
-    open_.push_back(std::ssize(code_.loops));
+    forget_moved();
+    loop.begin = code_.instructions.size();
+    open_.push_back(code_.loops.size());
     append({.op = VectorOp::loop_begin,
-            .operands = {value_of(guard), kNoValue, kNoValue},
-            .offset = open_.back()});
+            .operands = {mask, kNoValue, kNoValue},
+            .offset = std::ssize(code_.loops)});
     code_.loops.push_back(std::move(loop));
   }
 
-  void end(ValueId id) {
+  void end(const Instruction& instruction) {
     // The assignments take effect together, so what they overwrite is set aside first.
     SmallVector<Value, 32> variables;
-    for (const ValueId each : assignments_) variables.push_back(values_[body_[each].inputs[0]]);
+    SmallVector<Cursor, 8> cursors;
+    for (const ValueId each : assignments_) {
+      const ValueId variable = body_[each].inputs[0];
+      banks_[variable].is_word ? cursors.push_back(cursor_of(variable))
+                               : variables.push_back(forms_[variable].vector);
+    }
     std::ranges::sort(variables);
-    const auto kept = [&](ValueId source) {
-      const Value value = value_of(source);
+    std::ranges::sort(cursors);
+    const auto kept_word = [&](Word word) {
+      return std::ranges::binary_search(cursors, word.cursor) ? words_.emit(WordOp::copy, word)
+                                                              : word;
+    };
+    const auto kept_vector = [&](ValueId source) {
+      const Value value = vector_of(source);
       return std::ranges::binary_search(variables, value)
-                 ? builder_.copy_of(body_[source].dtype, value)
+                 ? vectors_.copy_of(body_[source].dtype, value)
                  : value;
     };
-    const Value guard = kept(body_[id].inputs[0]);
-    SmallVector<Value, 32> sources;
-    for (const ValueId each : assignments_) sources.push_back(kept(body_[each].inputs[1]));
+
+    ValueId guard = instruction.inputs[0];
+    if (guard != kNone && banks_[guard].is_word) {
+      const Condition condition = condition_of(std::exchange(guard, kNone));
+      code_.loops[open_.back()].goes_on_if = {condition.relation, kept_word(condition.a),
+                                              kept_word(condition.b)};
+    }
+    const Value mask = kept_vector(guard);
+    std::vector<Forms> sources;
+    for (const ValueId each : assignments_) {
+      const auto [variable, next, unused] = body_[each].inputs;
+      sources.push_back(banks_[variable].is_word ? Forms{.word = kept_word(word_of(next))}
+                                                 : Forms{.vector = kept_vector(next)});
+    }
     for (std::size_t at = 0; const ValueId each : std::exchange(assignments_, {})) {
       const ValueId variable = body_[each].inputs[0];
-      builder_.assign(values_[variable], builder_.copy_of(body_[variable].dtype, sources[at++]));
+      const Forms& source = sources[at++];
+      source.word ? words_.assign(cursor_of(variable), *source.word)
+                  : vectors_.assign(forms_[variable].vector,
+                                    vectors_.copy_of(body_[variable].dtype, source.vector));
     }
-    code_.loops[static_cast<std::size_t>(open_.back())].end = code_.instructions.size();
+    forget_moved();
+    code_.loops[open_.back()].end = code_.instructions.size();
     append({.op = VectorOp::loop_end,
-            .operands = {guard, kNoValue, kNoValue},
-            .offset = open_.back()});
+            .operands = {mask, kNoValue, kNoValue},
+            .offset = static_cast<std::int64_t>(open_.back())});
     open_.pop_back();
   }
 
@@ -254,18 +328,17 @@ class ProcedureLowerer {
   const schedule::Program& program_;
   std::span<const std::size_t> entries_;
   Code& code_;
-  VectorBuilder builder_;
-  /// For each instruction: its Value, or its Cursor.
-  std::vector<Value> values_;
-  std::vector<Facts> facts_;
-  /// Those in use, by how long they are needed.
-  std::multimap<ValueId, Cursor> cursors_;
-  std::vector<Cursor> free_cursors_;
+  VectorBuilder vectors_;
+  WordBuilder words_;
+  std::vector<Banks> banks_;
+  std::vector<Forms> forms_;
+  /// The variables that have a second form.
+  std::vector<ValueId> moved_;
   /// These wait for the next `begin`, and the next `end`.
   std::vector<ValueId> walks_;
   std::vector<ValueId> assignments_;
   /// Places among the code's loops.
-  std::vector<std::int64_t> open_;
+  std::vector<std::size_t> open_;
 };
 
 }  // namespace

@@ -18,6 +18,7 @@ VectorBuilder::VectorBuilder(Code& code) : code_(code) {
   code.constants.clear();
   code.loops.clear();
   code.helpers.clear();
+  code.words.clear();
   code.checks.clear();
   code.calls.clear();
 }
@@ -85,7 +86,17 @@ std::optional<double> VectorBuilder::known_float(Value value) const {
 }
 
 Value VectorBuilder::load(VectorInstruction instruction) {
-  instruction.op = VectorOp::load;
+  return from_memory(VectorOp::load, instruction);
+}
+
+Value VectorBuilder::gather(VectorInstruction instruction, Value indices) {
+  instruction.operands[0] = indices;
+  instruction.stride = instruction.count == 1 ? 0 : jiffy::bytes_of(instruction.memory);
+  return from_memory(VectorOp::gather, instruction);
+}
+
+Value VectorBuilder::from_memory(VectorOp op, VectorInstruction instruction) {
+  instruction.op = op;
   instruction.lane = lane_of(instruction.memory);
   const Value value = emit(instruction, instruction.lane);
   return instruction.memory == bool_ ? compare(less, zero(Lane::i32), value) : value;

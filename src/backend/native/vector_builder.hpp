@@ -31,6 +31,8 @@ class VectorBuilder {
 
   /// `instruction` gives the place; its `memory` is the dtype.
   Value load(VectorInstruction instruction);
+  /// Likewise, at these int64 indices.
+  Value gather(VectorInstruction instruction, Value indices);
   void store(VectorInstruction instruction, Value value);
   void prefetch(Cursor cursor, std::int64_t offset);
 
@@ -48,6 +50,7 @@ class VectorBuilder {
   Value copy_of(DType dtype, Value value);
 
  private:
+  Value from_memory(VectorOp op, VectorInstruction instruction);
   Value add_constant(Lane type, const Constant& bytes);
   Value zero(Lane lane) { return constant(lane, 0); }
   Value ones(Lane lane) { return constant(lane, ~Bits{0}); }

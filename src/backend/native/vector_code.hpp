@@ -3,9 +3,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
+#include "backend/native/words.hpp"
 #include "base/bits.hpp"
 #include "base/dims.hpp"
 #include "graph/scalar.hpp"
@@ -36,13 +38,14 @@ constexpr Lane lane_of(DType dtype) {
 
 using Value = std::uint32_t;
 inline constexpr Value kNoValue = ~Value{0};
-using Cursor = std::uint32_t;
 
 /// Operands are a, b and c. Unless it says otherwise, an operation takes lanes of any type.
 enum class VectorOp : std::uint8_t {
   /// `count` elements of `memory`, `stride` bytes apart; or with stride 0, one in every lane.
   load,
-  /// The first `count` lanes of a, likewise.
+  /// As many, at the first int64 lanes of a, which count elements. The stride is 0 if there is one.
+  gather,
+  /// The first `count` lanes of a, as `load` has them.
   store,
   /// Starts to bring the cursor's address plus the offset into the cache. It need not be mapped.
   prefetch,
@@ -52,14 +55,23 @@ enum class VectorOp : std::uint8_t {
   poll,
   /// Has the host carry out the step `offset`.
   delegate,
+  /// Sets the cursor by `Code::words[offset]`.
+  on_words,
+  /// Sets the cursor to a's first bytes, or for a mask, to something whose last bit tells.
+  to_word,
+  /// The cursor, in every lane.
+  from_word,
   /// Sets the cursor to the pointer that lies at `base` plus the offset; or to that sum itself.
   fetch,
   point,
   /// Stores the cursor plus the offset, at `base` plus the stride.
   publish,
   /// Checks an index by `Code::checks[offset]`, and sets the cursor to `base` plus that many
-  /// strides, unless they are 0. The index is a, if there is one.
+  /// strides, unless they are 0.
   locate,
+  /// The cursor's integer of `memory`, from or to `base` plus the offset.
+  load_word,
+  store_word,
   /// Of `Code::calls[offset]`.
   launch,
   copy,
@@ -131,7 +143,7 @@ struct VectorInstruction {
 
 struct VectorLoop {
   struct Advance {
-    std::size_t cursor;
+    Cursor cursor;
     std::int64_t bytes;
   };
 
@@ -144,19 +156,20 @@ struct VectorLoop {
   bool is_innermost = true;
   /// It is skipped if its guard holds, and not if it fails.
   bool is_negated = false;
+  /// These take the place of a guard in a vector, at its start and at its end.
+  std::optional<Condition> starts_if = {};
+  std::optional<Condition> goes_on_if = {};
 
   bool repeats() const { return trips > 1; }
 };
 
 /// An index passes if it is from 0 to below the limit, once `wrap` is added to a negative one.
 struct IndexCheck {
+  Word index;
   std::int64_t limit;
   std::int64_t wrap;
   /// The step to blame.
   std::int64_t step;
-  /// Where the index lies, if it is not a value.
-  Cursor cursor = 0;
-  std::int64_t offset = 0;
 };
 
 struct KernelCall {
@@ -166,7 +179,7 @@ struct KernelCall {
   std::int64_t arguments_offset;
   std::int64_t copied_bytes;
   /// Those that must outlast the call.
-  SmallVector<Cursor, 8> live_cursors;
+  SmallVector<Cursor, 8> live_cursors = {};
 };
 
 /// A narrower vector is followed by zeros.
@@ -188,6 +201,7 @@ struct Code {
   std::vector<Constant> constants;
   std::vector<VectorLoop> loops;
   std::vector<graph::ScalarFunction> helpers;
+  std::vector<WordInstruction> words;
   std::vector<IndexCheck> checks;
   std::vector<KernelCall> calls;
   std::size_t cursor_count = 0;
@@ -202,9 +216,15 @@ struct Code {
   std::size_t loop_depth() const;
   /// Once the instructions are complete.
   void mark_innermost_loops();
+  /// Likewise gives one cursor to those whose lives do not meet, and lists those that outlast
+  /// calls.
+  void share_cursors();
 
   const VectorLoop& loop_of(const VectorInstruction& instruction) const {
     return loops[static_cast<std::size_t>(instruction.offset)];
+  }
+  const WordInstruction& word_of(const VectorInstruction& instruction) const {
+    return words[static_cast<std::size_t>(instruction.offset)];
   }
   const IndexCheck& check_of(const VectorInstruction& instruction) const {
     return checks[static_cast<std::size_t>(instruction.offset)];
@@ -220,7 +240,8 @@ struct Code {
   bool moves_in_pieces(const VectorInstruction& instruction) const {
     if (instruction.op > VectorOp::store || instruction.stride == 0) return false;
     const std::int64_t size = jiffy::bytes_of(instruction.memory);
-    return instruction.stride != size || std::cmp_not_equal(instruction.count * size, vector_bytes);
+    return instruction.op == VectorOp::gather || instruction.stride != size ||
+           std::cmp_not_equal(instruction.count * size, vector_bytes);
   }
 
   bool is_zero(Value value) const {

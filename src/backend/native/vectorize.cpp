@@ -72,7 +72,7 @@ class Vectorizer {
       const kernel::Access& access = kernel_.accesses[cursor];
       const std::int64_t bytes = step * access.strides[axis] * jiffy::bytes_of(access.dtype);
       if (bytes != 0 && has_axis(values_.used_cursors, cursor))
-        made.advances.push_back({cursor, bytes});
+        made.advances.push_back({static_cast<Cursor>(cursor), bytes});
     }
     values_.used_cursors |= used_outside;
     made.end = code_.instructions.size();

@@ -100,6 +100,10 @@ std::string Nest::expression(const Instruction& instruction) {
   if (instruction.kind == Kind::load) {
     return element(instruction.literal) + (instruction.dtype == bool_ ? " != 0" : "");
   }
+  if (instruction.kind == Kind::gather) {
+    return text("a{}[{}]{}", instruction.literal, operand(instruction.inputs[0]).text,
+                instruction.dtype == bool_ ? " != 0" : "");
+  }
   if (instruction.kind == Kind::position) {
     return text("({})(a{} + {})", type_name(instruction.dtype), instruction.literal,
                 offset(instruction.literal));

@@ -28,14 +28,8 @@ using graph::Fn;
 /// An axis up to this long is unrolled, so that it fuses with the work around it.
 constexpr std::int64_t kMaxUnrolledTerms = 8;
 
-/// A loop's step costs more than one small slice's arithmetic, so many such slices are taken in
-/// blocks, a block to a step.
-constexpr std::int64_t kTermsPerBlock = 16;
-constexpr std::int64_t kMinBlockedTerms = 256;
-constexpr std::int64_t kMaxBlockedSlice = 4;
-
 /// Combines terms, which are a tensor's slices along axis 0, by `add` or `multiply`. There is at
-/// least one. Unrolled, looped or blocked, the order is the same, and so is every bit.
+/// least one. Unrolled or looped, the order is the same, and so is every bit.
 class RunningTotal {
  public:
   RunningTotal(Fn combine, DType dtype)
@@ -47,26 +41,21 @@ class RunningTotal {
   Tensor last(const Tensor& terms) const {
     const Tensor start = initial(terms);
     if (terms.shape(0) <= kMaxUnrolledTerms) return rounded(after_all(start, terms));
-    if (suits_blocks(terms)) return rounded(over_blocks(start, in_blocks(terms)).front());
     return rounded(over_terms(start, terms).front());
   }
 
   Tensor each(const Tensor& terms) const {
-    if (!suits_blocks(terms)) return each_from(initial(terms), terms);
-    // Once the total before each block is known, the blocks can run side by side.
-    const Tensor blocks = in_blocks(terms);
-    const Tensor starts = over_blocks(initial(terms), blocks).back();
-    const Tensor totals = swapaxes(each_from(starts, swapaxes(blocks, 0, 1)), 0, 1);
-    return detail::range_along(flatten(totals, 0, 1), 0, 0, terms.shape(0));
+    Tensor total = initial(terms);
+    if (terms.shape(0) > kMaxUnrolledTerms) return over_terms(total, terms).back();
+    std::vector<Tensor> totals;
+    for (const Tensor& term : unstack(terms)) {
+      total = after(total, term);
+      totals.push_back(rounded(total));
+    }
+    return stack(totals);
   }
 
  private:
-  /// Blocks take an axis of their own.
-  static bool suits_blocks(const Tensor& terms) {
-    return terms.shape(0) >= kMinBlockedTerms && terms.shape().size() < kMaxRank &&
-           terms.size() / terms.shape(0) <= kMaxBlockedSlice;
-  }
-
   /// Adding -0, unlike 0, changes nothing.
   double identity() const { return combine_ == Fn::add ? -0.0 : 1.0; }
   Tensor initial(const Tensor& terms) const {
@@ -83,25 +72,6 @@ class RunningTotal {
     return total;
   }
 
-  /// Axis 0 becomes two: which block, and where in it. The identity fills the last block.
-  Tensor in_blocks(const Tensor& terms) const {
-    Shape missing = terms.shape();
-    missing[0] = round_up(terms.shape(0), kTermsPerBlock) - terms.shape(0);
-    const Tensor padded =
-        missing[0] == 0 ? terms : concat({terms, full(missing, identity(), dtype_)});
-    Shape shape{padded.shape(0) / kTermsPerBlock, kTermsPerBlock};
-    shape.append(Dims(missing).subspan(1));
-    return detail::reshape(padded, shape);
-  }
-
-  /// The last total, and the stack of those before each block.
-  std::vector<Tensor> over_blocks(const Tensor& start, const Tensor& blocks) const {
-    const auto step = [&](std::span<const Tensor> in) {
-      return std::vector{after_all(in[0], in[1]), in[0]};
-    };
-    return detail::scan_leaves(step, {&start, 1}, {&blocks, 1}, {});
-  }
-
   /// The last total, and the stack of those after each term, rounded.
   std::vector<Tensor> over_terms(const Tensor& start, const Tensor& terms) const {
     const auto step = [&](std::span<const Tensor> in) {
@@ -109,17 +79,6 @@ class RunningTotal {
       return std::vector{total, rounded(total)};
     };
     return detail::scan_leaves(step, {&start, 1}, {&terms, 1}, {});
-  }
-
-  Tensor each_from(const Tensor& start, const Tensor& terms) const {
-    if (terms.shape(0) > kMaxUnrolledTerms) return over_terms(start, terms).back();
-    Tensor total = start;
-    std::vector<Tensor> totals;
-    for (const Tensor& term : unstack(terms)) {
-      total = after(total, term);
-      totals.push_back(rounded(total));
-    }
-    return stack(totals);
   }
 
   Fn combine_;

@@ -46,6 +46,15 @@ struct Tree {
                   const View& second) {
     wide = wide || size_of(graph.dtype(id)) == 8;
     if (graph.op(id) == Op::iota) ++accesses;
+    if (graph.op(id) == Op::gather) {
+      // Taking the array's first element to be read everywhere keeps it whole and out of the group.
+      View everywhere = View::origin(1);
+      everywhere.walks.resize(first.walks.size());
+      cost += kGatherCost;
+      add(graph, roles, graph.input(id, 0), everywhere);
+      add(graph, roles, graph.input(id, 1), second);
+      return;
+    }
     if (!graph.inputs(id).empty()) cost += graph::traits(graph.fn(id)).cost;
     for (std::size_t at = 0; at < graph.inputs(id).size(); ++at) {
       add(graph, roles, graph.input(id, at), at == 1 ? second : first);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "schedule/axis_classes.hpp"
+#include "schedule/fusion/trees.hpp"
 
 namespace jiffy::schedule {
 namespace {
@@ -116,6 +117,9 @@ void tie_to_inputs(const Graph& graph, NodeId id, Election& election) {
       for (std::size_t axis = 0; axis < graph.rank(id); ++axis) election.tie(id, axis, input, axis);
     }
     if (op == Op::update) tie_through(graph, graph.view(id), graph.input(id, 1), id, election);
+  } else if (is_fused_gather(graph, id)) {
+    for (std::size_t axis = 0; axis < graph.rank(id); ++axis)
+      election.tie(id, axis, graph.indices(id), axis);
   } else if (op == Op::view) {
     tie_through(graph, graph.view(id), id, graph.input(id, 0), election);
   } else if (op == Op::reduce) {
@@ -193,8 +197,10 @@ std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
         tie_reshaped(graph, graph.input(id, 0), id, election);
         tie_reshaped(graph, id, graph.input(id, 0), election);
         break;
-      case Op::argsort: election.vote_row_major(graph.input(id, 0)); [[fallthrough]];
       case Op::gather:
+        if (!is_fused_gather(graph, id)) election.vote_row_major(id);
+        break;
+      case Op::argsort: election.vote_row_major(graph.input(id, 0)); [[fallthrough]];
       case Op::scatter:
       case Op::result: election.vote_row_major(id); break;
       case Op::constant:

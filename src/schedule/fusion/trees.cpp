@@ -25,8 +25,9 @@ struct Uses {
   bool needs_memory = false;
 };
 
-Role role_of(Op op, graph::Fn fn, const Uses& uses, int cutoff) {
-  switch (op) {
+Role role_of(const Graph& graph, NodeId id, const Uses& uses, int cutoff) {
+  const graph::Fn fn = graph.fn(id);
+  switch (graph.op(id)) {
     case Op::constant:
     case Op::view: return Role::inlined;
     case Op::iota: return uses.needs_memory ? Role::root : Role::inlined;
@@ -34,12 +35,15 @@ Role role_of(Op op, graph::Fn fn, const Uses& uses, int cutoff) {
       if (fn == graph::Fn::copy) return Role::root;  // It is there to be made in its turn.
       if (graph::traits(fn).cost > kMaxCheapCost) cutoff = std::min(cutoff, 1);
       return uses.count > cutoff || uses.repeated || uses.needs_memory ? Role::root : Role::inlined;
+    case Op::gather:
+      if (!is_fused_gather(graph, id)) break;
+      return uses.count > std::min(cutoff, 1) || uses.repeated || uses.needs_memory ? Role::root
+                                                                                    : Role::inlined;
     case Op::reduce:
     case Op::contract: return Role::root;
     case Op::parameter:
     case Op::reshape:
     case Op::update:
-    case Op::gather:
     case Op::scatter:
     case Op::argsort:
     case Op::check:
@@ -63,10 +67,19 @@ Uses use_by(const Graph& graph, NodeId id, Role role, Uses own) {
   }
   return {.count = role == Role::inlined ? own.count : 1,
           .repeated = op == Op::contract,
-          .needs_memory = op != Op::map && op != Op::reduce && op != Op::contract};
+          .needs_memory = role == Role::given};
 }
 
 }  // namespace
+
+bool is_fused_gather(const Graph& graph, NodeId id) {
+  if (graph.op(id) != Op::gather || graph.rank(id) == 0) return false;
+  NodeId array = graph.input(id, 0);
+  const graph::Lookup lookup = graph.lookup(id);
+  if (!lookup.is_proved || lookup.width > 0 || graph.rank(array) > 1) return false;
+  if (graph.op(array) == Op::view) array = graph.input(array, 0);
+  return graph.op(array) != Op::constant && graph.op(array) != Op::iota;
+}
 
 std::vector<Role> assign_roles(const Graph& graph, const Policy& policy) {
   const int cutoff = policy.fuses ? std::min(policy.inline_cutoff.value_or(1), kMaxTreeSize) : 0;
@@ -74,19 +87,21 @@ std::vector<Role> assign_roles(const Graph& graph, const Policy& policy) {
   std::vector<Uses> uses(graph.size());
   for (const NodeId output : graph.outputs) uses[output].needs_memory = true;
   for (NodeId id = graph.size(); id-- > 0;) {
-    roles[id] = role_of(graph.op(id), graph.fn(id), uses[id], cutoff);
+    roles[id] = role_of(graph, id, uses[id], cutoff);
     const Uses use = use_by(graph, id, roles[id], uses[id]);
     for (const NodeId input : graph.inputs(id)) {
       uses[input] = {std::min(uses[input].count + use.count, cutoff + 1),
                      uses[input].repeated || use.repeated,
                      uses[input].needs_memory || use.needs_memory};
     }
+    if (graph.op(id) == Op::gather) uses[graph.input(id, 0)].needs_memory = true;
   }
   std::vector<int> sizes(graph.size());
   for (NodeId id = 0; id < graph.size(); ++id) {
     int size = graph.op(id) == Op::view ? 0 : 1;
     for (const NodeId input : graph.inputs(id)) size += sizes[input];
-    if (graph.op(id) == Op::map && size > kMaxTreeSize) roles[id] = Role::root;
+    if (roles[id] == Role::inlined && graph.op(id) != Op::view && size > kMaxTreeSize)
+      roles[id] = Role::root;
     sizes[id] = roles[id] == Role::inlined ? size : 1;
   }
   return roles;

@@ -20,6 +20,10 @@ enum class Role : std::uint8_t {
   root,
 };
 
+/// Whether it is a gather that a kernel makes, as it would a map of the indices: one of single
+/// elements, which cannot fail.
+bool is_fused_gather(const graph::Graph& graph, graph::NodeId id);
+
 /// Cuts a graph into trees of bounded size, so recursion over one is safe.
 std::vector<Role> assign_roles(const graph::Graph& graph, const Policy& policy);
 

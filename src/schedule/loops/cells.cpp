@@ -57,7 +57,7 @@ std::optional<Cells::Element> Cells::peek(const Place& place) const {
   return std::nullopt;
 }
 
-ValueId Cells::load_from_memory(const Run& run) {
+ValueId Cells::load_from_memory(const Run& run, ValueId indices) {
   // A slice of a constant has a pointer of its own, from which its offset counts.
   const Procedure::Instruction& pointer = builder_[run.first.pointer];
   if (pointer.op == Procedure::Op::slot && pointer.literal == Program::kConstantsSlot) {
@@ -67,11 +67,12 @@ ValueId Cells::load_from_memory(const Run& run) {
   const Buffer& buffer = buffers_.at(run.first.buffer);
   std::size_t depth = buffer.is_held() ? 0 : regions_.size() - 1;
   while (depth > 0 && !is_written_in(buffer, regions_[depth])) --depth;
-  const bool is_scalar = run.count == 1 || run.stride == 0;
-  return builder_.pure({.op = Procedure::Op::load,
+  const bool gathers = indices != Procedure::kNone;
+  const bool is_scalar = !gathers && (run.count == 1 || run.stride == 0);
+  return builder_.pure({.op = gathers ? Procedure::Op::gather : Procedure::Op::load,
                         .dtype = run.dtype,
                         .count = static_cast<std::uint8_t>(is_scalar ? 1 : run.count),
-                        .inputs = {run.first.pointer, Procedure::kNone, Procedure::kNone},
+                        .inputs = {run.first.pointer, indices, Procedure::kNone},
                         // Buffers take turns in the arena, so an address does not tell them apart.
                         .literal = run.first.buffer << 32 | buffer.version,
                         .offset = run.first.offset,
@@ -118,6 +119,15 @@ ValueId Cells::load(const Run& run) {
     is_in_memory = !peek(run[at]);
   }
   return is_in_memory ? load_from_memory(run) : pack(read(run));
+}
+
+ValueId Cells::gather(const Run& run, ValueId indices) {
+  if (builder_[indices].count > 1) return load_from_memory(run, indices);
+  const ValueId pointer = builder_.effect({.op = Procedure::Op::locate,
+                                           .inputs = {run.first.pointer, indices, Procedure::kNone},
+                                           .literal = INT64_MAX,
+                                           .stride = bytes_of(run.dtype)});
+  return load({{run.first.buffer, pointer, run.first.offset}, run.dtype});
 }
 
 ValueId Cells::held_value(const Places& places, DType dtype, std::size_t depth) {

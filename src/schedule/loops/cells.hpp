@@ -72,6 +72,8 @@ class Cells {
   Elements read(const Run& run);
   ValueId pack(Elements elements);
   ValueId load(const Run& run);
+  /// The elements that some int64 indices, which are in range, count to from a place.
+  ValueId gather(const Run& run, ValueId indices);
   void write(const Run& run, const Elements& elements);
   void store(const Run& run, ValueId value) { write(run, builder_.elements_of(value, run.count)); }
   /// Says that something else has written to a buffer.
@@ -144,7 +146,7 @@ class Cells {
   bool is_loose(const Element& element) const;
   void forget_written_in(const Region& region);
 
-  ValueId load_from_memory(const Run& run);
+  ValueId load_from_memory(const Run& run, ValueId indices = ProcedureBuilder::kNone);
   void store_to_memory(const Run& run, const Elements& elements);
   Element held_element(const Place& place, DType dtype, std::size_t depth);
   ValueId held_value(const Places& places, DType dtype, std::size_t depth);

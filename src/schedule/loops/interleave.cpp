@@ -18,9 +18,13 @@ constexpr ValueId kLongStretch = 128;
 constexpr ValueId kLookAhead = 1024;
 constexpr int kIssuesPerCycle = 4;
 
+bool is_load(const Procedure::Instruction& instruction) {
+  return instruction.op == Procedure::Op::load || instruction.op == Procedure::Op::gather;
+}
+
 /// Roughly, in cycles.
 int latency_of(const Procedure::Instruction& instruction) {
-  if (instruction.op == Procedure::Op::load) return 8;
+  if (is_load(instruction)) return 8;
   if (instruction.op != Procedure::Op::map) return 3;
   return std::clamp(2 * graph::traits(instruction.fn).cost, is_floating(instruction.dtype) ? 3 : 2,
                     20);
@@ -42,7 +46,7 @@ class Interleaver {
         ++nodes_[input].unissued_users;
         ++nodes_[id].waits;
       });
-      if (stretch[id].op != Procedure::Op::load && !stretch[id].has_effects()) continue;
+      if (!is_load(stretch[id]) && !stretch[id].has_effects()) continue;
       if (last_ordered != Procedure::kNone) {
         nodes_[last_ordered].next_ordered = id;
         ++nodes_[id].waits;

@@ -22,6 +22,9 @@ constexpr std::int64_t kShuffledPerTurn = 4;
 /// Outside one, a shorter one than this does not repay its code.
 constexpr std::int64_t kLongShuffle = 128;
 
+/// So many small steps take under a millisecond.
+constexpr std::int64_t kBriefSteps = 1 << 14;
+
 std::size_t last_step_of(const Program& program, std::size_t step) {
   const auto* loop = std::get_if<Loop>(&program.steps[step]);
   return loop == nullptr ? step : step + loop->length;
@@ -66,8 +69,10 @@ AxisSet written_uses(const Program& program, const Step& step) {
 }
 
 /// Whether a procedure does the step itself, and reaches this one of its uses at a fixed place.
-bool reaches_directly(const Step& step, std::size_t use) {
-  if (const auto* launch = std::get_if<Launch>(&step)) return launch->is_inlined;
+bool reaches_directly(const Program& program, const Step& step, std::size_t use) {
+  if (const auto* launch = std::get_if<Launch>(&step))
+    return launch->is_inlined &&
+           !has_axis(program.kernels[launch->kernel].gathered_accesses(), use);
   if (const auto* loop = std::get_if<Loop>(&step)) return !loop->parallel;
   if (const auto* shuffle = std::get_if<Shuffle>(&step))
     return use > 0 && shuffle->count <= kShortShuffle;
@@ -90,7 +95,8 @@ std::unordered_map<std::size_t, BufferUses> find_uses(const Program& program, co
       std::tie(uses.first, uses.last) = survey.spans[buffer];
       uses.ends_with_procedure = uses.last <= last && (is_outermost || uses.first >= first);
       uses.needs_memory = uses.needs_memory || at < delegated_until ||
-                          survey.is_located[address.slot] || !reaches_directly(step, position);
+                          survey.is_located[address.slot] ||
+                          !reaches_directly(program, step, position);
       if (written != 0 && has_axis(written, position)) uses.writes.push_back(at);
       ++position;
     }
@@ -228,6 +234,20 @@ class ProcedureWriter {
               shuffle.count - done);
   }
 
+  /// Whether a loop takes too little time to look for an interrupt in.
+  bool is_brief(std::size_t first) const {
+    const auto& loop = std::get<Loop>(program_.steps[first]);
+    const auto is_quick = [](const Step& step) {
+      const auto* launch = std::get_if<Launch>(&step);
+      return launch != nullptr ? launch->is_inlined
+                               : std::holds_alternative<Locate>(step) ||
+                                     (std::holds_alternative<Shuffle>(step) &&
+                                      std::get<Shuffle>(step).count <= kShortShuffle);
+    };
+    return loop.count <= kBriefSteps / static_cast<std::int64_t>(loop.length + 1) &&
+           std::ranges::all_of(std::span(program_.steps).subspan(first + 1, loop.length), is_quick);
+  }
+
   void write_loop(std::size_t first, const Loop& loop) {
     const auto guard = [&] {
       return loop.guard ? cells_.load({place_of(program_.uses[first][1]), bool_}) : kNone;
@@ -237,7 +257,7 @@ class ProcedureWriter {
     ValueId turn = builder_.constant(int64, to_bits(loop.reverse ? loop.count - 1 : 0));
     cells_.begin(first, first + loop.length, loop.count, guard());
     if (repeats) {
-      if (loop.interruptible) builder_.effect({.op = Op::poll});
+      if (loop.interruptible && !is_brief(first)) builder_.effect({.op = Op::poll});
       turn = builder_.variable(builder_.depth(), turn, 1);
     }
     cells_.store({place_of(program_.uses[first][0])}, turn);

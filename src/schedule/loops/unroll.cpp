@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "graph/scalar.hpp"
+#include "kernel/expand.hpp"
 
 namespace jiffy::schedule {
 namespace {
@@ -60,6 +62,8 @@ struct Division {
         const bool is_spread =
             splits(varies[id]) && kernel.accesses[each.literal].strides[axis] != 1;
         total += is_spread ? kMoveCost * kernel.extent_of(varies[id]) : count;
+      } else if (each.kind == Kind::gather) {
+        total += kMoveCost * kernel.extent_of(varies[id]);
       } else if (each.kind == Kind::map) {
         total += count * graph::traits(each.fn).cost;
       }
@@ -211,6 +215,8 @@ class Unroller {
     const auto count = static_cast<std::uint8_t>(count_over(varies_[id]));
     if (instruction.reduces()) return reduce(instruction);
     if (instruction.kind == Kind::load) return cells_.load(run_of(id));
+    if (instruction.kind == Kind::gather)
+      return cells_.gather(run_of(id), value_of(instruction.inputs[0]));
     if (instruction.kind == Kind::constant)
       return builder_.constant(instruction.dtype, instruction.literal);
     if (instruction.kind == Kind::position) {
@@ -299,8 +305,12 @@ bool is_small(const Kernel& kernel, const Target& target) {
 void unroll(const Kernel& kernel, const Kernel& expanded, std::span<const Place> places,
             Cells& cells, ProcedureBuilder& builder) {
   const std::int64_t lanes = builder.lanes(expanded.lane_bytes());
-  const Division division{expanded, choose_axis(kernel, lanes, places, cells, builder), lanes};
-  Unroller(division, places, cells, builder).run();
+  const std::size_t axis = choose_axis(kernel, lanes, places, cells, builder);
+  // A CPU can divide integers, though not in vectors.
+  std::optional<Kernel> dividing;
+  if (std::ranges::any_of(kernel.body, kernel::divides_integers))
+    dividing = kernel::expand(kernel, kernel::Math::expanded, ~axis_bit(axis));
+  Unroller({dividing ? *dividing : expanded, axis, lanes}, places, cells, builder).run();
 }
 
 }  // namespace jiffy::schedule

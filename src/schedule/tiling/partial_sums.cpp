@@ -38,7 +38,7 @@ Call only(const Call& call, const kernel::ValueIds& roots,
     }
     Instruction each = body[id];
     for (std::size_t at = 0; at < each.arity(); ++at) each.inputs[at] = renamed[each.inputs[at]];
-    if (each.touches_memory() || each.kind == Kind::position) {
+    if (each.has_access()) {
       const kernel::Access& access = call.kernel.accesses[each.literal];
       each.literal = out.access({call.arguments[each.literal], access.strides}, access.dtype);
     }

@@ -102,7 +102,9 @@ void tile_loops(Call& call, const Workload& work, const Target& target) {
   if (work.reductions == 0) {
     // A transposition works on whole cache lines of both sides, so its lanes' loop goes outside.
     const bool outside = last > 0 && transposes(kernel);
-    give_tile(kernel, lane, outside ? 2 : side_by_side(work.point_cost + 4, target), work.lanes);
+    // A gather is slow to arrive, whatever else there is to do.
+    const int cost = kernel.gathered_accesses() != 0 ? 0 : work.point_cost + 4;
+    give_tile(kernel, lane, outside ? 2 : side_by_side(cost, target), work.lanes);
     call.move_axis(lane, outside ? last - 1 : last);
     return;
   }

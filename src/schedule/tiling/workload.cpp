@@ -41,7 +41,8 @@ Workload::Workload(const kernel::Kernel& kernel, const Target& target)
       if (is_row) row_accesses_ |= axis_bit(instruction.literal);
       if (instruction.kind == Kind::store) stored_accesses_ |= axis_bit(instruction.literal);
     } else if (instruction.arity() > 0) {
-      (is_row ? row_cost : point_cost) += graph::traits(instruction.fn).cost;
+      (is_row ? row_cost : point_cost) +=
+          instruction.kind == Kind::gather ? kGatherCost : graph::traits(instruction.fn).cost;
     }
     can_gather = can_gather && instruction.pass == 0;
     if (!instruction.reduces()) continue;

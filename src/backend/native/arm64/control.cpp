@@ -16,12 +16,14 @@ void Control::begin_loop(const VectorInstruction& instruction) {
   if (instruction.operands[0] != kNoValue) {
     loop.is_negated ? out_.Cbnz(word().W(), &end) : out_.Cbz(word().W(), &end);
   }
+  if (loop.starts_if) out_.B(&end, integers_.test(loop.starts_if->negated()));
   if (loop.repeats()) frame_.begin_loop(loop);
 }
 
 void Control::end_loop(const VectorInstruction& instruction) {
   const VectorLoop& loop = code_.loop_of(instruction);
   if (instruction.operands[0] != kNoValue) out_.Cbz(word().W(), &ends_.back());
+  if (loop.goes_on_if) out_.B(&ends_.back(), integers_.test(loop.goes_on_if->negated()));
   if (loop.repeats()) frame_.end_loop(loop);
   out_.Bind(&ends_.back());
   ends_.pop_back();
@@ -41,8 +43,7 @@ void Control::move_pointer(const VectorInstruction& instruction) {
 
 void Control::locate(const VectorInstruction& instruction) {
   const IndexCheck& check = code_.check_of(instruction);
-  if (instruction.operands[0] == kNoValue)
-    out_.Ldr(word(), frame_.address(check.cursor, check.offset));
+  out_.Mov(word(), integers_.in_register(check.index, word()));
   vixl::aarch64::Label inside;
   vixl::aarch64::Label outside;
   out_.Cmp(word(), check.limit);

@@ -4,12 +4,12 @@
 #include <deque>
 #include <optional>
 
-#include "backend/native/arm64/frame.hpp"
+#include "backend/native/arm64/integers.hpp"
 
 namespace jiffy::native::arm64 {
 
 /// Encodes loops and branches, and the instructions by which a procedure moves its cursors, checks
-/// indices and makes calls. A guard or an index that is a value comes in `word()`.
+/// indices and makes calls. A guard that is in a vector comes in `word()`.
 class Control {
  public:
   /// `origin` is where the code's constants lie among the program's code.
@@ -33,6 +33,7 @@ class Control {
   const Code& code_;
   Frame& frame_;
   MacroAssembler& out_;
+  Integers integers_{code_, frame_, out_};
   std::size_t origin_;
   /// What follows each open loop.
   std::deque<vixl::aarch64::Label> ends_;

@@ -265,10 +265,13 @@ class Encoder final : Registers::Mover {
     odd ? out_.Uzp2(to, a, b) : out_.Uzp1(to, a, b);
   }
 
+  void spread(const XRegister& number) {
+    out_.Dup(typed(write()), is_wide(now_->lane) ? number.X() : number.W());
+  }
+
   void address() {
-    const VRegister to = typed(write());
     out_.ComputeAddress(word(), frame_.address(now_->cursor, now_->offset));
-    out_.Dup(to, is_wide(now_->lane) ? word().X() : word().W());
+    spread(word());
   }
 
   template <class Helper>
@@ -309,6 +312,11 @@ class Encoder final : Registers::Mover {
       case VectorOp::load:
         load(*now_, write(), !is_lone_factor_[now_->result], frame_, out_);
         break;
+      case VectorOp::gather: {
+        const VRegister indices = read(operand(0));
+        gather(*now_, frame_.vector(registers_.write_fresh()), indices, frame_, out_);
+        break;
+      }
       case VectorOp::store: store(*now_, read(operand(0)), frame_, out_); break;
       case VectorOp::prefetch:
         out_.Prfm(vixl::aarch64::PLDL1KEEP, frame_.address(now_->cursor, now_->offset));
@@ -316,13 +324,18 @@ class Encoder final : Registers::Mover {
       case VectorOp::address: address(); break;
       case VectorOp::poll:
       case VectorOp::delegate: control_.call_host(*now_); break;
+      case VectorOp::on_words: integers_.compute(*now_); break;
+      case VectorOp::to_word:
+        read_word();
+        frame_.set_cursor(now_->cursor, word());
+        break;
+      case VectorOp::from_word: spread(integers_.in_register({now_->cursor}, word())); break;
+      case VectorOp::load_word: integers_.load(*now_); break;
+      case VectorOp::store_word: integers_.store(*now_); break;
       case VectorOp::fetch:
       case VectorOp::point:
       case VectorOp::publish: control_.move_pointer(*now_); break;
-      case VectorOp::locate:
-        read_word();
-        control_.locate(*now_);
-        break;
+      case VectorOp::locate: control_.locate(*now_); break;
       case VectorOp::launch:
         registers_.evict_all();
         control_.launch(*now_);
@@ -391,6 +404,7 @@ class Encoder final : Registers::Mover {
   /// A new one would map its buffer afresh.
   MacroAssembler& out_ = per_thread<MacroAssembler>();
   Frame frame_{code_, out_};
+  Integers integers_{code_, frame_, out_};
   Control control_;
   Registers registers_{code_, kAllocatedVectors, *this};
   const VectorInstruction* now_ = nullptr;

@@ -57,6 +57,11 @@ CPURegList Frame::preserved() const {
           ((vixl::aarch64::RegList{1} << count) - 1) << kFirstPreserved};
 }
 
+std::optional<XRegister> Frame::register_of(std::size_t cursor) const {
+  return registers_[cursor] == kOnStack ? std::nullopt
+                                        : std::optional(XRegister(registers_[cursor]));
+}
+
 MemOperand Frame::cursor_slot(std::size_t cursor) {
   return MemOperand(stack(), kCursorsAt + 8 * static_cast<std::int64_t>(cursor));
 }

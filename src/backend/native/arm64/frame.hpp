@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 
 #include "backend/native/vector_code.hpp"
@@ -53,6 +54,9 @@ class Frame {
 
   /// Valid until the next call, because it may go through a scratch register.
   MemOperand address(std::size_t cursor, std::int64_t offset);
+  /// A cursor that has no register lies in its slot.
+  std::optional<XRegister> register_of(std::size_t cursor) const;
+  static MemOperand cursor_slot(std::size_t cursor);
   void set_cursor(std::size_t cursor, const XRegister& address);
   MemOperand spill_slot(int slot) const;
   static MemOperand constant(std::int32_t position);
@@ -80,7 +84,6 @@ class Frame {
  private:
   static constexpr int kOnStack = -1;
 
-  static MemOperand cursor_slot(std::size_t cursor);
   MemOperand counter_slot() const;
   vixl::aarch64::CPURegList preserved() const;
   void advance(std::size_t cursor, std::int64_t bytes);

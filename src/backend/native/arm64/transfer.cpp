@@ -19,16 +19,15 @@ void for_each_piece(const VectorInstruction& instruction, Frame& frame, Move mov
   }
 }
 
-}  // namespace
+void load_piece(const VRegister& to, const MemOperand& place, std::int64_t bytes, int position,
+                MacroAssembler& out) {
+  out.Ldr(scalar(position == 0 ? to : scratch(), bytes), place);
+  if (position > 0) out.Ins(lanes(to, bytes), position, lanes(scratch(), bytes), 0);
+}
 
-void load(const VectorInstruction& instruction, const VRegister& to, bool broadcasts, Frame& frame,
-          MacroAssembler& out) {
-  for_each_piece(instruction, frame,
-                 [&](const MemOperand& place, std::int64_t bytes, int position) {
-                   out.Ldr(scalar(position == 0 ? to : scratch(), bytes), place);
-                   if (position > 0)
-                     out.Ins(lanes(to, bytes), position, lanes(scratch(), bytes), 0);
-                 });
+/// Widens the elements that have been loaded, and spreads a lone one.
+void fill_lanes(const VectorInstruction& instruction, const VRegister& to, bool broadcasts,
+                MacroAssembler& out) {
   const std::int64_t lane_bytes = bytes_of(instruction.lane);
   for (std::int64_t size = jiffy::bytes_of(instruction.memory); size < lane_bytes; size *= 2) {
     const VRegister wider = lanes(to, 2 * size);
@@ -37,6 +36,30 @@ void load(const VectorInstruction& instruction, const VRegister& to, bool broadc
   }
   if (instruction.stride == 0 && broadcasts)
     out.Dup(lanes(to, lane_bytes), lanes(to, lane_bytes), 0);
+}
+
+}  // namespace
+
+void load(const VectorInstruction& instruction, const VRegister& to, bool broadcasts, Frame& frame,
+          MacroAssembler& out) {
+  for_each_piece(instruction, frame,
+                 [&](const MemOperand& place, std::int64_t bytes, int position) {
+                   load_piece(to, place, bytes, position, out);
+                 });
+  fill_lanes(instruction, to, broadcasts, out);
+}
+
+void gather(const VectorInstruction& instruction, const VRegister& to, const VRegister& indices,
+            Frame& frame, MacroAssembler& out) {
+  const std::size_t size = size_of(instruction.memory);
+  for (int lane = 0; lane < instruction.count; ++lane) {
+    out.Umov(word(), indices.V2D(), lane);
+    out.Add(word(), frame.address(instruction.cursor, 0).GetBaseRegister(),
+            {word(), vixl::aarch64::LSL, static_cast<unsigned>(std::countr_zero(size))});
+    load_piece(to, MemOperand(word(), instruction.offset), static_cast<std::int64_t>(size), lane,
+               out);
+  }
+  fill_lanes(instruction, to, true, out);
 }
 
 void store(const VectorInstruction& instruction, VRegister from, Frame& frame,

@@ -42,15 +42,22 @@ bool Control::read_guard(const VectorInstruction& instruction) {
   return true;
 }
 
+void Control::leave_if(bool holds, const std::optional<Condition>& condition) {
+  if (condition) {
+    integers_.compare(condition->a, condition->b);
+  } else {
+    assembler_.out.test(al, 1);
+  }
+  const Condition test = condition.value_or(Condition{Relation::not_equal});
+  integers_.jump_if((holds ? test : test.negated()).relation, far_ahead());
+}
+
 void Control::begin_loop(const VectorInstruction& instruction) {
   auto& [code, out, frame, registers, opmasks] = assembler_;
   const VectorLoop& loop = code.loop_of(instruction);
-  const bool is_guarded = read_guard(instruction);
+  const bool is_guarded = read_guard(instruction) || loop.starts_if;
   registers.enter_loop(loop);
-  if (is_guarded) {
-    out.test(al, 1);
-    loop.is_negated ? out.jnz(far_ahead()) : out.jz(far_ahead());
-  }
+  if (is_guarded) leave_if(loop.is_negated, loop.starts_if);
   skips_.push_back(is_guarded ? out.getSize() : 0);
   if (loop.repeats()) frame.begin_loop(loop);
 }
@@ -58,12 +65,9 @@ void Control::begin_loop(const VectorInstruction& instruction) {
 void Control::end_loop(const VectorInstruction& instruction) {
   auto& [code, out, frame, registers, opmasks] = assembler_;
   const VectorLoop& loop = code.loop_of(instruction);
-  const bool is_guarded = read_guard(instruction);
+  const bool is_guarded = read_guard(instruction) || loop.goes_on_if;
   registers.leave_loop();
-  if (is_guarded) {
-    out.test(al, 1);
-    out.jz(far_ahead());
-  }
+  if (is_guarded) leave_if(false, loop.goes_on_if);
   const std::size_t stop = is_guarded ? out.getSize() : 0;
   if (loop.repeats()) frame.end_loop(loop);
   land(stop);
@@ -90,11 +94,7 @@ void Control::locate(const VectorInstruction& instruction) {
   Xbyak::CodeGenerator& out = assembler_.out;
   Frame& frame = assembler_.frame;
   const IndexCheck& check = assembler_.code.check_of(instruction);
-  if (instruction.operands[0] == kNoValue) {
-    out.mov(r11, qword[frame.address(check.cursor, check.offset)]);
-  } else {
-    out.vmovq(r11, Xbyak::Xmm(assembler_.registers.read(instruction.operands[0])));
-  }
+  integers_.move(r11, check.index);
   with_number(check.limit, [&](const auto& limit) { out.cmp(r11, limit); });
   out.jae(far_ahead());
   slow_paths_.push_back({&instruction, out.getSize()});
@@ -103,7 +103,9 @@ void Control::locate(const VectorInstruction& instruction) {
   if (stride == 0) return;
   const bool scales =
       stride > 0 && stride <= 8 && std::has_single_bit(static_cast<unsigned>(stride));
-  if (!scales) {
+  if (!scales && std::in_range<std::int32_t>(stride)) {
+    out.imul(r11, r11, static_cast<int>(stride));
+  } else if (!scales) {
     out.mov(rax, static_cast<std::uint64_t>(stride));
     out.imul(r11, rax);
   }

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
-#include "backend/native/x86/assembler.hpp"
+#include "backend/native/x86/integers.hpp"
 
 namespace jiffy::native::x86 {
 
@@ -37,6 +38,8 @@ class Control {
   void land(std::size_t jump_end);
   /// Puts the instruction's guard, if it has one, in the lowest bit of eax.
   bool read_guard(const VectorInstruction& instruction);
+  /// Jumps ahead if the guard, which is in eax unless it is a condition, is false or else true.
+  void leave_if(bool holds, const std::optional<Condition>& condition);
   Xbyak::Address host_field(std::size_t offset);
   /// Applies `emit` to an immediate, or else to rax with the number in it.
   template <class Emit>
@@ -44,6 +47,7 @@ class Control {
   void write_bad_index(const IndexCheck& check, const void* resume, const void* exit);
 
   Assembler& assembler_;
+  Integers integers_{assembler_};
   std::size_t origin_;
   /// For each open loop, the end of the jump that skips it, or 0.
   SmallVector<std::size_t, 8> skips_;

@@ -29,7 +29,7 @@ constexpr std::size_t kCacheLine = 64;
 std::size_t most_bytes(const Code& code) {
   constexpr std::size_t kInstructionWithSpills = 128;
   constexpr std::size_t kCursorsMove = 64;
-  constexpr std::size_t kOneLanesMove = 40;
+  constexpr std::size_t kOneLanesMove = 64;
   constexpr std::size_t kEveryRegistersMove = 1024;
   std::size_t total =
       kEveryRegistersMove * (3 + code.helpers.size() + code.calls.size() + 2 * code.loops.size()) +
@@ -318,7 +318,8 @@ class Encoder {
     enum : std::uint8_t { kToNearest = 8, kDown = 9, kTowardZero = 11 };
 
     switch (now_->op) {
-      case VectorOp::load: Transfer(*now_, assembler_).load(); break;
+      case VectorOp::load:
+      case VectorOp::gather: Transfer(*now_, assembler_).load(); break;
       case VectorOp::store: Transfer(*now_, assembler_).store(); break;
       case VectorOp::prefetch:
         out_.prefetcht0(out_.ptr[frame_.address(now_->cursor, now_->offset)]);
@@ -326,6 +327,11 @@ class Encoder {
       case VectorOp::address: address(); break;
       case VectorOp::poll:
       case VectorOp::delegate: control_.call_host(*now_); break;
+      case VectorOp::on_words: integers_.compute(*now_); break;
+      case VectorOp::to_word: integers_.to_word(*now_); break;
+      case VectorOp::from_word: integers_.from_word(*now_); break;
+      case VectorOp::load_word: integers_.load(*now_); break;
+      case VectorOp::store_word: integers_.store(*now_); break;
       case VectorOp::fetch:
       case VectorOp::point:
       case VectorOp::publish: control_.move_pointer(*now_); break;
@@ -382,6 +388,7 @@ class Encoder {
   const Code& code_;
   Assembler assembler_;
   ScalarCalls calls_{assembler_};
+  Integers integers_{assembler_};
   Control control_;
   CodeGenerator& out_ = assembler_.out;
   Frame& frame_ = assembler_.frame;

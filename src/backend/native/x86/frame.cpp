@@ -30,16 +30,24 @@ bool fits_32_bits(std::int64_t number) { return std::in_range<std::int32_t>(numb
 Frame::Frame(const Code& code, Xbyak::CodeGenerator& out)
     : out_(out), vector_bytes_(code.vector_bytes), argument_count_(code.argument_count) {
   registers_.resize(code.cursor_count, kOnStack);
+  const auto takes_rdx = [](const WordInstruction& each) {
+    return each.op == WordOp::high_product || each.op == WordOp::divide;
+  };
+  const std::size_t first = std::ranges::any_of(code.words, takes_rdx) ? 1 : 0;
   for (std::size_t rank = 0;
-       const std::size_t cursor : code.busiest_cursors(kCursorRegisters.size())) {
+       const std::size_t cursor : code.busiest_cursors(kCursorRegisters.size() - first)) {
     // Code that calls kernels starts with those that a call keeps.
-    const std::size_t at = code.calls.empty() ? rank++ : kCursorRegisters.size() - ++rank;
+    const std::size_t at = code.calls.empty() ? first + rank++ : kCursorRegisters.size() - ++rank;
     registers_[cursor] = kCursorRegisters[at];
     if (at >= kCallerSaved) preserved_.push_back(registers_[cursor]);
   }
   counters_at_ = kHelperBytes + 8 * code.cursor_count;
   spills_at_ = (counters_at_ + 8 * (code.loop_depth() + 1) + vector_bytes_ - 1) / vector_bytes_ *
                vector_bytes_;
+}
+
+std::optional<Reg64> Frame::register_of(std::size_t cursor) const {
+  return registers_[cursor] == kOnStack ? std::nullopt : std::optional(Reg64(registers_[cursor]));
 }
 
 Xbyak::Address Frame::cursor_slot(std::size_t cursor) {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "backend/native/vector_code.hpp"
 
@@ -22,7 +23,7 @@ inline Xbyak::Ymm sized(int reg, std::size_t bytes) {
 /// A kernel's stack frame and general registers, under the System V calling convention.
 ///
 /// The busiest cursors live in registers, and the rest on the stack. An innermost loop counts in
-/// rcx, and any other on the stack. rax and r11 are scratch.
+/// rcx, and any other on the stack. rax and r11 are scratch, and so is rdx in code that divides.
 class Frame {
  public:
   Frame(const Code& code, Xbyak::CodeGenerator& out);
@@ -32,6 +33,9 @@ class Frame {
 
   /// Valid until the next call, because it may go through the scratch registers.
   Xbyak::RegExp address(std::size_t cursor, std::int64_t offset);
+  /// A cursor that has no register lies in its slot.
+  std::optional<Xbyak::Reg64> register_of(std::size_t cursor) const;
+  static Xbyak::Address cursor_slot(std::size_t cursor);
   Xbyak::RegExp spill_slot(int slot) const;
   /// Where a helper's operands go.
   static Xbyak::RegExp helper_vector(std::size_t position);
@@ -69,7 +73,6 @@ class Frame {
  private:
   static constexpr int kOnStack = -1;
 
-  static Xbyak::Address cursor_slot(std::size_t cursor);
   Xbyak::Address counter_slot() const;
   void advance(std::size_t cursor, std::int64_t bytes);
   void load_cursor(std::size_t cursor);

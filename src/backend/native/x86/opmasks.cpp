@@ -11,7 +11,7 @@ bool takes_opmask(VectorOp op, std::size_t operand) {
   if (op == VectorOp::patch) return operand == 2;
   return operand == 0 &&
          (op == VectorOp::select || op == VectorOp::bit_and || op == VectorOp::and_not ||
-          op == VectorOp::loop_begin || op == VectorOp::loop_end);
+          op == VectorOp::to_word || op == VectorOp::loop_begin || op == VectorOp::loop_end);
 }
 
 bool ends_stretch(VectorOp op) {

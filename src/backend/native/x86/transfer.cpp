@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace jiffy::native::x86 {
 
@@ -11,7 +12,8 @@ using Xbyak::Ymm;
 namespace {
 
 bool is_contiguous(const VectorInstruction& instruction) {
-  return instruction.stride == jiffy::bytes_of(instruction.memory) || instruction.count == 1;
+  return instruction.op != VectorOp::gather &&
+         (instruction.stride == jiffy::bytes_of(instruction.memory) || instruction.count == 1);
 }
 
 std::size_t live_bytes(const VectorInstruction& instruction) {
@@ -51,6 +53,15 @@ Ymm Transfer::covering(int reg) const {
 }
 
 Xbyak::RegExp Transfer::element(int lane) {
+  if (instruction_.op == VectorOp::gather) {
+    Xbyak::RegExp first = assembler_.frame.address(instruction_.cursor, instruction_.offset);
+    if (!std::in_range<std::int32_t>(instruction_.offset)) {
+      out_.lea(rax, ptr[first]);
+      first = rax;
+    }
+    out_.mov(r11, qword[Frame::helper_vector(0) + 8 * static_cast<std::size_t>(lane)]);
+    return first + r11 * static_cast<int>(size_);
+  }
   return assembler_.frame.address(instruction_.cursor,
                                   instruction_.offset + lane * instruction_.stride);
 }
@@ -115,6 +126,9 @@ void Transfer::load_part(const Xmm& to, int first) {
 }
 
 void Transfer::load() {
+  // The hardware's gathers are no quicker than this on AMD's cores, and far slower on some others.
+  if (instruction_.op == VectorOp::gather)
+    out_.vmovaps(ptr[Frame::helper_vector(0)], assembler_.read(instruction_.operands[0]));
   const int to = assembler_.registers.write();
   if (instruction_.stride == 0) {
     broadcast(assembler_.vector(to));
