@@ -1,6 +1,7 @@
 // Single functions, each called over and over. A step here is one call.
 
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "parameters.hpp"
@@ -73,12 +74,49 @@ Figures measure_matmul(const Arrays& data, const Settings& settings) {
   return figures;
 }
 
+Arrays make_growth_rates() {
+  std::vector<double> rates(100'000);
+  for (std::size_t at = 0; at < rates.size(); ++at) {
+    rates[at] = 1 + static_cast<double>(at) / static_cast<double>(rates.size() - 1);
+  }
+  return {{"inputs.0", jf::asarray(rates)}};
+}
+
+/// Prey and predators at time 10, by Bogacki and Shampine's method with error control.
+jf::Tensor solve_lotka_volterra(const jf::Tensor& growth) {
+  using State = std::tuple<jf::Tensor, jf::Tensor, jf::Tensor>;
+  const auto slope = [&](const jf::Tensor& u) {
+    return jf::stack({growth * u(0) - u(0) * u(1), u(0) * u(1) - 3 * u(1)});
+  };
+  const auto attempt = [&](const State& state) {
+    const auto& [time, wanted, u] = state;
+    const jf::Tensor h = jf::minimum(wanted, 10 - time);
+    const jf::Tensor k1 = slope(u);
+    const jf::Tensor k2 = slope(u + 0.5 * h * k1);
+    const jf::Tensor k3 = slope(u + 0.75 * h * k2);
+    const jf::Tensor next = u + h * (2 * k1 + 3 * k2 + 4 * k3) / 9;
+    const jf::Tensor gap = h * (k2 / 12 + k3 / 9 - 5 * k1 / 72 - slope(next) / 8);
+    const jf::Tensor error = jf::sqrt(jf::mean(jf::square(gap / (1e-8 + 1e-8 * jf::abs(u)))));
+    return State(jf::where(error <= 1, time + h, time),
+                 h * jf::clip(0.9 * jf::pow(error, -1.0 / 3), 0.2, 5.0),
+                 jf::where(error <= 1, next, u));
+  };
+  const auto is_unfinished = [](const State& state) { return std::get<0>(state) < 10; };
+  const State start(growth * 0, growth * 0 + 0.01, jf::ones({2}, jf::float64));
+  return std::get<2>(jf::while_loop(is_unfinished, attempt, start));
+}
+
+Figures measure_solves(const Arrays& data, const Settings& settings) {
+  return measure_calls(settings, 1, jf::vmap(solve_lotka_volterra), array_named(data, "inputs.0"));
+}
+
 }  // namespace
 
 std::vector<Workload> call_workloads() {
   return {{"softmax", make_squares<1, 300>, measure_softmax, true},
           {"softmax_grad", make_squares<2, 300>, measure_softmax_grad, true},
           {"infer", make_infer, measure_infer, true},
+          {"ensemble", make_growth_rates, measure_solves, true},
           {"matmul64", make_squares<2, 64>, measure_matmul<10000>, true},
           {"matmul1024", make_squares<2, 1024>, measure_matmul<20>, true}};
 }

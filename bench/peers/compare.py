@@ -61,6 +61,7 @@ GPU_TARGETS = [
     Target("pinn", "jit", "step_us", 2, ON_A_GPU),
     Target("mlp", "jit", "step_us", 1, ON_A_GPU),
     Target("gpt", "jit", "step_us", 1, ON_A_GPU),
+    Target("ensemble", "jit", "step_us", 10, (JIT,)),
 ]
 
 
@@ -85,23 +86,32 @@ def judge(workload: str, bench: Path, folder: Path, rounds: int, gpu: bool) -> l
     targets = [t for t in (GPU_TARGETS if gpu else TARGETS) if t.workload == workload]
     ours = sorted({f"jiffy {t.mode}" for t in targets})
     peers = sorted({peer for t in targets for peer in t.peers})
-    # The hand-scheduled code makes its own data, so it cannot vouch for a result.
-    witness = next((peer for peer in peers if peer != BY_HAND), JIT)
     wl.export(workload, folder)
-    rows: dict[str, list[Row]] = {name: [] for name in [*ours, *peers, witness]}
-    for _ in range(rounds):
-        for name, results in rows.items():
-            results.append(run(name, workload, bench, folder, gpu))
-
+    rows: dict[str, list[Row]] = {name: [] for name in [*ours, *peers]}
+    if peers == [BY_HAND]:  # It makes its own data, so it cannot vouch for a result.
+        rows[JIT] = []
     short = []
-    expected = rows[witness][0]["checksum"]
+    for _ in range(rounds):
+        for name in list(rows):
+            try:
+                rows[name].append(run(name, workload, bench, folder, gpu))
+            except subprocess.CalledProcessError:
+                short.append(f"{workload} {name} failed")
+                del rows[name]
+
+    witnesses = [name for name in rows if name not in [*ours, BY_HAND]]
+    if not witnesses or not rows.keys() >= set(ours):
+        return short
+    expected = rows[witnesses[0]][0]["checksum"]
     tolerance = 2e-3 if workload in wl.TRAININGS else 1e-4
     for name in ours:
         got = rows[name][0]["checksum"]
         if not math.isclose(got, expected, rel_tol=tolerance):
             short.append(f"{workload} {name} checksum {got:g}, not {expected:g}")
     for t in targets:
-        best = {name: min(r[t.figure] for r in rows[name]) for name in t.peers}
+        best = {name: min(r[t.figure] for r in rows[name]) for name in t.peers if name in rows}
+        if not best:
+            continue
         peer = min(best, key=best.__getitem__)
         mine = min(r[t.figure] for r in rows[f"jiffy {t.mode}"])
         ratio = best[peer] / mine
