@@ -1,7 +1,12 @@
 #include "runtime/interrupt.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <exception>
+#include <thread>
 #include <utility>
+
+#include "runtime/pool.hpp"
 
 namespace jiffy {
 
@@ -29,6 +34,40 @@ std::int64_t runtime::LoopPoll::steps_to_next_poll() {
     check_->check_();
   }
   return stride_;
+}
+
+void runtime::interruptible_parallel_for(int threads, std::int64_t count,
+                                         const std::function<void(std::int64_t)>& work) {
+  LoopPoll poll;
+  if (threads == 1 || !poll.is_active()) {
+    parallel_for(threads, count, work);
+    return;
+  }
+  struct Stopped : std::exception {};
+  std::atomic<bool> is_stopped = false;
+  std::exception_ptr interruption;
+  const auto look = [&, caller = std::this_thread::get_id()] {
+    try {
+      if (!is_stopped && std::this_thread::get_id() == caller) poll.steps_to_next_poll();
+    } catch (...) {
+      interruption = std::current_exception();
+      is_stopped = true;
+    }
+  };
+  const auto stop_if_told = [&] {
+    look();
+    if (is_stopped) throw Stopped();
+  };
+  const auto turn = [&](std::int64_t at) {
+    // By reference, or `std::function` would allocate.
+    const InterruptCheck check(std::cref(stop_if_told), std::chrono::milliseconds(0));
+    work(at);
+  };
+  try {
+    parallel_for(threads, count, std::cref(turn), std::cref(look));
+  } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the cause is thrown below.
+  }
+  if (interruption) std::rethrow_exception(interruption);
 }
 
 }  // namespace jiffy

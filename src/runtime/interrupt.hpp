@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 
 #include "jiffy/runtime/interrupt.hpp"
 
@@ -34,5 +35,10 @@ class LoopPoll {
   std::int64_t stride_ = 1;
   std::chrono::steady_clock::time_point last_;
 };
+
+/// As `parallel_for`, for turns that may never end. This thread's `InterruptCheck` goes on being
+/// called while it waits for the others, and if that throws, their loops stop too.
+void interruptible_parallel_for(int threads, std::int64_t count,
+                                const std::function<void(std::int64_t)>& work);
 
 }  // namespace jiffy::runtime

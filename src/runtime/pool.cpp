@@ -65,7 +65,7 @@ class PoolJob {
 /// Never destroyed, and its workers never end.
 class Pool {
  public:
-  void run(PoolJob& job, int helpers) {
+  void run(PoolJob& job, int helpers, const std::function<void()>& while_waiting) {
     if (is_taken_.exchange(true)) {
       job.take_turns();
       return;
@@ -78,7 +78,14 @@ class Pool {
     job.take_turns();
     job_ = nullptr;
     if (!spin_until([&] { return working_ == 0; })) {
-      for (int left = working_; left != 0; left = working_) working_.wait(left);
+      for (int left = working_; left != 0; left = working_) {
+        if (while_waiting) {
+          std::this_thread::sleep_for(std::chrono::microseconds(50));
+          while_waiting();
+        } else {
+          working_.wait(left);
+        }
+      }
     }
     is_taken_ = false;
   }
@@ -133,11 +140,12 @@ Pool& the_pool() {
 
 }  // namespace
 
-void parallel_for(int threads, std::int64_t count, const std::function<void(std::int64_t)>& work) {
+void parallel_for(int threads, std::int64_t count, const std::function<void(std::int64_t)>& work,
+                  const std::function<void()>& while_waiting) {
   PoolJob job(count, work);
   const auto helpers = static_cast<int>(std::min<std::int64_t>(threads, count) - 1);
   if (helpers > 0) {
-    the_pool().run(job, helpers);
+    the_pool().run(job, helpers, while_waiting);
   } else {
     job.take_turns();
   }

@@ -164,7 +164,15 @@ class Runner {
       count_copied(own.copied_bytes_);
     };
     // By reference, or `std::function` would allocate.
-    parallel_for(run_.threads, loop.count, std::cref(work));
+    const auto is_endless = [](const Step& step) {
+      const auto* inner = std::get_if<schedule::Loop>(&step);
+      return inner != nullptr && inner->count == graph::Scan::kUnbounded;
+    };
+    if (std::ranges::any_of(body, is_endless)) {
+      interruptible_parallel_for(run_.threads, loop.count, std::cref(work));
+    } else {
+      parallel_for(run_.threads, loop.count, std::cref(work));
+    }
   }
 
   void run_without_kernel(const Step& step) {

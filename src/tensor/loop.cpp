@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/fail.hpp"
+#include "graph/slices.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
@@ -34,11 +35,21 @@ Trace::Kind kind_of_body(const graph::Scan& loop) {
   return loop.guarded || loop.length == 0 ? Trace::Kind::guarded_body : Trace::Kind::body;
 }
 
+/// Whether a gather or a view takes a small part of a carry, as it stands or once it is updated.
+/// With all such parts, a gradient may need no more of that carry.
+bool is_part_of_carry(const graph::Graph& body, graph::NodeId id, std::size_t carries) {
+  constexpr std::int64_t kLeastShare = 16;
+  graph::NodeId array = body.input(id, 0);
+  while (is_slice(body, array) || is_update(body, array)) array = body.input(array, 0);
+  return body.op(array) == graph::Op::parameter && body.attribute(array) < carries &&
+         kLeastShare * element_count(body.shape(id)) <= element_count(body.shape(array));
+}
+
 void add_history(graph::Graph& body, std::size_t carries) {
   std::vector<bool> is_stacked(body.size());
   for (const graph::NodeId id : std::span(body.outputs).subspan(carries)) is_stacked[id] = true;
   for (graph::NodeId id = 0; id < body.size(); ++id) {
-    if (!is_stacked[id] && is_worth_keeping(body, id)) body.outputs.push_back(id);
+    if (!is_stacked[id] && is_worth_keeping(body, id, carries)) body.outputs.push_back(id);
   }
   for (std::size_t at = 0; at < carries; ++at) body.outputs.push_back(body.parameters()[at]);
 }
@@ -85,11 +96,13 @@ bool settle_carries(const char* operation, std::vector<Tensor>& carries,
 
 }  // namespace
 
-bool is_worth_keeping(const graph::Graph& body, graph::NodeId id) {
+bool is_worth_keeping(const graph::Graph& body, graph::NodeId id, std::size_t carries) {
   // Storing an element and loading it again takes about as long as so many terms of a product, or
   // as a math function does.
   constexpr std::int64_t kLeastTerms = 64;
   if (!is_inexact(body.dtype(id))) return false;
+  if (body.op(id) == graph::Op::gather || body.op(id) == graph::Op::view)
+    return is_part_of_carry(body, id, carries);
   if (body.op(id) == graph::Op::result) return body.op(body.input(id, 0)) == graph::Op::composite;
   return body.op(id) == graph::Op::contract &&
          element_count(body.contraction(id).extents) / element_count(body.shape(id)) >= kLeastTerms;

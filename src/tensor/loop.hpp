@@ -9,7 +9,7 @@
 namespace jiffy::detail {
 
 /// Whether a gradient does better to store a node of a loop's body than to compute it again.
-bool is_worth_keeping(const graph::Graph& body, graph::NodeId id);
+bool is_worth_keeping(const graph::Graph& body, graph::NodeId id, std::size_t carries);
 
 /// Records any kind of loop, as `scan_leaves` does. It fills in the counts of `loop` itself.
 /// `operation` names it in errors.

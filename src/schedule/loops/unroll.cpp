@@ -295,11 +295,16 @@ bool is_small(const Kernel& kernel, const Target& target) {
   const std::int64_t positions = kernel.extent_of(all_axes(kernel.axes.size()));
   if (positions == 0 || positions > kSmallPositions) return false;
   const std::int64_t lanes = target.vector_bytes / kernel.lane_bytes();
-  // A kernel's own code would be no shorter.
-  if (positions <= 2 * lanes) return true;
+  // Its own code would take as many vectors side by side.
+  constexpr std::int64_t kFewVectors = 4;
+  if (positions <= kFewVectors * lanes) return true;
   const std::vector<AxisSet> varies = kernel.variation();
   const auto cost_of = [&](const Division& division) { return division.cost(varies); };
-  return cheapest_axis(kernel, lanes, cost_of).second <= kSmallCost;
+  const auto [axis, cost] = cheapest_axis(kernel, lanes, cost_of);
+  // Nor would it have a loop along the lanes.
+  const bool is_short = axis != kNoAxis && kernel.axes[axis].extent <= kFewVectors * lanes;
+  return cost <= (is_short && positions <= kFewVectors * kFewVectors * lanes ? kFewVectors : 1) *
+                     kSmallCost;
 }
 
 void unroll(const Kernel& kernel, const Kernel& expanded, std::span<const Place> places,

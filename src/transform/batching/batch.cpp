@@ -137,6 +137,35 @@ class BatchRule {
   DType dtype_;
 };
 
+bool is_row_lookup(const Graph& graph, NodeId id) {
+  return graph.op(id) == Op::gather && graph.rank(graph.indices(id)) == 0 &&
+         graph.lookup(id).axis == 0 && graph.lookup(id).width == 0;
+}
+
+/// Whether it is `x[i][j]`, which is how `x[i, j]` is recorded.
+bool is_element_lookup(const Graph& graph, NodeId id) {
+  return is_row_lookup(graph, id) && is_row_lookup(graph, graph.input(id, 0));
+}
+
+/// Makes a chain of such lookups as one, so that no lane copies a whole row.
+Tensor gather_elements(const Graph& graph, NodeId id, std::span<const Lanes> values,
+                       std::int64_t size) {
+  Shape rows{1};
+  rows.append(graph.shape(id));
+  Tensor positions = make_literal(0, {size}, int64);
+  for (; is_row_lookup(graph, id); id = graph.input(id, 0)) {
+    const std::int64_t extent = graph.check(id).extent;
+    positions = positions + rows[0] * checked_indices(values[graph.indices(id)].batched(size),
+                                                      extent, graph.lookup(id));
+    rows[0] *= extent;
+  }
+  if (values[id].is_batched) {
+    positions = positions + rows[0] * iota(size, int64);
+    rows[0] *= size;
+  }
+  return gather(detail::reshape(values[id].tensor, rows), positions);
+}
+
 }  // namespace
 
 Tensor Lanes::batched(std::int64_t size) const {
@@ -179,6 +208,8 @@ std::vector<Lanes> replay_batched(const Graph& graph, std::span<const Lanes> inp
     }
     if (is_in_any_lane(graph, id)) return {in_any_lane(any(operands[0].tensor))};
     if (op == Op::result) return results[graph.input(id, 0)][graph.attribute(id)];
+    if (is_element_lookup(graph, id) && values[graph.indices(graph.input(id, 0))].is_batched)
+      return {gather_elements(graph, id, values, size), true};
     if (!has_body(op)) return {BatchRule(graph, id, operands, size).apply(), true};
     const auto rule = op == Op::scan     ? batch_scan
                       : op == Op::custom ? batch_custom

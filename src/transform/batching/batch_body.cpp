@@ -9,6 +9,7 @@
 #include "tensor/composite.hpp"
 #include "tensor/loop.hpp"
 #include "tensor/record.hpp"
+#include "tensor/trace.hpp"
 #include "transform/batching/batch.hpp"
 #include "transform/derivatives/custom.hpp"
 #include "transform/paths.hpp"
@@ -41,12 +42,42 @@ class BatchedScan {
 
   std::vector<Lanes> run() const {
     if (loop_.guarded && differs_[0]) return run_diverging();
-    return with_lanes_first(record_loop(
-        "vmap", loop_, [&](std::span<const Tensor> given) { return step(given); }, carries(),
-        xs()));
+    return with_lanes_first(
+        repeat([&](std::span<const Tensor> given) { return step(given); }, carries(), xs()));
   }
 
  private:
+  /// Records the loop. Where a lane's part of a carry or of an output is shorter than a few
+  /// vectors, the lanes' axis goes last, which is innermost in memory.
+  std::vector<Tensor> repeat(const LeafFunction& body, std::vector<Tensor> carries,
+                             std::span<const Tensor> xs = {}) const {
+    constexpr std::int64_t kMostNarrow = 16;
+    const std::size_t guards = loop_.guarded && differs_[0] ? 1 : 0;
+    const auto is_turned = [&](std::size_t at) {
+      if (at < guards || !differs_[at - guards] || loop_.length == 1) return false;
+      const Dims shape = body_.shape(body_.outputs[at - guards]);
+      return !shape.empty() && element_count(shape) <= std::min(kMostNarrow, size_ / 2);
+    };
+    const auto turned = [&](std::vector<Tensor> list) {
+      for (std::size_t at = 0; at < list.size(); ++at) {
+        if (is_turned(at)) list[at] = move_axes(list[at], 0, list[at].shape().size() - 1);
+      }
+      return list;
+    };
+    const auto turned_back = [&](std::vector<Tensor> list, std::size_t count) {
+      for (std::size_t at = 0; at < count; ++at) {
+        if (is_turned(at))
+          list[at] = move_axes(list[at], list[at].shape().size() - 1, at < carries.size() ? 0 : 1);
+      }
+      return list;
+    };
+    const auto step = [&](std::span<const Tensor> given) {
+      return turned(body(turned_back({given.begin(), given.end()}, carries.size())));
+    };
+    return turned_back(record_loop("vmap", loop_, step, turned(carries), xs),
+                       guards + body_.outputs.size());
+  }
+
   std::vector<Tensor> carries() const {
     std::vector<Tensor> list;
     list.reserve(loop_.carries);
@@ -95,8 +126,7 @@ class BatchedScan {
     const auto body = [&](std::span<const Tensor> given) {
       return diverging_step(given.subspan(1));
     };
-    const std::vector<Tensor> results =
-        record_loop("vmap", loop_, body, joined({&guard, 1}, carries()));
+    const std::vector<Tensor> results = repeat(body, joined({&guard, 1}, carries()));
     for (std::size_t at = 0; at < list.size(); ++at) list[at].tensor = results[at + 1];
     return list;
   }
@@ -105,10 +135,12 @@ class BatchedScan {
   /// range, never finish a loop, or put a NaN in a gradient.
   std::vector<Tensor> diverging_step(std::span<const Tensor> given) const {
     const Tensor& active = given[0];
-    const Tensor leader = argmax(active);
     std::vector<Lanes> safe = arguments(given);
-    for (auto& [x, is_batched] : safe) {
-      if (is_batched) x = by_lane(active, x, stop_gradient(gather(x, leader)));
+    if (NodeTape::may_reverse() || body_.is_risky() || body_.has_effects()) {
+      const Tensor leader = argmax(active);
+      for (auto& [x, is_batched] : safe) {
+        if (is_batched) x = by_lane(active, x, stop_gradient(gather(x, leader)));
+      }
     }
     std::vector<Tensor> next;
     for (const Lanes& output : replay_batched(body_, safe, size_)) {

@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "graph/work.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/transform/control_flow.hpp"
 #include "ops/elementwise/operands.hpp"
@@ -24,29 +25,6 @@
 
 namespace jiffy::detail {
 namespace {
-
-/// Below this many operations on elements, a batch takes some tens of microseconds. Streams then
-/// gain more from filling each other's vectors than from another thread.
-constexpr double kMinThreadedWork = 1 << 21;
-
-double work_in(const graph::Graph& graph) {
-  double work = 0;
-  for (graph::NodeId id = 0; id < graph.size(); ++id) {
-    const graph::Op op = graph.op(id);
-    if (op == graph::Op::scan) {
-      const auto steps = static_cast<double>(graph::Scan::decode(graph.attributes(id)).length);
-      work += steps * work_in(graph.body(id));
-    } else if (op == graph::Op::composite) {
-      work += work_in(graph.body(id));
-    } else if (op == graph::Op::contract) {
-      work += static_cast<double>(element_count(graph.contraction(id).extents));
-    } else if (op != graph::Op::parameter && op != graph::Op::constant && op != graph::Op::view) {
-      work +=
-          static_cast<double>(element_count(graph.shape(id))) * graph::traits(graph.fn(id)).cost;
-    }
-  }
-  return work;
-}
 
 /// A key for each of these streams, with their axes first. It is drawn from the far end of the
 /// key's own sequence, which no counter reaches.
@@ -109,8 +87,9 @@ class Streams {
     find_varying_outputs();
 
     const graph::Graph& graph = groups_[0].recording.graph;
-    const bool is_tiny =
-        work_in(graph) * static_cast<double>(count_) < kMinThreadedWork && !graph.has_effects();
+    // Tiny streams gain more from filling each other's vectors than from another thread.
+    const bool is_tiny = work_of(graph) * static_cast<double>(count_) < graph::kLeastThreadedWork &&
+                         !graph.has_effects();
     const std::vector<std::vector<Tensor>> stacks = is_tiny ? run_in_lanes() : run_in_loop();
     std::vector<Tensor> outputs = groups_[0].outputs;
     for (std::size_t at = 0, next = 0; at < outputs.size(); ++at) {

@@ -7,7 +7,7 @@
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
-#include "transform/batching/batch.hpp"
+#include "transform/batching/groups.hpp"
 
 namespace jiffy::detail {
 namespace {
@@ -43,7 +43,10 @@ class Mapping {
     for (const Tensor& captured : recording.captured) inputs.push_back({captured});
 
     std::vector<Tensor> outputs;
-    for (const Lanes& output : replay_batched(recording.graph, inputs, *size_)) {
+    // Only all the lanes together can tell that they agree on an output.
+    const bool maps_all = std::ranges::all_of(state_axes_, &MappedAxis::has_value);
+    const auto replay = maps_all ? replay_in_groups : replay_batched;
+    for (const Lanes& output : replay(recording.graph, inputs, *size_)) {
       const MappedAxis axis = axis_of_output(outputs.size());
       if (axis) {
         const Tensor lanes = output.batched(*size_);

@@ -28,7 +28,7 @@ class BackwardScan {
       xs_.push_back(results[at]);
     }
     for (std::size_t at = loop_.carries; loop_.length > 1 && at < results.size(); ++at) {
-      if (!is_worth_keeping(pullback.body, pullback.body.outputs[at])) continue;
+      if (!is_worth_keeping(pullback.body, pullback.body.outputs[at], loop_.carries)) continue;
       kept_ys_.push_back(at);
       xs_.push_back(stack_of(node, at));
     }

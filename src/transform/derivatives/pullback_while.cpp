@@ -107,8 +107,9 @@ class BackwardWhile {
       kept_.push_back(at);
       columns_.push_back(id);
     }
+    // A checkpoint holds whole carries, so no part of one is worth keeping.
     for (graph::NodeId id = 0; id < body_.size() && !is_padded_; ++id) {
-      if (uses[id] == Use::none || !is_worth_keeping(body_, id)) continue;
+      if (uses[id] == Use::none || !is_worth_keeping(body_, id, 0)) continue;
       costly_.push_back(body_.outputs.size());
       body_.outputs.push_back(id);
       columns_.push_back(id);

@@ -18,6 +18,7 @@
 #include "runtime/blocks.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
+#include "transform/batching/groups.hpp"
 #include "transform/jit/cache.hpp"
 #include "transform/jit/constants.hpp"
 #include "transform/jit/lowered.hpp"
@@ -186,6 +187,7 @@ struct JitCall::Frame {
     {
       // What depends on the variables alone is hoisted into this, as from a loop's body.
       std::optional<Trace> outer;
+      const TracedFor traced_for(options.backend);
       if (!variables.empty()) outer.emplace(Trace::Kind::jit);
       std::vector<Tensor> stand_ins;
       for (const Tensor& x : variables)
