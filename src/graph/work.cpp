@@ -62,6 +62,13 @@ bool is_self_contained(const Graph& graph) {
   return true;
 }
 
+bool fits_a_thread(const Graph& graph) {
+  // OpenCL promises 1,024 bytes of parameters, and an array takes 24.
+  constexpr std::size_t kMostArrays = 36;
+  return graph.parameters().size() + graph.outputs.size() <= kMostArrays &&
+         is_self_contained(graph);
+}
+
 bool is_light(const Graph& graph) {
   Tally tally;
   tally.add(graph, 1);

@@ -49,6 +49,7 @@ std::pair<std::string, std::string> words_of(const Procedure::Instruction& each)
     case Op::constant:
       return {graph::to_text(each.literal, each.dtype),
               (each.stride == 0 ? "" : text(" by {}", each.stride)) + type};
+    case Op::turn: return {"turn", type};
     case Op::load: return {"load", place + type};
     case Op::gather: return {"gather", place + type};
     case Op::map: return {graph::traits(each.fn).name, type};
@@ -64,7 +65,9 @@ std::pair<std::string, std::string> words_of(const Procedure::Instruction& each)
     case Op::assign: return {"assign", ""};
     case Op::slot: return {text("slot {}", each.literal), ""};
     case Op::walk: return {"walk", place};
-    case Op::locate: return {"locate", text(" by {}, below {}", each.stride, each.literal)};
+    case Op::locate:
+      return {"locate", text(each.literal == Procedure::kUnchecked ? " by {}" : " by {}, below {}",
+                             each.stride, each.literal)};
     case Op::store: return {"store", place + type};
     case Op::publish: return {"publish", text("{} in slot {}", place, each.literal)};
     case Op::launch: return {text("launch step {}", each.step), ""};

@@ -21,11 +21,15 @@ namespace jiffy::kernel {
 
 struct Procedure {
   static constexpr ValueId kNone = ~ValueId{0};
+  /// The limit of an index that is known to be good.
+  static constexpr std::int64_t kUnchecked = INT64_MAX;
 
   /// Each comment gives the inputs first. Offsets and strides are in bytes.
   enum class Op : std::uint8_t {
     /// (); `literal`, plus `stride` for each lane.
     constant,
+    /// (); the turn of the parallel loop whose body it is.
+    turn,
     /// (pointer); elements from `offset`, `stride` apart.
     load,
     /// (pointer, int64 indices); the elements that those count to, from `offset`.

@@ -109,6 +109,21 @@ class Detacher {
     return nodes_[id].array != kNoNode || nodes_[id].is_nested;
   }
 
+  /// Whether a node is a product that a nearby write to this slice's array needs, and so precedes.
+  bool feeds_write(NodeId id, NodeId slice) const {
+    if (in_.op(id) != Op::contract || nodes_[slice].array == kNoNode) return false;
+    const NodeId write = updated_.at(nodes_[slice].array).write;
+    // One bit for each node from the product on.
+    std::uint64_t follows = 1;
+    if (write < id || write - id >= 8 * sizeof follows) return false;
+    for (NodeId later = id + 1; later <= write; ++later) {
+      for (const NodeId input : in_.inputs(later)) {
+        if (input >= id) follows |= (follows >> (input - id) & 1) << (later - id);
+      }
+    }
+    return (follows >> (write - id)) != 0;
+  }
+
   void find_slices() {
     const auto read = [&](NodeId id) {
       Node& node = nodes_[id];
@@ -119,7 +134,9 @@ class Detacher {
     for (NodeId id = 0; id < in_.size(); ++id) {
       nodes_[id].array = array_of(id);
       if (nodes_[id].array != kNoNode) updated_.at(nodes_[id].array).slices.push_back(id);
-      for (const NodeId input : in_.inputs(id).subspan(looks_through(id) ? 1 : 0)) read(input);
+      for (const NodeId input : in_.inputs(id).subspan(looks_through(id) ? 1 : 0)) {
+        if (!feeds_write(id, input)) read(input);
+      }
     }
     for (const NodeId output : in_.outputs) read(output);
   }

@@ -73,7 +73,7 @@ schedule::Program plan(const graph::Computation& computation, const schedule::Ta
     journal.end_phase(name, result.total_size());
   };
   const auto routines =
-      target.calls_routines ? optimize::Routines::called : optimize::Routines::refused;
+      target.has_runner ? optimize::Routines::called : optimize::Routines::refused;
   graph::Computation optimized{optimize::optimize(computation.graph, routines, rewrites, end_pass),
                                computation.strides, computation.state};
   journal.add_listing(Listing::optimized, [&] { return graph::to_text(optimized.graph); });
@@ -85,7 +85,7 @@ schedule::Program plan(const graph::Computation& computation, const schedule::Ta
                                                   .explains = journal.is_detailed()});
   program.keeps_subnormals = graph::keeps_subnormals(computation.graph);
   for (kernel::Kernel& kernel : program.kernels) kernel.keeps_subnormals = program.keeps_subnormals;
-  if (target.has_procedures) program.procedures = schedule::write_procedures(program, target);
+  program.procedures = schedule::write_procedures(program, target);
   journal.end_phase("schedule", program.steps.size());
   journal.add_listing(Listing::kernels, [&] { return schedule::to_text(program); });
   journal.add_detail([&] { journal.outline = outline_of(program, computation); });
@@ -104,7 +104,7 @@ std::unique_ptr<Executable> compile_kernels(const graph::Computation& computatio
                                             Journal& journal, const CodeGenerator& generate) {
   const int allowed = options.threads == 0 ? std::numeric_limits<int>::max() : options.threads;
   schedule::Target shared = target;
-  shared.calls_routines = true;
+  shared.has_runner = true;
   if (shared.threads == 0) {
     shared.threads = allowed;
     shared.count_cpus = available_cpus;

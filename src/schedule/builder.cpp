@@ -86,13 +86,15 @@ void Builder::sort(Sort step) {
 void Builder::open(Loop& step, std::span<const Address> invariants) {
   const bool was_private = scopes_.back().is_private;
   // Temporaries that are arguments cannot be private.
-  step.parallel = step.parallel && !was_private && target_.temporary_bytes == nullptr;
-  scopes_.push_back(
-      {.turns = step.count,
-       .invariants = {invariants.begin(), invariants.end()},
-       .is_private = was_private || step.parallel,
-       .is_guarded = step.guard || is_in_guarded_loop(),
-       .repeats_serially = !step.parallel && (step.count > 1 || scopes_.back().repeats_serially)});
+  step.parallel = step.parallel && !was_private && target_.temporary_bytes == nullptr &&
+                  (target_.has_runner || target_.gpu != nullptr);
+  scopes_.push_back({.turns = step.count,
+                     .invariants = {invariants.begin(), invariants.end()},
+                     .is_private = was_private || step.parallel,
+                     .is_guarded = step.guard || is_in_guarded_loop(),
+                     .repeats_serially =
+                         step.is_by_threads ||
+                         (!step.parallel && (step.count > 1 || scopes_.back().repeats_serially))});
   step.counter = temporary(sizeof(std::int64_t));
   scopes_.back().counter = step.counter;
 }
@@ -189,8 +191,7 @@ Program Builder::finish() && {
   const auto repeats = [](const Step& step) {
     return std::holds_alternative<Loop>(step) || std::holds_alternative<Shuffle>(step);
   };
-  const bool lists_uses =
-      policy_.explains || (target_.has_procedures && std::ranges::any_of(program_.steps, repeats));
+  const bool lists_uses = policy_.explains || std::ranges::any_of(program_.steps, repeats);
   if (lists_uses) program_.uses.reserve(program_.steps.size());
   for (Step& step : program_.steps) {
     if (lists_uses) program_.uses.emplace_back();

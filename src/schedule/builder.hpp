@@ -50,6 +50,16 @@ class Builder {
     close(step);
   }
 
+  /// As `loop`, on a GPU, where a thread is to take each turn. Meanwhile the target is that thread.
+  template <class Body>
+  void by_threads(std::int64_t count, Body body) {
+    loop({.count = count, .parallel = true, .is_by_threads = true}, [&](const Address& counter) {
+      const Target device = std::exchange(target_, kGpuThread);
+      body(counter);
+      target_ = device;
+    });
+  }
+
   /// How many times the open loops come to this memory and find it unchanged.
   double repeats(const Address& address) const;
 
@@ -66,7 +76,9 @@ class Builder {
 
   bool is_in_guarded_loop() const { return scopes_.back().is_guarded; }
   /// Whether the steps appended now will be in a procedure.
-  bool is_in_procedure() const { return target_.has_procedures && scopes_.back().repeats_serially; }
+  bool is_in_procedure() const {
+    return target_.procedures != Procedures::none && scopes_.back().repeats_serially;
+  }
   bool is_in_parallel_loop() const { return scopes_.back().is_private; }
   /// How many threads the steps appended now may be shared among.
   int threads() const;
@@ -101,7 +113,8 @@ class Builder {
     /// Whether it is in a parallel loop.
     bool is_private = false;
     bool is_guarded = false;
-    /// Whether it is in a loop of several turns, with no parallel loop in between.
+    /// Whether it is in a GPU's thread; or in a loop of several turns, with no parallel loop in
+    /// between.
     bool repeats_serially = false;
     std::optional<Address> counter = {};
   };

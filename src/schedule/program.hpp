@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,6 +12,7 @@
 #include "graph/primitive.hpp"
 #include "kernel/kernel.hpp"
 #include "kernel/procedure.hpp"
+#include "schedule/target.hpp"
 
 namespace jiffy::schedule {
 
@@ -65,6 +65,9 @@ struct Loop {
   bool parallel = false;
   /// An `InterruptCheck` may stop it between turns, so no state is written before it ends.
   bool interruptible = false;
+  /// On a GPU: it is parallel, and a thread takes each turn, by a procedure. Its steps are as for a
+  /// CPU.
+  bool is_by_threads = false;
 };
 
 /// Writes an argsort's result, which has `kept` elements for each row of keys. Both arrays are
@@ -181,50 +184,13 @@ struct Program {
   std::vector<SmallVector<Use, 4>> uses;
 };
 
-/// What the user has asked of the scheduler.
-struct Policy {
-  bool fuses = true;
-  /// As in `Options`.
-  std::optional<int> inline_cutoff = {};
-  bool explains = false;
-};
+/// The step itself, or the end of a loop's body.
+inline std::size_t last_step_of(const Program& program, std::size_t step) {
+  const auto* loop = std::get_if<Loop>(&program.steps[step]);
+  return loop == nullptr ? step : step + loop->length;
+}
 
-/// What the scheduler must know of a GPU.
-struct Gpu {
-  /// A power of two.
-  int group_threads = 256;
-  /// How many threads keep it busy.
-  std::int64_t busy_threads = 1 << 16;
-  /// Whether the vendor's library is there to multiply matrices. Only a large product asks.
-  std::function<bool()> has_library = [] { return false; };
-};
-
-/// What the scheduler must know of a CPU, unless it names a GPU.
-struct Target {
-  std::int64_t vector_bytes = 32;
-  /// Where this is more, each kernel takes whichever width suits it.
-  std::int64_t wide_vector_bytes = 32;
-  int vector_registers = 16;
-  std::int64_t level1_bytes = 32 << 10;
-  std::int64_t level2_bytes = 512 << 10;
-  /// How many threads a kernel may be shared among, which changes no result. A back end leaves it
-  /// 0, for the options to decide.
-  int threads = 0;
-  /// If set, it bounds `threads`. It asks the system, so only a large kernel calls it.
-  int (*count_cpus)() = nullptr;
-  /// Scales the least work that repays a loop or a thread. Tests lower it, so that small programs
-  /// take the paths that large ones do.
-  double overhead_scale = 1;
-  /// For tests that put guard pages round each temporary. If this is set, the temporaries are
-  /// further arguments, after the outputs, and their sizes are appended here.
-  std::vector<std::int64_t>* temporary_bytes = nullptr;
-  const Gpu* gpu = nullptr;
-  /// Whether the back end compiles procedures.
-  bool has_procedures = false;
-  bool calls_routines = false;
-
-  /// Less work than this is not worth handing to another thread.
-  double least_shared_cycles() const { return 25'000 * overhead_scale; }
-};
+/// By kernel: whether it needs code of its own. To be timed, even those that are inlined do.
+std::vector<bool> called_kernels(const Program& program, bool is_timed = false);
 
 }  // namespace jiffy::schedule

@@ -5,6 +5,7 @@
 
 #include "base/fail.hpp"
 #include "graph/slices.hpp"
+#include "graph/work.hpp"
 #include "schedule/batch/tiles.hpp"
 #include "schedule/fusion/layout.hpp"
 #include "schedule/group_call.hpp"
@@ -22,6 +23,9 @@ using graph::Fn;
 using graph::Graph;
 using graph::NodeId;
 using graph::Op;
+
+/// The bytes that a lone thread of a GPU may copy, to start a loop's carries.
+constexpr std::int64_t kMostThreadCarries = 64 << 10;
 
 /// Appends the steps of one graph: the whole computation, or a loop's body.
 class GraphScheduler {
@@ -186,10 +190,16 @@ class GraphScheduler {
     return graph_.lookup(id).slices_shape(graph_.shape(graph_.input(id, 0)), {&count, 1});
   }
 
+  graph::Check check_for(NodeId lookup) const {
+    graph::Check check = graph_.check(lookup);
+    if (graph_.lookup(lookup).is_proved && check.width == 0)
+      check = {kernel::Procedure::kUnchecked};
+    return check;
+  }
+
   /// The slice of a gather's or a scatter's array at the index that lies here.
   Location slice_at(NodeId id, const Location& array, const Address& index) {
-    return builder_.locate(array, graph_.check(id), graph_.dtype(id), index,
-                           graph_.lookup(id).axis);
+    return builder_.locate(array, check_for(id), graph_.dtype(id), index, graph_.lookup(id).axis);
   }
 
   /// Copies each slice between the array and the list: out of the array, if the node is a gather.
@@ -207,7 +217,8 @@ class GraphScheduler {
     const bool on_gpu = builder_.target().gpu != nullptr;
     const bool shuffles = on_gpu ? gathers || lookup.width <= 1 : element_count(slices) == count;
     // Locating a slice is what checks its index. A GPU's shuffle checks them all before it starts.
-    if (count > 1 && !gathers && !(on_gpu && shuffles) && storage_.lies_in_guarded_state(id)) {
+    if (count > 1 && !gathers && !lookup.is_proved && !(on_gpu && shuffles) &&
+        storage_.lies_in_guarded_state(id)) {
       builder_.loop({count}, slice_of_turn);
     }
     if (shuffles) {
@@ -217,7 +228,7 @@ class GraphScheduler {
             keeps ? at.strides : Strides(without_axes(at.strides, axis_bit(along)))};
       };
       builder_.shuffle({line(array, axis, dtype, lookup.width > 0), line(list, axis, dtype),
-                        line(indices, 0, int64), count, graph_.check(id), dtype,
+                        line(indices, 0, int64), count, check_for(id), dtype,
                         gathers ? std::nullopt : std::optional(graph_.fn(id)),
                         without_axes(slices, axis_bit(axis))});
       return;
@@ -311,15 +322,42 @@ class GraphScheduler {
     builder_.observe(std::move(step));
   }
 
-  void add_scan(NodeId id) {
+  /// Whether a GPU's thread is to take each turn of a parallel loop, or the whole of a serial one.
+  bool suits_threads(NodeId id) const {
     const Graph& body = graph_.body(id);
     const graph::Scan scan = graph::Scan::decode(graph_.attributes(id));
-    std::vector<Location> results(body.outputs.size());
+    if (builder_.target().gpu == nullptr || builder_.is_in_parallel_loop() || !fits_a_thread(body))
+      return false;
+    if (scan.parallel) return scan.length >= graph::kLeastThreads;
+    std::int64_t carried = 0;
+    for (const NodeId carry : std::span(body.outputs).first(scan.carries))
+      carried += body.bytes(carry);
+    return scan.length > 1 && carried <= kMostThreadCarries && is_light(body);
+  }
+
+  void add_scan(NodeId id) {
+    const graph::Scan scan = graph::Scan::decode(graph_.attributes(id));
+    // A thread may have to start again, so it leaves its inputs as they are.
+    const bool is_by_threads = suits_threads(id);
+    std::vector<Location> results(graph_.body(id).outputs.size());
     for (const NodeId result : results_[id]) {
-      results[graph_.attribute(result)] = storage_.place_on_base(result)
+      results[graph_.attribute(result)] = !is_by_threads && storage_.place_on_base(result)
                                               ? storage_.of(result)
                                               : storage_.place_result(result, time_);
     }
+    if (!is_by_threads) {
+      add_loop(id, results);
+    } else if (scan.parallel) {
+      builder_.by_threads(scan.length, [&](const Address& turn) { add_loop(id, results, turn); });
+    } else {
+      builder_.by_threads(1, [&](const Address& /*turn*/) { add_loop(id, results); });
+    }
+  }
+
+  /// With `turn`, which is the counter of a loop that is already open, it adds only the body.
+  void add_loop(NodeId id, std::span<const Location> results, std::optional<Address> turn = {}) {
+    const Graph& body = graph_.body(id);
+    const graph::Scan scan = graph::Scan::decode(graph_.attributes(id));
     std::vector<Location> inputs;
     for (const NodeId input : graph_.inputs(id)) inputs.push_back(storage_.of(input));
     Carries carries(body, scan, results, builder_);
@@ -355,7 +393,7 @@ class GraphScheduler {
       scheduler.run(graph_.stage(id));
       carries.end_turn();
     };
-    builder_.loop(loop, add_body, invariants);
+    turn ? add_body(*turn) : builder_.loop(loop, add_body, invariants);
     carries.leave();
   }
 

@@ -1,59 +1,34 @@
 #include "backend/cc/cc.hpp"
 
-#include <cstddef>
 #include <map>
-#include <span>
 
 #include "backend/cc/compiler.hpp"
 #include "backend/cc/library.hpp"
+#include "backend/cc/text.hpp"
 #include "backend/native/machine.hpp"
 #include "backend/source/standalone.hpp"
-#include "backend/source/writer.hpp"
+#include "base/fail.hpp"
 #include "base/options.hpp"
 #include "runtime/pipeline.hpp"
 
 namespace jiffy::cc {
 namespace {
 
-static_assert(sizeof(schedule::Address) == 16 && offsetof(schedule::Address, offset) == 8);
-constexpr const char* kCallingConvention = R"(
-typedef struct { size_t slot; int64_t offset; } jf_address;
-typedef void (*jf_entry)(const intptr_t *slots, const jf_address *arguments);
-#define JF_AT(access) (slots[arguments[access].slot] + arguments[access].offset)
-)";
-
-/// The kernels, and a table `jf_entries` with a `runtime::KernelFunction` for each.
-std::string print_library(std::span<const kernel::Kernel> kernels, source::Math math) {
-  source::Routines routines;
-  std::string functions;
-  std::string entries;
-  for (std::size_t at = 0; at < kernels.size(); ++at) {
-    std::string list;
-    for (std::size_t access = 0; access < kernels[at].accesses.size(); ++access) {
-      const bool is_pointer = source::use_of(kernels[at], access) != source::Use::counted;
-      source::append(list, ", ", text("{}JF_AT({})", is_pointer ? "(void *)" : "", access));
-    }
-    functions += source::print_function(text("jf_kernel{}", at), kernels[at], math, routines);
-    functions += text(
-        "static void jf_enter{0}(const intptr_t *slots, const jf_address *arguments) {{\n"
-        "  jf_kernel{0}({1});\n}}\n\n",
-        at, list);
-    source::append(entries, ", ", text("jf_enter{}", at));
-  }
-  return text("#include <stddef.h>\n#include <stdint.h>\n\n{}{}\n{}\n{}{}", source::kMacros,
-              kCallingConvention, routines.prototypes(), routines.definitions(), functions) +
-         text("const jf_entry jf_entries[] = {{{}}};\n", entries);
-}
-
-runtime::KernelCode generate(std::span<const kernel::Kernel> kernels, const Machine& machine,
+runtime::KernelCode generate(const schedule::Program& program, const Machine& machine,
                              runtime::Journal& journal) {
-  if (kernels.empty()) return {};
-  const std::string code = print_library(kernels, machine.math);
+  if (program.kernels.empty() && program.procedures.empty()) return {};
+  const std::string code = print_library(program, machine.target.math, journal.is_detailed());
   journal.add_listing(Listing::code, [&]() -> const std::string& { return code; });
   try {
     const auto library = std::make_shared<Library>(code, machine.flags);
     const auto* entries = static_cast<const runtime::KernelFunction*>(library->find("jf_entries"));
-    return {.functions = {entries, entries + kernels.size()}, .owner = library};
+    runtime::KernelCode made{.functions = {entries, entries + program.kernels.size()},
+                             .owner = library};
+    entries += program.kernels.size();
+    if (!program.procedures.empty()) made.procedures.resize(program.steps.size());
+    for (const kernel::Procedure& procedure : program.procedures)
+      made.procedures[procedure.step] = *entries++;
+    return made;
   } catch (const Error& error) {
     fail("back end 'cc': {}", error.what());
   }
@@ -65,7 +40,7 @@ std::unique_ptr<runtime::Executable> compile_with(const Machine& machine,
                                                   runtime::Journal& journal) {
   return runtime::compile_kernels(
       computation, machine.target, options, journal,
-      [&](const auto& program) { return generate(program.kernels, machine, journal); });
+      [&](const auto& program) { return generate(program, machine, journal); });
 }
 
 std::unique_ptr<runtime::Executable> compile(const graph::Computation& computation,
@@ -108,8 +83,9 @@ runtime::Availability trial() {
 }  // namespace
 
 Machine machine_of(const native::Isa* isa) {
-  if (isa == nullptr) return {source::kPortableTarget, {}, source::Math::library};
-  Machine machine{native::target_of(*isa), {}, source::Math::expanded};
+  if (isa == nullptr) return {source::kPortableTarget, {}};
+  Machine machine{native::target_of(*isa), {}};
+  machine.target.procedures = schedule::Procedures::of_scalars;
   // NEON's 16 bytes need no flag.
   if (isa->wide_vector_bytes >= 32) machine.flags = {"-mavx2", "-mfma"};
   if (isa->wide_vector_bytes == 64) {

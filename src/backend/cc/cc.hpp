@@ -10,15 +10,14 @@
 
 namespace jiffy::cc {
 
-/// Optimises and schedules the graph, prints its kernels as C, and has the system's compiler build
-/// them.
+/// Optimises and schedules the graph, prints its kernels and loops as C, and has the system's
+/// compiler build them.
 extern const runtime::Backend kBackend;
 
 /// What code is built for.
 struct Machine {
   schedule::Target target;
   std::vector<std::string> flags;
-  source::Math math;
 };
 
 /// This CPU, as far as one of `native`'s instruction sets shows it. Without one, what every CPU of

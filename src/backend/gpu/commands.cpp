@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "backend/source/dialect.hpp"
+#include "backend/source/function.hpp"
 #include "backend/source/grid_kernel.hpp"
+#include "backend/source/grid_threads.hpp"
 #include "graph/scalar.hpp"
 #include "kernel/product.hpp"
 
@@ -16,6 +18,13 @@ namespace {
 
 using schedule::Address;
 using schedule::Program;
+
+/// How many turns a thread may take before the host looks for an interrupt: a second's worth or so.
+constexpr std::int64_t kFirstFuel = 1 << 22;
+/// There are no more threads than whose private memory fits in this.
+constexpr std::int64_t kMostPrivateBytes = 256 << 20;
+/// Threads that loop take long, so small groups spread them over more of the device.
+constexpr int kLoopingGroup = 64;
 
 class ScriptWriter {
  public:
@@ -37,6 +46,8 @@ class ScriptWriter {
       ++script_.slots;
       script_.streams = std::max(script_.streams, streams_for(at));
     }
+    script_.private_bytes = std::max(script_.streams, 1) * program.private_bytes;
+    functions_ = source::print_called_functions(program, schedule::kGpuThread.math, routines_);
   }
 
   Script run() && {
@@ -61,7 +72,7 @@ class ScriptWriter {
     };
     const auto streams = static_cast<int>(std::min<std::int64_t>(loop.count, traits_.streams));
     const bool forks =
-        loop.parallel && streams > 1 &&
+        loop.parallel && !loop.is_by_threads && streams > 1 &&
         std::ranges::none_of(std::span(program_.steps).subspan(step + 1, loop.length), waits);
     return forks ? streams : 0;
   }
@@ -122,8 +133,7 @@ class ScriptWriter {
     }
     std::size_t& function = kernel_functions_[launch.kernel];
     if (function == 0) {
-      script_.needs_float64 |=
-          std::ranges::count(kernel.body, float64, &kernel::Instruction::dtype) > 0;
+      note_dtypes(kernel);
       function = add_function(text("jf_kernel{}", launch.kernel), [&](const std::string& name) {
         return source::print_grid_kernel(name, kernel, routines_);
       });
@@ -154,7 +164,67 @@ class ScriptWriter {
     out.push_back({Work{step, {on_one_thread(Control::locate, {locate.index}, numbers)}}});
   }
 
+  /// The most turns that one thread makes in the loops at and after a step, up to an end.
+  double turns_in(std::size_t first, std::size_t last) const {
+    double turns = 1;
+    for (std::size_t at = first; at <= last; at = schedule::last_step_of(program_, at) + 1) {
+      if (const auto* loop = std::get_if<schedule::Loop>(&program_.steps[at]))
+        turns += static_cast<double>(loop->count) * turns_in(at + 1, at + loop->length);
+    }
+    return turns;
+  }
+
+  void add_threads(const schedule::Loop& loop, std::size_t step, Commands& out) {
+    const kernel::Procedure& procedure =
+        *std::ranges::find(program_.procedures, step, &kernel::Procedure::step);
+    const bool takes_fuel = turns_in(step + 1, step + loop.length) > kFirstFuel;
+    const auto group =
+        static_cast<int>(std::min<std::int64_t>({loop.count, kLoopingGroup, threads_}));
+    source::GridThreads made;
+    const std::size_t function =
+        add_function(text("jf_threads{}", step), [&](const std::string& name) {
+          made =
+              source::print_grid_threads(name, program_, procedure, group, takes_fuel, routines_);
+          return made.text;
+        });
+    const std::int64_t own_bytes = made.writes_private ? program_.private_bytes : 0;
+    const std::int64_t threads =
+        std::clamp<std::int64_t>(kMostPrivateBytes / (own_bytes + 1), 1, loop.count);
+    const Address reports{Program::kPrivateSlot,
+                          std::max(threads * own_bytes, program_.private_bytes)};
+    script_.private_bytes =
+        std::max(script_.private_bytes, reports.offset + 2 * threads * bytes_of(int64));
+
+    // The profiler shows its time as that of its first kernel.
+    Work work{step,
+              {{function, ceil_div(threads, group), group, {reports}, {threads, kFirstFuel}}}};
+    for (std::size_t at = step + loop.length; at > step; --at) {
+      const auto* launch = std::get_if<schedule::Launch>(&program_.steps[at]);
+      if (launch == nullptr) continue;
+      work.step = at;
+      note_dtypes(program_.kernels[launch->kernel]);
+    }
+    script_.needs_float64 |=
+        std::ranges::count(procedure.body, float64, &kernel::Procedure::Instruction::dtype) > 0;
+    for (const std::size_t root : made.roots) work.dispatches[0].arrays.push_back({root});
+    if (made.can_fail) {
+      script_.can_fail = true;
+      work.dispatches.push_back(
+          over(1, Control::collect, {reports}, {threads, source::kNoFailure}));
+    }
+    out.push_back(takes_fuel ? Command{Refuel{std::move(work)}} : Command{std::move(work)});
+  }
+
+  void note_dtypes(const kernel::Kernel& kernel) {
+    script_.needs_float64 |=
+        std::ranges::count(kernel.body, float64, &kernel::Instruction::dtype) > 0;
+  }
+
   void add(const schedule::Loop& loop, std::size_t step, Commands& out) {
+    if (loop.is_by_threads) {
+      add_threads(loop, step, out);
+      return;
+    }
     const std::int64_t counter = next_counter_++;
     loops_.emplace_back();
     const std::int64_t depth = std::ssize(loops_);

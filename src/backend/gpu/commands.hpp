@@ -64,13 +64,19 @@ struct Replay {
   Commands body;
 };
 
+/// A loop by threads that may never end. Its first dispatch's last number is each turn's fuel.
+/// While any runs out, the host looks for an interrupt, and starts them all again with more.
+struct Refuel {
+  Work work;
+};
+
 /// Waits for the device, and carries out the `Observe` at this step.
 struct Show {
   std::size_t step;
 };
 
 struct Command {
-  std::variant<Work, Repeat, Fork, Replay, Show> action;
+  std::variant<Work, Repeat, Fork, Replay, Refuel, Show> action;
 };
 
 /// A run's table holds, in this order: a word for each parameter, for those that fit one; the slots
@@ -83,6 +89,8 @@ struct Script {
   std::int64_t slots = 0;
   /// The most that any `Fork` has.
   int streams = 0;
+  /// What follows the arena: each stream's or thread's private memory, and the threads' reports.
+  std::int64_t private_bytes = 0;
   /// What follows the slots.
   std::vector<std::int64_t> fixed_words;
   /// For each of the program's slots, the one whose memory it points into.

@@ -130,6 +130,24 @@ JF_KERNEL(JF_THREADS) jf_fork(JF_TABLE, int64_t streams, int64_t slots, int64_t 
       slot == counter ? own : JF_SLOT(slot) + (slot == private_slot ? own * private_bytes : 0);
 }
 
+/* Fails as the first of so many threads' reports does, if any has a step in it. */
+JF_KERNEL(JF_THREADS) jf_collect(JF_TABLE JF_ARRAY(0), int64_t count, int64_t no_failure) {
+  JF_SHARED int64_t first_bad[JF_THREADS];
+  JF_GLOBAL const int64_t *reports = JF_POINTER(int64_t, 0);
+  const int64_t end = JF_HALTED ? 0 : count;
+  int64_t bad = count;
+  for (int64_t at = JF_THREAD; at < end; at += JF_THREADS) {
+    if (reports[2 * at] != no_failure && at < bad) bad = at;
+  }
+  first_bad[JF_THREAD] = bad;
+  JF_BARRIER;
+  if (JF_THREAD != 0) return;
+  for (int other = 1; other < JF_THREADS; ++other) {
+    if (first_bad[other] < bad) bad = first_bad[other];
+  }
+  if (bad < count) jf_fail(table, stream, reports[2 * bad], reports[2 * bad + 1]);
+}
+
 JF_KERNEL(1) jf_join(JF_TABLE, int64_t streams, int64_t slots) {
   for (int64_t own = slots; own <= streams * slots && !JF_HALTED; own += slots) {
     if (JF_SLOT(own) != JF_FAILED) continue;
@@ -147,7 +165,7 @@ Source control_source(source::Dialect dialect, int threads) {
       threads, kFailed, +kFailedStepSlot, +kBadIndexSlot);
   return {source::gpu_prelude(dialect) + numbers + kControlKernels,
           {"jf_turn", "jf_leave", "jf_locate", "jf_check", "jf_key", "jf_rank", "jf_merge",
-           "jf_pick", "jf_fork", "jf_join"}};
+           "jf_pick", "jf_fork", "jf_join", "jf_collect"}};
 }
 
 const Module& control_module(Device& device) {

@@ -21,6 +21,7 @@ enum class Control : std::uint8_t {
   pick,
   fork,
   join,
+  collect,
   count
 };
 

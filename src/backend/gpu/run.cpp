@@ -1,11 +1,13 @@
 #include "backend/gpu/run.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <deque>
 #include <utility>
 
+#include "backend/source/grid_threads.hpp"
 #include "runtime/interrupt.hpp"
 #include "runtime/stopwatch.hpp"
 
@@ -198,6 +200,18 @@ class Instance::Run {
     }
     Device::Session(device_)->replay(recording.handle);
     copied_bytes_ += recording.copied_bytes;
+  }
+
+  void queue(const Refuel& refuel, int stream) {
+    Work work = refuel.work;
+    for (runtime::LoopPoll poll;; work.dispatches[0].numbers.back() *= 4) {
+      queue(work, stream);
+      const std::vector<std::int64_t> status = read_slots(kStatusSlots);
+      if (status[kHaltedSlot] != kFailed || status[kFailedStepSlot] != source::kOutOfFuel) return;
+      const std::array<std::int64_t, 1> running = {0};
+      device_.upload(table_, script_.first_slot * kWordBytes, std::as_bytes(std::span(running)));
+      if (poll.is_active()) poll.steps_to_next_poll();
+    }
   }
 
   void queue(const Show& show, int /*stream*/) {

@@ -21,9 +21,7 @@ struct Loaded {
   /// Null unless the script needs it.
   const Module* control = nullptr;
 
-  std::int64_t workspace_bytes() const {
-    return program.arena_bytes + std::max(script.streams, 1) * program.private_bytes;
-  }
+  std::int64_t workspace_bytes() const { return program.arena_bytes + script.private_bytes; }
 };
 
 /// What a program keeps on the device from one run to the next, for one thread at a time: its

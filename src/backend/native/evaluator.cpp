@@ -33,7 +33,9 @@ void Evaluator::get_together(ValueId id, std::span<const Element> elements) {
   const auto is_known = [&](Element element) { return known_[place_of(id, element)] != kNoValue; };
   if (std::ranges::all_of(elements, is_known)) return;
   const Instruction& instruction = kernel_.body[id];
-  for (std::size_t at = 0; elements.size() > 1 && at < instruction.arity(); ++at) {
+  const bool is_listed =
+      instruction.kind == Kind::gather && kernel_.body[instruction.inputs[0]].kind == Kind::load;
+  for (std::size_t at = 0; !is_listed && elements.size() > 1 && at < instruction.arity(); ++at) {
     get_together(instruction.inputs[at], elements);
   }
   for (const Element element : elements) get(id, element);
@@ -79,6 +81,11 @@ Value Evaluator::compute(ValueId id, Element element) {
     case Kind::constant: return builder_.constant(instruction.dtype, instruction.literal);
     case Kind::load: return builder_.load(transfer(id, element));
     case Kind::gather: {
+      const ValueId source = instruction.inputs[0];
+      // Indices that are in memory need not pass through a vector.
+      if (kernel_.body[source].kind == Kind::load &&
+          !has_axis(kernel_.rewritten_accesses(), kernel_.body[source].literal))
+        return builder_.gather(memory_operation(id, element), transfer(source, element));
       const Value indices = get(instruction.inputs[0], element);
       return builder_.gather(memory_operation(id, element), indices);
     }

@@ -8,6 +8,7 @@
 #include "backend/native/banks.hpp"
 #include "backend/native/vector_builder.hpp"
 #include "backend/native/word_builder.hpp"
+#include "base/fail.hpp"
 
 namespace jiffy::native {
 namespace {
@@ -157,6 +158,7 @@ class ProcedureLowerer {
     Value& value = forms_[id].vector;
     switch (instruction.op) {
       case Op::constant: constant(id); break;
+      case Op::turn: fail_internally("the runner takes a parallel loop", __FILE__, __LINE__);
       case Op::load: value = vectors_.load(transfer(instruction)); break;
       case Op::gather: value = vectors_.gather(transfer(instruction), vector_of(b)); break;
       case Op::map:

@@ -13,22 +13,12 @@
 namespace jiffy::native {
 namespace {
 
-/// By kernel: whether it needs code of its own. The profiler runs even those that are inlined.
-std::vector<bool> find_called(const schedule::Program& program, const runtime::Journal& journal) {
-  std::vector is_called(program.kernels.size(), journal.is_detailed());
-  for (const schedule::Step& step : program.steps) {
-    const auto* launch = std::get_if<schedule::Launch>(&step);
-    if (launch != nullptr && !launch->is_inlined) is_called[launch->kernel] = true;
-  }
-  return is_called;
-}
-
 runtime::KernelCode generate(const schedule::Program& program, const schedule::Target& target,
                              runtime::Journal& journal) {
   Code code;
   std::vector<std::uint8_t> bytes;
   std::vector<CodeRange> ranges;
-  const std::vector<bool> is_called = find_called(program, journal);
+  const std::vector<bool> is_called = schedule::called_kernels(program, journal.is_detailed());
   std::vector<std::size_t> entries(program.kernels.size());
   for (std::size_t at = 0; at < entries.size(); ++at) {
     if (!is_called[at]) continue;
@@ -59,7 +49,7 @@ std::unique_ptr<runtime::Executable> compile_with(schedule::Target target,
                                                   const graph::Computation& computation,
                                                   const Options& options,
                                                   runtime::Journal& journal) {
-  target.has_procedures = true;
+  target.procedures = schedule::Procedures::of_vectors;
   return runtime::compile_kernels(computation, target, options, journal, [&](const auto& program) {
     return generate(program, target, journal);
   });

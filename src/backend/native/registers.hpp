@@ -58,6 +58,10 @@ class Registers {
   /// Sends every value home, but those that the instruction has named.
   void evict_all();
 
+  /// Whether a new value would get one of the first few registers, if its operands all have them.
+  bool has_free_below(int limit) const {
+    return (~occupied_ & ~locked_ & ((1U << limit) - 1)) != 0;
+  }
   /// The position of the last instruction that uses it.
   std::size_t last_use(Value value) const { return states_[value].last_use; }
   int count() const { return count_; }

@@ -95,6 +95,13 @@ Value VectorBuilder::gather(VectorInstruction instruction, Value indices) {
   return from_memory(VectorOp::gather, instruction);
 }
 
+Value VectorBuilder::gather(VectorInstruction instruction, const VectorInstruction& indices) {
+  instruction.base = indices.cursor;
+  instruction.offset = indices.offset;
+  instruction.stride = indices.stride;
+  return from_memory(VectorOp::gather, instruction);
+}
+
 Value VectorBuilder::from_memory(VectorOp op, VectorInstruction instruction) {
   instruction.op = op;
   instruction.lane = lane_of(instruction.memory);
@@ -290,7 +297,11 @@ Value VectorBuilder::on_bools(Fn fn, Value a, Value b) {
 Value VectorBuilder::apply(Fn fn, DType operand, DType result, std::array<Value, 3> inputs,
                            int count) {
   const auto [a, b, c] = inputs;
-  if (fn == Fn::select) return select(a, b, c);
+  if (fn == Fn::select) {
+    // A scalar's wide mask serves for narrow lanes as it is.
+    const bool is_narrowed = count == 1 && is_wide(lane(a)) && !is_wide(lane(c));
+    return select(is_narrowed ? reinterpret(a, Lane::i32) : a, b, c);
+  }
   if (fn == Fn::bitcast) return wrap(reinterpret(a, lane_of(result)), result);
   std::optional<Value> value;
   if (fn == Fn::convert) {

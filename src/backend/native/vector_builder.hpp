@@ -31,8 +31,9 @@ class VectorBuilder {
 
   /// `instruction` gives the place; its `memory` is the dtype.
   Value load(VectorInstruction instruction);
-  /// Likewise, at these int64 indices.
+  /// Likewise, at these int64 indices; or at those that another load would bring.
   Value gather(VectorInstruction instruction, Value indices);
+  Value gather(VectorInstruction instruction, const VectorInstruction& indices);
   void store(VectorInstruction instruction, Value value);
   void prefetch(Cursor cursor, std::int64_t offset);
 

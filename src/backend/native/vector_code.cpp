@@ -27,7 +27,8 @@ void for_each_cursor(AnyCode& code, Instruction& instruction, Visit visit) {
       if (op == VectorOp::loop_end) visit(advance.cursor);
     }
   }
-  if (op >= VectorOp::fetch && op <= VectorOp::launch) visit(instruction.base);
+  const bool lists = op == VectorOp::gather && instruction.operands[0] == kNoValue;
+  if (lists || (op >= VectorOp::fetch && op <= VectorOp::launch)) visit(instruction.base);
   if (op <= VectorOp::launch) visit(instruction.cursor);
 }
 

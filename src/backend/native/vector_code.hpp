@@ -44,6 +44,7 @@ enum class VectorOp : std::uint8_t {
   /// `count` elements of `memory`, `stride` bytes apart; or with stride 0, one in every lane.
   load,
   /// As many, at the first int64 lanes of a, which count elements. The stride is 0 if there is one.
+  /// Without a, the indices lie at `base` plus the offset, a stride apart.
   gather,
   /// The first `count` lanes of a, as `load` has them.
   store,
@@ -170,6 +171,8 @@ struct IndexCheck {
   std::int64_t wrap;
   /// The step to blame.
   std::int64_t step;
+
+  bool can_fail() const { return limit != INT64_MAX; }
 };
 
 struct KernelCall {

@@ -224,11 +224,13 @@ class FunctionPrinter {
 };
 
 /// No access overlaps one that is written: an array that is updated in place is a single access.
-std::string parameters_of(const Kernel& kernel) {
+std::string parameters_of(const Kernel& kernel, Routines& routines) {
   std::string list;
   for (std::size_t access = 0; access < kernel.accesses.size(); ++access) {
     const Use use = use_of(kernel, access);
-    const std::string pointer = type_name(kernel.accesses[access].dtype) + " *restrict";
+    const std::string pointer = text("{}{} *{}", routines.address_space(),
+                                     routines.element_type(kernel.accesses[access].dtype),
+                                     routines.dialect() == Dialect::c ? "restrict" : "JF_RESTRICT");
     const std::string type = use == Use::counted ? "int64_t"
                              : use == Use::read  ? "const " + pointer
                                                  : pointer;
@@ -270,9 +272,20 @@ std::string print_function(const std::string& name, const Kernel& kernel, Math m
                            Routines& routines) {
   const Kernel expanded = expand(kernel, math);
   Writer out;
-  out.block(text("JF_OUTLINE void {}({})", name, parameters_of(kernel)),
+  out.block(text("JF_OUTLINE void {}({})", name, parameters_of(kernel, routines)),
             [&] { FunctionPrinter(expanded, routines, out).run(); });
   return out.take() + "\n";
+}
+
+std::string print_called_functions(const schedule::Program& program, Math math,
+                                   Routines& routines) {
+  std::string functions;
+  const std::vector<bool> is_called = schedule::called_kernels(program);
+  for (std::size_t at = 0; at < program.kernels.size(); ++at) {
+    if (is_called[at] && program.kernels[at].grid.form == kernel::Grid::Form::none)
+      functions += print_function(text("jf_kernel{}", at), program.kernels[at], math, routines);
+  }
+  return functions;
 }
 
 }  // namespace jiffy::source

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "backend/source/routines.hpp"
-#include "kernel/expand.hpp"
+#include "schedule/program.hpp"
 
 namespace jiffy::source {
 
@@ -29,5 +29,8 @@ Use use_of(const kernel::Kernel& kernel, std::size_t access);
 /// allowed to change a result.
 std::string print_function(const std::string& name, const kernel::Kernel& kernel, Math math,
                            Routines& routines);
+
+/// Each kernel that a program calls, and that is not a GPU's own, as `jf_kernelN`.
+std::string print_called_functions(const schedule::Program& program, Math math, Routines& routines);
 
 }  // namespace jiffy::source

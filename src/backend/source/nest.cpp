@@ -117,9 +117,7 @@ std::string Nest::expression(const Instruction& instruction) {
     return spell(instruction.fn, instruction.dtype, inputs, routines_);
   }
   JIFFY_ENSURE(instruction.kind == Kind::patch);
-  const auto& [fast, argument, is_rare] = inputs;
-  return text("{} ? {} : {}", is_rare.text,
-              spell(instruction.fn, instruction.dtype, {argument, fast}, routines_), fast.text);
+  return spell_patch(instruction.fn, inputs, routines_);
 }
 
 std::string Nest::offset(std::size_t access) const {

@@ -11,11 +11,12 @@
 namespace jiffy::source {
 namespace {
 
-enum class Takes : std::uint8_t { anything, floats, signed_integers };
+enum class Takes : std::uint8_t { anything, floats, signed_integers, on_gpu };
 
 /// In its text, $ and a letter stand for what depends on the dtype:
 ///   N its C name         T the type         R the result's type     U the wrapping type
 ///   W the width in bits  L and H the result's lowest and highest values
+///   E the type of an element in memory
 /// `@name(` calls another routine, and `@@name(` a function of libm.
 struct Routine {
   std::string_view name;
@@ -133,16 +134,28 @@ constexpr auto kRoutines = std::to_array<Routine>({
     }
   }
 })"},
-    // Its position from the front, or -1 if the `width` elements there are not all inside.
-    {"index", Takes::anything, R"(JF_INLINE ptrdiff_t $N($T index, $T extent, $T width, int wraps) {
-  const $T first = index < 0 && wraps ? index + extent : index;
-  return first < 0 || first > extent - width ? -1 : (ptrdiff_t)first;
+    // Its position from the front, or -1 unless that is below the limit.
+    {"index", Takes::anything, R"(JF_INLINE $T $N($T index, $T wrap, $T limit) {
+  const $T first = index < 0 ? index + wrap : index;
+  return first < 0 || first >= limit ? -1 : first;
 })"},
+    {"element", Takes::on_gpu, "typedef $T __attribute__((may_alias)) $N;"},
+    {"load", Takes::on_gpu,
+     "JF_INLINE $T $N(JF_GLOBAL const char *at) { return *(JF_GLOBAL const $E *)at; }"},
+    {"store", Takes::on_gpu,
+     "JF_INLINE void $N(JF_GLOBAL char *at, $T a) { *(JF_GLOBAL $E *)at = a; }"},
+    {"load", Takes::anything, R"(JF_INLINE $T $N(const char *at) {
+  $T a;
+  memcpy(&a, at, sizeof a);
+  return a;
+})"},
+    {"store", Takes::anything, "JF_INLINE void $N(char *at, $T a) { memcpy(at, &a, sizeof a); }"},
 });
 
-const Routine& find_routine(std::string_view name, DType dtype) {
+const Routine& find_routine(std::string_view name, DType dtype, Dialect dialect) {
   const auto* found = std::ranges::find_if(kRoutines, [&](const Routine& routine) {
     if (routine.name != name) return false;
+    if (routine.takes == Takes::on_gpu) return dialect != Dialect::c;
     if (routine.takes == Takes::floats) return is_floating(dtype);
     return routine.takes == Takes::anything || is_signed_integer(dtype);
   });
@@ -190,7 +203,7 @@ std::string Routines::use(std::string_view routine, DType dtype, DType result) {
   if (known_.insert(name).second) {
     // What it calls is defined meanwhile, and so comes first.
     const std::string definition =
-        instantiate(find_routine(routine, dtype).text, name, dtype, result);
+        instantiate(find_routine(routine, dtype, dialect_).text, name, dtype, result);
     definitions_ += definition + "\n\n";
   }
   return name;
@@ -214,7 +227,9 @@ std::string Routines::instantiate(std::string_view pattern, const std::string& n
   while (!pattern.empty()) {
     std::size_t length = 1;
     if (pattern[0] == '$') {
-      out += pattern[1] == 'N' ? name : field_value(pattern[1], dtype, result);
+      out += pattern[1] == 'N'   ? name
+             : pattern[1] == 'E' ? element_type(dtype)
+                                 : field_value(pattern[1], dtype, result);
       length = 2;
     } else if (pattern[0] == '@') {
       const std::size_t marks = pattern.find_first_not_of('@');

@@ -29,6 +29,15 @@ class Routines {
   /// The C name of a function of libm, for float32 or float64.
   std::string use_library(std::string_view function, DType dtype);
 
+  Dialect dialect() const { return dialect_; }
+  /// What qualifies a pointer to a program's memory.
+  const char* address_space() const { return dialect_ == Dialect::c ? "" : "JF_GLOBAL "; }
+  /// The type that a function reaches elements there through. That memory holds one type after
+  /// another, and a GPU's compiler cannot be kept from seeing two such uses together.
+  std::string element_type(DType dtype) {
+    return dialect_ == Dialect::c ? type_name(dtype) : use("element", dtype);
+  }
+
   const std::string& definitions() const { return definitions_; }
   /// Of the functions of libm. They are read far sooner than <math.h> is.
   const std::string& prototypes() const { return prototypes_; }

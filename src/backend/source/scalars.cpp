@@ -152,6 +152,12 @@ std::string spell(Fn fn, DType result, const std::array<Operand, 3>& operands, R
   return is_floating(a.dtype) ? spell_float(fn, used, routines) : spell_integer(fn, used, routines);
 }
 
+std::string spell_patch(Fn fn, const std::array<Operand, 3>& operands, Routines& routines) {
+  const auto& [fast, argument, is_rare] = operands;
+  return text("{} ? {} : {}", is_rare.text, spell(fn, fast.dtype, {argument, fast}, routines),
+              fast.text);
+}
+
 std::string spell_multiply_add(const Operand& a, const Operand& b, const Operand& total,
                                Routines& routines) {
   if (is_floating(total.dtype)) {

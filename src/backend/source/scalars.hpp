@@ -34,6 +34,9 @@ Operand literal(Bits bits, DType dtype, Routines& routines);
 std::string spell(graph::Fn fn, DType result, const std::array<Operand, 3>& operands,
                   Routines& routines);
 
+/// Likewise for the inputs of a `kernel::Kind::patch`.
+std::string spell_patch(graph::Fn fn, const std::array<Operand, 3>& operands, Routines& routines);
+
 /// `total + a * b`, which may be rounded once or twice.
 std::string spell_multiply_add(const Operand& a, const Operand& b, const Operand& total,
                                Routines& routines);

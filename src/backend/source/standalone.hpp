@@ -40,7 +40,10 @@ struct Files {
 
 /// The narrowest vectors that are in common use: SSE2's and NEON's. Any CPU can run what is
 /// scheduled for them.
-inline constexpr schedule::Target kPortableTarget{.vector_bytes = 16, .wide_vector_bytes = 16};
+inline constexpr schedule::Target kPortableTarget{.vector_bytes = 16,
+                                                  .wide_vector_bytes = 16,
+                                                  .procedures = schedule::Procedures::of_scalars,
+                                                  .math = kernel::Math::library};
 
 /// A whole program as C99 that needs nothing of Jiffy.
 Files print_standalone(const Standalone& standalone);

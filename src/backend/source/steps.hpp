@@ -24,7 +24,7 @@ struct StepNeeds {
 
 /// The bytes of that union.
 inline std::int64_t workspace_bytes(const schedule::Program& program) {
-  return round_up(program.arena_bytes, 8) + round_up(program.private_bytes, 8);
+  return round_up(program.arena_bytes, 8);
 }
 
 /// Prints a program's steps as statements, which return `bad_index` if an index is out of range.

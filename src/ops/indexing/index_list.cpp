@@ -63,7 +63,7 @@ class MergedAxes {
     Tensor own = selector.tensor;
     if (selector.is_mask()) {
       own = flat_positions("index by a mask", own);
-    } else if (part_.selectors.size() > 1) {
+    } else if (part_.selectors.size() > 1 || is_same_each_turn(own)) {
       own = checked_indices(own, extent);
     }
     if (indices_.has_value()) {

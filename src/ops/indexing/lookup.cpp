@@ -39,6 +39,12 @@ Tensor checked_indices(const Tensor& indices, std::int64_t extent, const graph::
   return after_check(clamped, suspect_among(indices, check), check);
 }
 
+bool is_same_each_turn(const Tensor& indices) {
+  constexpr std::int64_t kMany = 32;
+  return Trace::is_in_loop() && indices.size() >= kMany &&
+         node_of(indices).trace < Trace::innermost_id();
+}
+
 Tensor flat_positions(const char* operation, const Tensor& x) {
   require_known(operation, x);
   // On the host, because even a conversion would be traced inside a branch.

@@ -20,6 +20,10 @@ Tensor suspect_among(const Tensor& indices, const graph::Check& check);
 Tensor checked_indices(const Tensor& indices, std::int64_t extent,
                        const graph::Lookup& lookup = {});
 
+/// Whether a loop is being traced that does not change these many indices. `checked_indices` then
+/// checks them once, ahead of it.
+bool is_same_each_turn(const Tensor& indices);
+
 /// The row-major positions at which `x` is not zero, along one axis. It reads `x`.
 Tensor flat_positions(const char* operation, const Tensor& x);
 

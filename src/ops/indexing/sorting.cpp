@@ -1,6 +1,7 @@
 #include "jiffy/ops/sorting.hpp"
 
 #include <cstddef>
+#include <vector>
 
 #include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
@@ -29,9 +30,22 @@ Tensor sorted_positions(const char* operation, const Tensor& x, const SortOption
   });
 }
 
-Tensor sorts_before(const Tensor& a, const Tensor& b) {
-  if (a.dtype() == bool_) return ~a & b;
-  return is_floating(a.dtype()) ? (a < b) | (isnan(b) & ~isnan(a)) : a < b;
+/// Whether an element comes before the place of what is sought. NaN is the greatest.
+Tensor lies_before(const Tensor& element, const Tensor& sought, Side side) {
+  if (element.dtype() == bool_) return side == Side::left ? ~element & sought : ~element | sought;
+  if (side == Side::right) return (element <= sought) | isnan(sought);
+  return is_floating(element.dtype()) ? equal(element, element) ^ (sought <= element)
+                                      : element < sought;
+}
+
+/// The positions that a search among so many places may probe in its first few steps, in order.
+void list_probes(std::int64_t first, std::int64_t places, int steps,
+                 std::vector<std::int64_t>& out) {
+  if (steps == 0) return;
+  const std::int64_t half = places / 2;
+  list_probes(first, places - half, steps - 1, out);
+  out.push_back(first + half - 1);
+  list_probes(first + half, places - half, steps - 1, out);
 }
 
 }  // namespace
@@ -73,12 +87,22 @@ Tensor searchsorted(const Tensor& sorted, const Tensor& values, const SearchOpti
   // The answer is one of `candidates` places from `first`. Their number does not depend on the
   // data, so the search unrolls.
   Tensor first = zeros(values.shape(), int64);
+  // Choosing among the first few probes is quicker than gathering them.
+  constexpr int kChosenSteps = 3;
+  std::vector<std::int64_t> positions;
+  if (sorted.size() >= 1 << kChosenSteps)
+    list_probes(0, sorted.size() + 1, kChosenSteps, positions);
+  std::vector<Tensor> probes;
+  for (const std::int64_t at : positions) probes.push_back(elements(at));
   for (std::int64_t candidates = sorted.size() + 1; candidates > 1; candidates -= candidates / 2) {
     const std::int64_t half = candidates / 2;
-    const Tensor probe = take(elements, first + (half - 1));
-    const Tensor is_beyond =
-        options.side == Side::left ? sorts_before(probe, sought) : ~sorts_before(sought, probe);
+    const std::size_t middle = probes.size() / 2;
+    const Tensor is_beyond = lies_before(
+        probes.empty() ? take(elements, first + (half - 1)) : probes[middle], sought, options.side);
     first = where(is_beyond, first + half, first);
+    for (std::size_t at = 0; at < middle; ++at)
+      probes[at] = where(is_beyond, probes[middle + 1 + at], probes[at]);
+    probes.resize(middle);
   }
   return first;
 }

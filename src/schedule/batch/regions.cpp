@@ -97,6 +97,12 @@ class RegionFinder {
     return edges;
   }
 
+  /// Whether it passes a finished value on, once a check has passed.
+  bool only_waits_for_check(NodeId id) const {
+    return graph_.op(id) == Op::map && graph_.fn(id) == graph::Fn::select &&
+           graph_.op(edge_to({graph_.input(id, 0), kWhole}).producer) == Op::check;
+  }
+
   /// Puts each node in the first phase that it could run in.
   void start_early() {
     std::vector<std::size_t>& phases = found_.phases;
@@ -105,7 +111,7 @@ class RegionFinder {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       for (const auto& [source, producer, is_piecewise] : edges_of(id)) {
         const bool waits = is_member(producer) && !is_piecewise;
-        if (waits) is_exported_[producer] = true;
+        if (waits || (only_waits_for_check(id))) is_exported_[producer] = true;
         phases[id] = std::max(phases[id], phases[producer] + (waits ? 1 : 0));
       }
     }

@@ -125,7 +125,7 @@ ValueId Cells::gather(const Run& run, ValueId indices) {
   if (builder_[indices].count > 1) return load_from_memory(run, indices);
   const ValueId pointer = builder_.effect({.op = Procedure::Op::locate,
                                            .inputs = {run.first.pointer, indices, Procedure::kNone},
-                                           .literal = INT64_MAX,
+                                           .literal = Procedure::kUnchecked,
                                            .stride = bytes_of(run.dtype)});
   return load({{run.first.buffer, pointer, run.first.offset}, run.dtype});
 }

@@ -10,7 +10,8 @@ namespace jiffy::schedule {
 using kernel::ValueId;
 
 int ProcedureBuilder::lanes(std::int64_t bytes) const {
-  return static_cast<int>(vector_bytes_ / std::max<std::int64_t>(bytes, 4));
+  return static_cast<int>(
+      std::max<std::int64_t>(vector_bytes_ / std::max<std::int64_t>(bytes, 4), 1));
 }
 
 ProcedureBuilder::Elements ProcedureBuilder::elements_of(ValueId value, int count) const {

@@ -25,10 +25,7 @@ constexpr std::int64_t kLongShuffle = 128;
 /// So many small steps take under a millisecond.
 constexpr std::int64_t kBriefSteps = 1 << 14;
 
-std::size_t last_step_of(const Program& program, std::size_t step) {
-  const auto* loop = std::get_if<Loop>(&program.steps[step]);
-  return loop == nullptr ? step : step + loop->length;
-}
+bool is_the_runners(const Loop& loop) { return loop.parallel && !loop.is_by_threads; }
 
 /// What is known of a program's memory, for all its procedures.
 struct Survey {
@@ -73,7 +70,7 @@ bool reaches_directly(const Program& program, const Step& step, std::size_t use)
   if (const auto* launch = std::get_if<Launch>(&step))
     return launch->is_inlined &&
            !has_axis(program.kernels[launch->kernel].gathered_accesses(), use);
-  if (const auto* loop = std::get_if<Loop>(&step)) return !loop->parallel;
+  if (const auto* loop = std::get_if<Loop>(&step)) return !is_the_runners(*loop);
   if (const auto* shuffle = std::get_if<Shuffle>(&step))
     return use > 0 && shuffle->count <= kShortShuffle;
   return std::holds_alternative<Locate>(step) && use > 0;
@@ -86,7 +83,7 @@ std::unordered_map<std::size_t, BufferUses> find_uses(const Program& program, co
   std::size_t delegated_until = 0;
   for (std::size_t at = first; at <= last; ++at) {
     const Step& step = program.steps[at];
-    if (const auto* loop = std::get_if<Loop>(&step); loop != nullptr && loop->parallel) {
+    if (const auto* loop = std::get_if<Loop>(&step); loop != nullptr && is_the_runners(*loop)) {
       delegated_until = std::max(delegated_until, at + loop->length + 1);
     }
     const AxisSet written = written_uses(program, step);
@@ -107,8 +104,11 @@ std::unordered_map<std::size_t, BufferUses> find_uses(const Program& program, co
 class ProcedureWriter {
  public:
   ProcedureWriter(const Program& program, std::unordered_map<std::size_t, BufferUses> uses,
-                  std::int64_t vector_bytes)
-      : program_(program), builder_(vector_bytes), cells_(program, std::move(uses), builder_) {}
+                  const Target& target)
+      : program_(program),
+        math_(target.math),
+        builder_(target.procedure_bytes()),
+        cells_(program, std::move(uses), builder_) {}
 
   std::vector<Procedure::Instruction> run(std::size_t step) && {
     write_step(step);
@@ -135,7 +135,8 @@ class ProcedureWriter {
       write_locate(at, *locate);
     } else if (const auto* shuffle = std::get_if<Shuffle>(&step)) {
       write_shuffle(at, *shuffle);
-    } else if (const auto* loop = std::get_if<Loop>(&step); loop != nullptr && !loop->parallel) {
+    } else if (const auto* loop = std::get_if<Loop>(&step);
+               loop != nullptr && !is_the_runners(*loop)) {
       write_loop(at, *loop);
     } else {
       write_call(at, launch == nullptr ? Op::delegate : Op::launch);
@@ -147,8 +148,8 @@ class ProcedureWriter {
     for (const Use& use : program_.uses[at]) places.push_back(place_of(use));
     const kernel::Kernel& kernel = program_.kernels[which];
     const auto [expanded, is_new] = expanded_.try_emplace(which);
-    if (is_new) expanded->second = kernel::expand(kernel);
-    unroll(kernel, expanded->second, places, cells_, builder_);
+    if (is_new) expanded->second = kernel::expand(kernel, math_);
+    unroll(kernel, expanded->second, math_, places, cells_, builder_);
   }
 
   void write_call(std::size_t first, Op op) {
@@ -192,9 +193,12 @@ class ProcedureWriter {
 
   void write_locate(std::size_t at, const Locate& locate) {
     const Place base = place_of(program_.uses[at][0]);
-    if (!locate.is_by_turn || builder_.depth_of(base.pointer) == builder_.depth()) {
+    if (!locate.is_by_turn || loop_->parallel ||
+        builder_.depth_of(base.pointer) == builder_.depth()) {
       const Place index = place_of(program_.uses[at][1]);
-      located_[locate.slot] = indexed(at, base, locate.stride, index, locate.check);
+      located_[locate.slot] =
+          indexed(at, base, locate.stride, index,
+                  locate.is_by_turn ? graph::Check{Procedure::kUnchecked} : locate.check);
     } else if (loop_->reverse) {
       located_[locate.slot] = walking(base + (loop_->count - 1) * locate.stride, -locate.stride);
     } else {
@@ -252,10 +256,12 @@ class ProcedureWriter {
     const auto guard = [&] {
       return loop.guard ? cells_.load({place_of(program_.uses[first][1]), bool_}) : kNone;
     };
-    const bool repeats = loop.count > 1;
+    const bool repeats = loop.count > 1 && !loop.parallel;
     const Loop* outer = std::exchange(loop_, &loop);
-    ValueId turn = builder_.constant(int64, to_bits(loop.reverse ? loop.count - 1 : 0));
-    cells_.begin(first, first + loop.length, loop.count, guard());
+    ValueId turn = loop.parallel
+                       ? builder_.pure({.op = Op::turn})
+                       : builder_.constant(int64, to_bits(loop.reverse ? loop.count - 1 : 0));
+    cells_.begin(first, first + loop.length, loop.parallel ? 1 : loop.count, guard());
     if (repeats) {
       if (loop.interruptible && !is_brief(first)) builder_.effect({.op = Op::poll});
       turn = builder_.variable(builder_.depth(), turn, 1);
@@ -274,6 +280,7 @@ class ProcedureWriter {
   }
 
   const Program& program_;
+  kernel::Math math_;
   ProcedureBuilder builder_;
   Cells cells_;
   /// By slot, for the `Locate` steps so far.
@@ -284,15 +291,19 @@ class ProcedureWriter {
   const Loop* loop_ = nullptr;
 };
 
-bool deserves_procedure(const Step& step) {
-  if (const auto* loop = std::get_if<Loop>(&step)) return !loop->parallel && loop->count > 1;
+bool deserves_procedure(const Step& step, const Target& target) {
+  const auto* loop = std::get_if<Loop>(&step);
+  if (target.gpu != nullptr) return loop != nullptr && loop->is_by_threads;
+  if (loop != nullptr) return !loop->parallel && (loop->count > 1 || !target.has_runner);
   const auto* shuffle = std::get_if<Shuffle>(&step);
-  return shuffle != nullptr && shuffle->count >= kLongShuffle;
+  return shuffle != nullptr && (shuffle->count >= kLongShuffle || !target.has_runner);
 }
 
 }  // namespace
 
 std::vector<Procedure> write_procedures(const Program& program, const Target& target) {
+  const Target& own = target.gpu == nullptr ? target : kGpuThread;
+  if (own.procedures == Procedures::none) return {};
   std::vector<Procedure> procedures;
   std::optional<Survey> survey;
   std::size_t covered_until = 0;
@@ -303,14 +314,13 @@ std::vector<Procedure> write_procedures(const Program& program, const Target& ta
     if (at == parallel.first) covered_until = parallel.second;
     const std::size_t end = last_step_of(program, at) + 1;
     const auto* loop = std::get_if<Loop>(&program.steps[at]);
-    if (loop != nullptr && loop->parallel) {
+    if (loop != nullptr && is_the_runners(*loop)) {
       parallel = {end, std::exchange(covered_until, 0)};
-    } else if (at >= covered_until && deserves_procedure(program.steps[at])) {
+    } else if (at >= covered_until && deserves_procedure(program.steps[at], target)) {
       if (!survey) survey.emplace(program);
-      ProcedureWriter writer(program, find_uses(program, *survey, at, at >= repeated_until),
-                             target.vector_bytes);
-      procedures.push_back({at, target.vector_bytes, std::move(writer).run(at)});
-      interleave(procedures.back(), target);
+      ProcedureWriter writer(program, find_uses(program, *survey, at, at >= repeated_until), own);
+      procedures.push_back({at, own.procedure_bytes(), std::move(writer).run(at)});
+      if (own.procedures == Procedures::of_vectors) interleave(procedures.back(), target);
       covered_until = end;
     }
     if (loop != nullptr && loop->count > 1) repeated_until = std::max(repeated_until, end);

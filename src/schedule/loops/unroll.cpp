@@ -78,7 +78,7 @@ std::pair<std::size_t, std::int64_t> cheapest_axis(const Kernel& kernel, std::in
                                                    Cost cost_of) {
   std::pair best(kNoAxis, cost_of(Division{kernel, kNoAxis, lanes}));
   for (std::size_t axis = 0; axis < kernel.axes.size(); ++axis) {
-    if (kernel.axes[axis].extent == 1) continue;
+    if (kernel.axes[axis].extent == 1 || lanes == 1) continue;
     const std::int64_t cost = cost_of(Division{kernel, axis, lanes});
     if (cost < best.second) best = {axis, cost};
   }
@@ -121,10 +121,11 @@ std::size_t choose_axis(const Kernel& kernel, std::int64_t lanes, std::span<cons
 /// Takes the instructions in turn, and writes each for all its positions.
 class Unroller {
  public:
-  Unroller(const Division& division, std::span<const Place> places, Cells& cells,
+  Unroller(const Division& division, kernel::Math math, std::span<const Place> places, Cells& cells,
            ProcedureBuilder& builder)
       : division_(division),
         kernel_(division.kernel),
+        has_fma_(math != kernel::Math::library),
         places_(places),
         cells_(cells),
         builder_(builder),
@@ -257,7 +258,7 @@ class Unroller {
       if (reduction.kind == Kind::dot) {
         const ValueId factor = value_of(reduction.inputs[1]);
         const std::size_t chain = turn++ % chains;
-        if (is_floating(dtype) && count == width && chain < terms.size()) {
+        if (has_fma_ && is_floating(dtype) && count == width && chain < terms.size()) {
           terms[chain] = builder_.map(Fn::fma, dtype, width, term, factor, terms[chain]);
           return;
         }
@@ -278,6 +279,7 @@ class Unroller {
 
   const Division& division_;
   const Kernel& kernel_;
+  bool has_fma_;
   std::span<const Place> places_;
   Cells& cells_;
   ProcedureBuilder& builder_;
@@ -294,7 +296,8 @@ class Unroller {
 bool is_small(const Kernel& kernel, const Target& target) {
   const std::int64_t positions = kernel.extent_of(all_axes(kernel.axes.size()));
   if (positions == 0 || positions > kSmallPositions) return false;
-  const std::int64_t lanes = target.vector_bytes / kernel.lane_bytes();
+  const std::int64_t lanes =
+      std::max<std::int64_t>(target.procedure_bytes() / kernel.lane_bytes(), 1);
   // Its own code would take as many vectors side by side.
   constexpr std::int64_t kFewVectors = 4;
   if (positions <= kFewVectors * lanes) return true;
@@ -307,15 +310,15 @@ bool is_small(const Kernel& kernel, const Target& target) {
                      kSmallCost;
 }
 
-void unroll(const Kernel& kernel, const Kernel& expanded, std::span<const Place> places,
-            Cells& cells, ProcedureBuilder& builder) {
+void unroll(const Kernel& kernel, const Kernel& expanded, kernel::Math math,
+            std::span<const Place> places, Cells& cells, ProcedureBuilder& builder) {
   const std::int64_t lanes = builder.lanes(expanded.lane_bytes());
   const std::size_t axis = choose_axis(kernel, lanes, places, cells, builder);
   // A CPU can divide integers, though not in vectors.
   std::optional<Kernel> dividing;
   if (std::ranges::any_of(kernel.body, kernel::divides_integers))
-    dividing = kernel::expand(kernel, kernel::Math::expanded, ~axis_bit(axis));
-  Unroller({dividing ? *dividing : expanded, axis, lanes}, places, cells, builder).run();
+    dividing = kernel::expand(kernel, math, ~axis_bit(axis));
+  Unroller({dividing ? *dividing : expanded, axis, lanes}, math, places, cells, builder).run();
 }
 
 }  // namespace jiffy::schedule

@@ -59,11 +59,12 @@ std::vector<Lanes> replay_in_groups(const graph::Graph& graph, std::span<const L
   const auto has_room = [](const Lanes& input) {
     return input.tensor.shape().size() + 2 < kMaxRank;
   };
-  if (size < 2 * kGroupLanes || NodeTape::is_open() || !is_mostly_light_loops(graph) ||
+  if (size < graph::kLeastThreads || NodeTape::is_open() || !is_mostly_light_loops(graph) ||
       !std::ranges::all_of(inputs, has_room))
     return replay_batched(graph, inputs, size);
 
   const bool is_for_gpu = TracedFor::is_gpu();
+  if (is_for_gpu && !fits_a_thread(graph)) return replay_batched(graph, inputs, size);
   const std::int64_t lanes = is_for_gpu ? 1 : kGroupLanes;
   std::vector<Tensor> xs;
   for (const auto& [x, is_batched] : inputs) {

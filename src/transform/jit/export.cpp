@@ -8,6 +8,7 @@
 #include "runtime/pipeline.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/trace.hpp"
+#include "transform/batching/groups.hpp"
 
 namespace jiffy {
 namespace detail {
@@ -24,6 +25,7 @@ Recording trace_to_export(const LeafFunction& function, std::span<const Exported
   for (;;) {
     std::vector<std::pair<std::size_t, Type>> changed;
     {
+      const TracedFor traced_for("cc");
       Trace trace(Trace::Kind::jit);
       std::vector<Tensor> inputs;
       inputs.reserve(examples.size());

@@ -44,6 +44,15 @@ void Control::move_pointer(const VectorInstruction& instruction) {
 void Control::locate(const VectorInstruction& instruction) {
   const IndexCheck& check = code_.check_of(instruction);
   out_.Mov(word(), integers_.in_register(check.index, word()));
+  if (check.can_fail()) test_index(check);
+  if (instruction.stride == 0) return;
+  out_.Mov(stack_cursor(), static_cast<std::uint64_t>(instruction.stride));
+  out_.Mul(word(), word(), stack_cursor());
+  out_.Add(word(), word(), frame_.address(instruction.base, 0).GetBaseRegister());
+  frame_.set_cursor(instruction.cursor, word());
+}
+
+void Control::test_index(const IndexCheck& check) {
   vixl::aarch64::Label inside;
   vixl::aarch64::Label outside;
   out_.Cmp(word(), check.limit);
@@ -59,11 +68,6 @@ void Control::locate(const VectorInstruction& instruction) {
   out_.Str(word(), host_field(offsetof(Host, bad_step)));
   out_.B(&exit_);
   out_.Bind(&inside);
-  if (instruction.stride == 0) return;
-  out_.Mov(stack_cursor(), static_cast<std::uint64_t>(instruction.stride));
-  out_.Mul(word(), word(), stack_cursor());
-  out_.Add(word(), word(), frame_.address(instruction.base, 0).GetBaseRegister());
-  frame_.set_cursor(instruction.cursor, word());
 }
 
 void Control::launch(const VectorInstruction& instruction) {

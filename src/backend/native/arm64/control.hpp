@@ -29,6 +29,8 @@ class Control {
 
  private:
   MemOperand host_field(std::size_t offset);
+  /// Counts the index in `word()` from the front, or leaves the procedure.
+  void test_index(const IndexCheck& check);
 
   const Code& code_;
   Frame& frame_;

@@ -313,7 +313,8 @@ class Encoder final : Registers::Mover {
         load(*now_, write(), !is_lone_factor_[now_->result], frame_, out_);
         break;
       case VectorOp::gather: {
-        const VRegister indices = read(operand(0));
+        const auto indices =
+            operand(0) == kNoValue ? std::nullopt : std::optional(read(operand(0)));
         gather(*now_, frame_.vector(registers_.write_fresh()), indices, frame_, out_);
         break;
       }

@@ -49,15 +49,17 @@ void load(const VectorInstruction& instruction, const VRegister& to, bool broadc
   fill_lanes(instruction, to, broadcasts, out);
 }
 
-void gather(const VectorInstruction& instruction, const VRegister& to, const VRegister& indices,
-            Frame& frame, MacroAssembler& out) {
+void gather(const VectorInstruction& instruction, const VRegister& to,
+            const std::optional<VRegister>& indices, Frame& frame, MacroAssembler& out) {
   const std::size_t size = size_of(instruction.memory);
   for (int lane = 0; lane < instruction.count; ++lane) {
-    out.Umov(word(), indices.V2D(), lane);
+    indices ? out.Umov(word(), indices->V2D(), lane)
+            : out.Ldr(word(), frame.address(instruction.base,
+                                            instruction.offset + lane * instruction.stride));
     out.Add(word(), frame.address(instruction.cursor, 0).GetBaseRegister(),
             {word(), vixl::aarch64::LSL, static_cast<unsigned>(std::countr_zero(size))});
-    load_piece(to, MemOperand(word(), instruction.offset), static_cast<std::int64_t>(size), lane,
-               out);
+    load_piece(to, MemOperand(word(), indices ? instruction.offset : 0),
+               static_cast<std::int64_t>(size), lane, out);
   }
   fill_lanes(instruction, to, true, out);
 }

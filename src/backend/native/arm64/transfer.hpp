@@ -11,8 +11,8 @@ namespace jiffy::native::arm64 {
 void load(const VectorInstruction& instruction, const VRegister& to, bool broadcasts, Frame& frame,
           MacroAssembler& out);
 
-void gather(const VectorInstruction& instruction, const VRegister& to, const VRegister& indices,
-            Frame& frame, MacroAssembler& out);
+void gather(const VectorInstruction& instruction, const VRegister& to,
+            const std::optional<VRegister>& indices, Frame& frame, MacroAssembler& out);
 void store(const VectorInstruction& instruction, VRegister from, Frame& frame, MacroAssembler& out);
 
 }  // namespace jiffy::native::arm64

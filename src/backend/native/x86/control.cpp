@@ -95,9 +95,11 @@ void Control::locate(const VectorInstruction& instruction) {
   Frame& frame = assembler_.frame;
   const IndexCheck& check = assembler_.code.check_of(instruction);
   integers_.move(r11, check.index);
-  with_number(check.limit, [&](const auto& limit) { out.cmp(r11, limit); });
-  out.jae(far_ahead());
-  slow_paths_.push_back({&instruction, out.getSize()});
+  if (check.can_fail()) {
+    with_number(check.limit, [&](const auto& limit) { out.cmp(r11, limit); });
+    out.jae(far_ahead());
+    slow_paths_.push_back({&instruction, out.getSize()});
+  }
 
   const std::int64_t stride = instruction.stride;
   if (stride == 0) return;

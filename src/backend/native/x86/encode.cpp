@@ -1,6 +1,8 @@
 // Selects instructions for vector code. AVX2 and AVX-512 share most of them, and Xbyak takes the
 // longer encoding when a register needs it.
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <memory>
 #include <optional>
@@ -121,8 +123,15 @@ class Encoder {
     });
   }
 
+  /// Whether a comparison can take AVX2's form, whose result comes some cycles sooner.
+  bool suits_short_form() {
+    const auto is_low = [&](Value value) { return registers_.read(value) < 16; };
+    return code_.vector_bytes == 32 && is_low(operand(0)) && is_low(operand(1)) &&
+           registers_.has_free_below(16);
+  }
+
   void compare(std::uint8_t predicate) {
-    if (opmasks_) {
+    if (opmasks_ && !suits_short_form()) {
       compare_to_opmask(predicate);
     } else if (is_float(now_->lane)) {
       binary(operand(0), operand(1), [&](const Ymm& to, const Ymm& a, const Operand& b) {
@@ -210,10 +219,29 @@ class Encoder {
                                   : assembler_.reload(to, value);
   }
 
+  /// `vpternlog` overwrites one of its operands, as an FMA does, and a table says which is which.
+  void select_bits() {
+    constexpr std::array<std::uint8_t, 3> kTables = {0xca, 0xe2, 0xb8};
+    const auto& all = now_->operands;
+    for (const Value value : all) read(value);
+    const auto* spare =
+        std::ranges::find_if(all, [&](Value value) { return registers_.is_expendable(value); });
+    const auto at = static_cast<std::size_t>(spare == all.end() ? 0 : spare - all.begin());
+    const Ymm first = read(all[at]);
+    const Ymm second = read(all[at == 0 ? 1 : 0]);
+    const Ymm third = read(all[at == 2 ? 1 : 2]);
+    const Ymm to =
+        vector(spare == all.end() ? registers_.write_fresh() : registers_.write_over(*spare));
+    if (to != first) out_.vmovaps(to, first);
+    out_.vpternlogd(to, second, third, kTables[at]);
+  }
+
   void select() {
     registers_.find(operand(1));
     registers_.find(operand(2));
-    if (opmasks_) {
+    if (opmasks_ && !opmasks_->find(operand(0))) {
+      select_bits();
+    } else if (opmasks_) {
       const Opmask mask = assembler_.read_opmask(operand(0));
       binary(operand(2), operand(1), [&](const Ymm& to, const Ymm& no, const Operand& yes) {
         wide() ? out_.vblendmpd(to | mask, no, yes) : out_.vblendmps(to | mask, no, yes);

@@ -54,13 +54,20 @@ Ymm Transfer::covering(int reg) const {
 
 Xbyak::RegExp Transfer::element(int lane) {
   if (instruction_.op == VectorOp::gather) {
-    Xbyak::RegExp first = assembler_.frame.address(instruction_.cursor, instruction_.offset);
-    if (!std::in_range<std::int32_t>(instruction_.offset)) {
-      out_.lea(rax, ptr[first]);
-      first = rax;
+    Frame& frame = assembler_.frame;
+    const bool is_listed = instruction_.operands[0] == kNoValue;
+    const std::int64_t offset = is_listed ? 0 : instruction_.offset;
+    const Xbyak::RegExp index =
+        is_listed
+            ? frame.address(instruction_.base, instruction_.offset + lane * instruction_.stride)
+            : Frame::helper_vector(0) + 8 * static_cast<std::size_t>(lane);
+    if (std::in_range<std::int32_t>(offset)) {
+      out_.mov(r11, qword[index]);
+      return frame.address(instruction_.cursor, offset) + r11 * static_cast<int>(size_);
     }
-    out_.mov(r11, qword[Frame::helper_vector(0) + 8 * static_cast<std::size_t>(lane)]);
-    return first + r11 * static_cast<int>(size_);
+    out_.lea(rax, ptr[frame.address(instruction_.cursor, offset)]);
+    out_.mov(r11, qword[index]);
+    return rax + r11 * static_cast<int>(size_);
   }
   return assembler_.frame.address(instruction_.cursor,
                                   instruction_.offset + lane * instruction_.stride);
@@ -127,7 +134,7 @@ void Transfer::load_part(const Xmm& to, int first) {
 
 void Transfer::load() {
   // The hardware's gathers are no quicker than this on AMD's cores, and far slower on some others.
-  if (instruction_.op == VectorOp::gather)
+  if (instruction_.operands[0] != kNoValue)
     out_.vmovaps(ptr[Frame::helper_vector(0)], assembler_.read(instruction_.operands[0]));
   const int to = assembler_.registers.write();
   if (instruction_.stride == 0) {
