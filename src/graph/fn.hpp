@@ -68,7 +68,7 @@ enum class Fn : std::uint8_t {
   less_equal,
   threefry,
   select,
-  /// Only in kernels, from expanded math functions: `a * b + c`, rounded once.
+  /// `a * b + c`, rounded once.
   fma,
 };
 

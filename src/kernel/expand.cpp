@@ -42,6 +42,11 @@ std::optional<Expression> expansion(Kernel& kernel, const Instruction& instructi
     if (math == Math::expanded) return expand_division(instruction.fn, x, y);
   }
   if (!is_floating(x.dtype())) return std::nullopt;
+  if (math == Math::library && instruction.fn == Fn::fma) {
+    // Adding zero rounds nothing, and a C library's `fma` may be a slow call.
+    const Expression addend(kernel, instruction.inputs[2]);
+    if (addend.constant() == Bits{0}) return x * y + addend;
+  }
   if (math == Math::library && instruction.fn != Fn::erfinv) return std::nullopt;
   if (math == Math::expanded_with_flush && !kernel.keeps_subnormals &&
       is_math_function(instruction.fn)) {

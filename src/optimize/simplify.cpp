@@ -258,6 +258,9 @@ class Simplifier {
     loops.a.walks.resize(shape.size());
     loops.b.walks.resize(shape.size());
     const NodeIds factors{view(inputs[0], loops.a, shape), view(inputs[1], loops.b, shape)};
+    if (is_floating(in_.dtype(id)))
+      return map(Fn::fma, {factors[0], factors[1], out_.add_constant(0, shape, in_.dtype(id))},
+                 shape, in_.dtype(id));
     return sum_of_one(id, map(Fn::multiply, factors, shape, in_.dtype(id)));
   }
 

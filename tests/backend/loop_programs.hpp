@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -21,7 +22,7 @@ namespace jiffy::test {
 using Arrays = std::vector<Tensor>;
 
 /// Some are small enough for registers, some are not, and some share a shape.
-inline Arrays random_arrays(std::uint64_t seed) {
+inline Arrays random_arrays(std::uint64_t seed, bool are_all_small = false) {
   Random random(seed);
   const bool has_specials = random.one_in(3);
   Arrays arrays;
@@ -43,6 +44,7 @@ inline Arrays random_arrays(std::uint64_t seed) {
                                 {random.between(30, 70), small()},
                                 {random.between(1024, 1100)},
                                 {33, 34}});
+      if (are_all_small && element_count(shape) > 16) shape = {random.between(2, 4)};
       dtype = random.of({float64, float64, float32, float32, int64, int32, int8});
     }
     std::vector<double> values(static_cast<std::size_t>(element_count(shape)));
@@ -251,6 +253,13 @@ class Mutator {
         const Tensor holds = scalar() > 0;
         const auto other = body(random_.bits());
         const bool has_else = random_.one_in(2);
+        if (random_.one_in(3)) {
+          using Branch = std::function<Arrays()>;
+          arrays_ = switch_(indices({}, 4), std::vector<Branch>{[&] { return step(before); },
+                                                                [&] { return before; },
+                                                                [&] { return other(before); }});
+          break;
+        }
         arrays_ = cond(
             holds, [&] { return step(before); }, [&] { return has_else ? other(before) : before; });
       }

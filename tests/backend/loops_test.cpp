@@ -56,7 +56,7 @@ TEST(RandomPrograms, OfLoopsMeanWhatTheyDoToTheReference) {
     const bool as_state = *rc::gen::element(false, true).as("whether the arrays are state");
     const LoopOutcome expected = run_loop_program(seed, strays, as_state, {.backend = "reference"});
     RC_TAG(expected.has_failed ? "an index is out of range" : "it ends");
-    for (const std::string& backend : usable_backends()) {
+    for (const std::string& backend : sampled_backends(30)) {
       if (backend == "reference") continue;
       const LoopOutcome found = run_loop_program(seed, strays, as_state, options_for(backend));
       // The optimiser may drop a lookup that nothing needs.
@@ -69,7 +69,84 @@ TEST(RandomPrograms, OfLoopsMeanWhatTheyDoToTheReference) {
                 chosen_backends().empty() ? 2 : 10);
 }
 
+TEST(RandomPrograms, OfLoopsMeanTheSameInEachLaneOfABatch) {
+  const auto property = [] {
+    const std::uint64_t seed = *seeds().as("seed");
+    const std::int64_t lanes = *rc::gen::element(5, 32, 35).as("lanes");
+    Arrays batch;
+    for (const Tensor& x : random_arrays(seed, true)) {
+      Arrays own;
+      while (std::ssize(own) < lanes)
+        own.push_back(roll(x, {std::ssize(own)}) + std::ssize(own) % 5);
+      batch.push_back(stack(own));
+    }
+    eval(batch);
+    const auto changed = [&](const Arrays& given) { return Mutator(given, ~seed, false).run(); };
+    const auto lane_by_lane = [&](const Arrays& all) {
+      return scan([&](const Tensor& none,
+                      const Arrays& own) { return std::pair(none, changed(own)); },
+                  0, all)
+          .second;
+    };
+    const std::vector<double> expected =
+        all_elements(jit(lane_by_lane, {.backend = "reference"})(batch));
+    for (const std::string& backend : sampled_backends(30)) {
+      if (backend != "reference" &&
+          all_elements(jit(vmap(changed), options_for(backend))(batch)) != expected)
+        RC_FAIL(backend + " gives other elements");
+    }
+  };
+  expect_always("a program of loops means the same in each lane", property,
+                chosen_backends().empty() ? 4 : 20);
+}
+
 BACKEND_SUITE(Loops);
+
+TEST_P(Loops, AGradientKeepsOnlyThePartsOfALargeCarryThatItReads) {
+  constexpr std::int64_t kSteps = 2000;
+  // Each element is the one before it times the rate, so the last is the rate to that power.
+  const auto last = [](const Tensor& rate) {
+    const auto step = [&](const Tensor& i, Tensor x) {
+      x.at(i + 1) = rate * x(i);
+      return x;
+    };
+    return fori_loop(0, kSteps, step, ones({kSteps + 1}, float64))(-1);
+  };
+  const auto slope = jit(grad(last));
+  const Tensor rate = full({}, 1.001, float64);
+  EXPECT_HOLDS(slope(rate), {kSteps * std::pow(1.001, kSteps - 1)}, 1e-10);
+  EXPECT_LT(slope.lower(rate).report().planned_bytes, 100 * kSteps);
+}
+
+TEST_P(Loops, IndicesThatNoTurnChangesAreCheckedOnlyIfATurnRuns) {
+  const auto summed = jit([](const Tensor& x, const Tensor& at, const Tensor& turns) {
+    const auto step = [&](const Tensor& /*i*/, Tensor total) {
+      total.at(at) += x(at);
+      return total;
+    };
+    return fori_loop(0, turns, step, zeros({2}));
+  });
+  const Tensor x = asarray<float>({1, 10});
+  Tensor at = arange(40) % 4 - 2;
+  EXPECT_HOLDS(summed(x, at, 3), {60, 600});
+  at.at(7) = 2;
+  EXPECT_HOLDS(summed(x, at, 0), {0, 0});
+  EXPECT_ERROR(summed(x, at, 1).to_vector<float>(), "index 2 is out of range");
+}
+
+TEST_P(Loops, ABadIndexInOneLaneOfManyIsReported) {
+  const Tensor table = asarray<float>({1, 2, 3, 4, 5, 6}, {2, 3});
+  const auto walks = jit(vmap([&](const Tensor& column) {
+    const auto step = [&](const Tensor& row, const Tensor& total) {
+      return total + table(row, column);
+    };
+    return fori_loop(0, 2, step, zeros({}));
+  }));
+  Tensor columns = arange(50) % 3;
+  EXPECT_HOLDS(walks(columns)(slice(46, {})), {7, 9, 5, 7});
+  columns.at(41) = 3;
+  EXPECT_ERROR(walks(columns).to_vector<float>(), "index 3 is out of range");
+}
 
 TEST_P(Loops, AnIndexErrorNamesTheIndexAsItWasGiven) {
   const auto walk = jit([](const Tensor& x, const Tensor& step) {
@@ -100,7 +177,8 @@ TEST_P(Loops, ABadIndexWithinARowLeavesOtherStateUnchanged) {
 TEST_P(Loops, AChecksTurnComesInAnInnerLoopAndSparesTheRegisters) {
   const auto nested = jit([](const Tensor& x) {
     const auto outer = [](const Tensor& /*i*/, const Tensor& y) {
-      return fori_loop(0, 50, [](const Tensor& /*j*/, const Tensor& z) { return flip(z) + 1; }, y);
+      return fori_loop(
+          0, 50'000, [](const Tensor& /*j*/, const Tensor& z) { return flip(z) + 1; }, y);
     };
     return fori_loop(0, 2, outer, x);
   });
@@ -109,7 +187,7 @@ TEST_P(Loops, AChecksTurnComesInAnInnerLoopAndSparesTheRegisters) {
   const auto busy = jit([](const Tensor& y) { return exp(y); }, {.backend = "reference"});
   const InterruptCheck check([&] { checks += busy(x).size() > 0 ? 1 : 0; },
                              std::chrono::milliseconds(0));
-  EXPECT_HOLDS(nested(x), {101, 102, 103});
+  EXPECT_HOLDS(nested(x), {100'001, 100'002, 100'003});
   if (!is_gpu(GetParam())) {
     EXPECT_GT(checks, 1);
   }

@@ -29,5 +29,23 @@ TEST_P(Interrupt, StopsAnEndlessLoopAndLeavesStateUnchanged) {
   EXPECT_EQ(calls.item<int>(), 1);
 }
 
+TEST_P(Interrupt, StopsABatchInWhichOneLaneNeverEnds) {
+  const auto count_to = jit(vmap([](const Tensor& limit) {
+    return while_loop([&](const Tensor& n) { return n != limit; },
+                      [](const Tensor& n) { return n + 1; }, zeros({}, int64));
+  }));
+  // Enough lanes for threads, and one that this thread is unlikely to be the one to take.
+  Tensor limits = full({20'000}, 9, int64);
+  limits.at(19'000) = -1;
+  eval(limits);
+  int checks = 0;
+  const InterruptCheck check(
+      [&] {
+        if (++checks > 2) throw Error("stopped");
+      },
+      std::chrono::milliseconds(5));
+  EXPECT_ERROR(count_to(limits).to_vector<int>(), "stopped");
+}
+
 }  // namespace
 }  // namespace jiffy::test

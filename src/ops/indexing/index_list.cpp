@@ -40,7 +40,7 @@ class MergedAxes {
   Tensor read(const Tensor& viewed) const {
     const Tensor slices =
         gather(detail::reshape(permute(viewed, order_), merged_), indices_, {axis_});
-    return move_axes(slices, axis_, part_.selected_axis, indices_.shape().size());
+    return move_axes(checked(slices), axis_, part_.selected_axis, indices_.shape().size());
   }
 
   Tensor write(const Tensor& viewed, const Tensor& value, Fn combine) const {
@@ -49,7 +49,7 @@ class MergedAxes {
                                     indices_.shape().size());
     const Tensor together = permute(viewed, order_);
     const Tensor written =
-        scatter(combine, detail::reshape(together, merged_), indices_, slices, {axis_});
+        scatter(combine, detail::reshape(together, merged_), indices_, checked(slices), {axis_});
     Axes back = order_;
     for (std::size_t axis = 0; axis < back.size(); ++axis) {
       back[static_cast<std::size_t>(order_[axis])] = static_cast<std::int64_t>(axis);
@@ -58,13 +58,21 @@ class MergedAxes {
   }
 
  private:
+  Tensor checked(const Tensor& slices) const {
+    return suspect_.has_value() ? after_check(slices, suspect_, check_) : slices;
+  }
+
   void merge(const Part::Selector& selector) {
     const std::int64_t extent = element_count(without_axes(part_.view_shape, ~selector.axes()));
     Tensor own = selector.tensor;
     if (selector.is_mask()) {
       own = flat_positions("index by a mask", own);
-    } else if (part_.selectors.size() > 1 || is_same_each_turn(own)) {
+    } else if (part_.selectors.size() > 1) {
       own = checked_indices(own, extent);
+    } else if (is_same_each_turn(own)) {
+      check_ = {.extent = extent, .wraps = true};
+      suspect_ = suspect_among(own, check_);
+      own = clamped_indices(own, check_);
     }
     if (indices_.has_value()) {
       broadcast_shapes("index", indices_.shape(), own.shape());
@@ -79,6 +87,9 @@ class MergedAxes {
   Axes order_;
   Shape merged_;
   Tensor indices_;
+  /// If it has a value, the indices are clamped, and it is still to be checked.
+  Tensor suspect_;
+  graph::Check check_;
 };
 
 /// Gives a part its new elements, from the old ones and a value.

@@ -30,13 +30,16 @@ Tensor suspect_among(const Tensor& indices, const graph::Check& check) {
   return where(furthest >= check.limit(), furthest, min(indices));
 }
 
+Tensor clamped_indices(const Tensor& indices, const graph::Check& check) {
+  const Tensor from_front =
+      check.wraps ? where(indices < 0, indices + check.extent, indices) : indices;
+  return maximum(minimum(from_front, check.limit() - 1), 0);
+}
+
 Tensor checked_indices(const Tensor& indices, std::int64_t extent, const graph::Lookup& lookup) {
   if (indices.size() == 0) return indices;
   const graph::Check check{extent, lookup.width, lookup.wraps};
-  const Tensor from_front = lookup.wraps ? where(indices < 0, indices + extent, indices) : indices;
-  // The clamp changes no good index, and shows the optimiser that no later check can fail.
-  const Tensor clamped = maximum(minimum(from_front, check.limit() - 1), 0);
-  return after_check(clamped, suspect_among(indices, check), check);
+  return after_check(clamped_indices(indices, check), suspect_among(indices, check), check);
 }
 
 bool is_same_each_turn(const Tensor& indices) {

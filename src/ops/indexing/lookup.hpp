@@ -15,13 +15,17 @@ Tensor as_indices(const char* operation, const Tensor& indices);
 /// One of some int64 indices, which is a bad one if there is any.
 Tensor suspect_among(const Tensor& indices, const graph::Check& check);
 
+/// They are counted from the front, and a bad one is moved into range. That shows the optimiser
+/// that no lookup by them can fail.
+Tensor clamped_indices(const Tensor& indices, const graph::Check& check);
+
 /// int64 indices, counted from the front of an axis. The work fails if one is out of range, which a
 /// gather could no longer tell once several axes' indices are merged.
 Tensor checked_indices(const Tensor& indices, std::int64_t extent,
                        const graph::Lookup& lookup = {});
 
-/// Whether a loop is being traced that does not change these many indices. `checked_indices` then
-/// checks them once, ahead of it.
+/// Whether a loop is being traced that does not change these many indices. They are then worth
+/// checking apart from their lookup, since most of that work leaves the loop.
 bool is_same_each_turn(const Tensor& indices);
 
 /// The row-major positions at which `x` is not zero, along one axis. It reads `x`.
