@@ -9,6 +9,7 @@
 #include "base/fail.hpp"
 #include "graph/print.hpp"
 #include "graph/scalar.hpp"
+#include "graph/slices.hpp"
 #include "optimize/ranges.hpp"
 
 namespace jiffy::optimize {
@@ -70,15 +71,7 @@ class Simplifier {
   NodeId keep(NodeId id, const NodeIds& inputs) {
     graph::Primitive primitive = in_.primitive(id);
     primitive.stage = stage_;
-    if (primitive.op == Op::scan) {
-      std::vector<Range> ranges(inputs.size());
-      for (std::size_t at = graph::Scan::decode(primitive.attributes).carries; at < inputs.size();
-           ++at) {
-        if (is_integer(out_.dtype(inputs[at]))) ranges[at] = ranges_.of(inputs[at]);
-      }
-      primitive.body = std::make_shared<const Graph>(
-          simplified(*primitive.body, std::move(ranges), routines_, rewrites_));
-    } else if (primitive.op == Op::gather || primitive.op == Op::scatter) {
+    if (primitive.op == Op::gather || primitive.op == Op::scatter) {
       graph::Lookup lookup = in_.lookup(id);
       lookup.is_proved = lookup.is_proved || passes(id, inputs[1]);
       primitive.attributes = lookup.encode();
@@ -86,12 +79,53 @@ class Simplifier {
     return out_.add(primitive, inputs, in_.shape(id), in_.dtype(id));
   }
 
+  /// A carry that is updated in another shape is carried in that one, and so can change in place.
+  NodeId loop(NodeId id, NodeIds inputs) {
+    graph::Primitive primitive = in_.primitive(id);
+    primitive.stage = stage_;
+    const graph::Scan scan = graph::Scan::decode(primitive.attributes);
+    std::vector<Range> ranges(inputs.size());
+    for (std::size_t at = scan.carries; at < inputs.size(); ++at) {
+      if (is_integer(out_.dtype(inputs[at]))) ranges[at] = ranges_.of(inputs[at]);
+    }
+    Graph body = simplified(*primitive.body, ranges, routines_, rewrites_);
+    bool is_reshaped = false;
+    for (std::size_t at = 0; at < scan.carries && !scan.parallel; ++at) {
+      NodeId& next = body.outputs[at];
+      if (body.op(next) != Op::reshape || base_of(body, body.input(next, 0)) == graph::kNoNode)
+        continue;
+      next = body.input(next, 0);
+      inputs[at] = reshape(inputs[at], body.shape(next));
+      is_reshaped = true;
+    }
+    if (is_reshaped) body = shaped_as_outputs(body, scan.carries, std::move(ranges));
+    primitive.body = std::make_shared<const Graph>(std::move(body));
+    return out_.add(primitive, inputs, in_.shape(id), in_.dtype(id));
+  }
+
+  /// A loop's body, in which each carry starts in the shape that it ends in.
+  Graph shaped_as_outputs(const Graph& body, std::size_t carries, std::vector<Range> known) const {
+    Graph shaped = body.successor();
+    Ranges ranges(shaped, std::move(known));
+    Simplifier simplifier(body, shaped, ranges, routines_, rewrites_);
+    std::vector<NodeId> arguments;
+    for (const NodeId old : body.parameters()) {
+      const std::size_t at = arguments.size();
+      const NodeId given =
+          shaped.add_parameter(body.shape(at < carries ? body.outputs[at] : old), body.dtype(old));
+      arguments.push_back(simplifier.reshape(given, body.shape(old)));
+    }
+    shaped.outputs = std::move(simplifier).run(arguments);
+    return shaped;
+  }
+
   NodeId rewrite(NodeId id, const NodeIds& inputs) {
     switch (in_.op(id)) {
       case Op::parameter: return out_.add_parameter(in_.shape(id), in_.dtype(id));
       case Op::map: return map(in_.fn(id), inputs, in_.shape(id), in_.dtype(id));
       case Op::view: return view(inputs[0], in_.view(id), in_.shape(id));
-      case Op::reshape: return reshape(id, inputs[0]);
+      case Op::reshape: return reshape(inputs[0], in_.shape(id));
+      case Op::scan: return loop(id, inputs);
       case Op::reduce: return reduce(id, inputs);
       case Op::contract: return contract(id, inputs);
       case Op::check: return check(id, inputs);
@@ -105,7 +139,6 @@ class Simplifier {
       case Op::gather:
       case Op::scatter:
       case Op::argsort:
-      case Op::scan:
       case Op::observe: break;
     }
     return keep(id, inputs);
@@ -131,8 +164,15 @@ class Simplifier {
   }
 
   NodeId result(NodeId id, const NodeIds& inputs) {
-    return inputs[0] == graph::kNoNode ? dissolved_.at(in_.input(id, 0))[in_.attribute(id)]
-                                       : keep(id, inputs);
+    const auto which = static_cast<std::size_t>(in_.attribute(id));
+    if (inputs[0] == graph::kNoNode) return dissolved_.at(in_.input(id, 0))[which];
+    const NodeId loop = inputs[0];
+    if (out_.op(loop) != Op::scan || which >= graph::Scan::decode(out_.attributes(loop)).carries)
+      return keep(id, inputs);
+    graph::Primitive primitive = in_.primitive(id);
+    primitive.stage = stage_;
+    const Shape carried(out_.shape(out_.input(loop, which)));
+    return reshape(out_.add(primitive, inputs, carried, in_.dtype(id)), in_.shape(id));
   }
 
   NodeId map(Fn fn, const NodeIds& inputs, Dims shape, DType dtype) {
@@ -144,6 +184,10 @@ class Simplifier {
     if (fn == Fn::select && is_constant(inputs[0])) {
       ++rewrites_.folded_constants;
       return inputs[out_.attribute(inputs[0]) != 0 ? 1 : 2];
+    }
+    if (const std::optional<NodeId> written =
+            fn == Fn::select ? guarded_write(inputs, shape) : std::nullopt) {
+      return *written;
     }
     if (std::ranges::all_of(inputs, [&](NodeId input) { return is_constant(input); })) {
       ++rewrites_.folded_constants;
@@ -167,6 +211,57 @@ class Simplifier {
       }
     }
     return out_.add({.op = Op::map, .fn = fn, .stage = stage_}, inputs, shape, dtype);
+  }
+
+  /// A choice, by one bool, between a large array and itself after a few small writes. It becomes
+  /// those writes, each of the new slice or else of the old one.
+  std::optional<NodeId> guarded_write(const NodeIds& inputs, Dims shape) {
+    constexpr std::int64_t kLeastElements = 64;
+    constexpr std::size_t kMostWrites = 4;
+    const NodeId mask = inputs[0];
+    if (element_count(shape) < kLeastElements || out_.op(mask) != Op::view ||
+        std::ranges::any_of(out_.view(mask).walks, &View::Walk::moves)) {
+      return std::nullopt;
+    }
+    const auto is_small_write = [&](NodeId id) {
+      return out_.op(id) == Op::scatter && element_count(out_.shape(out_.input(id, 1))) == 1 &&
+             2 * element_count(out_.shape(out_.input(id, 2))) <= element_count(shape) &&
+             (out_.fn(id) == Fn::copy || (out_.dtype(id) != bool_ && !is_half(out_.dtype(id))));
+    };
+    for (const std::size_t changed : {std::size_t{1}, std::size_t{2}}) {
+      NodeId array = inputs[3 - changed];
+      NodeIds writes;
+      NodeId base = inputs[changed];
+      for (; base != array && writes.size() < kMostWrites && is_small_write(base);
+           base = out_.input(base, 0)) {
+        writes.push_back(base);
+      }
+      if (base != array) continue;
+      for (std::size_t at = writes.size(); at-- > 0;) {
+        array = write_if(mask, changed == 1, writes[at], array);
+      }
+      return array;
+    }
+    return std::nullopt;
+  }
+
+  /// Makes a scatter's write in `array`, if the bool that `mask` repeats is `wanted`.
+  NodeId write_if(NodeId mask, bool wanted, NodeId scatter, NodeId array) {
+    const DType dtype = out_.dtype(array);
+    const NodeId index = out_.input(scatter, 1);
+    NodeId next = out_.input(scatter, 2);
+    const Shape shape(out_.shape(next));
+    graph::Primitive primitive{
+        .op = Op::gather, .stage = stage_, .attributes = out_.lookup(scatter).encode()};
+    const NodeId old = out_.add(primitive, NodeIds{array, index}, shape, dtype);
+    if (out_.fn(scatter) != Fn::copy) next = map(out_.fn(scatter), {old, next}, shape, dtype);
+    View repeated = View::origin(out_.shape(mask).size());
+    repeated.walks.resize(shape.size());
+    const NodeId slice =
+        map(Fn::select, {view(mask, repeated, shape), wanted ? next : old, wanted ? old : next},
+            shape, dtype);
+    primitive.op = Op::scatter;
+    return out_.add(primitive, NodeIds{array, index, slice}, Shape(out_.shape(array)), dtype);
   }
 
   /// The algebra that integers and bools allow, and floats do not.
@@ -221,15 +316,15 @@ class Simplifier {
                     shape, dtype);
   }
 
-  NodeId reshape(NodeId id, NodeId source) {
-    if (is_constant(source)) {
-      return out_.add_constant(out_.attribute(source), in_.shape(id), in_.dtype(id));
-    }
+  NodeId reshape(NodeId source, Dims shape) {
+    const DType dtype = out_.dtype(source);
+    if (is_constant(source)) return out_.add_constant(out_.attribute(source), shape, dtype);
     if (out_.op(source) == Op::reshape) {
       ++rewrites_.merged_views;
       source = out_.input(source, 0);
     }
-    return std::ranges::equal(in_.shape(id), out_.shape(source)) ? source : keep(id, {source});
+    if (std::ranges::equal(shape, out_.shape(source))) return source;
+    return out_.add({.op = Op::reshape, .stage = stage_}, {&source, 1}, shape, dtype);
   }
 
   /// A sum starts from +0, which a lone term of -0 would otherwise not show.

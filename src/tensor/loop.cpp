@@ -98,9 +98,15 @@ bool settle_carries(const char* operation, std::vector<Tensor>& carries,
 
 bool is_worth_keeping(const graph::Graph& body, graph::NodeId id, std::size_t carries) {
   // Storing an element and loading it again takes about as long as so many terms of a product, or
-  // as a math function does.
+  // as a math function does in a full vector.
   constexpr std::int64_t kLeastTerms = 64;
+  constexpr int kLeastCost = 15;
+  constexpr std::int64_t kMostElements = 4;
   if (!is_inexact(body.dtype(id))) return false;
+  if (body.op(id) == graph::Op::map) {
+    return graph::traits(body.fn(id)).cost >= kLeastCost &&
+           element_count(body.shape(id)) <= kMostElements;
+  }
   if (body.op(id) == graph::Op::gather || body.op(id) == graph::Op::view)
     return is_part_of_carry(body, id, carries);
   if (body.op(id) == graph::Op::result) return body.op(body.input(id, 0)) == graph::Op::composite;

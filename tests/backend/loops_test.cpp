@@ -118,6 +118,53 @@ TEST_P(Loops, AGradientKeepsOnlyThePartsOfALargeCarryThatItReads) {
   EXPECT_LT(slope.lower(rate).report().planned_bytes, 100 * kSteps);
 }
 
+TEST_P(Loops, WritesThatAreChosenAfterwardsLeaveTheRestAlone) {
+  const auto tried = jit([](const Tensor& x, const Tensor& i, const Tensor& j, const Tensor& take) {
+    Tensor y = x;
+    y.at(i) = x(j);
+    y.at(j) += 1000;
+    y.at(i, j) = -1;
+    return std::pair(where(take, y, x), where(take, x, y));
+  });
+  const Tensor x = reshape(arange(3 * 64), {3, 64});
+  for (const auto& [i, j] : {std::pair(0, 2), std::pair(1, 1), std::pair(-1, 0)}) {
+    const std::vector<std::int64_t> old = x.to_vector<std::int64_t>();
+    std::vector<std::int64_t> changed = old;
+    const auto place = [](int row, int column) {
+      return static_cast<std::size_t>((row + 3) % 3 * 64 + column);
+    };
+    for (int column = 0; column < 64; ++column) {
+      changed[place(i, column)] = old[place(j, column)];
+      changed[place(j, column)] += 1000;
+    }
+    changed[place(i, j)] = -1;
+    for (const bool take : {false, true}) {
+      const auto [first, second] = tried(x, i, j, take);
+      EXPECT_EQ(first.to_vector<std::int64_t>(), take ? changed : old);
+      EXPECT_EQ(second.to_vector<std::int64_t>(), take ? old : changed);
+    }
+  }
+  EXPECT_ERROR(tried(x, 3, 0, false).first.to_vector<std::int64_t>(), "index 3 is out of range");
+}
+
+TEST_P(Loops, ACarryIsUpdatedInPlaceThroughSeveralIndexTensors) {
+  const auto counted = jit([](const Tensor& rows, const Tensor& columns) {
+    const auto turn = [&](const Tensor& i, const Tensor& before) {
+      const auto step = [&](const Tensor& j, Tensor counts) {
+        counts.at(rows + i, columns + j) += counts(0, 0);
+        return counts;
+      };
+      return fori_loop(0, 2, step, before);
+    };
+    return fori_loop(0, 3, turn, ones({200, 100}));
+  });
+  const Tensor rows = asarray<int>({5, 6});
+  const Tensor columns = asarray<int>({1, 1});
+  EXPECT_HOLDS(counted(rows, columns)(slice(4, 10), slice(1, 4)),
+               {1, 1, 1, 2, 2, 1, 3, 3, 1, 3, 3, 1, 2, 2, 1, 1, 1, 1});
+  EXPECT_LT(counted.lower(rows, columns).report().planned_bytes, 200 * 100 * 4);
+}
+
 TEST_P(Loops, IndicesThatNoTurnChangesAreCheckedOnlyIfATurnRuns) {
   const auto summed = jit([](const Tensor& x, const Tensor& at, const Tensor& turns) {
     const auto step = [&](const Tensor& /*i*/, Tensor total) {

@@ -6,6 +6,9 @@
 namespace jiffy::schedule {
 namespace {
 
+/// Lanes that lie this far apart each take a page, and compete for few of the cache's sets.
+constexpr std::int64_t kCrowdingBytes = 4096;
+
 using kernel::Instruction;
 using kernel::Kind;
 
@@ -71,7 +74,10 @@ double Workload::cycles(bool rows, std::size_t lane_axis, std::int64_t used_lane
     const double once = has_axis(stored_accesses_, at) ? 1 : 0.6;
     // Beyond the nearest cache, time goes by the bytes moved.
     const std::int64_t moves = stride == 0 ? 1 : vector_bytes / target_.vector_bytes;
-    total += once * static_cast<double>(stride == 0 || stride == 1 ? moves : used_lanes);
+    const std::int64_t lane_cost =
+        std::abs(stride) * bytes_of(kernel_.accesses[at].dtype) >= kCrowdingBytes ? 2 : 1;
+    total +=
+        once * static_cast<double>(stride == 0 || stride == 1 ? moves : lane_cost * used_lanes);
     if (has_axis(rewritten_accesses_, at)) total += ragged;
   }
   return total;
