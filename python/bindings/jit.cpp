@@ -1,8 +1,9 @@
 // The base class of a jitted function. A warm call runs no Python. To trace, it calls the method
 // `_trace` of the subclass, and inside another transform `_inline`.
 //
-// A record's tensors are possible state, and are updated where they lie. Any other leaf that the
-// function changes is returned like a result. Both are then written back.
+// A record's tensors are possible state, and are updated where they lie. So is any other leaf that
+// lies as state does, and keeps its shape and dtype. The other leaves that the function changes are
+// returned like results. All are then written back.
 
 #include "jiffy/transform/jit.hpp"
 
@@ -73,7 +74,7 @@ class JittedCall {
     for (const Flattened::Leaf& leaf : arguments_.leaves) tensors_.push_back(to_tensor(leaf.value));
     compute(tensors_);
     for (std::size_t at = 0; at < tensors_.size(); ++at) {
-      if (arguments_.leaves[at].is_in_record) {
+      if (may_be_state(at)) {
         call_.add_possible_state(tensors_[at]);
       } else {
         call_.add_input(tensors_[at]);
@@ -93,9 +94,7 @@ class JittedCall {
     execute(plan, constants == nullptr ? std::span<const Tensor>() : *constants);
 
     if (has_changes) {
-      for (const std::size_t at : plan.changes.leaves()) {
-        if (!arguments_.leaves[at].is_in_record) tensors_[at] = next_result();
-      }
+      for (const std::size_t at : plan.returned_changes) tensors_[at] = next_result();
       plan.changes.write(arguments_, tensors_);
     }
     // The most usual result needs no list.
@@ -121,9 +120,7 @@ class JittedCall {
       const WithGil gil;
       detail::Traced traced = trace(inputs);
       const Plan& plan = *static_cast<const Plan*>(traced.skeleton.get());
-      for (const std::size_t at : plan.changes.leaves()) {
-        if (!arguments_.leaves[at].is_in_record) result_paths.push_back(argument_paths[at]);
-      }
+      for (const std::size_t at : plan.returned_changes) result_paths.push_back(argument_paths[at]);
       const std::vector<std::string> paths = paths_in(plan.result);
       for (std::size_t at = 0; at < paths.size(); ++at) {
         if (std::ranges::count(plan.returned_arguments | std::views::keys, at) == 0)
@@ -136,6 +133,10 @@ class JittedCall {
   }
 
  private:
+  bool may_be_state(std::size_t leaf) const {
+    return arguments_.leaves[leaf].is_in_record || detail::lies_like_state(tensors_[leaf]);
+  }
+
   bool fits(const Plan& plan) {
     for (const auto& [leaf, was_array] : plan.arrays) {
       if (is_array(arguments_.leaves[leaf].value) != was_array) return false;
@@ -211,10 +212,14 @@ class JittedCall {
 
     detail::Traced traced;
     for (std::size_t at = 0; at < inputs.size(); ++at) {
-      if (arguments_.leaves[at].is_in_record) traced.state.push_back(after[at]);
-    }
-    for (const std::size_t at : plan.changes.leaves()) {
-      if (!arguments_.leaves[at].is_in_record) traced.results.push_back(after[at]);
+      const bool keeps_type = after[at].shape() == inputs[at].shape() &&
+                              after[at].dtype() == inputs[at].dtype() &&
+                              !detail::is_plain_number(after[at]);
+      const bool is_state = arguments_.leaves[at].is_in_record || (may_be_state(at) && keeps_type);
+      if (may_be_state(at)) traced.state.push_back(is_state ? after[at] : inputs[at]);
+      if (is_state || detail::is_same_tensor(after[at], inputs[at])) continue;
+      plan.returned_changes.push_back(at);
+      traced.results.push_back(after[at]);
     }
     add_result(returned, copies.flat(), plan, traced.results);
     if (reading != nullptr) {
@@ -267,8 +272,8 @@ class JittedCall {
     const auto overwritten = changes.overwritten(arguments_);
     const auto set_handles = [&](bool hold) {
       for (const std::size_t at : overwritten) {
-        const auto& [value, is_in_record] = arguments_.leaves[at];
-        if (is_in_record && is_handle(value)) tensor_in(value) = hold ? tensors_[at] : Tensor();
+        const nb::handle value = arguments_.leaves[at].value;
+        if (is_handle(value)) tensor_in(value) = hold ? tensors_[at] : Tensor();
       }
     };
     set_handles(false);

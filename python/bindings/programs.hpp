@@ -21,6 +21,8 @@ struct Plan {
   std::size_t result_count = 0;
   /// Each leaf of the result that is one of the arguments' containers, and that one's node.
   std::vector<std::pair<std::size_t, std::size_t>> returned_arguments = {};
+  /// The changed leaves that are not state, which come first among the results.
+  std::vector<std::size_t> returned_changes = {};
   /// The leaves that the program needs to be NumPy's arrays, or not to be.
   std::vector<std::pair<std::size_t, bool>> arrays = {};
   /// A program that is only looked at has none.

@@ -15,6 +15,11 @@ bool is_plain_number(const Tensor& x) { return node_of(x).weak; }
 
 bool is_ready(const Tensor& x) { return node_of(x).is_ready(); }
 
+bool lies_like_state(const Tensor& x) {
+  const Node& node = node_of(x);
+  return node.is_ready() && !node.weak && is_row_major(node.shape, node.value.strides);
+}
+
 bool is_borrowed(const Tensor& x) {
   const Node& node = node_of(x);
   return node.is_ready() && !node.value.is_literal() && !node.value.owner.has_bytes();

@@ -98,6 +98,38 @@ def test_warm_calls_copy_neither_state_nor_a_model_that_is_only_read():
     assert_close(model.weight, np.asarray(shared.weight) / 4)
 
 
+@pytest.mark.parametrize("key", [0, "rows"])
+def test_a_small_write_to_an_argument_copies_none_of_it(key):
+    @jf.jit
+    def write(plain, held, i):
+        plain[i] = 1
+        held[key] = held[key].at[i].add(2)
+
+    plain, held = jf.zeros((10_000, 4)), [None] if key == 0 else {}
+    held[key] = jf.zeros((10_000, 4))
+    write(plain, held, 3)
+    before = jf.memory_stats().copied_bytes
+    write(plain, held, 4)
+    assert jf.memory_stats().copied_bytes - before < 1000
+    old, view = held[key], plain[2:7]
+    write(plain, held, 5)
+    with pytest.raises(IndexError):
+        write(plain, held, 10_000)
+    assert plain[2:7, 0].tolist() == [0, 1, 1, 1, 0]
+    assert held[key][2:7, 0].tolist() == [0, 2, 2, 2, 0]
+    assert (old[5, 0].item(), view[3, 0].item()) == (0, 0)
+
+
+def test_replacing_an_item_leaves_the_array_that_it_was_alone():
+    def double(items):
+        items[0] = items[0] * 2
+
+    array = np.ones(5000, np.float32)
+    for items in ([array], [jf.from_dlpack(array)]):
+        jf.jit(double)(items)
+        assert (float(items[0].sum()), array.sum()) == (10_000, 5000)
+
+
 def test_a_module_that_is_passed_twice_is_one_module():
     counter = Counter()
     assert jf.jit(lambda a, b: a() + b.count + 7)(counter, counter).item() == 8

@@ -21,6 +21,9 @@ bool is_ready(const Tensor& x);
 /// Whether it is ready, and lies in another library's memory.
 bool is_borrowed(const Tensor& x);
 
+/// Whether it is ready, is no plain number, and is row-major, as state is.
+bool lies_like_state(const Tensor& x);
+
 /// Whether it depends on the inputs of a trace.
 bool is_traced(const Tensor& x);
 
