@@ -165,6 +165,15 @@ TEST_P(Loops, ACarryIsUpdatedInPlaceThroughSeveralIndexTensors) {
   EXPECT_LT(counted.lower(rows, columns).report().planned_bytes, 200 * 100 * 4);
 }
 
+TEST_P(Loops, AnIndexThatCannotFailReadsALoneComputedElement) {
+  const auto read = jit([](const Tensor& x, const Tensor& at) {
+    const Tensor twice = 2 * x;
+    return twice(at % 1) + broadcast_to(twice, {3})(at % 3) + twice;
+  });
+  EXPECT_HOLDS(read(asarray<float>({7}), asarray<int>({5})), {42});
+  EXPECT_HOLDS(read(asarray<float>({7}), asarray<int>({5, -1})), {42, 42});
+}
+
 TEST_P(Loops, IndicesThatNoTurnChangesAreCheckedOnlyIfATurnRuns) {
   const auto summed = jit([](const Tensor& x, const Tensor& at, const Tensor& turns) {
     const auto step = [&](const Tensor& /*i*/, Tensor total) {

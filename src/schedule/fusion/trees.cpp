@@ -78,7 +78,9 @@ bool is_fused_gather(const Graph& graph, NodeId id) {
   const graph::Lookup lookup = graph.lookup(id);
   if (!lookup.is_proved || lookup.width > 0 || graph.rank(array) > 1) return false;
   if (graph.op(array) == Op::view) array = graph.input(array, 0);
-  return graph.op(array) != Op::constant && graph.op(array) != Op::iota;
+  // A lone element could be computed by the same kernel, and then never be in memory.
+  return graph.op(array) != Op::constant && graph.op(array) != Op::iota &&
+         element_count(graph.shape(array)) > 1;
 }
 
 std::vector<Role> assign_roles(const Graph& graph, const Policy& policy) {
