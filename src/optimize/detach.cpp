@@ -93,6 +93,7 @@ class Detacher {
 
   /// The updated array that the node is one of the `slices` of, if any.
   NodeId array_of(NodeId id) const {
+    if (in_.op(id) == Op::reshape && updated_.contains(in_.input(id, 0))) return in_.input(id, 0);
     if (!is_slice(in_, id)) return kNoNode;
     const NodeId source = in_.input(id, 0);
     const bool is_smaller = element_count(in_.shape(id)) < element_count(in_.shape(source));
@@ -127,7 +128,9 @@ class Detacher {
   void find_slices() {
     const auto read = [&](NodeId id) {
       Node& node = nodes_[id];
-      if (node.array == kNoNode || std::exchange(node.is_copied, true)) return;
+      // A reshape is listed only for the sake of its own slices.
+      if (node.array == kNoNode || in_.op(id) == Op::reshape || std::exchange(node.is_copied, true))
+        return;
       std::int64_t& total = updated_.at(node.array).copied_elements;
       total = std::min(total + element_count(in_.shape(id)), element_count(in_.shape(node.array)));
     };

@@ -65,8 +65,9 @@ ValueId ProcedureBuilder::pure(const Instruction& instruction, std::size_t least
   for (const ValueId input : instruction.inputs) {
     if (input != kNone) depth = std::max(depth, depth_of(input));
   }
-  // It leaves a branch only on its way out of a loop.
-  while (depth < depth_ && !regions_[open_[depth + 1]].repeats) ++depth;
+  // It leaves a branch only on its way out of a loop. But a load may be put ahead of any region.
+  while (instruction.op != Op::slot && depth < depth_ && !regions_[open_[depth + 1]].repeats)
+    ++depth;
   return entry = append(instruction, end_of(depth));
 }
 
