@@ -9,8 +9,8 @@
 namespace jiffy::kernel {
 namespace {
 
-constexpr ExtendedConstant kHalfTurn(std::numbers::pi_v<long double>);
-constexpr ExtendedConstant kQuarterTurn(std::numbers::pi_v<long double> / 2);
+constexpr ExtendedConstant kHalfTurn(std::numbers::pi, 1.2246467991473532e-16);
+constexpr ExtendedConstant kQuarterTurn(std::numbers::pi / 2, 6.123233995736766e-17);
 
 /// pi / 2, in three parts, because an angle may lie very near a multiple of it.
 // NOLINTBEGIN(modernize-use-std-numbers)

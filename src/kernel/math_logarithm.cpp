@@ -10,12 +10,11 @@
 namespace jiffy::kernel {
 namespace {
 
-constexpr ExtendedConstant kLog2OfE(std::numbers::log2e_v<long double>);
-constexpr ExtendedConstant kLog10OfE(std::numbers::log10e_v<long double>);
-constexpr ExtendedConstant kLog10OfTwo(std::numbers::ln2_v<long double> /
-                                       std::numbers::ln10_v<long double>);
-constexpr ExtendedConstant kTwoThirds(2.0L / 3);
-constexpr ExtendedConstant kHalfRootPi(0.5L / std::numbers::inv_sqrtpi_v<long double>);
+constexpr ExtendedConstant kLog2OfE(std::numbers::log2e, 2.0355273740931033e-17);
+constexpr ExtendedConstant kLog10OfE(std::numbers::log10e, 1.098319650216765e-17);
+constexpr ExtendedConstant kLog10OfTwo(0.3010299956639812, -2.8037281277851704e-18);
+constexpr ExtendedConstant kTwoThirds(2.0 / 3, 3.700743415417188e-17);
+constexpr ExtendedConstant kHalfRootPi(0.886226925452758, -3.8332932499128993e-17);
 
 /// Past this, 1 is lost beside a number, whose square is still finite.
 constexpr double kDwarfsOne = 0x1p60;

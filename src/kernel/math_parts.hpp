@@ -72,11 +72,13 @@ inline Extended exact_product(Expression a, Expression b) {
 /// A constant, split while compiling so that the caller's rounding mode has no say in it.
 class ExtendedConstant {
  public:
-  explicit consteval ExtendedConstant(long double value)
-      : high32_(static_cast<float>(value)),
-        high64_(static_cast<double>(value)),
-        low32_(static_cast<double>(value - high32_)),
-        low64_(static_cast<double>(value - high64_)) {}
+  /// The nearest double, and what that lacks. A `long double` is no wider on Apple's CPUs, and
+  /// libc++ gives its constants no more digits on any.
+  consteval ExtendedConstant(double high, double low)
+      : high32_(static_cast<float>(high)),
+        high64_(high),
+        low32_(high - high32_ + low),
+        low64_(low) {}
 
   Extended like(Expression x) const {
     return {x.like(for_dtype(x, high32_, high64_)), x.like(for_dtype(x, low32_, low64_))};
