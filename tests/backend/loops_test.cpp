@@ -190,6 +190,41 @@ TEST_P(Loops, IndicesThatNoTurnChangesAreCheckedOnlyIfATurnRuns) {
   EXPECT_ERROR(summed(x, at, 1).to_vector<float>(), "index 2 is out of range");
 }
 
+TEST_P(Loops, AFixedIndexOfAWriteIsCheckedInItsGradientToo) {
+  const auto slope = jit(grad([](const Tensor& x, const Tensor& at) {
+    const auto step = [&](const Tensor& /*i*/, Tensor y) {
+      y.at(at) = 0;
+      return y;
+    };
+    return sum(fori_loop(0, 3, step, x));
+  }));
+  Tensor at = arange(40) % 2;
+  EXPECT_HOLDS(slope(ones({3}), at), {0, 0, 1});
+  at.at(7) = 1000;
+  EXPECT_ERROR(slope(ones({3}), at).to_vector<float>(), "index 1000 is out of range");
+}
+
+TEST_P(Loops, LanesThatReadElementsOfAViewDoNotCopyIt) {
+  const auto read = jit([](const Tensor& table, const Tensor& rows) {
+    const Tensor flipped = flip(table);
+    return vmap([&](const Tensor& row) { return flipped(row, row); })(rows);
+  });
+  const Tensor table = reshape(arange(90'000), {300, 300});
+  EXPECT_HOLDS(read(table, arange(2)), {89'999, 89'698});
+  EXPECT_LT(read.lower(table, arange(2)).report().planned_bytes, 90'000);
+}
+
+TEST_P(Loops, ALightLoopRunsAloneAndInABranch) {
+  const auto doubled = [](const Tensor& x) {
+    return fori_loop(0, 5, [](const Tensor& /*i*/, const Tensor& y) { return 2 * y; }, x);
+  };
+  const auto chosen = jit(
+      [&](const Tensor& x) { return cond(x > 0, [&] { return doubled(x); }, [&] { return -x; }); });
+  EXPECT_HOLDS(jit(doubled)(ones({})), {32});
+  EXPECT_HOLDS(chosen(ones({})), {32});
+  EXPECT_HOLDS(chosen(-ones({})), {1});
+}
+
 TEST_P(Loops, ABadIndexInOneLaneOfManyIsReported) {
   const Tensor table = asarray<float>({1, 2, 3, 4, 5, 6}, {2, 3});
   const auto walks = jit(vmap([&](const Tensor& column) {

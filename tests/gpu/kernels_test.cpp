@@ -142,14 +142,15 @@ TEST_P(GpuKernels, AreProfiledOneByOne) {
     w = scan([](const Tensor& h, const Tensor& m) { return std::pair(matmul(h, m), h(0)); }, w, x)
             .first;
   });
-  Tensor w = quarters({4, 4});
-  const Profile profile = step.lower(w, quarters({5, 4, 4})).profile({.samples = 2});
+  // A lighter loop would be one launch.
+  Tensor w = quarters({64, 64});
+  const Profile profile = step.lower(w, quarters({5, 64, 64})).profile({.samples = 2});
   EXPECT_THAT(
       profile.instructions,
       testing::Contains(AllOf(testing::Field(&Profile::Instruction::kind, "contraction"),
                               testing::Field(&Profile::Instruction::calls, 5),
                               testing::Field(&Profile::Instruction::seconds, testing::Gt(0)))));
-  EXPECT_EQ(w.to_bytes(), quarters({4, 4}).to_bytes());
+  EXPECT_EQ(w.to_bytes(), quarters({64, 64}).to_bytes());
 }
 
 }  // namespace

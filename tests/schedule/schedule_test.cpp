@@ -19,7 +19,8 @@ using schedule::Program;
 using Tensors = std::vector<Tensor>;
 
 Program program_of(const TensorFunction& function, const std::vector<Shape>& shapes,
-                   std::size_t state = 0, const schedule::Target& target = {}) {
+                   std::size_t state = 0, schedule::Target target = {}) {
+  target.has_runner = true;
   graph::Computation computation = computation_of(function, shapes, state);
   computation.graph = optimize::optimize(computation.graph);
   return schedule::schedule(std::move(computation), target);

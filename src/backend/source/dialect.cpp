@@ -7,6 +7,7 @@ namespace {
 
 constexpr const char* kCudaPrelude = R"(typedef long long int64_t;
 typedef unsigned long long uint64_t;
+typedef decltype((char *)0 - (char *)0) ptrdiff_t;
 #define INT64_C(digits) digits##LL
 #define UINT64_C(digits) digits##ULL
 #define JF_KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads)

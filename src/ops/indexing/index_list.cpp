@@ -49,7 +49,7 @@ class MergedAxes {
                                     indices_.shape().size());
     const Tensor together = permute(viewed, order_);
     const Tensor written =
-        scatter(combine, detail::reshape(together, merged_), indices_, checked(slices), {axis_});
+        scatter(combine, detail::reshape(together, merged_), checked(indices_), slices, {axis_});
     Axes back = order_;
     for (std::size_t axis = 0; axis < back.size(); ++axis) {
       back[static_cast<std::size_t>(order_[axis])] = static_cast<std::int64_t>(axis);
@@ -58,8 +58,8 @@ class MergedAxes {
   }
 
  private:
-  Tensor checked(const Tensor& slices) const {
-    return suspect_.has_value() ? after_check(slices, suspect_, check_) : slices;
+  Tensor checked(const Tensor& x) const {
+    return suspect_.has_value() ? after_check(x, suspect_, check_) : x;
   }
 
   void merge(const Part::Selector& selector) {

@@ -147,6 +147,16 @@ bool is_element_lookup(const Graph& graph, NodeId id) {
   return is_row_lookup(graph, id) && is_row_lookup(graph, graph.input(id, 0));
 }
 
+/// Whether such a chain reads a view, which merging copies, that is larger than the lanes' rows.
+bool would_copy_more_merged(const Graph& graph, NodeId id, std::span<const Lanes> values,
+                            std::int64_t size) {
+  while (is_row_lookup(graph, id)) id = graph.input(id, 0);
+  const Node& table = node_of(values[id].tensor);
+  const bool is_view = table.is_ready() ? !is_row_major(table.shape, table.value.strides)
+                                        : table.primitive.op == Op::view;
+  return is_view && !values[id].is_batched && graph.shape(id)[0] > size;
+}
+
 /// Makes a chain of such lookups as one, so that no lane copies a whole row.
 Tensor gather_elements(const Graph& graph, NodeId id, std::span<const Lanes> values,
                        std::int64_t size) {
@@ -208,7 +218,8 @@ std::vector<Lanes> replay_batched(const Graph& graph, std::span<const Lanes> inp
     }
     if (is_in_any_lane(graph, id)) return {in_any_lane(any(operands[0].tensor))};
     if (op == Op::result) return results[graph.input(id, 0)][graph.attribute(id)];
-    if (is_element_lookup(graph, id) && values[graph.indices(graph.input(id, 0))].is_batched)
+    if (is_element_lookup(graph, id) && values[graph.indices(graph.input(id, 0))].is_batched &&
+        !would_copy_more_merged(graph, id, values, size))
       return {gather_elements(graph, id, values, size), true};
     if (!has_body(op)) return {BatchRule(graph, id, operands, size).apply(), true};
     const auto rule = op == Op::scan     ? batch_scan
