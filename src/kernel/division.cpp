@@ -86,6 +86,27 @@ Division divide_narrow(Expression a, Expression b) {
   return {quotient, a - quotient * b};
 }
 
+constexpr Bits kMostFoldedDivisor = 1 << 18;
+
+/// For 64 bits, and a divisor up to that. The halves fold into a number of about 50 bits with the
+/// same remainder, which float64 divides exactly.
+Expression folded_remainder(Expression a, Bits divisor) {
+  constexpr Bits kSign = Bits{1} << 63;
+  constexpr double kUnit = 0x1p52;
+  const bool is_signed = is_signed_integer(a.dtype());
+  const Expression bits = is_signed ? a.bitcast(uint64) ^ kSign : a;
+  const auto above_unit = [](Expression half) { return (half | to_bits(kUnit)).bitcast(float64); };
+  const auto modulus = static_cast<double>(divisor);
+  // Flipping the sign added 2^63, which this takes away again.
+  const auto mend = static_cast<double>(is_signed ? divisor - kSign % divisor : 0);
+  const Expression high = above_unit(bits >> 32) - kUnit;
+  const Expression low = above_unit(bits & Bits{0xffff'ffff}) - (kUnit - mend);
+  const Expression folded = fma(high, static_cast<double>((Bits{1} << 32) % divisor), low);
+  const Expression quotient = floor(fma(folded, 1 / modulus, 0.5 / modulus));
+  const Expression rest = fma(quotient, -modulus, folded + kUnit);
+  return (bits_of(rest) ^ to_bits(kUnit)).bitcast(a.dtype());
+}
+
 /// For a divisor that is not 0.
 Division divide_integers(Expression a, Expression b, bool is_known_positive) {
   if (size_of(a.dtype()) < 4) return divide_narrow(a, b);
@@ -105,8 +126,11 @@ Expression expand_division(Fn fn, Expression a, Expression b) {
   const std::optional<Bits> known = b.constant();
   if (!known || from_bits<std::int64_t>(*known) <= 0)
     return select(equal(b, 0), 0, divide_integers(a, b, false).of(fn));
-  if (!std::has_single_bit(*known)) return divide_integers(a, b, true).of(fn);
-  return fn == Fn::remainder ? a & (*known - 1) : a >> std::countr_zero(*known);
+  if (std::has_single_bit(*known))
+    return fn == Fn::remainder ? a & (*known - 1) : a >> std::countr_zero(*known);
+  if (fn == Fn::remainder && size_of(a.dtype()) == 8 && *known <= kMostFoldedDivisor)
+    return folded_remainder(a, *known);
+  return divide_integers(a, b, true).of(fn);
 }
 
 }  // namespace jiffy::kernel

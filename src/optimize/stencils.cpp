@@ -19,12 +19,15 @@ using graph::NodeIds;
 using graph::Op;
 using graph::View;
 
-/// With fewer elements, the edges' kernels cost more than the copies that they save.
-constexpr std::int64_t kLeastStencilElements = 1024;
 /// These bound the code. Three axes with two seams each make 27 pieces.
 constexpr std::size_t kMostPieces = 27;
 constexpr std::size_t kMostStencilNodes = 96;
 constexpr int kMostSlices = 4;
+
+/// With fewer elements, the edges' kernels cost more than the copies that they save.
+bool is_worth_cutting(Dims shape) {
+  return element_count(shape) >= (shape.size() == 1 ? 256 : 1024);
+}
 
 /// Whether an update replaces a box by a slice of another array or by a constant.
 bool copies_a_box(const Graph& graph, NodeId id) {
@@ -40,8 +43,7 @@ bool copies_a_box(const Graph& graph, NodeId id) {
 }
 
 bool is_patchwork(const Graph& graph, NodeId id) {
-  if (graph.op(id) != Op::update || element_count(graph.shape(id)) < kLeastStencilElements)
-    return false;
+  if (graph.op(id) != Op::update || !is_worth_cutting(graph.shape(id))) return false;
   for (int count = 0; graph.op(id) == Op::update; id = graph.input(id, 0)) {
     if (++count > kMostSlices || !copies_a_box(graph, id)) return false;
   }
@@ -90,8 +92,8 @@ class StencilCutter {
           is_changed = true;
         }
       }
-      const bool is_root = in_.op(id) == Op::map && !is_inner(id) &&
-                           element_count(in_.shape(id)) >= kLeastStencilElements;
+      const bool is_root =
+          in_.op(id) == Op::map && !is_inner(id) && is_worth_cutting(in_.shape(id));
       const std::vector<Box> pieces = is_root ? pieces_of(id) : std::vector<Box>();
       if (pieces.empty()) {
         rebuilder_.copy(id, primitive, in_.inputs(id));

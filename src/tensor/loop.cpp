@@ -38,11 +38,12 @@ Trace::Kind kind_of_body(const graph::Scan& loop) {
 /// Whether a gather or a view takes a small part of a carry, as it stands or once it is updated.
 /// With all such parts, a gradient may need no more of that carry.
 bool is_part_of_carry(const graph::Graph& body, graph::NodeId id, std::size_t carries) {
-  constexpr std::int64_t kLeastShare = 16;
+  // A step often takes many views, but few slices at computed indices.
+  const std::int64_t least_share = body.op(id) == graph::Op::view ? 16 : 4;
   graph::NodeId array = body.input(id, 0);
   while (is_slice(body, array) || is_update(body, array)) array = body.input(array, 0);
   return body.op(array) == graph::Op::parameter && body.attribute(array) < carries &&
-         kLeastShare * element_count(body.shape(id)) <= element_count(body.shape(array));
+         least_share * element_count(body.shape(id)) <= element_count(body.shape(array));
 }
 
 void add_history(graph::Graph& body, std::size_t carries) {
