@@ -61,6 +61,7 @@ class Simplifier {
     }
     out_.inherit_labels(in_, renamed_);
     std::vector<NodeId> outputs;
+    outputs.reserve(in_.outputs.size());
     for (const NodeId output : in_.outputs) outputs.push_back(renamed_[output]);
     return outputs;
   }

@@ -93,6 +93,7 @@ Tensor searchsorted(const Tensor& sorted, const Tensor& values, const SearchOpti
   if (sorted.size() >= 1 << kChosenSteps)
     list_probes(0, sorted.size() + 1, kChosenSteps, positions);
   std::vector<Tensor> probes;
+  probes.reserve(positions.size());
   for (const std::int64_t at : positions) probes.push_back(elements(at));
   for (std::int64_t candidates = sorted.size() + 1; candidates > 1; candidates -= candidates / 2) {
     const std::int64_t half = candidates / 2;

@@ -44,7 +44,7 @@ class Mapping {
 
     std::vector<Tensor> outputs;
     // Only all the lanes together can tell that they agree on an output.
-    const bool maps_all = std::ranges::all_of(state_axes_, &MappedAxis::has_value);
+    const bool maps_all = std::ranges::count(state_axes_, MappedAxis()) == 0;
     const auto replay = maps_all ? replay_in_groups : replay_batched;
     for (const Lanes& output : replay(recording.graph, inputs, *size_)) {
       const MappedAxis axis = axis_of_output(outputs.size());
