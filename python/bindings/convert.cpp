@@ -66,7 +66,7 @@ nb::object Converter<std::uint64_t>::write(const std::uint64_t& value) { return 
 double Converter<double>::read(nb::handle object) {
   if (PyNumber_Check(object.ptr()) == 0) fail_as_not("a number", object);
   const bool is_numpys = is_instance(object, package.numpy_scalar);
-  if (is_numpys ? is_complex(to_tensor(object).dtype()) : PyComplex_Check(object.ptr()))
+  if (is_numpys ? is_complex(to_tensor(object).dtype()) : PyComplex_Check(object.ptr()) != 0)
     fail_as_not("a real number", object);
   const double value = PyFloat_AsDouble(object.ptr());
   if (PyErr_Occurred() != nullptr) throw nb::python_error();

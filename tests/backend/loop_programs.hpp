@@ -256,7 +256,7 @@ class Mutator {
         if (random_.one_in(3)) {
           using Branch = std::function<Arrays()>;
           arrays_ = switch_(indices({}, 4), std::vector<Branch>{[&] { return step(before); },
-                                                                [&] { return before; },
+                                                                [&] { return Arrays(before); },
                                                                 [&] { return other(before); }});
           break;
         }

@@ -131,7 +131,7 @@ TEST_P(Loops, WritesThatAreChosenAfterwardsLeaveTheRestAlone) {
     const std::vector<std::int64_t> old = x.to_vector<std::int64_t>();
     std::vector<std::int64_t> changed = old;
     const auto place = [](int row, int column) {
-      return static_cast<std::size_t>((row + 3) % 3 * 64 + column);
+      return static_cast<std::size_t>((row + 3) % 3) * 64 + static_cast<std::size_t>(column);
     };
     for (int column = 0; column < 64; ++column) {
       changed[place(i, column)] = old[place(j, column)];
