@@ -5,7 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <cstdint>
-#include <string_view>
+#include <string>
 
 #include "base/os/fallbacks.hpp"
 
