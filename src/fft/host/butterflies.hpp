@@ -92,8 +92,9 @@ struct Butterfly {
       Z along = first + sums[0] * roots[result * spacing].real();
       Z across = differences[0] * roots[result * spacing].imag();
       std::int64_t power = result;
+      const auto pairs = static_cast<std::size_t>(radix / 2);
 #pragma GCC unroll 2
-      for (std::size_t place = 1; place < static_cast<std::size_t>(radix / 2); ++place) {
+      for (std::size_t place = 1; place < pairs; ++place) {
         power += power + result < radix ? result : result - radix;
         along = along + sums[place] * roots[power * spacing].real();
         across = across + differences[place] * roots[power * spacing].imag();
