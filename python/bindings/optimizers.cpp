@@ -11,7 +11,23 @@
 #include "record.hpp"
 
 namespace jiffy::python {
+
+/// Only a `jiffy.Tensor` stays a tensor. NumPy's scalars are plain numbers, as Python's are.
+template <class T>
+struct Converter<optim::BasicNumber<T>> {
+  static optim::BasicNumber<T> read(nb::handle object) {
+    if (is_handle(object)) return to_tensor(object);
+    return Converter<T>::read(object);
+  }
+  static nb::object write(const optim::BasicNumber<T>& number) {
+    return number.is_tensor() ? Converter<Tensor>::write(number) : Converter<T>::write(number);
+  }
+};
+
 namespace {
+
+using optim::Count;
+using optim::Number;
 
 template <class Optimizer>
 Tensors stepped(Optimizer& optimizer, Tensors model, const Tensors& gradients) {
@@ -24,28 +40,28 @@ Tensors stepped(Optimizer& optimizer, Tensors model, const Tensors& gradients) {
 void bind_optimizers(nb::module_& m) {
   define(
       m, "SGD",
-      +[](const Tensors& model, double rate, double momentum, double weight_decay, bool nesterov) {
-        return optim::SGD(model, {rate, momentum, weight_decay, nesterov});
-      });
+      +[](const Tensors& model, const Number& rate, const Number& momentum,
+          const Number& weight_decay,
+          bool nesterov) { return optim::SGD(model, {rate, momentum, weight_decay, nesterov}); });
   define(m, "step_sgd", stepped<optim::SGD>);
   define(
       m, "Adam",
-      +[](const Tensors& model, double rate, double beta1, double beta2, double epsilon,
-          double weight_decay, bool is_decoupled) {
+      +[](const Tensors& model, const Number& rate, const Number& beta1, const Number& beta2,
+          const Number& epsilon, const Number& weight_decay, bool is_decoupled) {
         return optim::Adam(model, {rate, beta1, beta2, epsilon, weight_decay, is_decoupled});
       });
   define(m, "step_adam", stepped<optim::Adam>);
   define(
       m, "RMSprop",
-      +[](const Tensors& model, double rate, double alpha, double epsilon, double weight_decay,
-          double momentum, bool centered) {
+      +[](const Tensors& model, const Number& rate, const Number& alpha, const Number& epsilon,
+          const Number& weight_decay, const Number& momentum, bool centered) {
         return optim::RMSprop(model, {rate, alpha, epsilon, weight_decay, momentum, centered});
       });
   define(m, "step_rmsprop", stepped<optim::RMSprop>);
   define(
       m, "LBFGS",
-      +[](const Tensors& model, double rate, Integer iterations, double tolerance_grad,
-          double tolerance_change, Integer history) {
+      +[](const Tensors& model, const Number& rate, const Count& iterations,
+          const Number& tolerance_grad, const Number& tolerance_change, Integer history) {
         return optim::LBFGS(model, {rate, iterations, tolerance_grad, tolerance_change, history});
       });
   // Its last call of `loss` is with the new parameters.
@@ -60,22 +76,23 @@ void bind_optimizers(nb::module_& m) {
   define(m, "clip_by_value", optim::clip_by_value<Tensors>);
 
   using optim::Schedule;
-  define(m, "Schedule", +[](double rate) { return hold(Schedule(rate)); });
+  define(m, "Schedule", +[](const Number& rate) { return hold(Schedule(rate)); });
   define(
-      m, "linear_schedule", +[](double first, double last, Integer steps) {
+      m, "linear_schedule", +[](const Number& first, const Number& last, const Count& steps) {
         return hold(optim::linear_schedule(first, last, steps));
       });
   define(
-      m, "cosine_schedule", +[](double first, double last, Integer steps) {
+      m, "cosine_schedule", +[](const Number& first, const Number& last, const Count& steps) {
         return hold(optim::cosine_schedule(first, last, steps));
       });
   define(
-      m, "warmup_schedule", +[](Integer steps, const Held<Schedule>& then) {
+      m, "warmup_schedule", +[](const Count& steps, const Held<Schedule>& then) {
         return hold(optim::warmup_schedule(steps, *then));
       });
   define(
-      m, "rate_at",
-      +[](const Held<Schedule>& schedule, Integer step) { return (*schedule)(step); });
+      m, "rate_at", +[](const Held<Schedule>& schedule, Integer step) {
+        return schedule->is_plain() ? write((*schedule)(step)) : write((*schedule)(Tensor(step)));
+      });
   define(
       m, "rates_at",
       +[](const Held<Schedule>& schedule, const Tensor& step) { return (*schedule)(step); });

@@ -1,21 +1,13 @@
 #include "jiffy/optim/clipping.hpp"
 
-#include <fmt/format.h>
-
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/linalg.hpp"
 #include "jiffy/ops/manipulation.hpp"
+#include "optim/setting.hpp"
 #include "optim/update.hpp"
 
 namespace jiffy::detail {
-namespace {
-
-void check_bound(const char* what, double bound) {
-  if (!(bound >= 0)) throw Error(fmt::format("{} must be at least 0, not {}", what, bound));
-}
-
-}  // namespace
 
 Tensor global_norm_of(std::span<const Tensor> gradients) {
   if (gradients.empty()) return zeros({});
@@ -27,22 +19,24 @@ Tensor global_norm_of(std::span<const Tensor> gradients) {
   return vector_norm(stack(norms));
 }
 
-std::vector<Tensor> clipped_by_norm(std::vector<Tensor> gradients, double max_norm) {
-  check_bound("clip_by_global_norm: the largest norm", max_norm);
+std::vector<Tensor> clipped_by_norm(std::vector<Tensor> gradients, const optim::Number& max_norm) {
+  const Tensor largest = checked_setting("clip_by_global_norm: the largest norm", max_norm, {});
   const Tensor norm = global_norm_of(gradients);
   // A NaN does not fit, and so reaches every element.
-  const Tensor fits = norm <= max_norm;
+  const Tensor fits = norm <= largest;
   // The inner choice keeps the derivatives finite at a norm of zero.
-  const Tensor factor = where(fits, 1, max_norm / where(fits, 1, norm));
+  const Tensor factor = where(fits, 1, largest / where(fits, 1, norm));
   for (Tensor& gradient : gradients)
     gradient = astype(gradient * factor, settled(gradient).dtype());
   return gradients;
 }
 
-std::vector<Tensor> clipped_by_value(std::vector<Tensor> gradients, double limit) {
-  check_bound("clip_by_value: the limit", limit);
+std::vector<Tensor> clipped_by_value(std::vector<Tensor> gradients, const optim::Number& limit) {
+  const optim::Number bound = checked_setting("clip_by_value: the limit", limit, {});
+  const Tensor lower = taken_from(-0.0, bound);
+  const Tensor upper = bound;
   for (Tensor& gradient : gradients) {
-    const Tensor clipped = clip(as_reals(gradient), -limit, limit);
+    const Tensor clipped = clip(as_reals(gradient), lower, upper);
     gradient = is_complex(gradient.dtype()) ? from_reals(clipped, gradient) : clipped;
   }
   return gradients;

@@ -15,6 +15,7 @@
 #include "jiffy/transform/control_flow.hpp"
 #include "jiffy/transform/grad.hpp"
 #include "optim/line_search.hpp"
+#include "optim/setting.hpp"
 #include "optim/update.hpp"
 
 namespace jiffy::optim {
@@ -94,7 +95,8 @@ struct Descent {
   JIFFY_FIELDS(history, point, evaluation, iterations, is_stalled);
 };
 
-Descent descend(Descent descent, const std::function<Evaluation(const Tensor&)>& evaluate) {
+Descent descend(Descent descent, const std::function<Evaluation(const Tensor&)>& evaluate,
+                const Tensor& least_change) {
   LBFGS& history = descent.history;
   const Evaluation before = descent.evaluation;
   const Tensor direction = descent_direction(history, before.gradient);
@@ -108,7 +110,7 @@ Descent descend(Descent descent, const std::function<Evaluation(const Tensor&)>&
       .direction = direction,
       .origin = before,
       .first_distance = history.rate * astype(caution, float64),
-      .tolerance = history.tolerance_change,
+      .tolerance = least_change,
   });
   const Tensor has_moved = distance > 0;
   const Tensor move = where(has_moved, move_by(distance), 0);
@@ -118,26 +120,19 @@ Descent descend(Descent descent, const std::function<Evaluation(const Tensor&)>&
   descent.point += move;
   descent.evaluation = after;
   descent.iterations += 1;
-  descent.is_stalled = (largest_magnitude(move) <= history.tolerance_change) |
-                       (before.loss - after.loss <= history.tolerance_change);
+  descent.is_stalled =
+      (largest_magnitude(move) <= least_change) | (before.loss - after.loss <= least_change);
   return descent;
 }
 
 }  // namespace
 
 void LBFGS::initialize(std::span<const Tensor> parameters, const LBFGSOptions& options) {
-  detail::check_setting("LBFGS: the rate", options.rate, HUGE_VAL);
-  detail::check_setting("LBFGS: tolerance_grad", options.tolerance_grad, HUGE_VAL);
-  detail::check_setting("LBFGS: tolerance_change", options.tolerance_change, HUGE_VAL);
-  if (options.max_iterations < 1 || options.history_size < 1) {
-    throw Error(
-        fmt::format("LBFGS: max_iterations and history_size must be at least 1, not {} and {}",
-                    options.max_iterations, options.history_size));
-  }
-  rate = options.rate;
-  max_iterations = options.max_iterations;
-  tolerance_grad = options.tolerance_grad;
-  tolerance_change = options.tolerance_change;
+  rate = detail::finite_setting("LBFGS: the rate", options.rate);
+  max_iterations = detail::checked_setting("LBFGS: max_iterations", options.max_iterations, {1});
+  tolerance_grad = detail::finite_setting("LBFGS: tolerance_grad", options.tolerance_grad);
+  tolerance_change = detail::finite_setting("LBFGS: tolerance_change", options.tolerance_change);
+  detail::checked_setting("LBFGS: history_size", Count(options.history_size), {1});
   const Tensor point = raveled(parameters);
   moves = zeros({options.history_size, point.size()}, point.dtype());
   gradient_changes = moves;
@@ -148,6 +143,9 @@ void LBFGS::initialize(std::span<const Tensor> parameters, const LBFGSOptions& o
 Tensor LBFGS::minimize(std::vector<Tensor>& parameters,
                        const std::function<Tensor(std::span<const Tensor>)>& loss) {
   detail::check_rate("LBFGS", rate);
+  const Tensor most_iterations = detail::usable_setting("LBFGS: max_iterations", max_iterations);
+  const Tensor least_slope = detail::usable_setting("LBFGS: tolerance_grad", tolerance_grad);
+  const Tensor least_change = detail::usable_setting("LBFGS: tolerance_change", tolerance_change);
   const Tensor start = raveled(parameters);
   if (start.size() != moves.shape(1) || start.dtype() != moves.dtype()) {
     throw Error(fmt::format(
@@ -165,11 +163,12 @@ Tensor LBFGS::minimize(std::vector<Tensor>& parameters,
     return Evaluation{astype(value, float64), raveled(gradients)};
   };
   const auto proceeds = [&](const Descent& descent) {
-    return (descent.iterations < max_iterations) & !descent.is_stalled &
-           (largest_magnitude(descent.evaluation.gradient) > tolerance_grad);
+    return (descent.iterations < most_iterations) & !descent.is_stalled &
+           (largest_magnitude(descent.evaluation.gradient) > least_slope);
   };
   const Descent last = while_loop(
-      proceeds, [&](Descent descent) { return descend(std::move(descent), evaluate); },
+      proceeds,
+      [&](Descent descent) { return descend(std::move(descent), evaluate, least_change); },
       Descent{*this, start, evaluate(start), zeros({}, int64), zeros({}, bool_)});
   parameters = unraveled(last.point, parameters);
   moves = last.history.moves;

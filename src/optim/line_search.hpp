@@ -21,7 +21,7 @@ struct LineSearch {
   Evaluation origin;
   Tensor first_distance;
   /// The search ends when no parameter could move by more than this.
-  double tolerance;
+  Tensor tolerance;
 };
 
 struct LineMinimum {

@@ -9,6 +9,7 @@
 #include "jiffy/ops/linalg.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/transform/tape.hpp"
+#include "optim/setting.hpp"
 
 namespace jiffy::detail {
 namespace {
@@ -48,10 +49,17 @@ std::vector<Tensor> zero_moments(std::span<const Tensor> parameters) {
   return moments;
 }
 
-Tensor accumulate(Tensor& moment, double decay, const Tensor& addition) {
+Tensor accumulate(Tensor& moment, const Tensor& decay, const Tensor& addition) {
   Tensor next = decay * astype(moment, addition.dtype()) + addition;
   moment = astype(next, moment.dtype());
   return next;
+}
+
+MovingAverage::MovingAverage(const optim::Number& decay)
+    : kept(decay), added(taken_from(1, decay)) {}
+
+Tensor MovingAverage::operator()(Tensor& moment, const Tensor& value) const {
+  return accumulate(moment, kept, added * value);
 }
 
 Tensor root_of_moment(const Tensor& moment) {
@@ -89,17 +97,6 @@ void check_like_parameters(const char* what, std::span<const Tensor> parameters,
     throw Error(fmt::format("{} has shape {} for trainable tensor {}, but the model has {}", what,
                             to_string(others[at].shape()), at, to_string(parameters[at].shape())));
   }
-}
-
-void check_setting(const char* what, double value, double limit) {
-  if (value >= 0 && value < limit) return;
-  throw Error(fmt::format("{} must be at least 0 and below {}, not {}", what, limit, value));
-}
-
-void check_rate(const char* optimiser, const Tensor& rate) {
-  if (rate.ndim() == 0) return;
-  throw Error(
-      fmt::format("{}: the rate must be a scalar, not {}", optimiser, to_string(rate.shape())));
 }
 
 }  // namespace jiffy::detail

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "jiffy/tensor/tensor.hpp"
+#include "jiffy/optim/number.hpp"
 
 // What the optimisers share: their moments, their dtypes and their checks.
 
@@ -28,7 +28,18 @@ DType moment_dtype(const Tensor& parameter);
 std::vector<Tensor> zero_moments(std::span<const Tensor> parameters);
 
 /// Sets a moment, which keeps its dtype, to `decay * moment + addition`. Returns that unrounded.
-Tensor accumulate(Tensor& moment, double decay, const Tensor& addition);
+Tensor accumulate(Tensor& moment, const Tensor& decay, const Tensor& addition);
+
+/// A moving average, with the shares of its old value and of a new one.
+struct MovingAverage {
+  explicit MovingAverage(const optim::Number& decay);
+
+  /// Adds a value to a moment, as `accumulate` does.
+  Tensor operator()(Tensor& moment, const Tensor& value) const;
+
+  Tensor kept;
+  Tensor added;
+};
 
 /// The root of a moment of squares. A derivative through the step stays finite where that is 0.
 Tensor root_of_moment(const Tensor& moment);
@@ -44,11 +55,5 @@ std::vector<Tensor> updated(std::span<const Tensor> parameters, std::span<const 
 /// Throws unless the lists agree in length and shapes. `what` names the second.
 void check_like_parameters(const char* what, std::span<const Tensor> parameters,
                            std::span<const Tensor> others);
-
-/// Throws unless `0 <= value < limit`.
-void check_setting(const char* what, double value, double limit);
-
-/// Throws unless the rate is a scalar.
-void check_rate(const char* optimiser, const Tensor& rate);
 
 }  // namespace jiffy::detail

@@ -42,7 +42,7 @@ TEST(Schedule, WarmUpRisesToAnotherScheduleAndDelaysIt) {
 TEST(Schedule, RejectsBadRatesAndLengths) {
   EXPECT_ERROR(optim::Schedule(kNan), "Schedule", "nan");
   EXPECT_ERROR(optim::linear_schedule(1, -1, 5), "linear_schedule", "-1");
-  EXPECT_ERROR(optim::cosine_schedule(1, 0, 0), "cosine_schedule", "1 step", "0");
+  EXPECT_ERROR(optim::cosine_schedule(1, 0, 0), "cosine_schedule", "at least 1, not 0");
   EXPECT_ERROR(optim::warmup_schedule(-3, optim::Schedule(1)), "warmup_schedule", "-3");
 }
 

@@ -89,3 +89,89 @@ def test_schedules_give_the_same_rates_inside_jit():
     assert [schedule(step) for step in range(6)] == expected
     assert [jf.jit(schedule)(step).item() for step in range(6)] == expected
     assert optim.linear_schedule(4, 0, 4)(1) == 3
+
+
+def after_three_steps(make, **settings):
+    def step(state, _):
+        w, optimizer = state
+        optimizer.update(w, [jf.sin(w[0])])
+        return (w, optimizer), None
+
+    w = [jf.asarray(START)]
+    return jf.scan(step, (w, make(w, **settings)), length=3)[0][0][0].sum()
+
+
+@pytest.mark.parametrize(
+    ("make", "names"),
+    [
+        (optim.SGD, "rate momentum weight_decay"),
+        (optim.Adam, "rate beta1 beta2 epsilon weight_decay"),
+        (optim.AdamW, "rate beta1 beta2 epsilon weight_decay"),
+        (optim.RMSprop, "rate alpha epsilon weight_decay momentum"),
+    ],
+)
+def test_traced_settings_act_as_plain_numbers(make, names):
+    def run(values):
+        return after_three_steps(make, **dict(zip(names.split(), values, strict=True)))
+
+    rows = np.random.default_rng(0).uniform(0.1, 0.9, (2, len(names.split())))
+    values, slopes = jf.jit(jf.vmap(jf.value_and_grad(run)))(rows)
+    assert_close(values, [run(row).item() for row in rows], rtol=1e-12)
+    nudges = 1e-6 * np.eye(rows.shape[1])
+    differences = [(run(rows[0] + h) - run(rows[0] - h)).item() / 2e-6 for h in nudges]
+    assert_close(slopes[0], differences)
+    assert_close(jf.grad(run)(rows[0]), differences)
+
+
+def test_vmap_sweeps_rates_and_returns_optimisers_that_go_on():
+    def start(rng, peak, beta1):
+        net = jf.nn.Linear(2, 1, rng)
+        return net, optim.Adam(net, peak, beta1=beta1)
+
+    def train(net, adam, peak):
+        schedule = optim.warmup_schedule(1, optim.cosine_schedule(peak, 0, 4))
+        for step in range(4):
+            adam.rate = schedule(step)
+            slopes = jf.grad(lambda net: (net(jf.ones(2)) ** 2).sum())(net)
+            adam.update(net, optim.clip_by_global_norm(slopes, 10 * peak))
+        return net.weight
+
+    peaks, betas = [0.125, 0.25], [0.5, 0.75]
+    rngs = jf.Rng(0).split(2)
+    alone = [jf.tree.map(lambda x: x[at], rngs) for at in range(2)]  # noqa: B023
+    expected = [train(*start(*each), each[1]) for each in zip(alone, peaks, betas, strict=True)]
+    nets, adams = jf.vmap(start)(rngs, jf.asarray(peaks), jf.asarray(betas))
+    assert_close(jf.vmap(train)(nets, adams, jf.asarray(peaks)), np.asarray(jf.stack(expected)))
+    assert adams.step.tolist() == [4, 4]
+
+
+def test_a_tensor_setting_takes_new_values_without_a_compile_and_is_saved(tmp_path):
+    w = [jf.zeros(1)]
+    sgd = optim.SGD(w, 1, momentum=jf.asarray(0.0))
+    step = jf.jit(lambda w, sgd: sgd.update(w, [jf.ones(1)]))
+    for sgd.momentum in (0.0, 0.5, 0.25):
+        step(w, sgd)
+    assert (w[0].item(), step.compile_count()) == (-(1 + 1.5 + 1.375), 1)
+    jf.save(tmp_path / "sgd.npz", sgd)
+    assert jf.load(tmp_path / "sgd.npz", optim.SGD(w, momentum=jf.asarray(0.9))).momentum == 0.25
+
+
+def test_numbers_that_are_not_tensors_stay_static():
+    adam = optim.Adam([], np.float32(0.5), beta1=np.array(0.5), beta2=0)
+    assert list(jf.tree.named_leaves(adam)) == ["rate", "step"]
+    assert type(optim.cosine_schedule(jf.asarray(0.5), 0, jf.asarray(4))(2)) is float
+
+
+def test_a_bad_setting_is_refused_traced_or_not():
+    def stepped(beta):
+        w = [jf.ones(1)]
+        optim.Adam(w, beta2=beta).update(w, [jf.ones(1)])
+        return w[0]
+
+    for call in (stepped, jf.jit(stepped), lambda x: jf.vmap(stepped)(jf.asarray([0.5, x]))):
+        with pytest.raises(ValueError, match="Adam: beta2 must be at least 0 and below 1"):
+            jf.eval(call(1.0))
+    with pytest.raises(ValueError, match=r"real scalar, not float32\[2\]; to try many, use vmap"):
+        stepped(jf.zeros(2))
+    with pytest.raises(TypeError, match="expected a number, not str"):
+        stepped("0.5")

@@ -4,17 +4,18 @@
 #include <span>
 #include <vector>
 
+#include "jiffy/optim/number.hpp"
 #include "jiffy/optim/parameters.hpp"
 
 namespace jiffy::optim {
 
 struct AdamOptions {
-  double rate = 1e-3;
-  double beta1 = 0.9;
-  double beta2 = 0.999;
-  double epsilon = 1e-8;
+  Number rate = 1e-3;
+  Number beta1 = 0.9;
+  Number beta2 = 0.999;
+  Number epsilon = 1e-8;
   /// This times each parameter is added to its gradient.
-  double weight_decay = 0;
+  Number weight_decay = 0;
   /// Instead, each step shrinks the parameters by the rate times the weight decay.
   bool decoupled_weight_decay = false;
 };
@@ -37,10 +38,10 @@ class Adam {
 
   /// A tensor, so that assigning a new rate compiles nothing.
   Tensor rate;
-  double beta1 = 0;
-  double beta2 = 0;
-  double epsilon = 0;
-  double weight_decay = 0;
+  Number beta1 = 0;
+  Number beta2 = 0;
+  Number epsilon = 0;
+  Number weight_decay = 0;
   bool decoupled_weight_decay = false;
   /// How many steps have been taken.
   Tensor step;
@@ -57,12 +58,12 @@ class Adam {
 };
 
 struct AdamWOptions {
-  double rate = 1e-3;
-  double beta1 = 0.9;
-  double beta2 = 0.999;
-  double epsilon = 1e-8;
+  Number rate = 1e-3;
+  Number beta1 = 0.9;
+  Number beta2 = 0.999;
+  Number epsilon = 1e-8;
   /// Each step shrinks the parameters by the rate times this.
-  double weight_decay = 1e-2;
+  Number weight_decay = 1e-2;
 };
 
 /// Adam with decoupled weight decay (Loshchilov and Hutter, 2019).

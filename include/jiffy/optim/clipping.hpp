@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "jiffy/optim/number.hpp"
 #include "jiffy/optim/parameters.hpp"
 
 // Each function looks at a tree's trainable tensors alone, which keep their dtypes.
@@ -12,8 +13,8 @@ namespace jiffy {
 namespace detail {
 
 Tensor global_norm_of(std::span<const Tensor> gradients);
-std::vector<Tensor> clipped_by_norm(std::vector<Tensor> gradients, double max_norm);
-std::vector<Tensor> clipped_by_value(std::vector<Tensor> gradients, double limit);
+std::vector<Tensor> clipped_by_norm(std::vector<Tensor> gradients, const optim::Number& max_norm);
+std::vector<Tensor> clipped_by_value(std::vector<Tensor> gradients, const optim::Number& limit);
 
 }  // namespace detail
 
@@ -28,7 +29,7 @@ Tensor global_norm(const Tree& gradients) {
 /// The gradients, all scaled down by one factor if their `global_norm` is above `max_norm`. If any
 /// is NaN, all become NaN.
 template <class Tree>
-[[nodiscard]] Tree clip_by_global_norm(Tree gradients, double max_norm) {
+[[nodiscard]] Tree clip_by_global_norm(Tree gradients, const Number& max_norm) {
   detail::set_trainable_leaves(
       gradients, detail::clipped_by_norm(detail::trainable_leaves(gradients), max_norm));
   return gradients;
@@ -36,7 +37,7 @@ template <class Tree>
 
 /// The gradients, with each element kept within `limit` of zero.
 template <class Tree>
-[[nodiscard]] Tree clip_by_value(Tree gradients, double limit) {
+[[nodiscard]] Tree clip_by_value(Tree gradients, const Number& limit) {
   detail::set_trainable_leaves(
       gradients, detail::clipped_by_value(detail::trainable_leaves(gradients), limit));
   return gradients;

@@ -6,19 +6,20 @@
 #include <type_traits>
 #include <vector>
 
+#include "jiffy/optim/number.hpp"
 #include "jiffy/optim/parameters.hpp"
 
 namespace jiffy::optim {
 
 struct LBFGSOptions {
   /// The step that each line search tries first.
-  double rate = 1;
+  Number rate = 1;
   /// The most iterations in one `update`.
-  std::int64_t max_iterations = 20;
+  Count max_iterations = 20;
   /// An update stops once no element of the gradient is larger than this.
-  double tolerance_grad = 1e-7;
+  Number tolerance_grad = 1e-7;
   /// Or once an iteration changes the loss, or every parameter, by no more than this.
-  double tolerance_change = 1e-9;
+  Number tolerance_change = 1e-9;
   /// How many past steps estimate the curvature. Each takes twice the parameters' memory.
   std::int64_t history_size = 100;
 };
@@ -55,9 +56,9 @@ class LBFGS {
 
   /// A tensor, so that assigning a new rate compiles nothing.
   Tensor rate;
-  std::int64_t max_iterations = 0;
-  double tolerance_grad = 0;
-  double tolerance_change = 0;
+  Count max_iterations = 0;
+  Number tolerance_grad = 0;
+  Number tolerance_change = 0;
   /// Rings with a row for each past step: the change in all the parameters, the change in their
   /// gradient, and the dot product of the two.
   Tensor moves;

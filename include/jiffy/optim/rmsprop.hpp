@@ -3,18 +3,19 @@
 #include <span>
 #include <vector>
 
+#include "jiffy/optim/number.hpp"
 #include "jiffy/optim/parameters.hpp"
 
 namespace jiffy::optim {
 
 struct RMSpropOptions {
-  double rate = 1e-2;
+  Number rate = 1e-2;
   /// The share of the moving averages that each step keeps.
-  double alpha = 0.99;
-  double epsilon = 1e-8;
+  Number alpha = 0.99;
+  Number epsilon = 1e-8;
   /// This times each parameter is added to its gradient.
-  double weight_decay = 0;
-  double momentum = 0;
+  Number weight_decay = 0;
+  Number momentum = 0;
   /// Divides by the gradient's deviation, rather than by its root mean square.
   bool centered = false;
 };
@@ -36,15 +37,15 @@ class RMSprop {
 
   /// A tensor, so that assigning a new rate compiles nothing.
   Tensor rate;
-  double alpha = 0;
-  double epsilon = 0;
-  double weight_decay = 0;
-  double momentum = 0;
+  Number alpha = 0;
+  Number epsilon = 0;
+  Number weight_decay = 0;
+  Number momentum = 0;
   bool centered = false;
   /// The moving averages of each trainable tensor's squared gradient and, if centred, its gradient.
   std::vector<Tensor> squares;
   std::vector<Tensor> means;
-  /// Empty if there was no momentum to begin with.
+  /// Empty if the momentum began as a plain 0.
   std::vector<Tensor> velocities;
   JIFFY_FIELDS(rate, alpha, epsilon, weight_decay, momentum, centered, squares, means, velocities);
 

@@ -3,15 +3,16 @@
 #include <span>
 #include <vector>
 
+#include "jiffy/optim/number.hpp"
 #include "jiffy/optim/parameters.hpp"
 
 namespace jiffy::optim {
 
 struct SGDOptions {
-  double rate = 1e-3;
-  double momentum = 0;
+  Number rate = 1e-3;
+  Number momentum = 0;
   /// This times each parameter is added to its gradient.
-  double weight_decay = 0;
+  Number weight_decay = 0;
   /// Steps along the gradient plus the momentum times the new velocity.
   bool nesterov = false;
 };
@@ -33,10 +34,10 @@ class SGD {
 
   /// A tensor, so that assigning a new rate compiles nothing.
   Tensor rate;
-  double momentum = 0;
-  double weight_decay = 0;
+  Number momentum = 0;
+  Number weight_decay = 0;
   bool nesterov = false;
-  /// One for each trainable tensor. Empty if there was no momentum to begin with.
+  /// One for each trainable tensor. Empty if the momentum began as a plain 0.
   std::vector<Tensor> velocities;
   JIFFY_FIELDS(rate, momentum, weight_decay, nesterov, velocities);
 

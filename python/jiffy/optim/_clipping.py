@@ -16,13 +16,13 @@ def global_norm(gradients: object) -> Tensor:
     return _core.global_norm(Parameters(gradients).values)
 
 
-def clip_by_global_norm(gradients: Any, max_norm: float) -> Any:
+def clip_by_global_norm(gradients: Any, max_norm: float | Tensor) -> Any:
     """The gradients, all scaled down by one factor if their `global_norm` is above `max_norm`."""
     given = Parameters(gradients)
     return given.replaced(_core.clip_by_global_norm(given.values, max_norm))
 
 
-def clip_by_value(gradients: Any, limit: float) -> Any:
+def clip_by_value(gradients: Any, limit: float | Tensor) -> Any:
     """The gradients, with each element kept within `limit` of zero."""
     given = Parameters(gradients)
     return given.replaced(_core.clip_by_value(given.values, limit))

@@ -1,4 +1,7 @@
-"""Optimisers. Each is a tree, and its `rate` a tensor, so that a new rate compiles nothing."""
+"""Optimisers. Each is a tree, and its `rate` a tensor, so that a new rate compiles nothing.
+
+Any other number may be a scalar tensor too, which can be traced, batched and differentiated.
+"""
 
 from __future__ import annotations
 
@@ -42,10 +45,10 @@ class SGD(Optimizer):
     def __init__(
         self,
         model: object,
-        rate: float = 1e-3,
+        rate: float | Tensor = 1e-3,
         *,
-        momentum: float = 0.0,
-        weight_decay: float = 0.0,
+        momentum: float | Tensor = 0.0,
+        weight_decay: float | Tensor = 0.0,
         nesterov: bool = False,
     ) -> None:
         self._set_fields(
@@ -63,12 +66,12 @@ class Adam(Optimizer):
     def __init__(
         self,
         model: object,
-        rate: float = 1e-3,
+        rate: float | Tensor = 1e-3,
         *,
-        beta1: float = 0.9,
-        beta2: float = 0.999,
-        epsilon: float = 1e-8,
-        weight_decay: float = 0.0,
+        beta1: float | Tensor = 0.9,
+        beta2: float | Tensor = 0.999,
+        epsilon: float | Tensor = 1e-8,
+        weight_decay: float | Tensor = 0.0,
         decoupled_weight_decay: bool = False,
     ) -> None:
         settings = rate, beta1, beta2, epsilon, weight_decay, decoupled_weight_decay
@@ -81,12 +84,12 @@ class AdamW(Adam):
     def __init__(
         self,
         model: object,
-        rate: float = 1e-3,
+        rate: float | Tensor = 1e-3,
         *,
-        beta1: float = 0.9,
-        beta2: float = 0.999,
-        epsilon: float = 1e-8,
-        weight_decay: float = 1e-2,
+        beta1: float | Tensor = 0.9,
+        beta2: float | Tensor = 0.999,
+        epsilon: float | Tensor = 1e-8,
+        weight_decay: float | Tensor = 1e-2,
     ) -> None:
         super().__init__(
             model,
@@ -107,12 +110,12 @@ class RMSprop(Optimizer):
     def __init__(
         self,
         model: object,
-        rate: float = 1e-2,
+        rate: float | Tensor = 1e-2,
         *,
-        alpha: float = 0.99,
-        epsilon: float = 1e-8,
-        weight_decay: float = 0.0,
-        momentum: float = 0.0,
+        alpha: float | Tensor = 0.99,
+        epsilon: float | Tensor = 1e-8,
+        weight_decay: float | Tensor = 0.0,
+        momentum: float | Tensor = 0.0,
         centered: bool = False,
     ) -> None:
         settings = rate, alpha, epsilon, weight_decay, momentum, centered
@@ -127,11 +130,11 @@ class LBFGS(Record):
     def __init__(
         self,
         model: object,
-        rate: float = 1.0,
+        rate: float | Tensor = 1.0,
         *,
-        max_iterations: int = 20,
-        tolerance_grad: float = 1e-7,
-        tolerance_change: float = 1e-9,
+        max_iterations: int | Tensor = 20,
+        tolerance_grad: float | Tensor = 1e-7,
+        tolerance_change: float | Tensor = 1e-9,
         history_size: int = 100,
     ) -> None:
         settings = rate, max_iterations, tolerance_grad, tolerance_change, history_size

@@ -14,10 +14,11 @@ __all__ = ["Schedule", "cosine_schedule", "linear_schedule", "warmup_schedule"]
 class Schedule:
     """A rate for each step, counted from 0: `optimizer.rate = schedule(step)`.
 
-    `Schedule(rate)` is constant. Every schedule keeps its last rate for ever after.
+    `Schedule(rate)` is constant. Every schedule keeps its last rate for ever after. If a
+    setting is traced or differentiated, a rate is a tensor, whatever the step is.
     """
 
-    def __init__(self, rate: float) -> None:
+    def __init__(self, rate: float | Tensor) -> None:
         self._held = _core.Schedule(rate)
         self._recipe: tuple[Callable[..., Schedule], tuple[Any, ...]] = Schedule, (rate,)
 
@@ -25,7 +26,7 @@ class Schedule:
     def __call__(self, step: int) -> float: ...
     @overload
     def __call__(self, step: Tensor) -> Tensor: ...
-    def __call__(self, step: int | Tensor) -> float | Tensor:
+    def __call__(self, step: int | Tensor) -> Any:
         if isinstance(step, int):
             return _core.rate_at(self._held, step)
         return _core.rates_at(self._held, step)
@@ -45,17 +46,17 @@ def _made(held: object, function: Callable[..., Schedule], *arguments: Any) -> S
     return schedule
 
 
-def linear_schedule(first: float, last: float, steps: int) -> Schedule:
+def linear_schedule(first: float | Tensor, last: float | Tensor, steps: int | Tensor) -> Schedule:
     """A straight line from `first`, which reaches `last` at step `steps`."""
     return _made(_core.linear_schedule(first, last, steps), linear_schedule, first, last, steps)
 
 
-def cosine_schedule(first: float, last: float, steps: int) -> Schedule:
+def cosine_schedule(first: float | Tensor, last: float | Tensor, steps: int | Tensor) -> Schedule:
     """Half a wave of a cosine from `first`, which reaches `last` at step `steps`."""
     return _made(_core.cosine_schedule(first, last, steps), cosine_schedule, first, last, steps)
 
 
-def warmup_schedule(steps: int, then: Schedule | float) -> Schedule:
+def warmup_schedule(steps: int | Tensor, then: Schedule | float | Tensor) -> Schedule:
     """A straight line from 0 to the first rate of `then`, which starts at step `steps`."""
     then = then if isinstance(then, Schedule) else Schedule(then)
     return _made(_core.warmup_schedule(steps, then._held), warmup_schedule, steps, then)
