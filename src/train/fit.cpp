@@ -18,6 +18,7 @@
 #include "jiffy/runtime/compile_report.hpp"
 #include "train/batches.hpp"
 #include "train/leaf.hpp"
+#include "train/progress_bar.hpp"
 #include "train/resume.hpp"
 #include "train/settings.hpp"
 
@@ -32,6 +33,8 @@ constexpr double kDivergedGrowth = 100;
 constexpr std::size_t kDivergedBatches = 4;
 /// The histories get room for this many steps at the start, and then grow as any vector does.
 constexpr std::int64_t kReservedSteps = 1 << 20;
+/// The time between two drawings of the progress bar, and between two polls of the host.
+constexpr std::chrono::milliseconds kTick(80);
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
@@ -77,9 +80,10 @@ void check_options(const FitOptions& options) {
 
 class Run {
  public:
-  Run(const detail::Learner& learner, const FitOptions& options)
+  Run(const detail::Learner& learner, const FitOptions& options, const detail::FitHost& host)
       : learner_(learner),
         options_(options),
+        host_(host),
         layout_(learner),
         batches_(learner.examples, options),
         steps_(count_steps()),
@@ -93,6 +97,9 @@ class Run {
     history_.batch_losses.reserve(room);
     history_.rates.reserve(room);
     history_.epoch_losses.reserve(room / static_cast<std::size_t>(batches_.per_epoch()));
+    if (options.progress_bar && job_.rank() == 0) {
+      bar_.emplace(host.draw, options.epochs, batches_.per_epoch());
+    }
     eval(state_);
     // The caller's trees get the starting state, and drop their own.
     give_back(state_, learner_);
@@ -110,18 +117,18 @@ class Run {
   }
 
   FitResult operator()() {
-    bool stop = job_.any(is_interrupted());
-    while (!stop && !is_finished()) {
-      take_step();
-      stop = report(options_.on_batch, history_.batch_losses.back());
-      if (steps_taken() % batches_.per_epoch() == 0) stop = end_epoch() || stop;
-      stop = job_.any(stop || is_interrupted());
-      if (!stop && !is_finished() && is_checkpoint_due()) save_checkpoint();
-    }
-    if (keeps_checkpoints(options_.checkpoint) && job_.rank() == 0) {
-      save_checkpoint();
-    } else {
-      check_weights();
+    try {
+      take_steps();
+      if (is_keeper()) {
+        save_checkpoint();
+      } else {
+        check_weights();
+      }
+    } catch (const Diverged&) {
+      throw;
+    } catch (...) {
+      save_after_failure();
+      throw;
     }
     // Had saving failed, the other ranks would hear of it here.
     job_.any(false);
@@ -129,6 +136,36 @@ class Run {
   }
 
  private:
+  void take_steps() {
+    if (host_.poll) host_.poll();
+    // A run that failed between an epoch's last step and its validation resumes there.
+    bool stop = is_epoch_over() && end_epoch();
+    stop = job_.any(stop || is_interrupted());
+    while (!stop && !is_finished()) {
+      take_step();
+      stop = report(options_.on_batch, history_.batch_losses.back());
+      if (is_epoch_over()) stop = end_epoch() || stop;
+      if (bar_ || host_.poll) tick();
+      stop = job_.any(stop || is_interrupted());
+      if (!stop && !is_finished() && is_checkpoint_due()) save_checkpoint();
+    }
+  }
+
+  /// The bar comes back at once, unless epochs are so brief that drawing would slow them down.
+  void make_way_for_printing() {
+    bar_->erase();
+    const Clock::time_point now = Clock::now();
+    if (now - std::exchange(last_erasure_, now) > kTick / 16) next_tick_ = now;
+  }
+
+  void tick() {
+    const Clock::time_point now = Clock::now();
+    if (now < next_tick_) return;
+    next_tick_ = now + kTick;
+    if (bar_) bar_->draw(history_.batch_losses);
+    if (host_.poll) host_.poll();
+  }
+
   std::int64_t count_steps() const {
     if (options_.epochs > std::numeric_limits<std::int64_t>::max() / batches_.per_epoch()) {
       throw Error(fmt::format("fit: {} epochs of {} steps are too many to count; give fewer",
@@ -140,6 +177,11 @@ class Run {
   std::int64_t steps_taken() const { return std::ssize(history_.batch_losses); }
   /// That of the last step, from 1.
   std::int64_t epoch() const { return ((steps_taken() - 1) / batches_.per_epoch()) + 1; }
+
+  /// Whether an epoch's steps have all been taken, and it is yet to be ended.
+  bool is_epoch_over() const {
+    return steps_taken() == (std::ssize(history_.epoch_losses) + 1) * batches_.per_epoch();
+  }
 
   bool is_interrupted() const { return options_.stop != nullptr && options_.stop->load(); }
 
@@ -174,15 +216,24 @@ class Run {
     if (result_.first_step_seconds == 0) result_.first_step_seconds = seconds_since(start_);
     history_.batch_losses.push_back(loss);
     history_.rates.push_back(rate);
+    if (is_keeper()) proven_structure_ = state_.structure;
     if (!std::isfinite(loss)) diverge(fmt::format("the loss is {}", loss), loss);
   }
 
   /// Calls a function of the caller's, whose model and optimiser hold the state meanwhile.
   template <class Function>
   void lend_to(const Function& function) {
+    lend();
+    function();
+    take_back();
+  }
+
+  void lend() {
     give_back(state_, learner_);
     is_lent_ = true;
-    function();
+  }
+
+  void take_back() {
     take_over(state_, learner_);
     is_lent_ = false;
   }
@@ -205,7 +256,6 @@ class Run {
   bool end_epoch() {
     const auto count = static_cast<std::size_t>(batches_.per_epoch());
     const double loss = batches_.mean(std::span(history_.batch_losses).last(count));
-    history_.epoch_losses.push_back(loss);
     // Until the end, a finite loss may yet come down, as the rate falls.
     const double first = history_.batch_losses.front();
     const auto latest =
@@ -217,8 +267,11 @@ class Run {
     if (state_.loss_scale && is_exhausted(*state_.loss_scale)) {
       diverge("the gradients are not finite at any loss scale", loss);
     }
-    return report(options_.on_epoch, loss,
-                  options_.validate ? std::optional(validate()) : std::nullopt);
+    const std::optional<double> score =
+        options_.validate ? std::optional(validate()) : std::nullopt;
+    history_.epoch_losses.push_back(loss);
+    if (bar_ && options_.on_epoch) make_way_for_printing();
+    return report(options_.on_epoch, loss, score);
   }
 
   double validate() {
@@ -235,14 +288,36 @@ class Run {
     return score;
   }
 
+  /// Whether this rank makes checkpoints.
+  bool is_keeper() const { return keeps_checkpoints(options_.checkpoint) && job_.rank() == 0; }
+
   bool is_checkpoint_due() const {
-    return keeps_checkpoints(options_.checkpoint) && job_.rank() == 0 &&
-           seconds_since(last_checkpoint_) >= options_.checkpoint.every_seconds;
+    return is_keeper() && seconds_since(last_checkpoint_) >= options_.checkpoint.every_seconds;
   }
 
-  void save_checkpoint() {
+  /// Keeps the steps since the last checkpoint, which are whole whatever has been thrown.
+  void save_after_failure() {
+    if (!is_keeper() || steps_taken() == kept_steps_) return;
+    // A field that a callback changed may have broken the step, and resuming would insist on it.
+    if (!is_lent_ && state_.structure != proven_structure_) return;
+    const bool was_lent = is_lent_;
+    try {
+      if (was_lent) take_back();
+      save_checkpoint(true);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report.
+    }
+    if (was_lent && !is_lent_) lend();
+  }
+
+  void save_checkpoint(bool may_lack_loss = false) {
     check_weights();
-    record_.probe_loss = probe_(state_);
+    try {
+      record_.probe_loss = probe_(state_);
+    } catch (...) {
+      if (!may_lack_loss) throw;
+      record_.probe_loss.reset();
+    }
+    kept_steps_ = steps_taken();
     record_.settings = with_current_fields(record_.settings, learner_);
     const Checkpoint checkpoint = to_checkpoint(record_, layout_);
     const CheckpointOptions& keeping = options_.checkpoint;
@@ -300,8 +375,11 @@ class Run {
   Job& job_ = Job::get();
   Clock::time_point start_ = Clock::now();
   Clock::time_point last_checkpoint_ = start_;
+  Clock::time_point last_erasure_ = start_;
+  Clock::time_point next_tick_ = start_;
   const detail::Learner& learner_;
   const FitOptions& options_;
+  const detail::FitHost& host_;
   Layout layout_;
   Batches batches_;
   std::int64_t steps_;
@@ -311,7 +389,12 @@ class Run {
   History& history_ = record_.history;
   Step step_;
   FitResult result_;
+  std::optional<ProgressBar> bar_;
   std::int64_t planned_bytes_ = 0;
+  /// The steps that had been taken when a checkpoint was last begun, or else when this call was.
+  std::int64_t kept_steps_ = steps_taken();
+  /// The state's, in the last step that succeeded.
+  std::string proven_structure_;
   /// Whether the caller's trees hold the model and the optimiser.
   bool is_lent_ = false;
 };
@@ -328,14 +411,15 @@ void check_loss_arity(std::size_t parameters, std::size_t leaves) {
                   parameters, leaves));
 }
 
-train::FitResult fit_learner(const Learner& learner, const train::FitOptions& options) {
+train::FitResult fit_learner(const Learner& learner, const train::FitOptions& options,
+                             const FitHost& host) {
   if (in_transform()) {
     throw Error("fit: it reads each loss, so it cannot run inside jit or another transform");
   }
   train::Job& job = train::Job::get();
   try {
     train::check_options(options);
-    train::FitResult result = train::Run(learner, options)();
+    train::FitResult result = train::Run(learner, options, host)();
     result.predict = [](const Tensor& /*x*/) -> Tensor {
       throw Error(
           "predict: the model has no const call operator from one Tensor to another; "

@@ -43,10 +43,10 @@ Probe::Probe(const detail::Learner& learner, const Layout& layout, const FitOpti
 double Probe::operator()(const State& state) const { return loss_(state, batch_).item<double>(); }
 
 void Probe::check(const Record& record) const {
-  if (!record.probe_loss) return;
+  if (!record.probe_loss || std::isnan(*record.probe_loss)) return;
   const double there = *record.probe_loss;
   const double here = (*this)(record.state);
-  if (here == there || (std::isnan(here) && std::isnan(there))) return;
+  if (here == there) return;
   // A loss that has all but vanished is mostly rounding, of numbers as large as it once was.
   const std::vector<double>& losses = record.history.batch_losses;
   const double noise = losses.empty() ? 0 : epsilon_ * std::abs(losses.front());

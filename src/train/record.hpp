@@ -21,7 +21,8 @@ struct Record {
   std::string settings = {};
   /// How many there were to be.
   std::int64_t epochs = 0;
-  /// What a `Probe` gave for the state, when it was stored. Format version 1 has none.
+  /// What a `Probe` gave for the state, when it was stored. Format version 1 has none, and NaN
+  /// is stored for none.
   std::optional<double> probe_loss = {};
 };
 

@@ -18,8 +18,11 @@ namespace {
 void check_history(const Record& record, const FitOptions& options, std::int64_t steps_per_epoch) {
   const History& history = record.history;
   const std::int64_t steps = std::ssize(history.batch_losses);
-  const std::int64_t epochs = steps / steps_per_epoch;
-  if (std::ssize(history.rates) != steps || std::ssize(history.epoch_losses) != epochs ||
+  const std::int64_t epochs = std::ssize(history.epoch_losses);
+  // A failure may have come between an epoch's last step and its end.
+  const bool has_epochs =
+      epochs == steps / steps_per_epoch || steps == (epochs + 1) * steps_per_epoch;
+  if (std::ssize(history.rates) != steps || !has_epochs ||
       std::ssize(history.scores) != (options.validate ? epochs : 0)) {
     throw Error("it is damaged: the lengths of its histories disagree");
   }

@@ -57,7 +57,7 @@ Layout::Layout(const detail::Learner& learner)
   }});
   if (std::ranges::count(roles, Role::differentiated) == 0) {
     throw Error(
-        "fit: the model has nothing to train: none of the tensors in its JIFFY_FIELDS is "
+        "fit: the model has nothing to train: none of the tensors in its tree is "
         "floating-point and outside a Frozen");
   }
   const auto found = std::ranges::find(optimizer, "rate");

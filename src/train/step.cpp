@@ -27,10 +27,17 @@ Step::Step(const detail::Learner& learner, const Layout& layout, const FitOption
 
 double Step::operator()(State& state, const Batch& batch) {
   if (job_.size() == 1) return whole_(state, batch).item<double>();
-  Parcel parcel = first_half_(state, batch);
-  parcel.weighted = job_.sum(parcel.weighted);
-  for (Tensor& value : parcel.exact) value = job_.broadcast(value);
-  return second_half_(state, parcel).item<double>();
+  // The first half moves the random numbers on, and a step that fails must change nothing.
+  const std::optional<Rng> rng = state.rng;
+  try {
+    Parcel parcel = first_half_(state, batch);
+    parcel.weighted = job_.sum(parcel.weighted);
+    for (Tensor& value : parcel.exact) value = job_.broadcast(value);
+    return second_half_(state, parcel).item<double>();
+  } catch (...) {
+    state.rng = rng;
+    throw;
+  }
 }
 
 Program Step::lower(const State& state, const Batch& batch) const {

@@ -77,6 +77,53 @@ TEST(Resume, FromAnyStepEndsWithTheBitsOfAnUnbrokenRun) {
   EXPECT_ERROR(train::load_best(checkpoints[1], deployed), "mlp.layers.1.weight", "[2, 2]");
 }
 
+/// Runs until `sabotage` makes it throw, and then again from its checkpoint, after `steps` steps.
+void expect_nothing_lost(std::int64_t steps, const std::function<void(Regression&)>& sabotage) {
+  Eventful unbroken;
+  const train::FitResult expected = unbroken.fit();
+  Eventful resumed;
+  Eventful broken;
+  Checkpoint& last = resumed.options.checkpoint.resume;
+  broken.options.checkpoint.save = [&](const Checkpoint& made) { last = made; };
+  sabotage(broken);
+  EXPECT_ERROR(broken.fit(), "out of tea");
+  ASSERT_EQ(last.at("history.batch_losses").size(), steps);
+  expect_same_history(resumed.fit(), expected);
+  EXPECT_EQ(resumed.numbers(), unbroken.numbers());
+}
+
+TEST(Resume, LosesNoStepWhenACallbackThrows) {
+  const auto at_step = [](std::int64_t step) {
+    return [step](train::Progress& at) {
+      if (at.step == step) throw Error("out of tea");
+    };
+  };
+  // The sixth step is an epoch's last, and the twelfth the run's.
+  for (const std::int64_t step : {5, 6, 12}) {
+    expect_nothing_lost(step, [&](Regression& run) { run.options.on_batch = at_step(step); });
+  }
+  expect_nothing_lost(6, [&](Regression& run) { run.options.on_epoch = at_step(6); });
+  expect_nothing_lost(3, [](Regression& run) {
+    run.options.validate = []() -> double { throw Error("out of tea"); };
+  });
+  expect_nothing_lost(7, [](Regression& run) {
+    run.options.schedule = [own = run.options.schedule](std::int64_t step) {
+      return step == 7 ? throw Error("out of tea") : own(step);
+    };
+  });
+}
+
+TEST(Resume, KeepsNoFieldThatHasBrokenTheStep) {
+  Scalar run;
+  int saved = 0;
+  EXPECT_ERROR(run.fit(squared_distance, ones({1}, float64),
+                       {.epochs = 2,
+                        .on_epoch = [&](train::Progress& /*at*/) { run.sgd.momentum = 0.5; },
+                        .checkpoint = {.save = [&](const Checkpoint& /*made*/) { ++saved; }}}),
+               "momentum");
+  EXPECT_EQ(saved, 0);
+}
+
 TEST(Resume, GoesOnFromAFileAfterAStopAndForMoreEpochs) {
   Regression unbroken;
   const train::FitResult expected = unbroken.fit();

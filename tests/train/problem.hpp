@@ -8,6 +8,7 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "jiffy/optim/adam.hpp"
+#include "jiffy/optim/schedule.hpp"
 #include "jiffy/optim/sgd.hpp"
 #include "jiffy/train/fit.hpp"
 #include "support/expect.hpp"

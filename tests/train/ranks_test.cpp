@@ -106,6 +106,23 @@ TEST(DISABLED_OnEachRank, HearOfAFailure) {
   EXPECT_ERROR(other.fit(), "cannot work with rank 0", "`examples`");
 }
 
+TEST(DISABLED_OnEachRank, LoseNoStepToAnotherRanksFailure) {
+  Regression unbroken;
+  Regression broken;
+  Regression resumed;
+  unbroken.model.noise = broken.model.noise = resumed.model.noise = 0.3;
+  unbroken.options.schedule = resumed.options.schedule = optim::Schedule(0.05);
+  // Rank 0 is then in the middle of the step.
+  broken.options.schedule = [](std::int64_t step) {
+    return step == 4 && train::rank() == 1 ? throw Error("out of tea") : 0.05;
+  };
+  train::Checkpoint& last = resumed.options.checkpoint.resume;
+  broken.options.checkpoint.save = [&](const train::Checkpoint& made) { last = made; };
+  EXPECT_ERROR(broken.fit(), "out of tea");
+  EXPECT_EQ(last.empty() ? 0 : last.at("history.rates").size(), train::rank() == 0 ? 4 : 0);
+  EXPECT_EQ(resumed.fit().batch_losses, unbroken.fit().batch_losses);
+}
+
 // Last, because rank 1 goes on to exit.
 TEST(DISABLED_OnEachRank, HearOfAnExit) {
   if (train::rank() == 0) {

@@ -25,7 +25,7 @@ struct CheckpointOptions {
   /// 0's is used. If it is empty, the run starts afresh.
   Checkpoint resume = {};
   /// The time between checkpoints; 0 makes one after every step. There is also one when the run
-  /// ends or is stopped.
+  /// ends or is stopped, and when the loss, a callback or another rank throws.
   double every_seconds = 60;
   /// If false, a run may resume with other streams, ranks or compile options, which changes its
   /// rounding and its random numbers.

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <string>
 #include <type_traits>
 #include <utility>
 
@@ -12,7 +13,16 @@
 
 namespace jiffy::detail {
 
-train::FitResult fit_learner(const Learner& learner, const train::FitOptions& options);
+/// What the bindings of another language add to a run. Either may be empty, and either may throw.
+struct FitHost {
+  /// Is called before the first step, and then between steps about ten times a second.
+  std::function<void()> poll = {};
+  /// Takes the progress bar's text, in the place of standard error.
+  std::function<void(const std::string& text)> draw = {};
+};
+
+train::FitResult fit_learner(const Learner& learner, const train::FitOptions& options,
+                             const FitHost& host = {});
 
 /// `forward`, compiled, between casts to and from the precision of the values.
 std::function<Tensor(const Tensor&)> predictor(std::function<Tensor(const Tensor&)> forward,

@@ -64,6 +64,8 @@ struct FitOptions {
   CheckpointOptions checkpoint = {};
   /// Once this is true, as a handler of SIGINT may make it, the run stops after the current step.
   const std::atomic<bool>* stop = nullptr;
+  /// Shows a bar on standard error, if that is a terminal. Only rank 0 does.
+  bool progress_bar = false;
   /// Profiles the step when the run is over, which changes nothing.
   std::optional<ProfileOptions> profile = {};
 };
