@@ -1,6 +1,7 @@
 // To the optimisers, a model is the list of its tensors that are not frozen.
 
 #include "define.hpp"
+#include "fit.hpp"
 #include "jiffy/optim/adam.hpp"
 #include "jiffy/optim/clipping.hpp"
 #include "jiffy/optim/lbfgs.hpp"
@@ -96,6 +97,8 @@ void bind_optimizers(nb::module_& m) {
   define(
       m, "rates_at",
       +[](const Held<Schedule>& schedule, const Tensor& step) { return (*schedule)(step); });
+
+  bind_fit(m);
 }
 
 }  // namespace jiffy::python

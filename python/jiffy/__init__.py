@@ -16,6 +16,7 @@ from jiffy import linalg as linalg
 from jiffy import nn as nn
 from jiffy import optim as optim
 from jiffy import special as special
+from jiffy import train as train
 from jiffy import tree as tree
 from jiffy._backends import *
 from jiffy._batching import *
