@@ -83,6 +83,48 @@ def losses_along_axis_1(_: Any, scores: Tensor, targets: Tensor, labels: Tensor)
     )
 
 
+def weighted_losses(_: Any, scores: Tensor, targets: Tensor, labels: Tensor) -> Any:
+    weight = torch.tensor([0.5, 2, 1, 3])
+    entropy, binary = functional.cross_entropy, functional.binary_cross_entropy_with_logits
+    return (
+        entropy(scores, labels, ignore_index=1),
+        entropy(scores, labels, label_smoothing=0.25),
+        entropy(scores, labels, weight),
+        entropy(scores, labels, weight, ignore_index=1, label_smoothing=0.25),
+        entropy(scores, labels, weight, ignore_index=1, label_smoothing=0.25, reduction="none"),
+        entropy(scores, targets.softmax(1), weight, label_smoothing=0.25),
+        functional.nll_loss(scores, labels, weight, ignore_index=1),
+        binary(scores, targets.sigmoid(), weight[:, None], pos_weight=weight[:2] + 1),
+    )
+
+
+def adaptive_pools(_: Any, x: Tensor) -> Any:
+    return (
+        functional.adaptive_avg_pool1d(x[0, 0], 3),
+        functional.adaptive_avg_pool2d(x[0], (2, 9)),
+        functional.adaptive_avg_pool3d(x, (1, 3, 4)),
+        functional.adaptive_max_pool1d(x[0, 0], 1),
+        functional.adaptive_max_pool2d(x[0], (5, 3)),
+        functional.adaptive_max_pool3d(x, 2),
+    )
+
+
+def interpolations(_: Any, x: Tensor) -> Any:
+    resize = functional.interpolate
+    return (
+        resize(x, scale_factor=2),
+        resize(x, (7, 3)),
+        resize(x, scale_factor=(1.7, 0.7), mode="nearest-exact"),
+        resize(x[0], scale_factor=2.5, mode="linear"),
+        resize(x, scale_factor=2, mode="bilinear"),
+        resize(x, (1, 8), mode="bilinear", align_corners=True),
+        resize(x[None], (3, 2, 6), mode="trilinear"),
+        resize(x, scale_factor=1.5, mode="bicubic"),
+        resize(x, (4, 3), mode="bicubic", align_corners=True),
+        resize(x, (2, 3), mode="area"),
+    )
+
+
 def attend_with_masks(layer: Any, query: Tensor, key: Tensor, value: Tensor, *masks: Tensor) -> Any:
     left_out, padding = masks
     return layer(query, key, value, padding, need_weights=False, attn_mask=left_out)
@@ -97,6 +139,8 @@ def store_layers(folder: Path) -> None:
     case("losses", nn.Identity(), (3, 4), (3, 4), torch.tensor([3, 0, 1]), call=losses)
     pixels = torch.tensor([[2, 0, 1], [1, 1, 0]])
     case("class_axis", nn.Identity(), (2, 3, 3), (2, 3, 3), pixels, call=losses_along_axis_1)
+    labels = torch.tensor([[3, 1], [0, 2], [1, 3]])
+    case("weighted_losses", nn.Identity(), (3, 4, 2), (3, 4, 2), labels, call=weighted_losses)
     case("linear", nn.Linear(3, 2), (2, 2, 3))
     mlp = nn.ModuleDict({"layers": nn.ModuleList([nn.Linear(3, 4), nn.Linear(4, 2)])})
     case("mlp", mlp, (2, 3), call=lambda m, x: m.layers[1](m.layers[0](x).tanh()))
@@ -109,6 +153,17 @@ def store_layers(folder: Path) -> None:
     pools = [nn.MaxPool1d(3, 2, 1, ceil_mode=True), nn.AvgPool1d(2, 1, 1, count_include_pad=False)]
     case("pool1d", nn.Sequential(*pools), (2, 2, 8))
 
+    same = nn.Conv3d(2, 2, (2, 3, 4), padding="same", dilation=(1, 2, 1))
+    spread = nn.ConvTranspose3d(2, 2, (2, 3, 1), (1, 2, 2), (0, 1, 0), (0, 1, 1))
+    volume = [same, nn.BatchNorm3d(2), spread, nn.MaxPool3d(2), nn.AvgPool3d((1, 2, 3), 1)]
+    case("conv3d", nn.Sequential(*volume), (1, 2, 3, 3, 4))
+    case("conv_transpose_wide", nn.ConvTranspose2d(5, 2, (3, 4), (1, 3), 1), (2, 5, 3, 4))
+    case("adaptive_pools", nn.Identity(), (1, 2, 3, 4, 7), call=adaptive_pools)
+    case("interpolate", nn.Identity(), (1, 2, 3, 5), call=interpolations)
+
+    case("group_norm", nn.GroupNorm(2, 4, eps=0.01), (2, 4, 3))
+    average = nn.BatchNorm1d(3, momentum=None)
+    case("batch_norm_average", average, (4, 3), call=lambda m, x: (m(x), m(x * x), m(x[1:])))
     case("layer_norm", nn.LayerNorm((2, 3), eps=0.01), (2, 2, 3))
     case("rms_norm", nn.RMSNorm(4), (3, 4))
     case("batch_norm1d", nn.BatchNorm1d(3, eps=0.01, momentum=0.3), (4, 3))
@@ -136,6 +191,10 @@ def store_layers(folder: Path) -> None:
     sequences = (2, 2, 4), (3, 2, 4), (3, 2, 4)
     attention = nn.MultiheadAttention(4, 2)
     case("attention", attention, *sequences, left_out, padding, call=attend_with_masks)
+    biases = (4, 2, 3), (2, 3)
+    case(
+        "attention_biases", nn.MultiheadAttention(4, 2), *sequences, *biases, call=attend_with_masks
+    )
 
     later = torch.ones(3, 3).triu(1).bool()
     block = nn.TransformerEncoderLayer(4, 2, 5, 0, "gelu", batch_first=True, norm_first=True)

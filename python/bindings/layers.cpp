@@ -7,6 +7,7 @@
 #include "jiffy/nn/normalization.hpp"
 #include "jiffy/nn/recurrent.hpp"
 #include "jiffy/nn/transformer.hpp"
+#include "padding.hpp"
 #include "parts.hpp"
 #include "record.hpp"
 
@@ -16,6 +17,14 @@ template <>
 struct Converter<nn::Training> {
   static nn::Training read(nb::handle object) { return {Converter<bool>::read(object)}; }
   static nb::object write(const nn::Training& mode) { return nb::bool_(mode.value); }
+};
+
+template <>
+struct Converter<nn::Momentum> {
+  static nn::Momentum read(nb::handle object) {
+    return object.is_none() ? nn::Momentum(std::nullopt) : Converter<double>::read(object);
+  }
+  static nb::object write(const nn::Momentum& momentum) { return python::write(momentum.share); }
 };
 
 /// A C++ activation has no closure, so the Python function waits in a variable of this thread. A
@@ -59,7 +68,7 @@ Tensor with_rng(nb::handle source, const Function& function) {
 
 template <class Layer>
 Layer make_conv(Integer inputs, Integer outputs, const PerAxis& size, Rng& rng,
-                const PerAxis& stride, const PerAxis& padding, const PerAxis& dilation,
+                const PerAxis& stride, const Padding& padding, const PerAxis& dilation,
                 Integer groups, bool bias, DType dtype) {
   return Layer(inputs, outputs, size, rng, {stride, padding, dilation, groups, bias, dtype});
 }
@@ -74,7 +83,8 @@ Layer make_conv_transpose(Integer inputs, Integer outputs, const PerAxis& size, 
 }
 
 template <class Layer>
-Layer make_batch_norm(Integer channels, double epsilon, double momentum, bool affine, DType dtype) {
+Layer make_batch_norm(Integer channels, double epsilon, nn::Momentum momentum, bool affine,
+                      DType dtype) {
   return Layer(channels, {epsilon, momentum, affine, dtype});
 }
 
@@ -201,8 +211,10 @@ void bind_layers(nb::module_& m) {
 
   define(m, "Conv1d", make_conv<nn::Conv1d>);
   define(m, "Conv2d", make_conv<nn::Conv2d>);
+  define(m, "Conv3d", make_conv<nn::Conv3d>);
   define(m, "ConvTranspose1d", make_conv_transpose<nn::ConvTranspose1d>);
   define(m, "ConvTranspose2d", make_conv_transpose<nn::ConvTranspose2d>);
+  define(m, "ConvTranspose3d", make_conv_transpose<nn::ConvTranspose3d>);
 
   define(
       m, "LayerNorm", +[](const Shape& shape, double epsilon, bool affine, bool bias, DType dtype) {
@@ -219,6 +231,14 @@ void bind_layers(nb::module_& m) {
   define(m, "call_batch_norm1d", apply_and_update<nn::BatchNorm1d>);
   define(m, "BatchNorm2d", make_batch_norm<nn::BatchNorm2d>);
   define(m, "call_batch_norm2d", apply_and_update<nn::BatchNorm2d>);
+  define(m, "BatchNorm3d", make_batch_norm<nn::BatchNorm3d>);
+  define(m, "call_batch_norm3d", apply_and_update<nn::BatchNorm3d>);
+  define(
+      m, "GroupNorm",
+      +[](Integer groups, Integer channels, double epsilon, bool affine, DType dtype) {
+        return nn::GroupNorm(groups, channels, {epsilon, affine, dtype});
+      });
+  define(m, "call_group_norm", apply<nn::GroupNorm>);
 
   bind_recurrent(m);
   bind_attention(m);

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <numbers>
 #include <set>
+#include <string>
+#include <utility>
 
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
@@ -115,6 +117,29 @@ Tensor logsumexp(const Tensor& input, const Axes& axes, bool keepdims) {
   const Tensor is_void = weight == 0;
   const Tensor total = where(is_void, -HUGE_VAL, log(where(is_void, 1, weight)) + shift);
   return rounded_to(input.dtype(), keepdims ? total : squeeze(total, axes));
+}
+
+Activation activation_named(std::string_view name) {
+  const std::initializer_list<std::pair<std::string_view, Activation>> all = {
+      {"elu", [](const Tensor& x) { return elu(x); }},
+      {"gelu", gelu},
+      {"gelu_tanh", gelu_tanh},
+      {"leaky_relu", [](const Tensor& x) { return leaky_relu(x); }},
+      {"log_sigmoid", log_sigmoid},
+      {"mish", mish},
+      {"relu", relu},
+      {"relu6", relu6},
+      {"selu", selu},
+      {"sigmoid", sigmoid},
+      {"silu", silu},
+      {"softplus", softplus},
+      {"tanh", tanh}};
+  std::string names;
+  for (const auto& [known, function] : all) {
+    if (known == name) return function;
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", known);
+  }
+  throw Error(fmt::format(R"(there is no activation "{}"; the names are {})", name, names));
 }
 
 }  // namespace jiffy::nn

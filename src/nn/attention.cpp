@@ -21,12 +21,6 @@
 namespace jiffy::nn {
 namespace {
 
-bool broadcasts_to(const Shape& shape, const Shape& target) {
-  if (shape.size() > target.size()) return false;
-  const auto fits = [](std::int64_t own, std::int64_t wanted) { return own == 1 || own == wanted; };
-  return std::equal(shape.begin(), shape.end(), target.end() - shape.size(), fits);
-}
-
 Tensor masked(const char* name, const Tensor& scores, const Tensor& mask) {
   if (is_integer(mask.dtype()) || !broadcasts_to(mask.shape(), scores.shape())) {
     throw Error(fmt::format(
@@ -81,24 +75,30 @@ void check_sequences(const MultiheadAttention& layer, const Tensor& query, const
 
 /// Masks for the scores of these keys, which are [batch, heads, keys, features].
 std::vector<Tensor> score_masks(const AttentionMasks& masks, const Tensor& keys) {
+  const auto allowing = [](const Tensor& mask) { return mask.dtype() == bool_ ? !mask : mask; };
   std::vector<Tensor> all;
-  const std::optional<Tensor>& mask = masks.attn_mask;
-  if (mask && mask->ndim() == 3 && keys.ndim() == 4) {
-    throw Error(
-        fmt::format("MultiheadAttention: a mask of shape {} could be for each head or for "
-                    "each sequence; make it [batch or 1, heads or 1, queries, keys]",
-                    to_string(mask->shape())));
+  if (masks.attn_mask) {
+    Shape shape = masks.attn_mask->shape();
+    if (shape.size() == 3 && keys.ndim() == 4) {
+      if (shape[0] != keys.shape(0) * keys.shape(1)) {
+        throw Error(fmt::format(
+            "MultiheadAttention: a mask of shape {} could be for each head or for each sequence; "
+            "make it [batch * heads, queries, keys], or [batch or 1, heads or 1, queries, keys]",
+            to_string(shape)));
+      }
+      shape = {keys.shape(0), keys.shape(1), shape[1], shape[2]};
+    }
+    all.push_back(allowing(reshape(*masks.attn_mask, shape)));
   }
-  if (mask) all.push_back(mask->dtype() == bool_ ? !*mask : *mask);
   if (!masks.key_padding_mask) return all;
   const Tensor& padding = *masks.key_padding_mask;
   const Shape wanted = keys.ndim() == 4 ? Shape{keys.shape(0), keys.shape(2)} : keys.shape(1);
-  if (padding.dtype() != bool_ || padding.shape() != wanted) {
-    throw Error(fmt::format("MultiheadAttention: key_padding_mask must be bool{}, not {}{}",
-                            to_string(wanted), to_string(padding.dtype()),
-                            to_string(padding.shape())));
+  if (is_integer(padding.dtype()) || padding.shape() != wanted) {
+    throw Error(fmt::format(
+        "MultiheadAttention: key_padding_mask must be bool{}, or floats of that shape, not {}{}",
+        to_string(wanted), to_string(padding.dtype()), to_string(padding.shape())));
   }
-  all.push_back(expand_dims(!padding, {-3, -2}));
+  all.push_back(expand_dims(allowing(padding), {-3, -2}));
   return all;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace jiffy::nn {
@@ -25,6 +26,12 @@ void check_last_axis(const char* layer, const char* what, const Tensor& x, std::
   if (x.ndim() > 0 && x.shape(-1) == extent) return;
   throw Error(fmt::format("{}: {}'s last axis must have extent {}, but its shape is {}", layer,
                           what, extent, to_string(x.shape())));
+}
+
+bool broadcasts_to(const Shape& shape, const Shape& target) {
+  if (shape.size() > target.size()) return false;
+  const auto fits = [](std::int64_t own, std::int64_t wanted) { return own == 1 || own == wanted; };
+  return std::equal(shape.begin(), shape.end(), target.end() - shape.size(), fits);
 }
 
 std::int64_t example_extent(const char* layer, const Tensor& example, std::int64_t axis) {

@@ -15,6 +15,8 @@ void check_floating(const char* layer, DType dtype);
 void check_between(const char* layer, const char* what, double value, double most);
 void check_last_axis(const char* layer, const char* what, const Tensor& x, std::int64_t extent);
 
+bool broadcasts_to(const Shape& shape, const Shape& target);
+
 /// An extent of a lazy layer's example. Throws if it has no such axis.
 std::int64_t example_extent(const char* layer, const Tensor& example, std::int64_t axis);
 

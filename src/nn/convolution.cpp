@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 
 #include "nn/building.hpp"
@@ -56,13 +57,14 @@ Conv<Dimensions>::Conv(std::int64_t inputs, std::int64_t outputs, const PerAxis&
       padding(options.padding),
       dilation(options.dilation),
       groups(options.groups) {
-  const char* name = Dimensions == 1 ? "Conv1d" : "Conv2d";
+  const char* name = std::array{"Conv1d", "Conv2d", "Conv3d"}[Dimensions - 1];
   initialize(*this, {name, Dimensions, outputs, inputs, outputs}, kernel_size, rng, options);
 }
 
 template <int Dimensions>
 Tensor Conv<Dimensions>::operator()(const Tensor& x) const {
-  return (Dimensions == 1 ? conv1d : conv2d)(x, weight, bias, {stride, padding, dilation, groups});
+  return std::array{conv1d, conv2d, conv3d}[Dimensions - 1](x, weight, bias,
+                                                            {stride, padding, dilation, groups});
 }
 
 template <int Dimensions>
@@ -74,13 +76,14 @@ ConvTranspose<Dimensions>::ConvTranspose(std::int64_t inputs, std::int64_t outpu
       output_padding(options.output_padding),
       groups(options.groups),
       dilation(options.dilation) {
-  const char* name = Dimensions == 1 ? "ConvTranspose1d" : "ConvTranspose2d";
+  const char* name =
+      std::array{"ConvTranspose1d", "ConvTranspose2d", "ConvTranspose3d"}[Dimensions - 1];
   initialize(*this, {name, Dimensions, inputs, outputs, outputs}, kernel_size, rng, options);
 }
 
 template <int Dimensions>
 Tensor ConvTranspose<Dimensions>::operator()(const Tensor& x) const {
-  return (Dimensions == 1 ? conv_transpose1d : conv_transpose2d)(
+  return std::array{conv_transpose1d, conv_transpose2d, conv_transpose3d}[Dimensions - 1](
       x, weight, bias, {stride, padding, output_padding, groups, dilation});
 }
 
@@ -98,11 +101,15 @@ ConvTranspose<Dimensions> LazyConvTranspose<Dimensions>::build(const Tensor& exa
 
 template struct Conv<1>;
 template struct Conv<2>;
+template struct Conv<3>;
 template struct ConvTranspose<1>;
 template struct ConvTranspose<2>;
+template struct ConvTranspose<3>;
 template struct LazyConv<1>;
 template struct LazyConv<2>;
+template struct LazyConv<3>;
 template struct LazyConvTranspose<1>;
 template struct LazyConvTranspose<2>;
+template struct LazyConvTranspose<3>;
 
 }  // namespace jiffy::nn

@@ -52,15 +52,27 @@ Tensor scaled_and_shifted(Tensor x, const std::optional<Tensor>& weight,
   return x;
 }
 
+Tensor standardized(const Tensor& x, const Axes& axes, double epsilon) {
+  const Tensor centred = x - mean(x, axes, true);
+  return centred * (1 / sqrt(mean(square(centred), axes, true) + epsilon));
+}
+
+void check_groups(std::int64_t groups, std::int64_t channels) {
+  if (groups >= 1 && channels % groups == 0) return;
+  throw Error(fmt::format("GroupNorm: {} groups do not divide {} channels", groups, channels));
+}
+
 const char* batch_norm_name(int dimensions) {
-  return dimensions == 1 ? "BatchNorm1d" : "BatchNorm2d";
+  return dimensions == 1 ? "BatchNorm1d" : dimensions == 2 ? "BatchNorm2d" : "BatchNorm3d";
 }
 
 /// The shape that puts a vector along the channels of `x`.
 Shape along_channels(int dimensions, const Tensor& x, std::int64_t channels) {
   const bool has_rank = x.ndim() == dimensions + 2 || (dimensions == 1 && x.ndim() == 2);
   if (!has_rank || x.shape(1) != channels) {
-    const char* rest = dimensions == 1 ? "perhaps a length" : "a height and a width";
+    const char* rest = dimensions == 1   ? "perhaps a length"
+                       : dimensions == 2 ? "a height and a width"
+                                         : "a depth, a height and a width";
     throw Error(fmt::format("{}: the input needs a batch axis, {} channels and {}, not shape {}",
                             batch_norm_name(dimensions), channels, rest, to_string(x.shape())));
   }
@@ -69,9 +81,15 @@ Shape along_channels(int dimensions, const Tensor& x, std::int64_t channels) {
   return shape;
 }
 
-void blend_into(Tensor& running, const Tensor& batch, double momentum) {
+/// `count` includes this batch.
+void blend_into(Tensor& running, const Tensor& batch, Momentum momentum, const Tensor& count) {
   const Tensor latest = stop_gradient(flatten(batch));
-  running = astype((1 - momentum) * precise(running) + momentum * latest, running.dtype());
+  const auto blended = [&](const auto& share) {
+    return (1 - share) * precise(running) + share * latest;
+  };
+  running =
+      astype(momentum.share ? blended(*momentum.share) : blended(1 / astype(count, latest.dtype())),
+             running.dtype());
 }
 
 }  // namespace
@@ -86,10 +104,8 @@ LayerNorm::LayerNorm(const Shape& shape, const LayerNormOptions& options)
 Tensor LayerNorm::operator()(const Tensor& x) const {
   const Axes axes = trailing_axes("LayerNorm", x, normalized_shape);
   const DType dtype = normalized_dtype(x, weight);
-  const Tensor wide = precise_for(dtype, x);
-  const Tensor centred = wide - mean(wide, axes, true);
-  const Tensor scale = 1 / sqrt(mean(square(centred), axes, true) + epsilon);
-  return astype(scaled_and_shifted(centred * scale, weight, bias, normalized_shape), dtype);
+  const Tensor y = standardized(precise_for(dtype, x), axes, epsilon);
+  return astype(scaled_and_shifted(y, weight, bias, normalized_shape), dtype);
 }
 
 RMSNorm::RMSNorm(const Shape& shape, const RMSNormOptions& options)
@@ -107,11 +123,39 @@ Tensor RMSNorm::operator()(const Tensor& x) const {
   return astype(scaled_and_shifted(wide * scale, weight, {}, normalized_shape), dtype);
 }
 
+GroupNorm::GroupNorm(std::int64_t groups, std::int64_t channels, const GroupNormOptions& options)
+    : num_groups(groups), num_channels(channels), epsilon(options.epsilon) {
+  check_norm("GroupNorm", {channels}, epsilon, options.dtype);
+  check_groups(groups, channels);
+  if (!options.affine) return;
+  weight = ones({channels}, options.dtype);
+  bias = zeros({channels}, options.dtype);
+}
+
+Tensor GroupNorm::operator()(const Tensor& x) const {
+  check_groups(num_groups, num_channels);
+  if (x.ndim() < 2 || x.shape(1) != num_channels) {
+    throw Error(fmt::format("GroupNorm: the input must be [batch, {}, extents...], not {}",
+                            num_channels, to_string(x.shape())));
+  }
+  Shape grouped{x.shape(0), num_groups, num_channels / num_groups};
+  Shape along_groups{num_groups, grouped.back()};
+  Axes axes{2};
+  for (std::int64_t axis = 2; axis < x.ndim(); ++axis) {
+    grouped.push_back(x.shape(axis));
+    along_groups.push_back(1);
+    axes.push_back(axis + 1);
+  }
+  const DType dtype = normalized_dtype(x, weight);
+  const Tensor y = standardized(precise_for(dtype, reshape(x, grouped)), axes, epsilon);
+  return reshape(astype(scaled_and_shifted(y, weight, bias, along_groups), dtype), x.shape());
+}
+
 template <int Dimensions>
 BatchNorm<Dimensions>::BatchNorm(std::int64_t channels, const BatchNormOptions& options)
     : epsilon(options.epsilon), momentum(options.momentum) {
   check_norm(batch_norm_name(Dimensions), {channels}, epsilon, options.dtype);
-  check_between(batch_norm_name(Dimensions), "the momentum", momentum, 1);
+  check_between(batch_norm_name(Dimensions), "the momentum", momentum.share.value_or(0), 1);
   *running_mean = zeros({channels}, options.dtype);
   *running_var = ones({channels}, options.dtype);
   *num_batches_tracked = zeros({}, int64);
@@ -141,9 +185,9 @@ Tensor BatchNorm<Dimensions>::operator()(const Tensor& x) {
       scaled_and_shifted(centred * (1 / sqrt(variance + epsilon)), weight, bias, shape);
 
   const double count = static_cast<double>(x.size()) / static_cast<double>(shape[0]);
-  blend_into(*running_mean, centre, momentum);
-  blend_into(*running_var, variance * (count / (count - 1)), momentum);
   *num_batches_tracked += 1;
+  blend_into(*running_mean, centre, momentum, *num_batches_tracked);
+  blend_into(*running_var, variance * (count / (count - 1)), momentum, *num_batches_tracked);
   return astype(y, dtype);
 }
 
@@ -170,6 +214,10 @@ RMSNorm LazyRMSNorm::build(const Tensor& example, Rng& /*rng*/) const {
   return {example_extent("LazyRMSNorm", example, -1), options};
 }
 
+GroupNorm LazyGroupNorm::build(const Tensor& example, Rng& /*rng*/) const {
+  return {groups, example_extent("LazyGroupNorm", example, 1), options};
+}
+
 template <int Dimensions>
 BatchNorm<Dimensions> LazyBatchNorm<Dimensions>::build(const Tensor& example, Rng& /*rng*/) const {
   return {example_extent("LazyBatchNorm", example, 1), options};
@@ -177,7 +225,9 @@ BatchNorm<Dimensions> LazyBatchNorm<Dimensions>::build(const Tensor& example, Rn
 
 template struct BatchNorm<1>;
 template struct BatchNorm<2>;
+template struct BatchNorm<3>;
 template struct LazyBatchNorm<1>;
 template struct LazyBatchNorm<2>;
+template struct LazyBatchNorm<3>;
 
 }  // namespace jiffy::nn

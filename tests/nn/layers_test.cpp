@@ -121,6 +121,10 @@ TEST_F(Layers, RejectBadSettings) {
   EXPECT_ERROR(nn::Dropout(kNan), "Dropout", "nan");
   EXPECT_ERROR(nn::LayerNorm(Shape{}), "LayerNorm", "axis");
   EXPECT_ERROR(nn::BatchNorm2d(2, {.momentum = 2}), "BatchNorm2d", "momentum", "2");
+  EXPECT_ERROR(nn::GroupNorm(3, 4), "GroupNorm", "3 groups", "4 channels");
+  EXPECT_ERROR(nn::activation_named("swish"), "swish", "silu");
+  nn::Linear dense(1, 1, rng);
+  EXPECT_ERROR(nn::set_dtype(dense, int8), "set_dtype", "int8");
   EXPECT_ERROR(nn::LSTM(1, INT64_MAX, rng), "LSTM", "hidden size");
   EXPECT_ERROR(nn::GRU(1, 1, rng, {.num_layers = 0}), "GRU", "layers", "0");
   EXPECT_ERROR(nn::MultiheadAttention(6, 4, rng), "4 heads", "6 features");
@@ -140,6 +144,7 @@ TEST_F(Layers, RejectWrongInputs) {
   EXPECT_ERROR(nn::RMSNorm()(x), "RMSNorm", "construct");
   EXPECT_ERROR(nn::BatchNorm2d(2)(x), "BatchNorm2d", "height", "[5, 2, 4]");
   EXPECT_ERROR(nn::BatchNorm1d(2)(ones({1, 2})), "BatchNorm1d", "2 values", "[1, 2]");
+  EXPECT_ERROR(nn::GroupNorm(2, 4)(x), "GroupNorm", "[batch, 4, ", "[5, 2, 4]");
   EXPECT_ERROR(nn::GRUCell(3, 2, rng)(x), "GRUCell", "3", "[5, 2, 4]");
   EXPECT_ERROR(nn::GRU(4, 3, rng)(x, ones({2, 3})), "GRU", "[1, 2, 3]", "[2, 3]");
   EXPECT_ERROR(nn::LSTM(4, 3, rng)(ones({4})), "LSTM", "length, batch", "[4]");

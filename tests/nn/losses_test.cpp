@@ -84,6 +84,27 @@ TEST_P(Losses, CrossEntropyIgnoresAMaskedClass) {
   }
 }
 
+TEST_P(Losses, AnIgnoredTargetHasNoLossAndNoGradient) {
+  const auto loss = [](const Tensor& x, const Tensor& labels) {
+    return nn::cross_entropy(x, labels, {.weight = ones({3}), .ignore_index = -100});
+  };
+  EXPECT_HOLDS(loss(outputs(), asarray({1, -100})), {1.40760596}, 1e-6);
+  // As in PyTorch, the mean of nothing is NaN.
+  const auto [nothing, gradient] = value_and_grad(loss)(outputs(), asarray({-100, -100}));
+  EXPECT_HOLDS(nothing, {kNan});
+  EXPECT_HOLDS(gradient, {0, 0, 0, 0, 0, 0});
+  EXPECT_ERROR(eval(loss(outputs(), asarray({1, -1}))), "index -1");
+}
+
+TEST_P(Losses, RejectBadWeightsAndSmoothing) {
+  const Tensor labels = asarray({0, 1});
+  EXPECT_ERROR(nn::nll_loss(outputs(), labels, {.weight = ones({2})}), "nll_loss", "[3]", "[2]");
+  EXPECT_ERROR(nn::cross_entropy(outputs(), labels, {.label_smoothing = 2}), "label_smoothing");
+  EXPECT_ERROR(nn::cross_entropy(outputs(), outputs(), {.ignore_index = 0}), "integer targets");
+  EXPECT_ERROR(nn::binary_cross_entropy_with_logits(outputs(), outputs(), {.pos_weight = labels}),
+               "pos_weight", "[2, 3]", "[2]");
+}
+
 TEST_P(Losses, RejectTargetsThatWouldBroadcastOrAreOutOfRange) {
   EXPECT_ERROR(nn::mse_loss(ones({4, 1}), ones({4})), "mse_loss", "[4, 1]", "[4]", "reshape");
   EXPECT_ERROR(nn::cross_entropy(outputs(), zeros({2, 1}, int64)), "cross_entropy", "[2, 1]");

@@ -150,6 +150,22 @@ TEST_F(AsPyTorch, ActivationsAndLosses) {
   });
 }
 
+TEST_F(AsPyTorch, LossesWithWeightsSmoothingAndIgnoredTargets) {
+  expect_function_as_pytorch("weighted_losses", [](const Tensors& x) -> Tensors {
+    using enum nn::Reduction;
+    const Tensor weight = asarray<double>({0.5, 2, 1, 3});
+    return {nn::cross_entropy(x[0], x[2], {.axis = 1, .ignore_index = 1}),
+            nn::cross_entropy(x[0], x[2], {.axis = 1, .label_smoothing = 0.25}),
+            nn::cross_entropy(x[0], x[2], {.axis = 1, .weight = weight}),
+            nn::cross_entropy(x[0], x[2], {mean, 1, weight, 1, 0.25}),
+            nn::cross_entropy(x[0], x[2], {none, 1, weight, 1, 0.25}),
+            nn::cross_entropy(x[0], nn::softmax(x[1], 1), {mean, 1, weight, {}, 0.25}),
+            nn::nll_loss(x[0], x[2], {mean, 1, weight, 1}),
+            nn::binary_cross_entropy_with_logits(
+                x[0], nn::sigmoid(x[1]), {mean, expand_dims(weight, 1), weight(slice(0, 2)) + 1})};
+  });
+}
+
 TEST_F(AsPyTorch, DenseLayersAndEmbedding) {
   expect_layer_as_pytorch("linear", nn::Linear(3, 2, rng, {.dtype = float64}));
   expect_layer_as_pytorch("mlp", nn::MLP({3, 4, 2}, rng, {.activation = tanh, .dtype = float64}));
@@ -181,7 +197,51 @@ TEST_F(AsPyTorch, ConvolutionAndPooling) {
                       nn::AvgPool1d{2, {.stride = 1, .padding = 1, .count_include_pad = false}}}));
 }
 
+TEST_F(AsPyTorch, VolumesAndSamePadding) {
+  nn::Sequential volume(zeros({1, 2, 3, 3, 4}), rng,
+                        {nn::LazyConv3d{2, {2, 3, 4}, {.padding = "same", .dilation = {1, 2, 1}}},
+                         nn::LazyBatchNorm3d{},
+                         nn::LazyConvTranspose3d{2, {2, 3, 1}, {{1, 2, 2}, {0, 1, 0}, {0, 1, 1}}},
+                         nn::MaxPool3d{2}, nn::AvgPool3d{{1, 2, 3}, {.stride = 1}}});
+  nn::set_dtype(volume, float64);
+  expect_layer_as_pytorch("conv3d", volume);
+  expect_layer_as_pytorch(
+      "conv_transpose_wide",
+      nn::ConvTranspose2d(5, 2, {3, 4}, rng, {.stride = {1, 3}, .padding = 1, .dtype = float64}));
+}
+
+TEST_F(AsPyTorch, AdaptivePoolsAndInterpolation) {
+  expect_function_as_pytorch("adaptive_pools", [](const Tensors& inputs) -> Tensors {
+    const Tensor& x = inputs[0];
+    return {nn::AdaptiveAvgPool1d{3}(x(0, 0)),   nn::AdaptiveAvgPool2d{{2, 9}}(x(0)),
+            nn::AdaptiveAvgPool3d{{1, 3, 4}}(x), nn::AdaptiveMaxPool1d{1}(x(0, 0)),
+            nn::AdaptiveMaxPool2d{{5, 3}}(x(0)), nn::AdaptiveMaxPool3d{2}(x)};
+  });
+  expect_function_as_pytorch("interpolate", [](const Tensors& inputs) -> Tensors {
+    using enum Interpolation;
+    const Tensor& x = inputs[0];
+    return {nn::Upsample{{.scale_factor = {2}}}(x),
+            interpolate(x, {.size = {7, 3}}),
+            interpolate(x, {.scale_factor = {1.7, 0.7}, .mode = nearest_exact}),
+            interpolate(x(0), {.scale_factor = {2.5}, .mode = linear}),
+            interpolate(x, {.scale_factor = {2}, .mode = linear}),
+            interpolate(x, {.size = {1, 8}, .mode = linear, .align_corners = true}),
+            interpolate(x(newaxis), {.size = {3, 2, 6}, .mode = linear}),
+            interpolate(x, {.scale_factor = {1.5}, .mode = cubic}),
+            interpolate(x, {.size = {4, 3}, .mode = cubic, .align_corners = true}),
+            interpolate(x, {.size = {2, 3}, .mode = area})};
+  });
+}
+
 TEST_F(AsPyTorch, Normalization) {
+  expect_layer_as_pytorch(
+      "group_norm",
+      nn::LazyGroupNorm{2, {.epsilon = 0.01, .dtype = float64}}.build(zeros({1, 4}), rng));
+  expect_as_pytorch("batch_norm_average",
+                    nn::BatchNorm1d(3, {.momentum = std::nullopt, .dtype = float64}),
+                    [](nn::BatchNorm1d& norm, const Tensors& x) {
+                      return Tensors{norm(x[0]), norm(x[0] * x[0]), norm(x[0](slice(1, 4)))};
+                    });
   expect_layer_as_pytorch("layer_norm", nn::LayerNorm({2, 3}, {.epsilon = 0.01, .dtype = float64}));
   expect_layer_as_pytorch("rms_norm", nn::LazyRMSNorm{{.dtype = float64}}.build(zeros({4}), rng));
   expect_layer_as_pytorch("batch_norm1d",
@@ -233,10 +293,13 @@ TEST_F(AsPyTorch, Attention) {
     return {nn::scaled_dot_product_attention(x[0], x[1], x[2], {.mask = x[3], .scale = 0.3}),
             nn::scaled_dot_product_attention(x[0], x[1], x[2], {.is_causal = true})};
   });
-  expect_as_pytorch("attention", nn::MultiheadAttention(4, 2, rng, {.dtype = float64}),
-                    [](const nn::MultiheadAttention& layer, const Tensors& x) {
-                      return layer(x[0], x[1], x[2], {.attn_mask = x[3], .key_padding_mask = x[4]});
-                    });
+  for (const char* name : {"attention", "attention_biases"}) {
+    expect_as_pytorch(name, nn::MultiheadAttention(4, 2, rng, {.dtype = float64}),
+                      [](const nn::MultiheadAttention& layer, const Tensors& x) {
+                        return layer(x[0], x[1], x[2],
+                                     {.attn_mask = x[3], .key_padding_mask = x[4]});
+                      });
+  }
 }
 
 TEST_F(AsPyTorch, TransformerBlocks) {
@@ -244,7 +307,7 @@ TEST_F(AsPyTorch, TransformerBlocks) {
   const Block causal(4, 2, rng,
                      {.dim_feedforward = 5,
                       .dropout = 0,
-                      .activation = nn::gelu,
+                      .activation = nn::activation_named("gelu"),
                       .batch_first = true,
                       .norm_first = true,
                       .dtype = float64});

@@ -26,6 +26,29 @@ TEST_P(ConvolutionAndPooling, NoInputChannelsLeaveTheBias) {
   EXPECT_HOLDS(conv1d(zeros({0, 3}), zeros({1, 0, 2}), asarray<float>({7})), {7, 7});
 }
 
+TEST_P(ConvolutionAndPooling, AnInfiniteWeightReachesOnlyWhatItIsAddedTo) {
+  // Few channels and many take different paths.
+  for (const std::int64_t channels : {1, 5}) {
+    Tensor weight = zeros({channels, 1, 3});
+    weight.at(0, 0) = astype(asarray<double>({1, 2, kInf}), float32);
+    const Tensor t = ones({channels, 3});
+    EXPECT_HOLDS(conv_transpose1d(t, weight), {1, 3, kInf, kInf, kInf});
+    EXPECT_HOLDS(conv_transpose1d(t, weight, {}, {.stride = 2}), {1, 2, kInf, 2, kInf, 2, kInf});
+    const auto total = [&](const Tensor& x) {
+      return sum(conv1d(x, weight, {}, {.stride = 2, .padding = 1}));
+    };
+    EXPECT_HOLDS(grad(total)(ones({1, 6})), {2, kInf, 2, kInf, 2, kInf});
+    EXPECT_HOLDS(jit(grad(total))(ones({1, 5})), {2, kInf, 2, kInf, 2});
+  }
+}
+
+TEST_P(ConvolutionAndPooling, SamePaddingPutsAnOddZeroLast) {
+  const Tensor x = asarray<float>({1, 2, 3, 4, 5}, {1, 5});
+  EXPECT_HOLDS(conv1d(x, ones({1, 1, 2}), {}, {.padding = "same"}), {3, 5, 7, 9, 5});
+  EXPECT_HOLDS(conv1d(x, ones({1, 1, 4}), {}, {.stride = 2, .padding = "same"}), {6, 14, 9});
+  EXPECT_HOLDS(conv1d(x, ones({1, 1, 4}), {}, {.padding = "valid"}), {10, 14});
+}
+
 TEST_P(ConvolutionAndPooling, MaxPoolingNeverPicksThePadding) {
   for (const DType dtype : {float32, float16, int8, int64}) {
     const Tensor x = astype(asarray({-3, -5}, {1, 2}), dtype);
@@ -62,6 +85,8 @@ TEST(ConvolutionMisuse, IsExplained) {
   EXPECT_ERROR(conv2d(x, w, {}, {.padding = -1}), "conv2d", "padding", "-1");
   EXPECT_ERROR(conv2d(x, w, {}, {.dilation = 3}), "conv2d", "does not fit", "[2, 4, 5, 5]");
   EXPECT_ERROR(conv2d(x, w, {}, {.padding = INT64_MAX}), "conv2d", "too large");
+  EXPECT_ERROR(conv2d(x, w, {}, {.padding = "full"}), "same", "valid", "full");
+  EXPECT_ERROR(conv_nd(x, zeros({6})), "conv_nd", "two axes", "[6]");
   EXPECT_ERROR(conv_transpose2d(x, w), "conv_transpose2d", "4 channels", "takes 6");
   const Tensor back = zeros({4, 2, 3, 3});
   EXPECT_ERROR(conv_transpose2d(x, back, {}, {.output_padding = 1}), "output_padding", "stride");
@@ -77,6 +102,18 @@ TEST(PoolingMisuse, IsExplained) {
   EXPECT_ERROR(max_pool2d(x, 0), "max_pool2d", "kernel_size", "at least 1");
   EXPECT_ERROR(avg_pool2d(x, 3, {.padding = 2}), "avg_pool2d", "at most half", "3", "2");
   EXPECT_ERROR(avg_pool1d(zeros({2, 0}), 2, {.padding = 1}), "avg_pool1d", "no elements");
+  EXPECT_ERROR(adaptive_max_pool2d(x, 0), "adaptive_max_pool2d", "output_size", "at least 1");
+  EXPECT_ERROR(adaptive_avg_pool3d(x, 1), "adaptive_avg_pool3d", "depth, height, width");
+}
+
+TEST(InterpolationMisuse, IsExplained) {
+  const Tensor x = zeros({2, 5, 5});
+  EXPECT_ERROR(interpolate(x(0), {.size = 2}), "interpolate", "[batch, channels, ", "[5, 5]");
+  EXPECT_ERROR(interpolate(x, {}), "either size or scale_factor");
+  EXPECT_ERROR(interpolate(x, {.size = 2, .scale_factor = {2}}), "either size or scale_factor");
+  EXPECT_ERROR(interpolate(x, {.scale_factor = {2, 2}}), "2 numbers for 1 axes");
+  EXPECT_ERROR(interpolate(x, {.scale_factor = {kNan}}), "scale_factor of nan");
+  EXPECT_ERROR(interpolate(x, {.size = 2, .align_corners = true}), "align_corners", "linear");
 }
 
 }  // namespace

@@ -60,6 +60,29 @@ def standardised(x, axis, epsilon):
         (nn.AvgPool1d(2, stride=4), X.reshape(4, 3, 2).mean(2)[:, ::2]),
         (lambda x: nn.MaxPool2d((2, 3))(x[None])[0], X.reshape(2, 2, 2, 3).max((1, 3))),
         (lambda x: nn.AvgPool2d((2, 3))(x[None])[0], X.reshape(2, 2, 2, 3).mean((1, 3))),
+        (lambda x: nn.MaxPool3d((1, 2, 3))(x[None, None])[0, 0], X.reshape(2, 2, 2, 3).max((1, 3))),
+        (lambda x: nn.AvgPool3d((1, 4, 1))(x[None, None])[0, 0, 0], X.mean(0)),
+        (nn.AdaptiveMaxPool1d(2), X.reshape(4, 2, 3).max(2)),
+        (lambda x: nn.AdaptiveAvgPool2d((None, 1))(x[None])[0], X.mean(1, keepdims=True)),
+        (lambda x: nn.Upsample(scale_factor=2)(x[None])[0], X.repeat(2, 1)),
+        (
+            lambda x: nn.interpolate(x[None], 11, mode="linear", align_corners=True)[0],
+            [np.interp(np.arange(11) / 2, range(6), row) for row in X],
+        ),
+        (lambda x: nn.nll_loss(x, [0, 1, 9, 9], ignore_index=9), -(X[0, 0] + X[1, 1]) / 2),
+        (
+            lambda x: nn.cross_entropy(x, [0] * 4, weight=[2.0] * 6, label_smoothing=1),
+            -np.log(softmax(X)).mean(),
+        ),
+        (
+            lambda x: nn.binary_cross_entropy_with_logits(x, 0 * x + 1, weight=2, pos_weight=3),
+            6 * np.logaddexp(-X, 0).mean(),
+        ),
+        (nn.ReLU(inplace=True), np.maximum(X, 0)),
+        (nn.LeakyReLU(0.2), np.where(X > 0, X, 0.2 * X)),
+        (nn.Softmax(0), softmax(X.T).T),
+        (nn.activation_named("silu"), X * sigmoid(X)),
+        (nn.GroupNorm(2, 6, epsilon=0.1), standardised(X.reshape(8, 3), 1, 0.1).reshape(4, 6)),
         (nn.Flatten(0), X.ravel()),
         (nn.LayerNorm(6, epsilon=0.1), standardised(X, 1, 0.1)),
         (nn.RMSNorm(6, epsilon=0.1), X / np.sqrt((X**2).mean(1, keepdims=True) + 0.1)),
@@ -92,6 +115,37 @@ def test_convolutions_and_their_transposes():
     adjoint.weight = forward.weight
     x, y = randn(4, 6, 5), randn(2, 3, 3, seed=1)
     assert_close((forward(x) * y).sum(), np.vdot(x, adjoint(y)), rtol=1e-4)
+
+
+def test_padding_and_activations_by_name():
+    same = nn.Conv3d(1, 1, 3, jf.Rng(0), padding="same")
+    by_number = nn.Conv3d(1, 1, 3, jf.Rng(0), padding=1)
+    assert same.padding == "same"
+    assert same(X[None, None]).tolist() == by_number(X[None, None]).tolist()
+    assert nn.MLP([6, 5, 2], jf.Rng(0), activation="gelu").activation is nn.gelu
+    assert nn.TransformerEncoderLayer(2, 1, jf.Rng(0), activation="tanh").activation is nn.tanh
+    with pytest.raises(ValueError, match=r"'swish'.*silu"):
+        nn.MLP([6, 5, 2], jf.Rng(0), activation="swish")
+
+
+def test_batch_norm_without_momentum_averages_all_batches():
+    norm = nn.BatchNorm1d(6, momentum=None)
+    step = jf.jit(lambda norm, x: norm(x))
+    for shift in (0, 1, 5):
+        step(norm, X + shift)
+    assert_close(norm.running_mean, X.mean(0) + 2)
+
+
+def test_a_model_is_cast_in_place():
+    model = nn.Sequential(jf.Frozen(nn.Linear(6, 2, jf.Rng(0))), nn.BatchNorm1d(2)).eval()
+    run = jf.jit(lambda x: model(x))
+    before = np.asarray(run(X))
+    assert model.to(jf.float64) is model
+    assert [x.dtype for x in jf.tree.leaves(model)] == [jf.float64] * 6 + [jf.int64]
+    assert run(X).dtype == jf.float64
+    assert_close(run(X), before)
+    with pytest.raises(TypeError, match="floating-point"):
+        model.to(jf.int32)
 
 
 def test_recurrent_layers_run_their_cells():

@@ -114,7 +114,7 @@ def bordered(x: Array, *widths: Any, value: Any = 0) -> Array:
 
 
 def conv(x: Array, w: Array, stride: Any = 1, dilation: Any = 1, groups: int = 1) -> Array:
-    terms = "ncxi,oci->nox" if w.ndim == 3 else "ncxyij,ocij->noxy"
+    terms = "nc{0}{1},oc{1}->no{0}".format("xyz"[: w.ndim - 2], "ijk"[: w.ndim - 2])
     parts = np.split(windows(x, w.shape[2:], stride, dilation), groups, 1)
     pairs = zip(parts, np.split(w, groups), strict=True)
     return np.concatenate([np.einsum(terms, part, kernel) for part, kernel in pairs], 1)

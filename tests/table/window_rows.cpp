@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "table/row.hpp"
 
 namespace jiffy::test {
@@ -62,6 +64,16 @@ const Topic kConvolutionRows(
             CALL(conv2d(a, b, {}, {.groups = 3})), "conv(a, b, groups=3)"),
         Row("conv2d, of an empty batch", {numbers({0, 3, 4, 4}), numbers({2, 3, 3, 3})}, kNumbers,
             CALL(conv2d(a, b)), "conv(a, b)"),
+        Row("conv3d", {numbers({2, 4, 3, 4, 5}), numbers({5, 4, 2, 2, 3})}, kNumbers,
+            CALL(conv3d(a, b, {}, {.stride = {1, 2, 1}, .padding = "same"})),
+            "conv(bordered(a, (0, 1), 0, 1), b, (1, 2, 1))"),
+        Row("conv_transpose1d, dilated", {numbers({2, 4, 5}), numbers({4, 3, 5})}, kNumbers,
+            CALL(std::pair(conv_transpose1d(a, b, {}, {.stride = 3, .dilation = 2}),
+                           conv_transpose1d(a, b, {}, {.stride = 2, .dilation = 7}))),
+            "conv_transpose(a, b, 3, 2), conv_transpose(a, b, 2, 7)"),
+        Row("conv_transpose3d", {numbers({1, 5, 1, 2, 5}), numbers({5, 2, 2, 3, 3})}, kNumbers,
+            CALL(conv_transpose3d(a, b, {}, {.stride = {1, 1, 2}})),
+            "conv_transpose(a, b, (1, 1, 2))"),
         Row("conv_transpose1d", {numbers({2, 3, 11}), numbers({3, 5, 3}), numbers({5})}, kNumbers,
             CALL(conv_transpose1d(a, b, c, {.stride = 2})), "conv_transpose(a, b, 2) + c[:, None]"),
         Row("conv_transpose1d, padded beyond the kernel", {numbers({3, 11}), numbers({3, 2, 2})},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "jiffy/ops/elementwise.hpp"
 
@@ -35,5 +36,8 @@ Tensor log_softmax(const Tensor& input, const Axes& axes = -1);
 /// Over every axis, or those given.
 Tensor logsumexp(const Tensor& input);
 Tensor logsumexp(const Tensor& input, const Axes& axes, bool keepdims = false);
+
+/// One of the elementwise functions above, by its name, with any second parameter at its default.
+Activation activation_named(std::string_view name);
 
 }  // namespace jiffy::nn

@@ -26,10 +26,10 @@ Tensor scaled_dot_product_attention(const Tensor& query, const Tensor& key, cons
 /// All that are given apply together. As in PyTorch's layers, and unlike in `AttentionOptions`, a
 /// bool is true for what is left out.
 struct AttentionMasks {
-  /// [queries, keys], or a shape that broadcasts to [batch, heads, queries, keys] and has all its
-  /// axes. Floats are added to the scores.
+  /// [queries, keys], [batch * heads, queries, keys], or a shape that broadcasts to [batch, heads,
+  /// queries, keys] and has all its axes. Floats are added to the scores.
   std::optional<Tensor> attn_mask = {};
-  /// [batch, keys] bools, true for a key that is only padding.
+  /// [batch, keys]: true for a key that is only padding, or floats to add to its scores.
   std::optional<Tensor> key_padding_mask = {};
   bool is_causal = false;
 };

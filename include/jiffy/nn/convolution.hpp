@@ -7,14 +7,14 @@
 #include "jiffy/ops/random.hpp"
 #include "jiffy/tensor/tree.hpp"
 
-// The layers of `conv1d`, `conv2d` and their transposes, which describe the options. Each starts
+// The layers of `conv1d` to `conv3d` and their transposes, which describe the options. Each starts
 // uniform within 1 / sqrt(fan in) of zero.
 
 namespace jiffy::nn {
 
 struct ConvLayerOptions {
   PerAxis stride = 1;
-  PerAxis padding = 0;
+  Padding padding = 0;
   PerAxis dilation = 1;
   std::int64_t groups = 1;
   bool bias = true;
@@ -28,7 +28,7 @@ struct Conv {
   /// [outputs].
   std::optional<Tensor> bias;
   PerAxis stride = 1;
-  PerAxis padding = 0;
+  Padding padding = 0;
   PerAxis dilation = 1;
   std::int64_t groups = 1;
   JIFFY_FIELDS(weight, bias, stride, padding, dilation, groups);
@@ -41,6 +41,7 @@ struct Conv {
 };
 using Conv1d = Conv<1>;
 using Conv2d = Conv<2>;
+using Conv3d = Conv<3>;
 
 struct ConvTransposeLayerOptions {
   PerAxis stride = 1;
@@ -73,6 +74,7 @@ struct ConvTranspose {
 };
 using ConvTranspose1d = ConvTranspose<1>;
 using ConvTranspose2d = ConvTranspose<2>;
+using ConvTranspose3d = ConvTranspose<3>;
 
 /// For `Sequential`, which finds the number of input channels.
 template <int Dimensions>
@@ -85,6 +87,7 @@ struct LazyConv {
 };
 using LazyConv1d = LazyConv<1>;
 using LazyConv2d = LazyConv<2>;
+using LazyConv3d = LazyConv<3>;
 
 template <int Dimensions>
 struct LazyConvTranspose {
@@ -96,5 +99,6 @@ struct LazyConvTranspose {
 };
 using LazyConvTranspose1d = LazyConvTranspose<1>;
 using LazyConvTranspose2d = LazyConvTranspose<2>;
+using LazyConvTranspose3d = LazyConvTranspose<3>;
 
 }  // namespace jiffy::nn

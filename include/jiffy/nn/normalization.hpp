@@ -56,11 +56,47 @@ struct RMSNorm {
   Tensor operator()(const Tensor& x) const;
 };
 
+struct GroupNormOptions {
+  /// Added to the variance.
+  double epsilon = 1e-5;
+  /// Whether there are a weight and a bias.
+  bool affine = true;
+  DType dtype = float32;
+};
+
+/// Gives each group of channels of each sample of [batch, channels, extents...] a mean of 0 and a
+/// variance of 1, and then scales and shifts each channel.
+struct GroupNorm {
+  std::optional<Tensor> weight;
+  std::optional<Tensor> bias;
+  std::int64_t num_groups = 1;
+  std::int64_t num_channels = 1;
+  double epsilon = 1e-5;
+  JIFFY_FIELDS(weight, bias, num_groups, num_channels, epsilon);
+
+  GroupNorm() = default;
+  GroupNorm(std::int64_t groups, std::int64_t channels, const GroupNormOptions& options = {});
+
+  Tensor operator()(const Tensor& x) const;
+};
+
+/// The share that each batch has in running statistics. With `std::nullopt`, all have equal shares.
+struct Momentum {
+  Momentum(double fixed) : share(fixed) {}
+  Momentum(std::nullopt_t /*none*/) {}
+
+  std::optional<double> share;
+
+  template <class Self, class V>
+  static void jiffy_walk(Self& self, V& visitor, bool /*frozen*/) {
+    self.share ? detail::walk(*self.share, visitor) : detail::walk_text("none", visitor);
+  }
+};
+
 struct BatchNormOptions {
   /// Added to the variance.
   double epsilon = 1e-5;
-  /// The share that each batch has in the running statistics.
-  double momentum = 0.1;
+  Momentum momentum = 0.1;
   /// Whether there are a weight and a bias.
   bool affine = true;
   DType dtype = float32;
@@ -68,7 +104,7 @@ struct BatchNormOptions {
 
 /// Normalises each channel: by the batch's statistics in training, and by the running ones
 /// otherwise. The input is [batch, channels] or [batch, channels, length] for `BatchNorm1d`, and
-/// [batch, channels, height, width] for `BatchNorm2d`.
+/// has two extents after the channels for `BatchNorm2d`, and three for `BatchNorm3d`.
 template <int Dimensions>
 struct BatchNorm {
   std::optional<Tensor> weight;
@@ -77,7 +113,7 @@ struct BatchNorm {
   Frozen<Tensor> running_var;
   Frozen<Tensor> num_batches_tracked;
   double epsilon = 1e-5;
-  double momentum = 0.1;
+  Momentum momentum = 0.1;
   Training training;
   JIFFY_FIELDS(weight, bias, running_mean, running_var, num_batches_tracked, epsilon, momentum,
                training);
@@ -92,6 +128,7 @@ struct BatchNorm {
 };
 using BatchNorm1d = BatchNorm<1>;
 using BatchNorm2d = BatchNorm<2>;
+using BatchNorm3d = BatchNorm<3>;
 
 /// For `Sequential`. These two normalise the last axis.
 struct LazyLayerNorm {
@@ -107,6 +144,13 @@ struct LazyRMSNorm {
 };
 
 /// For `Sequential`, which finds the number of channels.
+struct LazyGroupNorm {
+  std::int64_t groups = 1;
+  GroupNormOptions options = {};
+
+  GroupNorm build(const Tensor& example, Rng& rng) const;
+};
+
 template <int Dimensions>
 struct LazyBatchNorm {
   BatchNormOptions options = {};
@@ -115,5 +159,6 @@ struct LazyBatchNorm {
 };
 using LazyBatchNorm1d = LazyBatchNorm<1>;
 using LazyBatchNorm2d = LazyBatchNorm<2>;
+using LazyBatchNorm3d = LazyBatchNorm<3>;
 
 }  // namespace jiffy::nn

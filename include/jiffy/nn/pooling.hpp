@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "jiffy/ops/convolution.hpp"
@@ -17,11 +18,12 @@ struct MaxPool {
   JIFFY_FIELDS(kernel_size, options.stride, options.padding, options.dilation, options.ceil_mode);
 
   Tensor operator()(const Tensor& x) const {
-    return (Dimensions == 1 ? max_pool1d : max_pool2d)(x, kernel_size, options);
+    return std::array{max_pool1d, max_pool2d, max_pool3d}[Dimensions - 1](x, kernel_size, options);
   }
 };
 using MaxPool1d = MaxPool<1>;
 using MaxPool2d = MaxPool<2>;
+using MaxPool3d = MaxPool<3>;
 
 template <int Dimensions>
 struct AvgPool {
@@ -31,11 +33,48 @@ struct AvgPool {
                options.count_include_pad);
 
   Tensor operator()(const Tensor& x) const {
-    return (Dimensions == 1 ? avg_pool1d : avg_pool2d)(x, kernel_size, options);
+    return std::array{avg_pool1d, avg_pool2d, avg_pool3d}[Dimensions - 1](x, kernel_size, options);
   }
 };
 using AvgPool1d = AvgPool<1>;
 using AvgPool2d = AvgPool<2>;
+using AvgPool3d = AvgPool<3>;
+
+template <int Dimensions>
+struct AdaptiveMaxPool {
+  PerAxis output_size = {};
+  JIFFY_FIELDS(output_size);
+
+  Tensor operator()(const Tensor& x) const {
+    return std::array{adaptive_max_pool1d, adaptive_max_pool2d,
+                      adaptive_max_pool3d}[Dimensions - 1](x, output_size);
+  }
+};
+using AdaptiveMaxPool1d = AdaptiveMaxPool<1>;
+using AdaptiveMaxPool2d = AdaptiveMaxPool<2>;
+using AdaptiveMaxPool3d = AdaptiveMaxPool<3>;
+
+template <int Dimensions>
+struct AdaptiveAvgPool {
+  PerAxis output_size = {};
+  JIFFY_FIELDS(output_size);
+
+  Tensor operator()(const Tensor& x) const {
+    return std::array{adaptive_avg_pool1d, adaptive_avg_pool2d,
+                      adaptive_avg_pool3d}[Dimensions - 1](x, output_size);
+  }
+};
+using AdaptiveAvgPool1d = AdaptiveAvgPool<1>;
+using AdaptiveAvgPool2d = AdaptiveAvgPool<2>;
+using AdaptiveAvgPool3d = AdaptiveAvgPool<3>;
+
+/// Applies `interpolate`: `nn::Upsample{{.scale_factor = {2}}}`.
+struct Upsample {
+  InterpolateOptions options = {};
+  JIFFY_FIELDS(options.size, options.scale_factor, options.mode, options.align_corners);
+
+  Tensor operator()(const Tensor& x) const { return interpolate(x, options); }
+};
 
 /// By default it joins every axis but the batch's.
 struct Flatten {

@@ -2,6 +2,7 @@
 
 #include <type_traits>
 
+#include "jiffy/ops/elementwise.hpp"
 #include "jiffy/tensor/tree.hpp"
 
 namespace jiffy::nn {
@@ -41,6 +42,20 @@ void set_training(Model& model, bool training) {
     }
   } visitor{{}, training};
   detail::walk(model, visitor);
+}
+
+/// Converts every floating-point tensor in a tree, `Frozen` ones too, as PyTorch's
+/// `model.to(dtype)` does. Make the optimiser afterwards.
+template <class Model>
+void set_dtype(Model& model, DType dtype) {
+  static_assert(!std::is_const_v<Model>, "set_dtype changes the model, so it cannot be const");
+  if (!is_floating(dtype)) {
+    throw Error("set_dtype: the dtype must be floating-point, not " + to_string(dtype),
+                Error::Kind::type);
+  }
+  detail::each_leaf(model, [&](Tensor& leaf, bool /*frozen*/) {
+    if (is_floating(leaf.dtype())) detail::set_leaf(leaf, astype(leaf, dtype));
+  });
 }
 
 }  // namespace jiffy::nn

@@ -5,6 +5,7 @@ A layer's constructor takes an `Rng` after its sizes.
 
 from jiffy._elementwise import tanh as tanh
 from jiffy.nn import init as init
+from jiffy.nn._activation_layers import *
 from jiffy.nn._activations import *
 from jiffy.nn._attention import *
 from jiffy.nn._convolution import *

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from jiffy import _core
 from jiffy._dtypes import DTypeLike, float32
 from jiffy._random import Rng
 from jiffy._tensor import Tensor, TensorLike
+from jiffy.nn._activation_layers import Activation, activation_named
 from jiffy.nn._activations import relu
 from jiffy.nn._dense import Linear
 from jiffy.nn._dropout import Dropout
@@ -107,7 +107,7 @@ class TransformerEncoderLayer(Module):
         *,
         dim_feedforward: int = 2048,
         dropout: float = 0.1,
-        activation: Callable[[Tensor], Tensor] = relu,
+        activation: Activation | str = relu,
         layer_norm_epsilon: float = 1e-5,
         batch_first: bool = False,
         norm_first: bool = False,
@@ -119,7 +119,9 @@ class TransformerEncoderLayer(Module):
         fields = _with_parts(fields, self_attn=MultiheadAttention, dropout=Dropout)
         fields = _with_parts(fields, linear1=Linear, linear2=Linear)
         self._set_fields(_with_parts(fields, norm1=LayerNorm, norm2=LayerNorm))
-        self.activation = activation
+        self.activation = (
+            activation_named(activation) if isinstance(activation, str) else activation
+        )
 
     def __call__(
         self,

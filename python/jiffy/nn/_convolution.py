@@ -1,4 +1,4 @@
-"""The layers of `conv1d`, `conv2d` and their transposes, which describe the arguments."""
+"""The layers of `conv1d` to `conv3d` and their transposes, which describe the arguments."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ from jiffy._dtypes import DTypeLike, float32
 from jiffy._random import Rng
 from jiffy._tensor import Shape, Tensor, TensorLike
 from jiffy.nn._module import Module
+from jiffy.nn._windows import Padding
 
-__all__ = ["Conv1d", "Conv2d", "ConvTranspose1d", "ConvTranspose2d"]
+__all__ = ["Conv1d", "Conv2d", "Conv3d", "ConvTranspose1d", "ConvTranspose2d", "ConvTranspose3d"]
 
 
 class _Convolution(Module):
@@ -21,7 +22,7 @@ class _Convolution(Module):
     weight: Tensor
     bias: Tensor | None
     stride: Shape
-    padding: Shape
+    padding: Padding
     dilation: Shape
     groups: int
 
@@ -35,7 +36,7 @@ class _Conv(_Convolution):
         rng: Rng,
         *,
         stride: Shape = 1,
-        padding: Shape = 0,
+        padding: Padding = 0,
         dilation: Shape = 1,
         groups: int = 1,
         bias: bool = True,
@@ -90,6 +91,12 @@ class Conv2d(_Conv):
     _make, _apply = _core.Conv2d, _core.conv2d
 
 
+class Conv3d(_Conv):
+    """A convolution of [batch, channels, depth, height, width]."""
+
+    _make, _apply = _core.Conv3d, _core.conv3d
+
+
 class ConvTranspose1d(_ConvTranspose):
     """A transposed convolution of [batch, channels, length]."""
 
@@ -100,3 +107,9 @@ class ConvTranspose2d(_ConvTranspose):
     """A transposed convolution of [batch, channels, height, width]."""
 
     _make, _apply = _core.ConvTranspose2d, _core.conv_transpose2d
+
+
+class ConvTranspose3d(_ConvTranspose):
+    """A transposed convolution of [batch, channels, depth, height, width]."""
+
+    _make, _apply = _core.ConvTranspose3d, _core.conv_transpose3d

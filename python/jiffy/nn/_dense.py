@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from jiffy import _core
 from jiffy._dtypes import DTypeLike, float32
 from jiffy._random import Rng
 from jiffy._tensor import Tensor, TensorLike
+from jiffy.nn._activation_layers import Activation, activation_named
 from jiffy.nn._activations import relu
 from jiffy.nn._module import Module
 
@@ -46,12 +47,14 @@ class MLP(Module):
         widths: Sequence[int],
         rng: Rng,
         *,
-        activation: Callable[[Tensor], Tensor] | None = relu,
+        activation: Activation | str | None = relu,
         bias: bool = True,
         dtype: DTypeLike = float32,
     ) -> None:
         self.layers = [Linear._from_fields(each) for each in _core.MLP(widths, rng, bias, dtype)]
-        self.activation = activation
+        self.activation = (
+            activation_named(activation) if isinstance(activation, str) else activation
+        )
 
     def __call__(self, x: TensorLike) -> Tensor:
         y = self.layers[0](x)

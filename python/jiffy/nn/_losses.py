@@ -15,6 +15,7 @@ __all__ = [
     "huber_loss",
     "l1_loss",
     "mse_loss",
+    "nll_loss",
     "one_hot",
 ]
 
@@ -41,10 +42,18 @@ def hinge_loss(score: TensorLike, target: TensorLike, *, reduction: _Reduction =
 
 
 def binary_cross_entropy_with_logits(
-    logits: TensorLike, target: TensorLike, *, reduction: _Reduction = "mean"
+    logits: TensorLike,
+    target: TensorLike,
+    *,
+    reduction: _Reduction = "mean",
+    weight: TensorLike | None = None,
+    pos_weight: TensorLike | None = None,
 ) -> Tensor:
-    """Sigmoid cross-entropy, for targets from 0 to 1."""
-    return _core.binary_cross_entropy_with_logits(logits, target, reduction)
+    """Sigmoid cross-entropy, for targets from 0 to 1.
+
+    `weight` multiplies each loss, and `pos_weight` only its part for the positive class.
+    """
+    return _core.binary_cross_entropy_with_logits(logits, target, reduction, weight, pos_weight)
 
 
 def huber_loss(
@@ -64,12 +73,31 @@ def cross_entropy(
     *,
     reduction: _Reduction = "mean",
     axis: int | None = None,
+    weight: TensorLike | None = None,
+    ignore_index: int | None = None,
+    label_smoothing: float = 0.0,
 ) -> Tensor:
     """Softmax cross-entropy. The target is an integer for each sample, or each class's probability.
 
     `axis` holds the classes. It is the last, and must be given for logits of over two axes.
+    `weight` has a number for each class. Samples whose target is `ignore_index` do not count.
+    `label_smoothing` is the share of each target that is spread evenly over the classes.
     """
-    return _core.cross_entropy(logits, target, reduction, axis)
+    settings = reduction, axis, weight, ignore_index, label_smoothing
+    return _core.cross_entropy(logits, target, *settings)
+
+
+def nll_loss(
+    log_probabilities: TensorLike,
+    target: TensorLike,
+    *,
+    reduction: _Reduction = "mean",
+    axis: int | None = None,
+    weight: TensorLike | None = None,
+    ignore_index: int | None = None,
+) -> Tensor:
+    """As `cross_entropy`, from the logarithms of the probabilities."""
+    return _core.nll_loss(log_probabilities, target, reduction, axis, weight, ignore_index, 0.0)
 
 
 def one_hot(labels: TensorLike, num_classes: int, *, dtype: DTypeLike = float32) -> Tensor:

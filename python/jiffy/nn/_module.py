@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, Self
 
-from jiffy import tree
+from jiffy import _core, tree
+from jiffy._dtypes import DTypeLike, isdtype
 from jiffy._hidden import check_nothing_is_hidden
 from jiffy._record import Layer
+from jiffy._tensor import Tensor
 
 __all__ = ["Module"]
 
@@ -55,6 +57,16 @@ class Module(Layer):
     def eval(self) -> Self:
         """`train(False)`."""
         return self.train(False)
+
+    def to(self, dtype: DTypeLike) -> Self:
+        """Converts every floating-point tensor inside, in place. Make the optimiser afterwards."""
+        if not isdtype(dtype, "real floating"):
+            raise TypeError(f"to: the dtype must be floating-point, not {dtype}")
+        leaves, structure = tree.flatten(self)
+        check_nothing_is_hidden("to", structure, leaves)
+        floats = [x for x in leaves if isinstance(x, Tensor) and isdtype(x.dtype, "real floating")]
+        _core.assign_state("to", floats, [x.astype(dtype) for x in floats])
+        return self
 
     @classmethod
     def _from_fields(cls, fields: dict[str, Any]) -> Self:

@@ -10,7 +10,7 @@ from jiffy._dtypes import DTypeLike, float32
 from jiffy._tensor import Shape, Tensor, TensorLike
 from jiffy.nn._module import Module
 
-__all__ = ["BatchNorm1d", "BatchNorm2d", "LayerNorm", "RMSNorm"]
+__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GroupNorm", "LayerNorm", "RMSNorm"]
 
 
 class LayerNorm(Module):
@@ -59,6 +59,30 @@ class RMSNorm(Module):
         return _core.call_rms_norm(self, x)
 
 
+class GroupNorm(Module):
+    """Normalises each group of channels of each sample of [batch, channels, *extents]."""
+
+    weight: Tensor | None
+    bias: Tensor | None
+    num_groups: int
+    num_channels: int
+    epsilon: float
+
+    def __init__(
+        self,
+        num_groups: int,
+        num_channels: int,
+        *,
+        epsilon: float = 1e-5,
+        affine: bool = True,
+        dtype: DTypeLike = float32,
+    ) -> None:
+        self._set_fields(_core.GroupNorm(num_groups, num_channels, epsilon, affine, dtype))
+
+    def __call__(self, x: TensorLike) -> Tensor:
+        return _core.call_group_norm(self, x)
+
+
 class _BatchNorm(Module):
     _frozen_fields = ("running_mean", "running_var", "num_batches_tracked")
     _make: ClassVar[Callable[..., dict[str, Any]]]
@@ -70,14 +94,14 @@ class _BatchNorm(Module):
     running_var: Tensor
     num_batches_tracked: Tensor
     epsilon: float
-    momentum: float
+    momentum: float | None
 
     def __init__(
         self,
         num_features: int,
         *,
         epsilon: float = 1e-5,
-        momentum: float = 0.1,
+        momentum: float | None = 0.1,
         affine: bool = True,
         dtype: DTypeLike = float32,
     ) -> None:
@@ -91,6 +115,7 @@ class BatchNorm1d(_BatchNorm):
     """Normalises each channel of [batch, channels] or [batch, channels, length].
 
     In training it uses the batch's statistics, and updates the running ones that it uses otherwise.
+    `momentum` is each batch's share in those. With None, all batches have equal shares.
     """
 
     _make, _apply = _core.BatchNorm1d, _core.call_batch_norm1d
@@ -100,3 +125,9 @@ class BatchNorm2d(_BatchNorm):
     """As `BatchNorm1d`, for [batch, channels, height, width]."""
 
     _make, _apply = _core.BatchNorm2d, _core.call_batch_norm2d
+
+
+class BatchNorm3d(_BatchNorm):
+    """As `BatchNorm1d`, for [batch, channels, depth, height, width]."""
+
+    _make, _apply = _core.BatchNorm3d, _core.call_batch_norm3d

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 #include "base/fail.hpp"
-#include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/manipulation.hpp"
-#include "ops/windows/sliding.hpp"
+#include "ops/indexing/along_axis.hpp"
+#include "ops/windows/overlap.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
@@ -74,6 +75,24 @@ class Convolution {
     return finished(detail::contract(windows, weight, labels(), shape.size()));
   }
 
+  /// Its transpose, for a weight of [group, in, out, kernel extents...]. A slide's `before` and
+  /// `after` are cut off the result; a negative one adds zeros.
+  Tensor spread(const Tensor& input, const Tensor& weight, std::vector<Slide> slides) const {
+    const std::size_t in_axis = channel_axis_ + 1;
+    Tensor sums = detail::overlap_products(expand_dims(input, in_axis + 1),
+                                           channel_axis_ == 0 ? weight : expand_dims(weight, 0),
+                                           axis_bit(in_axis), slides);
+    for (Slide& slide : slides) {
+      const std::int64_t start = std::exchange(slide.before, 0);
+      const std::int64_t stretch = sums.shape()[++slide.axis];
+      const std::int64_t extent = stretch - start - slide.after;
+      const std::int64_t kept = std::clamp<std::int64_t>(stretch - start, 0, extent);
+      sums = detail::range_along(sums, slide.axis, std::min(start, stretch), kept);
+      slide.after = extent - kept;
+    }
+    return finished(detail::padded(operation_, sums, slides));
+  }
+
  private:
   /// The result is [batch, group, out, extents...]. `in` and the kernel's axes are summed over.
   graph::Attributes labels() const {
@@ -101,7 +120,9 @@ class Convolution {
         fail("{}: the bias must have shape [{}], one for each output channel, not {}", operation_,
              shape[channel_axis_], bias_->shape());
       }
-      sums += expand_dims(grouped(*bias_, 0), count_ == 1 ? Axes{-1} : Axes{-2, -1});
+      Shape along_channels{groups_, shape[channel_axis_] / groups_};
+      along_channels.resize(2 + count_, 1);
+      sums += detail::reshape(grouped(*bias_, 0), along_channels);
     }
     return detail::reshape(detail::convert(sums, dtype_), shape);
   }
@@ -116,80 +137,107 @@ class Convolution {
 
 Dims kernel_extents(const Tensor& weight) { return Dims(weight.shape()).subspan(2); }
 
-Tensor convolve(const char* operation, std::size_t count, const Tensor& x, const Tensor& weight,
-                const std::optional<Tensor>& bias, const ConvOptions& options) {
+std::size_t kernel_rank(const char* operation, const Tensor& weight) {
+  if (weight.ndim() >= 2) return weight.shape().size() - 2;
+  fail("{}: the weight needs two axes of channels, but its shape is {}", operation, weight.shape());
+}
+
+Tensor convolution_along(const char* operation, std::size_t count, const Tensor& x,
+                         const Tensor& weight, const std::optional<Tensor>& bias,
+                         const ConvOptions& options) {
   const Convolution convolution(operation, count, x, weight, bias, options.groups);
   const Tensor input = convolution.grouped_input(x, weight, weight.shape(1));
-  const std::vector<Slide> slides = detail::slides_of(
-      operation, x, kernel_extents(weight), options.stride, options.dilation, options.padding);
+  std::vector<Slide> slides =
+      detail::slides_of(operation, x, kernel_extents(weight), options.stride, options.dilation,
+                        options.padding.widths.value_or(0));
+  for (Slide& slide : slides) {
+    const std::int64_t extent = x.shape()[slide.axis];
+    if (options.padding.widths || extent == 0) continue;
+    const std::int64_t last_start = (extent - 1) / slide.stride * slide.stride;
+    const std::int64_t width = std::max<std::int64_t>(last_start + slide.reach() - extent, 0);
+    slide.before = width / 2;
+    slide.after = width - slide.before;
+  }
   detail::check_windows_fit(operation, x, slides);
   return convolution.correlate(input, convolution.grouped(weight, 0), slides);
 }
 
-/// Spreads the input out by the stride, among enough zeros for every window that meets it, less the
-/// padding. A convolution of that with the flipped weight is the transpose.
-Tensor convolve_transposed(const char* operation, std::size_t count, const Tensor& x,
-                           const Tensor& weight, const std::optional<Tensor>& bias,
-                           const ConvTransposeOptions& options) {
+Tensor transposed_convolution_along(const char* operation, std::size_t count, const Tensor& x,
+                                    const Tensor& weight, const std::optional<Tensor>& bias,
+                                    const ConvTransposeOptions& options) {
   const Convolution convolution(operation, count, x, weight, bias, options.groups);
   const Tensor input = convolution.grouped_input(x, weight, weight.shape(0) / options.groups);
   std::vector<Slide> slides = detail::slides_of(operation, x, kernel_extents(weight),
                                                 options.stride, options.dilation, options.padding);
   const PerAxis extra =
       detail::for_each_axis(operation, "output_padding", options.output_padding, count, 0);
-
-  Shape shape = input.shape();
-  std::vector<Index> places = {ellipsis};
-  std::vector<Index> kept = {ellipsis};
-  Axes kernel_axes;
+  Shape stretches = x.shape();
+  stretches[stretches.size() - count - 1] = weight.shape(1) * options.groups;
   for (std::size_t at = 0; at < count; ++at) {
     Slide& slide = slides[at];
     if (extra[at] >= std::max(slide.stride, slide.dilation)) {
       fail("{}: output_padding must be less than the stride or the dilation ({} and {}), not {}",
            operation, slide.stride, slide.dilation, extra[at]);
     }
-    const std::int64_t spread = detail::stretched(x.shape()[slide.axis], slide.stride);
-    const std::int64_t margin = slide.reach() - 1 - slide.before;
-    if (x.shape()[slide.axis] == 0 || spread + 2 * margin + extra[at] < slide.reach()) {
+    const std::int64_t extent = x.shape()[slide.axis];
+    stretches[slide.axis] = detail::stretched(extent, slide.stride) + slide.reach() - 1;
+    slide.after -= extra[at];
+    if (extent == 0 || stretches[slide.axis] <= slide.before + slide.after) {
       fail("{}: with padding {}, axis {} of shape {} leaves no result", operation, slide.before,
            slide.axis, x.shape());
     }
-    // Padding beyond the kernel's reach cuts off part of the input.
-    const std::int64_t added = std::max<std::int64_t>(margin, 0);
-    const std::int64_t cut = added - margin;
-    shape[slide.axis + 1] = spread + 2 * added + extra[at];
-    places.emplace_back(slice(added, added + spread, slide.stride));
-    kept.emplace_back(slice(cut, shape[slide.axis + 1] - cut));
-    kernel_axes.push_back(-1 - static_cast<std::int64_t>(at));
-    slide = {.axis = slide.axis, .size = slide.size, .dilation = slide.dilation};
   }
-  check_shape(operation, shape);
-  Tensor spread_out = zeros(shape, input.dtype());
-  spread_out.at(places) = input;
-  const Tensor flipped = flip(detail::move_axes(convolution.grouped(weight, 0), 1, 2), kernel_axes);
-  return convolution.correlate(spread_out(kept), flipped, slides);
+  check_shape(operation, stretches);
+  return convolution.spread(input, convolution.grouped(weight, 0), slides);
 }
 
 }  // namespace
 
+Padding::Padding(std::string_view name) {
+  if (name == "valid") widths = 0;
+  if (!widths && name != "same")
+    fail(R"(the padding must be numbers, "same" or "valid", not "{}")", name);
+}
+
 Tensor conv1d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
               const ConvOptions& options) {
-  return convolve("conv1d", 1, x, weight, bias, options);
+  return convolution_along("conv1d", 1, x, weight, bias, options);
 }
 
 Tensor conv2d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
               const ConvOptions& options) {
-  return convolve("conv2d", 2, x, weight, bias, options);
+  return convolution_along("conv2d", 2, x, weight, bias, options);
+}
+
+Tensor conv3d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
+              const ConvOptions& options) {
+  return convolution_along("conv3d", 3, x, weight, bias, options);
+}
+
+Tensor conv_nd(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
+               const ConvOptions& options) {
+  return convolution_along("conv_nd", kernel_rank("conv_nd", weight), x, weight, bias, options);
 }
 
 Tensor conv_transpose1d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
                         const ConvTransposeOptions& options) {
-  return convolve_transposed("conv_transpose1d", 1, x, weight, bias, options);
+  return transposed_convolution_along("conv_transpose1d", 1, x, weight, bias, options);
 }
 
 Tensor conv_transpose2d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
                         const ConvTransposeOptions& options) {
-  return convolve_transposed("conv_transpose2d", 2, x, weight, bias, options);
+  return transposed_convolution_along("conv_transpose2d", 2, x, weight, bias, options);
+}
+
+Tensor conv_transpose3d(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
+                        const ConvTransposeOptions& options) {
+  return transposed_convolution_along("conv_transpose3d", 3, x, weight, bias, options);
+}
+
+Tensor conv_transpose_nd(const Tensor& x, const Tensor& weight, const std::optional<Tensor>& bias,
+                         const ConvTransposeOptions& options) {
+  return transposed_convolution_along("conv_transpose_nd", kernel_rank("conv_transpose_nd", weight),
+                                      x, weight, bias, options);
 }
 
 }  // namespace jiffy

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "base/fail.hpp"
@@ -8,8 +9,10 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/dtypes.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
+#include "ops/indexing/along_axis.hpp"
 #include "ops/windows/sliding.hpp"
 #include "tensor/complex.hpp"
 #include "tensor/record.hpp"
@@ -18,6 +21,11 @@ namespace jiffy {
 namespace {
 
 using detail::Slide;
+
+void check_has_elements(const char* operation, const Tensor& x, std::size_t axis) {
+  if (x.shape()[axis] == 0)
+    fail("{}: axis {} of shape {} holds no elements to pool", operation, axis, x.shape());
+}
 
 /// Each slide's `after` is as much border as its last window needs.
 std::vector<Slide> pooling_slides(const char* operation, std::size_t count, const Tensor& x,
@@ -32,9 +40,7 @@ std::vector<Slide> pooling_slides(const char* operation, std::size_t count, cons
       fail("{}: padding must be at most half the kernel_size of {}, not {}", operation, slide.size,
            slide.before);
     }
-    if (x.shape()[slide.axis] == 0) {
-      fail("{}: axis {} of shape {} holds no elements to pool", operation, slide.axis, x.shape());
-    }
+    check_has_elements(operation, x, slide.axis);
     const std::int64_t end = slide.before + x.shape()[slide.axis];
     const std::int64_t room =
         end + slide.after - slide.reach() + (options.ceil_mode ? slide.stride - 1 : 0);
@@ -82,11 +88,15 @@ Tensor first_maximum(const Tensor& x, const Slide& slide) {
   return slide.size % 2 == 0 ? best : first_greater(best, places(slide.size - 1, 1)(0));
 }
 
+void check_ordered(const char* operation, DType dtype) {
+  detail::refuse_complex(operation, dtype);
+  if (dtype == bool_)
+    fail(Error::Kind::type, "{}: not defined for bool; convert with astype", operation);
+}
+
 Tensor max_pool(const char* operation, std::size_t count, const Tensor& x,
                 const PerAxis& kernel_size, const MaxPoolOptions& options) {
-  detail::refuse_complex(operation, x.dtype());
-  if (x.dtype() == bool_)
-    fail(Error::Kind::type, "{}: not defined for bool; convert with astype", operation);
+  check_ordered(operation, x.dtype());
   const std::vector<Slide> slides = pooling_slides(operation, count, x, kernel_size, options);
   Tensor best = detail::padded(operation, x, slides, {.constant_value = lowest_value(x.dtype())});
   // One axis at a time does less work. With the last one first, ties go by row-major order.
@@ -109,8 +119,8 @@ Tensor avg_pool(const char* operation, std::size_t count, const Tensor& x,
       {.stride = options.stride, .padding = options.padding, .ceil_mode = options.ceil_mode});
   const DType dtype = is_inexact(x.dtype()) ? x.dtype() : float32;
   const Tensor whole = detail::padded(operation, detail::widened(astype(x, dtype)), slides);
-  const Tensor sums =
-      sum(detail::windows_of(operation, whole, slides), count == 1 ? Axes{-1} : Axes{-2, -1});
+  const Tensor sums = detail::reduce(graph::Fn::add, detail::windows_of(operation, whole, slides),
+                                     all_axes(count) << whole.shape().size());
   Tensor divisor = 1;
   for (const Slide& slide : slides) {
     const std::int64_t end = slide.before + x.shape()[slide.axis];
@@ -122,7 +132,106 @@ Tensor avg_pool(const char* operation, std::size_t count, const Tensor& x,
   return astype(sums / divisor, dtype);
 }
 
+/// The windows of an adaptive pool along one axis.
+class AdaptiveWindows {
+ public:
+  AdaptiveWindows(const char* operation, const Tensor& x, std::size_t axis, std::int64_t count)
+      : axis_(axis) {
+    check_has_elements(operation, x, axis);
+    const std::int64_t extent = x.shape()[axis];
+    check_shape(operation, {extent, count});
+    for (std::int64_t at = 0; at < count; ++at) {
+      starts_.push_back(at * extent / count);
+      sizes_.push_back(ceil_div((at + 1) * extent, count) - starts_.back());
+    }
+  }
+
+  /// Nothing, unless the windows are alike and evenly spaced.
+  std::optional<Slide> as_slide() const {
+    const std::int64_t stride = starts_.size() > 1 ? starts_[1] : sizes_[0];
+    for (std::size_t at = 0; at < starts_.size(); ++at) {
+      if (stride == 0 || starts_[at] != static_cast<std::int64_t>(at) * stride ||
+          sizes_[at] != sizes_[0])
+        return std::nullopt;
+    }
+    return Slide{axis_, sizes_[0], stride};
+  }
+
+  /// The axis becomes two: a window's elements, and the windows. A short one repeats its last.
+  Tensor elements_of(const Tensor& x) const {
+    const std::int64_t longest = std::ranges::max(sizes_);
+    std::vector<std::int64_t> places;
+    places.reserve(starts_.size() * static_cast<std::size_t>(longest));
+    for (std::int64_t element = 0; element < longest; ++element) {
+      for (std::size_t at = 0; at < starts_.size(); ++at)
+        places.push_back(starts_[at] + std::min(element, sizes_[at] - 1));
+    }
+    return take(x, asarray(places, {longest, starts_.size()}), static_cast<std::int64_t>(axis_));
+  }
+
+  Tensor maxima(const Tensor& x) const {
+    if (const std::optional<Slide> slide = as_slide()) return first_maximum(x, *slide);
+    const Tensor elements = elements_of(x);
+    return detail::position_along(first_maximum(elements, {axis_, elements.shape()[axis_]}), axis_,
+                                  0);
+  }
+
+  Tensor means(const Tensor& x) const {
+    const Tensor elements = elements_of(x);
+    const std::size_t rank = x.shape().size();
+    const Tensor sizes = detail::laid_along(astype(asarray(sizes_), int32), axis_, rank);
+    const Tensor counter =
+        detail::laid_along(detail::narrow_iota(elements.shape()[axis_]), axis_, rank + 1);
+    return detail::reduce(graph::Fn::add, where(counter < sizes, elements, 0), axis_bit(axis_)) /
+           astype(sizes, x.dtype());
+  }
+
+ private:
+  std::size_t axis_;
+  std::vector<std::int64_t> starts_;
+  std::vector<std::int64_t> sizes_;
+};
+
+std::vector<AdaptiveWindows> adaptive_windows(const char* operation, std::size_t count,
+                                              const Tensor& x, const PerAxis& output_size) {
+  detail::check_image(operation, x, count);
+  std::vector<AdaptiveWindows> all;
+  all.reserve(count);
+  for (const std::int64_t size :
+       detail::for_each_axis(operation, "output_size", output_size, count, 1))
+    all.emplace_back(operation, x, x.shape().size() - count + all.size(), size);
+  return all;
+}
+
+Tensor adaptive_max_pool(const char* operation, std::size_t count, const Tensor& x,
+                         const PerAxis& output_size) {
+  check_ordered(operation, x.dtype());
+  const std::vector<AdaptiveWindows> windows = adaptive_windows(operation, count, x, output_size);
+  Tensor best = x;
+  for (std::size_t at = count; at-- > 0;) best = windows[at].maxima(best);
+  return best;
+}
+
 }  // namespace
+
+Tensor detail::adaptive_avg_pool(const char* operation, std::size_t count, const Tensor& x,
+                                 const PerAxis& output_size) {
+  const DType dtype = is_inexact(x.dtype()) ? x.dtype() : float32;
+  const std::vector<AdaptiveWindows> windows = adaptive_windows(operation, count, x, output_size);
+  PerAxis sizes;
+  PerAxis strides;
+  for (const AdaptiveWindows& each : windows) {
+    const Slide slide = each.as_slide().value_or(Slide{});
+    sizes.push_back(slide.size);
+    strides.push_back(slide.stride);
+  }
+  Tensor means = widened(astype(x, dtype));
+  if (element_count(sizes) > 1) means = avg_pool(operation, count, means, sizes, {strides});
+  for (const AdaptiveWindows& each : windows) {
+    if (!each.as_slide()) means = each.means(means);
+  }
+  return astype(means, dtype);
+}
 
 Tensor max_pool1d(const Tensor& x, const PerAxis& kernel_size, const MaxPoolOptions& options) {
   return max_pool("max_pool1d", 1, x, kernel_size, options);
@@ -132,12 +241,44 @@ Tensor max_pool2d(const Tensor& x, const PerAxis& kernel_size, const MaxPoolOpti
   return max_pool("max_pool2d", 2, x, kernel_size, options);
 }
 
+Tensor max_pool3d(const Tensor& x, const PerAxis& kernel_size, const MaxPoolOptions& options) {
+  return max_pool("max_pool3d", 3, x, kernel_size, options);
+}
+
 Tensor avg_pool1d(const Tensor& x, const PerAxis& kernel_size, const AvgPoolOptions& options) {
   return avg_pool("avg_pool1d", 1, x, kernel_size, options);
 }
 
 Tensor avg_pool2d(const Tensor& x, const PerAxis& kernel_size, const AvgPoolOptions& options) {
   return avg_pool("avg_pool2d", 2, x, kernel_size, options);
+}
+
+Tensor avg_pool3d(const Tensor& x, const PerAxis& kernel_size, const AvgPoolOptions& options) {
+  return avg_pool("avg_pool3d", 3, x, kernel_size, options);
+}
+
+Tensor adaptive_max_pool1d(const Tensor& x, const PerAxis& output_size) {
+  return adaptive_max_pool("adaptive_max_pool1d", 1, x, output_size);
+}
+
+Tensor adaptive_max_pool2d(const Tensor& x, const PerAxis& output_size) {
+  return adaptive_max_pool("adaptive_max_pool2d", 2, x, output_size);
+}
+
+Tensor adaptive_max_pool3d(const Tensor& x, const PerAxis& output_size) {
+  return adaptive_max_pool("adaptive_max_pool3d", 3, x, output_size);
+}
+
+Tensor adaptive_avg_pool1d(const Tensor& x, const PerAxis& output_size) {
+  return detail::adaptive_avg_pool("adaptive_avg_pool1d", 1, x, output_size);
+}
+
+Tensor adaptive_avg_pool2d(const Tensor& x, const PerAxis& output_size) {
+  return detail::adaptive_avg_pool("adaptive_avg_pool2d", 2, x, output_size);
+}
+
+Tensor adaptive_avg_pool3d(const Tensor& x, const PerAxis& output_size) {
+  return detail::adaptive_avg_pool("adaptive_avg_pool3d", 3, x, output_size);
 }
 
 }  // namespace jiffy

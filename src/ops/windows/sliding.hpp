@@ -51,4 +51,8 @@ Tensor padded(const char* operation, const Tensor& x, std::span<const Slide> sli
 /// The view that `sliding_window_view` gives, of a tensor that has its border already.
 Tensor windows_of(const char* operation, const Tensor& x, std::span<const Slide> slides);
 
+/// As `adaptive_avg_pool2d`, along `count` axes.
+Tensor adaptive_avg_pool(const char* operation, std::size_t count, const Tensor& x,
+                         const PerAxis& output_size);
+
 }  // namespace jiffy::detail

@@ -1,5 +1,8 @@
 #include "jiffy/ops/windows.hpp"
 
+#include <array>
+#include <string>
+
 #include "base/fail.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "ops/indexing/along_axis.hpp"
@@ -93,7 +96,9 @@ std::vector<Slide> slides_of(const char* operation, const Tensor& x, Dims sizes,
 
 void check_image(const char* operation, const Tensor& x, std::size_t count) {
   if (x.shape().size() != count + 1 && x.shape().size() != count + 2) {
-    const char* extents = count == 1 ? "length" : "height, width";
+    const auto names = std::to_array({"length", "height, width", "depth, height, width"});
+    const std::string extents =
+        count >= 1 && count <= names.size() ? names[count - 1] : fmt::format("{} extents", count);
     fail("{0}: the input must be [batch, channels, {1}] or [channels, {1}], not {2}", operation,
          extents, x.shape());
   }

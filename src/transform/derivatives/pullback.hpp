@@ -22,9 +22,7 @@ Tensor pull_back_view(const graph::View& forward, const Shape& source, const Ten
 Tensor pull_back_contract(Node& node, std::size_t input, const Tensor& t);
 
 /// For an operand that is a view of sliding windows: `total`, plus what the view's *source* gets.
-/// That is another contraction over windows, so the operand's own cotangent, which is many times
-/// larger, is never stored. It has no value where the operand is something else, or that would not
-/// pay.
+/// That is a transposed convolution. It has no value where the operand is something else.
 Tensor pull_back_through_windows(Node& node, std::size_t input, const Tensor& t,
                                  const Tensor& total);
 

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
-#include <utility>
+#include <vector>
 
-#include "jiffy/ops/creation.hpp"
+#include "jiffy/ops/manipulation.hpp"
+#include "ops/windows/overlap.hpp"
 #include "tensor/record.hpp"
 #include "transform/derivatives/pullback.hpp"
 
@@ -45,20 +46,15 @@ struct Transposed {
   Axes result_labels;
 };
 
-/// Two of a view's axes that overlap along one axis of its source.
+/// Two of a view's axes that overlap along one axis of its source: from window to window, which is
+/// an axis of the contraction's result; and within a window, which is summed over.
 struct SlidingAxes {
-  /// From window to window, which is an axis of the contraction's result; and within a window,
-  /// which is summed over.
   std::size_t across;
   std::size_t within;
-  /// The distance from a window's first element to its last, and the elements that all of them
-  /// span.
-  std::int64_t reach;
-  std::int64_t span;
 };
 
-SmallVector<SlidingAxes, 4> slides_of(const View& view, const Shape& shape,
-                                      const Transposed& loops) {
+SmallVector<SlidingAxes, 4> sliding_axes(const View& view, const Shape& shape,
+                                         const Transposed& loops) {
   SmallVector<SlidingAxes, 4> slides;
   AxisSet taken = 0;
   for (std::size_t across = 0; across < shape.size(); ++across) {
@@ -69,11 +65,23 @@ SmallVector<SlidingAxes, 4> slides_of(const View& view, const Shape& shape,
       const std::int64_t reach = std::abs(view.walks[within].step) * (shape[within] - 1);
       const bool is_summed = loops.result_labels[within] >= loops.t.ndim();
       if (!is_summed || view.walks[within].axis != stride.axis || reach < stride.step) continue;
-      slides.push_back({across, within, reach, stride.step * (shape[across] - 1) + reach + 1});
+      slides.push_back({across, within});
       taken |= axis_bit(stride.axis);
     }
   }
   return slides;
+}
+
+/// The axes that have these labels, in this order. One that it lacks has extent 1.
+Tensor in_order_of(const Axes& wanted, const Tensor& x, const Axes& labels) {
+  View order = View::origin(labels.size());
+  Shape shape;
+  for (const std::int64_t label : wanted) {
+    const auto axis = static_cast<std::size_t>(std::ranges::find(labels, label) - labels.begin());
+    shape.push_back(axis < labels.size() ? x.shape()[axis] : 1);
+    order.add_axis(shape.back(), axis);
+  }
+  return view(x, order, shape);
 }
 
 }  // namespace
@@ -82,46 +90,45 @@ Tensor pull_back_contract(Node& node, std::size_t input, const Tensor& t) {
   return Transposed(node, input, t).record();
 }
 
-// Each element of the source meets the windows that hold it. So the cotangent is spread out to the
-// windows' places, with zeros between and around them, and windows slide over that the other way.
 Tensor pull_back_through_windows(Node& node, std::size_t input, const Tensor& t,
                                  const Tensor& total) {
-  // The zeros are multiplied too. Up to this much more arithmetic costs less than the memory would.
-  constexpr double kMaxWaste = 6;
   const Node& operand = *node.inputs[input];
   const Shape& source = operand.inputs[0]->shape;
   View part = View::decode(operand.primitive.attributes, source.size());
-  Transposed loops(node, input, t);
-  const auto slides = slides_of(part, operand.shape, loops);
-  double waste = 1;
-  for (const SlidingAxes& slide : slides) {
-    waste *= static_cast<double>(slide.span) / static_cast<double>(operand.shape[slide.across]);
-  }
-  if (slides.empty() || waste > kMaxWaste || t.shape().size() + slides.size() > kMaxRank) return {};
+  const Transposed loops(node, input, t);
+  const auto pairs = sliding_axes(part, operand.shape, loops);
+  if (pairs.empty()) return {};
 
-  Shape spread_shape = t.shape();
-  Shape windows_shape = t.shape();
-  View places = View::identity(t.shape());
-  View windows = places;
   AxisSet merged = 0;
-  for (const auto& [across, within, reach, span] : slides) {
-    const auto axis = static_cast<std::size_t>(loops.result_labels[across]);
-    const std::int64_t dilation = part.walks[within].step;
-    spread_shape[axis] = span + reach;
-    places.start[axis] = reach;
-    places.walks[axis].step = std::exchange(part.walks[across].step, 1);
-    windows_shape[axis] = span;
-    windows_shape.push_back(operand.shape[within]);
-    windows.start[axis] = dilation > 0 ? reach : 0;
-    windows.walks.push_back({axis, -dilation});
-    loops.t_labels.push_back(loops.result_labels[within]);
-    if (dilation < 0) part.start[part.walks[across].axis] -= reach;
-    merged |= axis_bit(within);
+  for (const auto& [across, within] : pairs) merged |= axis_bit(across) | axis_bit(within);
+  Axes t_order(without_axes(loops.result_labels, merged));
+  AxisSet summed = 0;
+  for (const std::int64_t label : loops.t_labels) {
+    if (std::ranges::count(loops.result_labels, label) > 0) continue;
+    summed |= axis_bit(t_order.size());
+    t_order.push_back(label);
   }
-  loops.t = view(fill(zeros(spread_shape, t.dtype()), places, t), windows, windows_shape);
-  loops.result_labels = Axes(without_axes(loops.result_labels, merged));
+  if (t_order.size() + 3 * pairs.size() > kMaxRank) return {};
+
+  Axes other_order = t_order;
+  Axes reversed;
+  std::vector<Slide> slides;
+  for (const auto& [across, within] : pairs) {
+    const auto [axis, step] = part.walks[within];
+    slides.push_back({axis, operand.shape[within], part.walks[across].step, std::abs(step)});
+    if (step < 0) {
+      part.start[axis] -= slides.back().reach() - 1;
+      reversed.push_back(std::ssize(other_order));
+    }
+    t_order.push_back(loops.result_labels[across]);
+    other_order.push_back(loops.result_labels[within]);
+  }
   part.drop_axes(merged);
-  return pull_back_view(part, source, loops.record(), total);
+  for (const Slide& slide : slides) part.walks.push_back({slide.axis, 1});
+  const Tensor taps = flip(in_order_of(other_order, loops.other, loops.other_labels), reversed);
+  const Tensor sums =
+      overlap_products(in_order_of(t_order, t, loops.t_labels), taps, summed, slides);
+  return pull_back_view(part, source, sums, total);
 }
 
 }  // namespace jiffy::detail

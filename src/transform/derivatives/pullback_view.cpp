@@ -3,9 +3,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <utility>
+#include <vector>
 
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "ops/windows/overlap.hpp"
 #include "tensor/record.hpp"
 #include "transform/derivatives/pullback.hpp"
 
@@ -25,65 +28,60 @@ struct Placed {
     part.drop_axes(repeated);
   }
 
-  /// Drops the axes of extent 1, and makes those that share a source axis neighbours.
-  void follow_source_order() {
-    const auto walks = part.walks;
-    part.walks.clear();
-    View order = View::origin(walks.size());
-    Shape shape;
-    for (std::size_t source = 0; source < part.start.size(); ++source) {
-      for (std::size_t axis = 0; axis < walks.size(); ++axis) {
-        if (!walks[axis].moves() || walks[axis].axis != source) continue;
-        part.walks.push_back(walks[axis]);
-        shape.push_back(t.shape()[axis]);
-        order.add_axis(shape.back(), axis);
-      }
-    }
-    t = view(t, order, shape);
+  /// The axes along which `t` is known to repeat its elements, as the cotangent of a sum does.
+  AxisSet known_repeats() const {
+    const Node& node = node_of(t);
+    if (node.is_ready() || node.primitive.op != graph::Op::view) return 0;
+    const Dims attributes = node.primitive.attributes;
+    return View::decode(attributes, attributes.size() - 2 * node.shape.size())
+        .repeated_axes(node.shape);
   }
 
-  /// Makes two neighbours along one source axis into one axis, over the stretch that they cover.
-  /// Each position of the shorter gets a row of that stretch to itself, and the rows are summed.
-  void merge(std::size_t first) {
+  /// Makes pairs of axes that share an axis of the source into one each, over the stretch that they
+  /// cover. One along which `t` repeats, or else the shorter, is taken for a window's taps.
+  void merge_pairs() {
     const Shape shape = t.shape();
-    const std::size_t rows = shape[first] <= shape[first + 1] ? first : first + 1;
-    std::int64_t before = 0;
-    std::int64_t stretch = 1;
-    for (const std::size_t axis : {first, first + 1}) {
-      const std::int64_t reach = part.walks[axis].step * (shape[axis] - 1);
-      before += std::max<std::int64_t>(-reach, 0);
-      stretch += std::abs(reach);
+    SmallVector<std::size_t, 4> taps;
+    SmallVector<std::size_t, 4> positions;
+    std::vector<Slide> slides;
+    AxisSet merged = 0;
+    for (std::size_t source = 0; source < part.start.size(); ++source) {
+      SmallVector<std::size_t, 4> along;
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        if (part.walks[axis].moves() && part.walks[axis].axis == source) along.push_back(axis);
+      }
+      if (along.size() < 2) continue;
+      if (shape[along[0]] < shape[along[1]] && !has_axis(known_repeats(), along[1]))
+        std::swap(along[0], along[1]);
+      positions.push_back(along[0]);
+      taps.push_back(along[1]);
+      merged |= axis_bit(along[0]) | axis_bit(along[1]);
+      slides.push_back({source, shape[along[1]], std::abs(part.walks[along[0]].step),
+                        std::abs(part.walks[along[1]].step)});
     }
-    Shape apart = shape;
-    apart[first] = shape[rows];
-    apart[first + 1] = stretch;
-    check_shape("a sliding window's gradient", apart);
-    Shape flat = without_axes(apart, axis_bit(first));
-    flat[first] *= shape[rows];
 
-    View place = View::origin(flat.size());
-    place.start[first] = before;
+    View order = View::origin(shape.size());
+    Shape ordered;
+    const auto add = [&](std::size_t axis, std::int64_t extent) {
+      const View::Walk& walk = part.walks[axis];
+      const bool is_reversed = has_axis(merged, axis) && walk.step < 0;
+      if (is_reversed) part.start[walk.axis] += walk.step * (shape[axis] - 1);
+      order.start[axis] = is_reversed ? extent - 1 : 0;
+      order.add_axis(extent, axis, is_reversed ? -1 : 1);
+      ordered.push_back(extent);
+    };
+    AxisSet dropped = merged;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      const bool is_merged = axis == first || axis == first + 1;
-      const std::int64_t step =
-          is_merged ? part.walks[axis].step + (axis == rows ? stretch : 0) : 1;
-      place.add_axis(shape[axis], axis > first ? axis - 1 : axis, step);
+      if (shape[axis] == 1) dropped |= axis_bit(axis);
+      if (!has_axis(dropped, axis)) add(axis, shape[axis]);
     }
-    t = reduce(graph::Fn::add, detail::reshape(fill(zeros(flat, t.dtype()), place, t), apart),
-               axis_bit(first));
-
-    part.start[part.walks[first].axis] -= before;
-    part.walks[first + 1].step = 1;
-    part.drop_axes(axis_bit(first));
-  }
-
-  void sum_overlaps() {
-    if (!part.overlapping_axis(t.shape())) return;
-    follow_source_order();
-    while (const auto axis = part.overlapping_axis(t.shape())) {
-      const bool with_previous = *axis > 0 && part.walks[*axis - 1].axis == part.walks[*axis].axis;
-      merge(with_previous ? *axis - 1 : *axis);
-    }
+    const bool are_taps_alike = std::ranges::all_of(
+        taps, [&](std::size_t axis) { return has_axis(known_repeats(), axis); });
+    for (const std::size_t axis : taps) add(axis, are_taps_alike ? 1 : shape[axis]);
+    for (const std::size_t axis : positions) add(axis, shape[axis]);
+    t = overlap_add(view(t, order, ordered), slides);
+    part.drop_axes(dropped);
+    for (const Slide& slide : slides) part.walks.push_back({slide.axis, 1});
   }
 };
 
@@ -93,7 +91,7 @@ Tensor pull_back_view(const View& forward, const Shape& source, const Tensor& t,
                       const Tensor& total) {
   Placed placed{t, forward};
   placed.sum_repeats();
-  placed.sum_overlaps();
+  while (placed.part.overlapping_axis(placed.t.shape())) placed.merge_pairs();
   const auto& [summed, part] = placed;
   if (!part.covers(source, summed.shape())) {
     if (!total.has_value()) return fill(zeros(source, t.dtype()), part, summed);
