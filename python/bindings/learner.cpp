@@ -38,7 +38,7 @@ Tensors PythonLearner::trace(const char* method, const Arguments&... arguments) 
     if (other.fit(others.back().second) == Captures::Fit::none) others.pop_back();
   }
   Reading reading({}, {});
-  Tensors results = read<Tensors>(source_.attr(method)(write(arguments)...));
+  auto results = read<Tensors>(source_.attr(method)(write(arguments)...));
   reading.stop();
   for (const auto& [other, found] : others) other->accept_side_effects(found);
   const nb::object function = source_.attr("function");
