@@ -7,7 +7,6 @@
 #include <csignal>
 #include <string>
 
-#include "console.hpp"
 #include "jiffy/optim/adam.hpp"
 #include "jiffy/optim/schedule.hpp"
 #include "jiffy/train/fit.hpp"
@@ -82,7 +81,8 @@ train::FitResult fit_model(data::TableModel& model, const Plan& plan, RunFile* f
                             .streams = arguments.streams,
                             .precision = arguments.precision,
                             .compile = arguments.options,
-                            .stop = &stop_requested};
+                            .stop = &stop_requested,
+                            .progress_bar = true};
 
   if (plan.dataset.validation.y.size() > 0) {
     options.validate = [&, score = jit(loss),
@@ -91,11 +91,6 @@ train::FitResult fit_model(data::TableModel& model, const Plan& plan, RunFile* f
     };
   }
   if (arguments.profile) options.profile = ProfileOptions();
-  ProgressBar bar;
-  if (bar.is_shown() && train::rank() == 0) {
-    options.on_batch = [&](const train::Progress& progress) { bar.after_step(progress); };
-    options.on_epoch = [&](const train::Progress& progress) { bar.after_epoch(progress); };
-  }
   if (file != nullptr) {
     // The file has checked the settings, and knows their flags.
     options.checkpoint = {
