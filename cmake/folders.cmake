@@ -2,7 +2,7 @@
 set(JIFFY_COMPILER_FOLDERS
   base graph optimize kernel schedule runtime backend/reference backend/native backend/source
   backend/cc backend/gpu backend/opencl backend/cuda compile)
-set(JIFFY_ARRAY_FOLDERS tensor ops transform linalg fft special sampling)
+set(JIFFY_ARRAY_FOLDERS tensor ops transform linalg fft special sampling everyday)
 set(JIFFY_TOOLKIT_FOLDERS integrate nn optim io data plot train)
 set(JIFFY_FOLDERS ${JIFFY_COMPILER_FOLDERS} ${JIFFY_ARRAY_FOLDERS} ${JIFFY_TOOLKIT_FOLDERS})
 

@@ -8,7 +8,6 @@
 #include "jiffy/ops/linalg.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
-#include "jiffy/ops/sets.hpp"
 #include "jiffy/ops/sorting.hpp"
 #include "jiffy/ops/windows.hpp"
 #include "parts.hpp"
@@ -126,7 +125,6 @@ void bind_creation(nb::module_& m) {
       m, "linspace", +[](double start, double stop, Integer count, DType dtype, bool endpoint) {
         return linspace(start, stop, count, dtype, endpoint);
       });
-  define(m, "complex_linspace", detail::complex_linspace);
   define(
       m, "eye", +[](Integer rows, std::optional<Integer> columns, Integer k, DType dtype) {
         return eye(rows, columns, k, dtype);
@@ -274,16 +272,6 @@ void bind_sorting(nb::module_& m) {
             sorted, values,
             {static_cast<Side>(choose("the side", side, {"left", "right"})), sorter});
       });
-  define(
-      m, "unique_values", +[](const Tensor& x) {
-        const Running running;
-        return unique_values(x);
-      });
-  define(
-      m, "unique_all", +[](const Tensor& x) {
-        const Running running;
-        return tree::leaves(unique_all(x));
-      });
 }
 
 }  // namespace
@@ -296,6 +284,7 @@ void bind_arrays(nb::module_& m) {
   bind_manipulation(m);
   bind_products(m);
   bind_sorting(m);
+  bind_everyday(m);
 }
 
 }  // namespace jiffy::python

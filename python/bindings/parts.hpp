@@ -9,6 +9,7 @@ namespace jiffy::python {
 void bind_arrays(nb::module_& m);
 void bind_changes(nb::module_& m);
 void bind_custom_jvp(nb::module_& m);
+void bind_everyday(nb::module_& m);
 void bind_exchange(nb::module_& m);
 void bind_files(nb::module_& m);
 void bind_handle(nb::module_& m);

@@ -2,36 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
-import numpy as np
+import math
+from typing import Any, Literal
 
 from jiffy import _core
 from jiffy._device import check_device
-from jiffy._dtypes import DTypeLike, complex64, float32
+from jiffy._dtypes import DTypeLike, float32
+from jiffy._public import publish
 from jiffy._tensor import Shape, Tensor, TensorLike
-
-__all__ = [
-    "arange",
-    "empty",
-    "empty_like",
-    "eye",
-    "full",
-    "full_like",
-    "linspace",
-    "meshgrid",
-    "ones",
-    "ones_like",
-    "tril",
-    "triu",
-    "zeros",
-    "zeros_like",
-]
 
 
 def _or_default(dtype: DTypeLike | None, device: str | None) -> DTypeLike:
     check_device(device)
     return float32 if dtype is None else dtype
+
+
+def _model(x: TensorLike, shape: Shape | None, device: str | None) -> TensorLike:
+    check_device(device)
+    return x if shape is None else _core.zeros(shape, _core.asarray(x, None).dtype)
 
 
 def zeros(shape: Shape, dtype: DTypeLike | None = None, *, device: str | None = None) -> Tensor:
@@ -62,26 +50,39 @@ def full(
 
 
 def zeros_like(
-    x: TensorLike, /, dtype: DTypeLike | None = None, *, device: str | None = None
+    x: TensorLike,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Shape | None = None,
+    device: str | None = None,
 ) -> Tensor:
-    """Zeros with the shape of `x`, and by default its dtype."""
-    check_device(device)
-    return _core.zeros_like(x, dtype)
+    """Zeros with the shape and the dtype of `x`, unless others are given."""
+    return _core.zeros_like(_model(x, shape, device), dtype)
 
 
 def ones_like(
-    x: TensorLike, /, dtype: DTypeLike | None = None, *, device: str | None = None
+    x: TensorLike,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Shape | None = None,
+    device: str | None = None,
 ) -> Tensor:
-    """Ones with the shape of `x`, and by default its dtype."""
-    check_device(device)
-    return _core.ones_like(x, dtype)
+    """Ones with the shape and the dtype of `x`, unless others are given."""
+    return _core.ones_like(_model(x, shape, device), dtype)
 
 
 def empty_like(
-    x: TensorLike, /, dtype: DTypeLike | None = None, *, device: str | None = None
+    x: TensorLike,
+    /,
+    dtype: DTypeLike | None = None,
+    *,
+    shape: Shape | None = None,
+    device: str | None = None,
 ) -> Tensor:
     """As `zeros_like`."""
-    return zeros_like(x, dtype, device=device)
+    return zeros_like(x, dtype, shape=shape, device=device)
 
 
 def full_like(
@@ -90,11 +91,11 @@ def full_like(
     fill_value: TensorLike,
     dtype: DTypeLike | None = None,
     *,
+    shape: Shape | None = None,
     device: str | None = None,
 ) -> Tensor:
-    """One value with the shape of `x`, and by default its dtype."""
-    check_device(device)
-    return _core.full_like(x, fill_value, dtype)
+    """One value with the shape and the dtype of `x`, unless others are given."""
+    return _core.full_like(_model(x, shape, device), fill_value, dtype)
 
 
 def arange(
@@ -114,35 +115,44 @@ def arange(
 
 
 def linspace(
-    start: complex,
-    stop: complex,
-    /,
+    start: TensorLike,
+    stop: TensorLike,
     num: int = 50,
-    *,
-    dtype: DTypeLike | None = None,
-    device: str | None = None,
     endpoint: bool = True,
-) -> Tensor:
-    """`num` evenly spaced numbers. `stop` is the last, or without `endpoint` would be the next."""
-    if np.iscomplexobj(start) or np.iscomplexobj(stop):
-        check_device(device)
-        return _core.complex_linspace(
-            start, stop, num, complex64 if dtype is None else dtype, endpoint
-        )
-    return _core.linspace(start, stop, num, _or_default(dtype, device), endpoint)
+    retstep: bool = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`num` evenly spaced numbers, and with `retstep` their spacing. The ends may be tensors.
+
+    `stop` is the last, or without `endpoint` would be the next.
+    """
+    check_device(device)
+    if isinstance(start, int | float) and isinstance(stop, int | float):
+        points = _core.linspace(start, stop, num, _or_default(dtype, device), endpoint)
+    else:
+        points = _core.linspace_between(start, stop, num, dtype, endpoint)
+    points = _core.moveaxis(points, 0, axis) if axis else points
+    gaps = num - 1 if endpoint else num
+    return (
+        (points, _core.subtract(stop, start) / (gaps if gaps > 0 else math.nan))
+        if retstep
+        else points
+    )
 
 
 def eye(
-    n_rows: int,
-    n_cols: int | None = None,
-    /,
+    N: int,
+    M: int | None = None,
     k: int = 0,
     dtype: DTypeLike | None = None,
     *,
     device: str | None = None,
 ) -> Tensor:
     """Ones on diagonal `k`, and zeros elsewhere. Diagonals above the main one are positive."""
-    return _core.eye(n_rows, n_cols, k, _or_default(dtype, device))
+    return _core.eye(N, M, k, _or_default(dtype, device))
 
 
 def tril(x: TensorLike, /, k: int = 0) -> Tensor:
@@ -155,6 +165,21 @@ def triu(x: TensorLike, /, k: int = 0) -> Tensor:
     return _core.triu(x, k)
 
 
-def meshgrid(*arrays: TensorLike, indexing: Literal["xy", "ij"] = "xy") -> list[Tensor]:
-    """Each vector, broadcast to the grid that they span. "xy" swaps its first two axes."""
-    return _core.meshgrid(arrays, indexing)
+def meshgrid(
+    *arrays: TensorLike,
+    indexing: Literal["xy", "ij"] = "xy",
+    sparse: bool = False,
+    copy: bool = True,
+) -> list[Tensor]:
+    """Each vector, broadcast to the grid that they span unless `sparse`. "xy" swaps two axes."""
+    grids = _core.meshgrid(arrays, indexing)
+    if not sparse:
+        return grids
+    axes = [1 - at if indexing == "xy" and at < 2 <= len(grids) else at for at in range(len(grids))]
+    return [
+        _core.expand_dims(x, [at for at in axes if at != axis])
+        for x, axis in zip(arrays, axes, strict=True)
+    ]
+
+
+publish(globals())

@@ -2,98 +2,13 @@
 
 from __future__ import annotations
 
+from typing import overload
+
 from jiffy import _core
 from jiffy._device import check_device
 from jiffy._dtypes import DTypeLike
+from jiffy._public import publish
 from jiffy._tensor import Tensor, TensorLike
-
-__all__ = [
-    "abs",
-    "acos",
-    "acosh",
-    "add",
-    "allclose",
-    "angle",
-    "arccos",
-    "arccosh",
-    "arcsin",
-    "arcsinh",
-    "arctan",
-    "arctan2",
-    "arctanh",
-    "asin",
-    "asinh",
-    "astype",
-    "atan",
-    "atan2",
-    "atanh",
-    "bitwise_and",
-    "bitwise_invert",
-    "bitwise_left_shift",
-    "bitwise_or",
-    "bitwise_right_shift",
-    "bitwise_xor",
-    "ceil",
-    "clip",
-    "conj",
-    "copysign",
-    "cos",
-    "cosh",
-    "divide",
-    "equal",
-    "erf",
-    "erfc",
-    "erfinv",
-    "exp",
-    "expm1",
-    "floor",
-    "floor_divide",
-    "greater",
-    "greater_equal",
-    "hypot",
-    "imag",
-    "isclose",
-    "isfinite",
-    "isinf",
-    "isnan",
-    "less",
-    "less_equal",
-    "log",
-    "log1p",
-    "log2",
-    "log10",
-    "logaddexp",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "logical_xor",
-    "make_complex",
-    "maximum",
-    "minimum",
-    "mod",
-    "multiply",
-    "negative",
-    "nextafter",
-    "not_equal",
-    "positive",
-    "pow",
-    "power",
-    "real",
-    "reciprocal",
-    "remainder",
-    "round",
-    "sign",
-    "signbit",
-    "sin",
-    "sinh",
-    "sqrt",
-    "square",
-    "subtract",
-    "tan",
-    "tanh",
-    "trunc",
-    "where",
-]
 
 
 def abs(x: TensorLike, /) -> Tensor:
@@ -246,9 +161,9 @@ def imag(x: TensorLike, /) -> Tensor:
     return _core.imag(x)
 
 
-def angle(x: TensorLike, /) -> Tensor:
-    """`atan2(imag(x), real(x))`, from -pi to pi."""
-    return _core.angle(x)
+def angle(x: TensorLike, /, deg: bool = False) -> Tensor:
+    """`atan2(imag(x), real(x))`, from -pi to pi, or with `deg` in degrees."""
+    return _core.rad2deg(_core.angle(x)) if deg else _core.angle(x)
 
 
 def make_complex(real: TensorLike, imag: TensorLike, /) -> Tensor:
@@ -462,13 +377,37 @@ def astype(
     return _core.astype(_core.copy(x) if is_shared else x, dtype)
 
 
-def clip(x: TensorLike, /, min: TensorLike | None = None, max: TensorLike | None = None) -> Tensor:
-    """Kept within bounds. None leaves a side open."""
-    return _core.clip(x, min, max)
+def clip(
+    x: TensorLike,
+    /,
+    min: TensorLike | None = None,
+    max: TensorLike | None = None,
+    *,
+    a_min: TensorLike | None = None,
+    a_max: TensorLike | None = None,
+) -> Tensor:
+    """Kept within bounds, which NumPy also calls `a_min` and `a_max`. None leaves a side open."""
+    return _core.clip(x, min if a_min is None else a_min, max if a_max is None else a_max)
 
 
-def where(condition: TensorLike, x1: TensorLike, x2: TensorLike, /) -> Tensor:
-    """`x1` where the condition holds, and `x2` elsewhere."""
+@overload
+def where(
+    condition: TensorLike, /, *, size: int | None = None, fill_value: TensorLike | None = None
+) -> tuple[Tensor, ...]: ...
+@overload
+def where(condition: TensorLike, x1: TensorLike, x2: TensorLike, /) -> Tensor: ...
+def where(
+    condition: TensorLike,
+    x1: TensorLike | None = None,
+    x2: TensorLike | None = None,
+    /,
+    *,
+    size: int | None = None,
+    fill_value: TensorLike | None = None,
+) -> Tensor | tuple[Tensor, ...]:
+    """`x1` where the condition holds, and `x2` elsewhere. Without those two, it is `nonzero`."""
+    if x1 is None and x2 is None:
+        return tuple(_core.nonzero_sized(condition, (size, fill_value)))
     return _core.where(_core.astype(condition, bool), x1, x2)
 
 
@@ -489,4 +428,10 @@ def allclose(
 # NumPy's names.
 arccos, arccosh, arcsin, arcsinh = acos, acosh, asin, asinh
 arctan, arctan2, arctanh = atan, atan2, atanh
-power, mod = pow, remainder
+power, mod, true_divide = pow, remainder, divide
+absolute, around, conjugate = abs, round, conj
+invert = bitwise_not = bitwise_invert
+left_shift, right_shift = bitwise_left_shift, bitwise_right_shift
+
+
+publish(globals())

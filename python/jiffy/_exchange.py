@@ -154,9 +154,13 @@ def asarray(
     return _core.asarray(tensor, wanted)
 
 
-def array(obj: object, /, dtype: DTypeLike | None = None) -> Tensor:
-    """`asarray`, by NumPy's name."""
-    return asarray(obj.copy() if isinstance(obj, Tensor) else obj, dtype)
+def array(
+    obj: object, /, dtype: DTypeLike | None = None, *, copy: bool | None = True, ndmin: int = 0
+) -> Tensor:
+    """`asarray`, by NumPy's name. It gains leading axes until it has `ndmin`."""
+    given = obj.copy() if copy and isinstance(obj, Tensor) else obj
+    tensor = asarray(given, dtype, copy=False if copy is False else None)
+    return _core.expand_dims(tensor, range(ndmin - tensor.ndim)) if ndmin else tensor
 
 
 def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Tensor:

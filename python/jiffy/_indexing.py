@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from jiffy._tensor import Tensor, TensorLike
 
 __all__ = ["dynamic_slice", "nonzero", "put_along_axis", "take", "take_along_axis"]
+
+IndexMode: TypeAlias = Literal["raise", "wrap", "clip"]
 
 # For each kind of tensor, the kinds of list or array that are narrowed to its dtype.
 _NARROWED = {
@@ -104,16 +106,22 @@ def dynamic_slice(start: TensorLike, length: int) -> DynamicSlice:
     return DynamicSlice(start, length)
 
 
-def take(x: TensorLike, indices: TensorLike, /, axis: int | None = None) -> Tensor:
+def take(
+    x: TensorLike, indices: TensorLike, /, axis: int | None = None, *, mode: IndexMode = "raise"
+) -> Tensor:
     """The slices at `indices` along an axis. Without one, elements in row-major order."""
     if axis is None:
-        return _core.take(_core.flatten(x, 0, -1), indices, 0)
-    return _core.take(x, indices, axis)
+        x, axis = _core.flatten(x, 0, -1), 0
+    return (
+        _core.take(x, indices, axis)
+        if mode == "raise"
+        else _core.take_bounded(x, indices, axis, mode)
+    )
 
 
-def take_along_axis(x: TensorLike, indices: TensorLike, /, axis: int = -1) -> Tensor:
+def take_along_axis(x: TensorLike, indices: TensorLike, /, axis: int | None = -1) -> Tensor:
     """For each position of `indices`, the element at that index along `axis`."""
-    return _core.take_along_axis(x, indices, axis)
+    return take(x, indices) if axis is None else _core.take_along_axis(x, indices, axis)
 
 
 def put_along_axis(
@@ -129,6 +137,11 @@ def put_along_axis(
     return _core.put_along_axis(x, indices, values, axis, combine)
 
 
-def nonzero(x: TensorLike, /) -> tuple[Tensor, ...]:
-    """For each axis, the positions of the elements that are not zero. `x` cannot be traced."""
-    return tuple(_core.nonzero(x))
+def nonzero(
+    x: TensorLike, /, *, size: int | None = None, fill_value: TensorLike | None = None
+) -> tuple[Tensor, ...]:
+    """For each axis, the positions of the elements that are not zero.
+
+    A traced tensor needs a `size`, to which they are cut short, or padded with `fill_value` or 0.
+    """
+    return tuple(_core.nonzero_sized(x, (size, fill_value)))

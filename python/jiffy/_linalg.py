@@ -3,23 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 from jiffy import _core
+from jiffy._dtypes import DTypeLike
+from jiffy._public import publish
 from jiffy._tensor import Axes, Tensor, TensorLike
-
-__all__ = [
-    "diag",
-    "diagonal",
-    "dot",
-    "einsum",
-    "matmul",
-    "norm",
-    "outer",
-    "tensordot",
-    "trace",
-    "vecdot",
-    "vector_norm",
-]
 
 
 def matmul(x1: TensorLike, x2: TensorLike, /) -> Tensor:
@@ -51,8 +40,64 @@ def outer(a: TensorLike, b: TensorLike, /) -> Tensor:
     return _core.outer(a, b)
 
 
-def einsum(subscripts: str, /, *operands: TensorLike) -> Tensor:
-    """Einstein summation: `einsum("...ij,...jk->...ik", a, b)`."""
+def inner(a: TensorLike, b: TensorLike, /) -> Tensor:
+    """Sums products over the last axis of each."""
+    return _core.inner(a, b)
+
+
+def vdot(a: TensorLike, b: TensorLike, /) -> Tensor:
+    """The dot product of all the elements, with the conjugates of `a`."""
+    return _core.vdot(a, b)
+
+
+def matvec(x1: TensorLike, x2: TensorLike, /) -> Tensor:
+    """Matrices times vectors, with the other axes broadcast."""
+    return _core.matvec(x1, x2)
+
+
+def vecmat(x1: TensorLike, x2: TensorLike, /) -> Tensor:
+    """Conjugate vectors times matrices, with the other axes broadcast."""
+    return _core.vecmat(x1, x2)
+
+
+def kron(a: TensorLike, b: TensorLike) -> Tensor:
+    """The Kronecker product: a copy of `b` for each element of `a`, times that element."""
+    return _core.kron(a, b)
+
+
+def cross(
+    a: TensorLike,
+    b: TensorLike,
+    axisa: int = -1,
+    axisb: int = -1,
+    axisc: int = -1,
+    axis: int | None = None,
+) -> Tensor:
+    """The cross product of vectors of three elements. `axis` stands for all three axes."""
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    if axisa == axisb == axisc == -1:
+        return _core.cross(a, b, -1)
+    product = _core.cross(_core.moveaxis(a, axisa, -1), _core.moveaxis(b, axisb, -1), -1)
+    return _core.moveaxis(product, -1, axisc)
+
+
+def convolve(
+    a: TensorLike, v: TensorLike, mode: Literal["full", "same", "valid"] = "full"
+) -> Tensor:
+    """The convolution of two vectors, whose element `k` sums `a[n] * v[k - n]`."""
+    return _core.convolve(a, v, mode)
+
+
+def correlate(
+    a: TensorLike, v: TensorLike, mode: Literal["full", "same", "valid"] = "valid"
+) -> Tensor:
+    """The correlation of two vectors: for each shift `k`, the sum of `a[n + k] * conj(v[n])`."""
+    return _core.correlate(a, v, mode)
+
+
+def einsum(subscripts: str, /, *operands: TensorLike, optimize: object = True) -> Tensor:
+    """Einstein summation: `einsum("...ij,...jk->...ik", a, b)`. The order is always optimised."""
     return _core.einsum(subscripts, operands)
 
 
@@ -61,9 +106,18 @@ def diagonal(x: TensorLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) 
     return _core.diagonal(x, offset, axis1, axis2)
 
 
-def trace(x: TensorLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+def trace(
+    x: TensorLike,
+    /,
+    offset: int = 0,
+    axis1: int = 0,
+    axis2: int = 1,
+    dtype: DTypeLike | None = None,
+) -> Tensor:
     """The sum of `diagonal`."""
-    return _core.trace(x, offset, axis1, axis2)
+    if dtype is None:
+        return _core.trace(x, offset, axis1, axis2)
+    return _core.sum(diagonal(x, offset, axis1, axis2), -1, dtype, False)
 
 
 def diag(x: TensorLike, /, k: int = 0) -> Tensor:
@@ -83,3 +137,6 @@ def norm(
 ) -> Tensor:
     """NumPy's `linalg.norm`, but for those that need singular values: see `linalg.norm`."""
     return _core.norm(x, ord, axis, keepdims)
+
+
+publish(globals())

@@ -3,52 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any
 
 import numpy as np
 
 from jiffy import _core
+from jiffy._dtypes import DTypeLike
+from jiffy._public import publish
 from jiffy._tensor import Axes, Shape, Tensor, TensorLike
 
-__all__ = [
-    "broadcast_arrays",
-    "broadcast_shapes",
-    "broadcast_to",
-    "concat",
-    "concatenate",
-    "expand_dims",
-    "flatten",
-    "flip",
-    "matrix_transpose",
-    "moveaxis",
-    "pad",
-    "permute_dims",
-    "ravel",
-    "repeat",
-    "reshape",
-    "roll",
-    "sliding_window_view",
-    "split",
-    "squeeze",
-    "stack",
-    "swapaxes",
-    "tile",
-    "transpose",
-    "unstack",
-]
+_PAD_MODES = ("constant", "edge", "reflect", "wrap")
+_BORDERS = ("symmetric", "linear_ramp", "maximum", "minimum", "mean", "median")
 
 
-def reshape(x: TensorLike, /, shape: Shape, *, copy: bool | None = None) -> Tensor:
-    """The same elements in row-major order. One extent may be -1.
+def _in_dtype(arrays: Sequence[TensorLike], dtype: DTypeLike | None) -> Sequence[TensorLike]:
+    return arrays if dtype is None else [_core.astype(x, dtype) for x in arrays]
+
+
+def _pairs(given: Any) -> list[tuple[int, int]]:
+    if isinstance(given, int):
+        return [(given, given)]
+    pairs = np.atleast_2d(given)
+    if pairs.ndim > 2 or pairs.shape[1] not in (1, 2):
+        raise ValueError(f"pad: {given} is not a width, a pair, or a pair for each axis")
+    return [(pair[0], pair[-1]) for pair in pairs.tolist()]
+
+
+def reshape(
+    x: TensorLike, /, shape: Shape, order: str = "C", *, copy: bool | None = None
+) -> Tensor:
+    """The same elements in row-major order, or for "F" in column-major. One extent may be -1.
 
     Values never change, so `copy` matters only for memory that is shared with another library.
     """
-    return _core.reshape(_core.tensor(x).copy() if copy else x, shape)
+    x = _core.tensor(x).copy() if copy else x
+    return _core.reshape(x, shape) if order == "C" else _core.tensor(x).reshape(shape, order=order)
 
 
-def ravel(x: TensorLike, /) -> Tensor:
+def ravel(x: TensorLike, /, order: str = "C") -> Tensor:
     """The elements along one axis."""
-    return _core.flatten(x, 0, -1)
+    return _core.flatten(x, 0, -1) if order == "C" else _core.tensor(x).ravel(order)
+
+
+def copy(a: TensorLike) -> Tensor:
+    """The same value, which no assignment to `a`, or to memory that it shares, changes."""
+    return _core.tensor(a).copy()
 
 
 def flatten(x: TensorLike, /, start: int = 0, end: int = -1) -> Tensor:
@@ -86,7 +85,7 @@ def matrix_transpose(x: TensorLike, /) -> Tensor:
     return _core.matrix_transpose(x)
 
 
-def moveaxis(x: TensorLike, source: Axes, destination: Axes, /) -> Tensor:
+def moveaxis(x: TensorLike, /, source: Axes, destination: Axes) -> Tensor:
     """With these axes at those positions. The others keep their order."""
     return _core.moveaxis(x, source, destination)
 
@@ -116,24 +115,28 @@ def roll(x: TensorLike, /, shift: Axes, axis: Axes | None = None) -> Tensor:
     return _core.roll(x, shift, axis)
 
 
-def tile(x: TensorLike, repetitions: Shape, /) -> Tensor:
+def tile(x: TensorLike, /, reps: Shape) -> Tensor:
     """Copies of `x`, so many along each axis."""
-    return _core.tile(x, repetitions)
+    return _core.tile(x, reps)
 
 
-def repeat(x: TensorLike, repeats: TensorLike, /, axis: int | None = None) -> Tensor:
+def repeat(x: TensorLike, /, repeats: TensorLike, axis: int | None = None) -> Tensor:
     """Each slice along an axis, or each element, repeated. `repeats` cannot be traced."""
     return _core.repeat(x, repeats, axis)
 
 
-def concat(arrays: Sequence[TensorLike], /, axis: int | None = 0) -> Tensor:
+def concat(
+    arrays: Sequence[TensorLike], /, axis: int | None = 0, *, dtype: DTypeLike | None = None
+) -> Tensor:
     """Joined along an axis that they have. For None, each is flattened first."""
-    return _core.concat(arrays, axis)
+    return _core.concat(arrays if dtype is None else _in_dtype(arrays, dtype), axis)
 
 
-def stack(arrays: Sequence[TensorLike], /, axis: int = 0) -> Tensor:
+def stack(
+    arrays: Sequence[TensorLike], /, axis: int = 0, *, dtype: DTypeLike | None = None
+) -> Tensor:
     """Joined along a new axis."""
-    return _core.stack(arrays, axis)
+    return _core.stack(arrays if dtype is None else _in_dtype(arrays, dtype), axis)
 
 
 def unstack(x: TensorLike, /, *, axis: int = 0) -> tuple[Tensor, ...]:
@@ -142,7 +145,7 @@ def unstack(x: TensorLike, /, *, axis: int = 0) -> tuple[Tensor, ...]:
 
 
 def split(
-    x: TensorLike, indices_or_sections: int | Sequence[int], /, axis: int = 0
+    x: TensorLike, /, indices_or_sections: int | Sequence[int], axis: int = 0
 ) -> list[Tensor]:
     """So many equal parts, or the parts before, between and after some positions."""
     if np.ndim(indices_or_sections) == 0:
@@ -154,15 +157,32 @@ def pad(
     x: TensorLike,
     /,
     pad_width: int | Sequence[int] | Sequence[Sequence[int]],
-    mode: Literal["constant", "edge", "reflect", "wrap"] = "constant",
+    mode: str = "constant",
     *,
     constant_values: TensorLike = 0,
+    end_values: TensorLike = 0,
 ) -> Tensor:
-    """With a border: one width, one pair of (before, after), or a pair for each axis."""
-    widths = np.atleast_2d(pad_width)
-    if widths.ndim > 2 or widths.shape[1] not in (1, 2):
-        raise ValueError(f"pad: {pad_width} is not a width, a pair, or a pair for each axis")
-    return _core.pad(x, widths[:, 0], widths[:, -1], mode, constant_values)
+    """With a border: one width, one pair of (before, after), or a pair for each axis.
+
+    The mode is "constant", "edge", "reflect", "symmetric", "wrap", "linear_ramp", "maximum",
+    "minimum", "mean" or "median". `constant_values` may be pairs too.
+    """
+    widths = _pairs(pad_width)
+    if mode in _BORDERS:
+        return _core.pad_by_border(x, widths, mode, end_values)
+    if mode not in _PAD_MODES:
+        raise ValueError(f"pad: the mode must be one of {_PAD_MODES + _BORDERS}, not {mode!r}")
+    before, after = zip(*widths, strict=True)
+    if mode != "constant" or not _core.shape(constant_values):
+        return _core.pad(x, before, after, mode, constant_values)
+    x = _core.tensor(x)
+    values = _core.broadcast_to(_core.astype(constant_values, x.dtype), (x.ndim, 2))
+    for axis, pair in enumerate(np.broadcast_to(widths, (x.ndim, 2))):
+        for side in (0, 1):
+            one = np.zeros((2, x.ndim), int)
+            one[side, axis] = pair[side]
+            x = _core.pad(x, one[0], one[1], mode, values[axis, side])
+    return x
 
 
 def sliding_window_view(
@@ -182,3 +202,6 @@ def sliding_window_view(
 
 # NumPy's name.
 concatenate = concat
+
+
+publish(globals())

@@ -16,30 +16,38 @@ import numpy as np
 from jiffy import _core
 from jiffy._dtypes import is_inexact
 
-# Jiffy's name, where NumPy's is another.
-_NAMES = {
-    "absolute": "abs",
-    "amax": "max",
-    "amin": "min",
-    "around": "round",
-    "conjugate": "conj",
-    "fabs": "abs",
-    "invert": "bitwise_invert",
-    "left_shift": "bitwise_left_shift",
-    "right_shift": "bitwise_right_shift",
-    "rint": "round",
-}
-_PARAMETERS = {"a_max": "max", "a_min": "min", "ddof": "correction", "newshape": "shape"}
+_PARAMETERS = {"newshape": "shape"}
 # These mean something else in NumPy.
-_OTHERS = frozenset({"load", "put_along_axis", "save"})
+_OTHERS = frozenset({"fill_diagonal", "load", "place", "put", "put_along_axis", "save"})
 # These are in submodules of NumPy.
 _ELSEWHERE = frozenset({"norm", "sliding_window_view", "vector_norm"})
 # These use only a tensor's dtype.
 _OF_DTYPES = frozenset({"can_cast", "result_type"})
-# These use only its attributes.
-_OF_ATTRIBUTES = frozenset({"iscomplexobj", "isrealobj", "ndim", "shape", "size"})
+# For a tensor that is neither traced nor differentiated, these stay NumPy's. Libraries call the
+# first few to get an array or a bool. The others take NumPy code, or let values decide a shape.
+_IF_NEEDED = frozenset(
+    {"array_equal", "array_equiv", "atleast_1d", "atleast_2d", "atleast_3d", "copy"}
+    | {"apply_along_axis", "piecewise", "poly", "polydiv", "polyfit", "polymul", "roots"}
+)
 # These take integers as float64.
-_AVERAGES = frozenset({"mean", "norm", "std", "var", "vector_norm"})
+_AVERAGES = frozenset(
+    {
+        "average",
+        "corrcoef",
+        "cov",
+        "gradient",
+        "i0",
+        "interp",
+        "mean",
+        "median",
+        "norm",
+        "percentile",
+    }
+    | {"nanmean", "nanmedian", "nanpercentile", "nanquantile", "nanstd", "nanvar", "polyint"}
+    | {"quantile", "sinc", "std", "trapezoid", "unwrap", "var", "vector_norm"}
+    | {"geomspace", "histogram_bin_edges", "linspace", "logspace"}
+)
+_PICKING_METHODS = ("closest_observation", "higher", "inverted_cdf", "lower", "nearest")
 _REDUCTIONS = {
     "add": "sum",
     "logical_and": "all",
@@ -52,7 +60,7 @@ _REDUCTIONS = {
 
 @functools.cache
 def _own(name: str) -> Any:
-    found = getattr(sys.modules["jiffy"], _NAMES.get(name, name), None)
+    found = getattr(sys.modules["jiffy"], name, None)
     return found if callable(found) and name not in _OTHERS else None
 
 
@@ -141,16 +149,15 @@ def call_function(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     name = function.__name__
 
     def by_numpy() -> Any:
-        inputs = (
-            tuple(map(_as_array, args)) if _are_plain(args) and name not in _OF_ATTRIBUTES else args
-        )
+        inputs = tuple(map(_as_array, args)) if _are_plain(args) else args
         # An array's own method runs NumPy's implementation.
         return np.empty(0).__array_function__(function, (np.ndarray,), inputs, kwargs)
 
     def by_jiffy() -> Any:
         positional, named = _translated(function, args, kwargs)
         is_transform = name.endswith(("fft", "fft2", "fftn"))
-        if (name in _AVERAGES or is_transform) and not is_inexact(_core.dtype(positional[0])):
+        averages = name in _AVERAGES and named.get("method") not in _PICKING_METHODS
+        if (averages or is_transform) and not is_inexact(_core.dtype(positional[0])):
             positional = [_core.astype(positional[0], float), *positional[1:]]
         return own(*positional, **named)
 
@@ -162,6 +169,7 @@ def call_function(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     own: Any = _own(name) if getattr(np, name, None) is function or name in _ELSEWHERE else None
     if function.__module__ == "numpy.fft":
         own = getattr(sys.modules["jiffy.fft"], name, None)
-    if own is None:
+    given = [args, list(kwargs.values())]
+    if own is None or (name in _IF_NEEDED and _are_plain(given)):
         return by_numpy()
-    return _prefer_own(name, by_jiffy, by_numpy, [args, list(kwargs.values())])
+    return _prefer_own(name, by_jiffy, by_numpy, given)

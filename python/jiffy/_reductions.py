@@ -2,29 +2,42 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 from jiffy import _core
 from jiffy._dtypes import DTypeLike
+from jiffy._public import publish
 from jiffy._tensor import Axes, Tensor, TensorLike
 
-__all__ = [
-    "all",
-    "any",
-    "argmax",
-    "argmin",
-    "count_nonzero",
-    "cumprod",
-    "cumsum",
-    "cumulative_prod",
-    "cumulative_sum",
-    "diff",
-    "max",
-    "mean",
-    "min",
-    "prod",
-    "std",
-    "sum",
-    "var",
-]
+
+def _as(x: Any, dtype: DTypeLike | None) -> Any:
+    return x if dtype is None or x is None else _core.astype(x, dtype)
+
+
+def _masked(x: TensorLike, where: TensorLike | None, neutral: object) -> TensorLike:
+    """With `neutral` for each element that a reduction is to leave out."""
+    if where is None:
+        return x
+    return _core.where(_core.broadcast_to(_core.astype(where, bool), _core.shape(x)), x, neutral)
+
+
+def _extreme(
+    reduce: Callable[..., Tensor],
+    x: TensorLike,
+    axis: Axes | None,
+    keepdims: bool,
+    initial: Any,
+    where: Any,
+) -> Tensor:
+    if initial is None:
+        raise ValueError("max and min need `initial` with `where`, since nothing might be left")
+    x = _core.asarray(x, None)
+    first = _core.astype(initial, x.dtype)
+    if x.size == 0:
+        return _core.full(_core.any(x, axis, keepdims).shape, first, None)
+    found = reduce(_masked(x, where, first), axis, keepdims)
+    return reduce(_core.stack(_core.broadcast_arrays([found, first]), 0), 0, False)
 
 
 def sum(
@@ -34,9 +47,12 @@ def sum(
     dtype: DTypeLike | None = None,
     *,
     keepdims: bool = False,
+    initial: TensorLike | None = None,
+    where: TensorLike | None = None,
 ) -> Tensor:
     """The sum. Bools and signed integers give int64, and unsigned integers uint64."""
-    return _core.sum(x, axis, dtype, keepdims)
+    total = _core.sum(x if where is None else _masked(x, where, False), axis, dtype, keepdims)
+    return total if initial is None else _core.add(total, _core.astype(initial, total.dtype))
 
 
 def prod(
@@ -46,34 +62,81 @@ def prod(
     dtype: DTypeLike | None = None,
     *,
     keepdims: bool = False,
+    initial: TensorLike | None = None,
+    where: TensorLike | None = None,
 ) -> Tensor:
     """The product, in the dtype that `sum` gives."""
-    return _core.prod(x, axis, dtype, keepdims)
+    total = _core.prod(x if where is None else _masked(x, where, True), axis, dtype, keepdims)
+    return total if initial is None else _core.multiply(total, _core.astype(initial, total.dtype))
 
 
-def mean(x: TensorLike, /, axis: Axes | None = None, *, keepdims: bool = False) -> Tensor:
+def mean(
+    x: TensorLike,
+    /,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    *,
+    keepdims: bool = False,
+    where: TensorLike | None = None,
+) -> Tensor:
     """The mean. Integers and bools give float32."""
-    return _core.mean(x, axis, keepdims)
+    if where is not None:
+        return _core.mean_where(_as(x, dtype), where, axis, keepdims)
+    return _core.mean(x if dtype is None else _as(x, dtype), axis, keepdims)
 
 
-def max(x: TensorLike, /, axis: Axes | None = None, *, keepdims: bool = False) -> Tensor:
+def max(
+    x: TensorLike,
+    /,
+    axis: Axes | None = None,
+    *,
+    keepdims: bool = False,
+    initial: TensorLike | None = None,
+    where: TensorLike | None = None,
+) -> Tensor:
     """The largest element, or NaN if any is."""
-    return _core.max(x, axis, keepdims)
+    if initial is None and where is None:
+        return _core.max(x, axis, keepdims)
+    return _extreme(_core.max, x, axis, keepdims, initial, where)
 
 
-def min(x: TensorLike, /, axis: Axes | None = None, *, keepdims: bool = False) -> Tensor:
+def min(
+    x: TensorLike,
+    /,
+    axis: Axes | None = None,
+    *,
+    keepdims: bool = False,
+    initial: TensorLike | None = None,
+    where: TensorLike | None = None,
+) -> Tensor:
     """The smallest element, or NaN if any is."""
-    return _core.min(x, axis, keepdims)
+    if initial is None and where is None:
+        return _core.min(x, axis, keepdims)
+    return _extreme(_core.min, x, axis, keepdims, initial, where)
 
 
-def all(x: TensorLike, /, axis: Axes | None = None, *, keepdims: bool = False) -> Tensor:
+def all(
+    x: TensorLike,
+    /,
+    axis: Axes | None = None,
+    *,
+    keepdims: bool = False,
+    where: TensorLike | None = None,
+) -> Tensor:
     """Whether every element is true."""
-    return _core.all(x, axis, keepdims)
+    return _core.all(x if where is None else _masked(x, where, True), axis, keepdims)
 
 
-def any(x: TensorLike, /, axis: Axes | None = None, *, keepdims: bool = False) -> Tensor:
+def any(
+    x: TensorLike,
+    /,
+    axis: Axes | None = None,
+    *,
+    keepdims: bool = False,
+    where: TensorLike | None = None,
+) -> Tensor:
     """Whether any element is true."""
-    return _core.any(x, axis, keepdims)
+    return _core.any(x if where is None else _masked(x, where, False), axis, keepdims)
 
 
 def count_nonzero(x: TensorLike, /, axis: Axes | None = None, *, keepdims: bool = False) -> Tensor:
@@ -85,26 +148,36 @@ def var(
     x: TensorLike,
     /,
     axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
     *,
     correction: float = 0.0,
     keepdims: bool = False,
     ddof: float | None = None,
+    where: TensorLike | None = None,
 ) -> Tensor:
     """The variance. Its divisor is the count less the correction, which NumPy calls `ddof`."""
-    return _core.var(x, axis, correction if ddof is None else ddof, keepdims)
+    correction = correction if ddof is None else ddof
+    if where is not None:
+        return _core.var_where(_as(x, dtype), where, axis, (correction, keepdims))
+    return _core.var(_as(x, dtype), axis, correction, keepdims)
 
 
 def std(
     x: TensorLike,
     /,
     axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
     *,
     correction: float = 0.0,
     keepdims: bool = False,
     ddof: float | None = None,
+    where: TensorLike | None = None,
 ) -> Tensor:
     """The square root of `var`."""
-    return _core.std(x, axis, correction if ddof is None else ddof, keepdims)
+    correction = correction if ddof is None else ddof
+    if where is not None:
+        return _core.std_where(_as(x, dtype), where, axis, (correction, keepdims))
+    return _core.std(_as(x, dtype), axis, correction, keepdims)
 
 
 def argmax(x: TensorLike, /, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
@@ -161,3 +234,10 @@ def diff(
 ) -> Tensor:
     """Each element less the one before it, `n` times over."""
     return _core.diff(x, axis, n, prepend, append)
+
+
+# NumPy's other names.
+amax, amin = max, min
+
+
+publish(globals())

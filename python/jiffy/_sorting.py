@@ -1,26 +1,14 @@
-"""Sorting, searching and distinct elements. NaN is greater than every number."""
+"""Sorting and searching. NaN is greater than every number."""
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from jiffy import _core
-from jiffy._tensor import Tensor, TensorLike
-
-__all__ = [
-    "TopK",
-    "UniqueAll",
-    "UniqueCounts",
-    "UniqueInverse",
-    "argsort",
-    "searchsorted",
-    "sort",
-    "top_k",
-    "unique_all",
-    "unique_counts",
-    "unique_inverse",
-    "unique_values",
-]
+from jiffy._public import publish
+from jiffy._tensor import Axes, Tensor, TensorLike
 
 
 class TopK(NamedTuple):
@@ -30,41 +18,67 @@ class TopK(NamedTuple):
     indices: Tensor
 
 
-class UniqueAll(NamedTuple):
-    """What `unique_all` returns."""
-
-    values: Tensor
-    indices: Tensor
-    inverse_indices: Tensor
-    counts: Tensor
-
-
-class UniqueCounts(NamedTuple):
-    """What `unique_counts` returns."""
-
-    values: Tensor
-    counts: Tensor
-
-
-class UniqueInverse(NamedTuple):
-    """What `unique_inverse` returns."""
-
-    values: Tensor
-    inverse_indices: Tensor
+def _check_kth(operation: str, x: TensorLike, kth: Axes, axis: int | None) -> None:
+    extent = _core.tensor(x).size if axis is None else _core.shape(_core.moveaxis(x, axis, 0))[0]
+    for each in [kth] if isinstance(kth, int) else _core.flatten(kth, 0, -1).tolist():
+        if extent > 0 and not -extent <= operator.index(each) < extent:
+            raise ValueError(f"{operation}: kth {each} is out of range for an extent of {extent}")
 
 
 def sort(
-    x: TensorLike, /, axis: int = -1, *, descending: bool = False, stable: bool = True
+    x: TensorLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
 ) -> Tensor:
-    """Sorted along an axis. It is always stable."""
+    """Sorted along an axis, or flattened for None. It is stable, whatever the `kind`."""
+    if axis is None:
+        x, axis = _core.flatten(x, 0, -1), 0
     return _core.sort(x, axis, descending)
 
 
 def argsort(
-    x: TensorLike, /, axis: int = -1, *, descending: bool = False, stable: bool = True
+    x: TensorLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
 ) -> Tensor:
     """The positions that `sort` takes its elements from."""
+    if axis is None:
+        x, axis = _core.flatten(x, 0, -1), 0
     return _core.argsort(x, axis, descending)
+
+
+def partition(
+    a: TensorLike, kth: Axes, axis: int | None = -1, *, descending: bool = False
+) -> Tensor:
+    """With the element at `kth` where `sort` puts it, between the smaller and the larger ones."""
+    _check_kth("partition", a, kth, axis)
+    return sort(a, axis, descending=descending)
+
+
+def argpartition(
+    a: TensorLike, kth: Axes, axis: int | None = -1, *, descending: bool = False
+) -> Tensor:
+    """The positions that `partition` takes its elements from. For a few, `top_k` is quicker."""
+    _check_kth("argpartition", a, kth, axis)
+    return argsort(a, axis, descending=descending)
+
+
+def lexsort(keys: Sequence[TensorLike] | Tensor, axis: int = -1) -> Tensor:
+    """The positions that sort by the last key, with ties sorted by the one before it, and so on."""
+    return _core.lexsort(keys, axis)
+
+
+def sort_complex(a: TensorLike) -> Tensor:
+    """As complex numbers, with the last axis sorted by real and then by imaginary parts."""
+    return _core.sort_complex(a)
 
 
 def top_k(x: TensorLike, k: int, /, *, axis: int = -1, largest: bool = True) -> TopK:
@@ -83,23 +97,4 @@ def searchsorted(
     return _core.searchsorted(x1, x2, side, sorter)
 
 
-def unique_values(x: TensorLike, /) -> Tensor:
-    """The distinct elements, ascending. Each NaN is distinct. `x` cannot be traced."""
-    return _core.unique_values(x)
-
-
-def unique_all(x: TensorLike, /) -> UniqueAll:
-    """`unique_values`, where each first occurs, each element's place among them, and counts."""
-    return UniqueAll(*_core.unique_all(x))
-
-
-def unique_counts(x: TensorLike, /) -> UniqueCounts:
-    """`unique_values`, and how often each occurs."""
-    found = unique_all(x)
-    return UniqueCounts(found.values, found.counts)
-
-
-def unique_inverse(x: TensorLike, /) -> UniqueInverse:
-    """`unique_values`, and each element's place among them."""
-    found = unique_all(x)
-    return UniqueInverse(found.values, found.inverse_indices)
+publish(globals())

@@ -55,8 +55,39 @@ Tensor log_weight_of(const Tensor& size, const Tensor& stirling_errors, const Te
   return log(size) / 2 - kLogRootOfTwoPi - stirling_errors - deviance;
 }
 
+/// For a mean of `scale * x`, which may be too small to hold with all its digits.
+Deviance deviance_at(const Tensor& k, const Tensor& scale, const Tensor& x,
+                     const Tensor& distance) {
+  const Tensor is_lifted = (scale * x < 0x1p-960) & (k > 0x1p-500);
+  Deviance deviance(k, scale * where(is_lifted, x * 0x1p400, x), distance);
+  deviance.value += where(is_lifted, k * (400 * std::numbers::ln2), 0);
+  return deviance;
+}
+
+/// The beta distribution's parameters, raised to where no product of them underflows. Two tiny ones
+/// matter only by their ratio. Beside a far larger one, the lower tail is in proportion to `b`, and
+/// a tiny `a` leaves it at 1.
+struct RaisedShapes {
+  RaisedShapes(const Tensor& given_a, const Tensor& given_b) {
+    const Tensor larger = where(given_a < given_b, given_b, given_a);
+    const Tensor scale = where(larger < kLeastLarger, kLeastLarger / larger, 1);
+    const Tensor scaled_b = given_b * scale;
+    a = given_a * scale + kLeast;
+    b = where(scaled_b < kLeast, kLeast, scaled_b);
+    tail_share = where(scaled_b < kLeast, scaled_b / kLeast, 1);
+  }
+
+  static constexpr double kLeastLarger = 0x1p-200;
+  static constexpr double kLeast = 0x1p-400;
+
+  Tensor a;
+  Tensor b;
+  /// The lower tail, beside that of the raised parameters.
+  Tensor tail_share;
+};
+
 Spread gamma_spread(const Tensor& a, const Tensor& x) {
-  const Deviance deviance(a, x, x - a);
+  const Deviance deviance = deviance_at(a, 1, x, x - a);
   return {.size = a,
           .distance = x - a,
           .deviance = deviance.value,
@@ -71,7 +102,7 @@ Spread beta_spread(const Tensor& a, const Tensor& b, const Tensor& x) {
   const Tensor sum = a + b;
   // (a + b) x - a, with what rounding took from the sum put back.
   const Tensor distance = fused(small - (sum - large), x, fused(sum, x, -a));
-  const Deviance first(a, sum * x, distance);
+  const Deviance first = deviance_at(a, sum, x, distance);
   const Deviance second(b, sum * (1 - x), -distance);
   const Tensor size = small * (large / sum);
   const Tensor deviance = first.value + second.value;
@@ -204,10 +235,8 @@ Tensor gammainc_formula(const Use& use) {
   return where(is_valid, where(is_none, upper, where(is_all, 1 - upper, inside)), nan);
 }
 
-Tensor betainc_formula(const Use& use) {
-  const Tensor& a = use.x[0];
-  const Tensor& b = use.x[1];
-  const Tensor& x = use.x[2];
+/// Between the ends, for positive and finite parameters.
+Tensor lower_beta_probability(const Tensor& a, const Tensor& b, const Tensor& x) {
   const Tensor y = 1 - x;
   const Spread spread = beta_spread(a, b, x);
   const Tensor is_below = spread.distance < 0;
@@ -227,9 +256,16 @@ Tensor betainc_formula(const Use& use) {
                        where(is_lifted, 54 * std::numbers::ln2, zeros_like(z));
   const Tensor logarithm =
       near * power + rising.rest - log_factorial(near) + log_power_series(near, z, far * z);
-  const Tensor inside = where((near < kSeriesLimit) & (far * z <= kSeriesLimit) & (z <= 0.3),
-                              from_series(is_left, logarithm), from_far_tail(is_below, tail));
+  return where((near < kSeriesLimit) & (far * z <= kSeriesLimit) & (z <= 0.3),
+               from_series(is_left, logarithm), from_far_tail(is_below, tail));
+}
 
+Tensor betainc_formula(const Use& use) {
+  const Tensor& a = use.x[0];
+  const Tensor& b = use.x[1];
+  const Tensor& x = use.x[2];
+  const RaisedShapes raised(a, b);
+  const Tensor inside = raised.tail_share * lower_beta_probability(raised.a, raised.b, x);
   const Tensor is_none = (b == 0) | (a == inf);
   const Tensor is_all = (a == 0) | (b == inf);
   const Tensor is_valid = (a >= 0) & (b >= 0) & (x >= 0) & (x <= 1) & ~(is_none & is_all);
@@ -258,7 +294,13 @@ Tensor beta_density_formula(const Use& use) {
   const Tensor& a = use.x[0];
   const Tensor& b = use.x[1];
   const Tensor& x = use.x[2];
-  const Tensor inside = exp(beta_spread(a, b, x).log_weight - log(x * (1 - x)));
+  const RaisedShapes raised(a, b);
+  // The density is in proportion to a b / (a + b), where either is tiny.
+  const Tensor smaller = where(a < b, a, b);
+  const Spread spread = beta_spread(raised.a, raised.b, x);
+  const Tensor lowering = log(smaller) - log1p(smaller / where(a < b, b, a)) - log(spread.size);
+  const Tensor inside = exp(spread.log_weight - log(x * (1 - x)) +
+                            where(smaller < RaisedShapes::kLeastLarger, lowering, 0));
   const Tensor is_flat = (a == 0) | (b == 0) | (a == inf) | (b == inf);
   return where(x == 0, density_at_end(a, b),
                where(x == 1, density_at_end(b, a), where(is_flat, 0, inside)));

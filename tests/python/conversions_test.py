@@ -34,6 +34,14 @@ THROUGH_NUMPY = [
     lambda a: np.pad(a, 1, constant_values=2.0),
     lambda a: np.take(a, [2, 0], 1) + np.trace(a) + np.zeros_like(a)[:, :2],
     lambda a: np.squeeze(np.expand_dims(np.tile(a, 2), 0)) * np.size(a) * np.ndim(a),
+    lambda a: (
+        np.median(a) + np.percentile(a, [20, 70], axis=1, method="hazen") + np.nanstd(a, ddof=1)
+    ),
+    lambda a: np.cbrt(a) + np.cov(a) + np.sum(a, where=B > 0) + np.gradient(a, 0.5)[1],
+    lambda a: np.hstack(
+        [np.sort(a, axis=None), np.convolve(a[0], a[1]), np.polyfit(a[0], a[2], 1)]
+    ),
+    lambda a: np.interp(B, np.sort(a[0]), a[1]) + np.pad(a, 1, mode="symmetric")[2:, :3],
 ]
 
 
@@ -54,17 +62,16 @@ def in_place(a):
 
 
 LACKING = [
-    np.median,
-    np.cbrt,
+    np.linalg.cond,
+    np.real_if_close,
     np.linalg.inv,
     np.emath.sqrt,
     np.asarray,
     np.from_dlpack,
     in_place,
     lambda a: np.add.outer(a, a),
-    lambda a: np.sum(a, where=B > 0),
-    lambda a: np.pad(a, 1, mode="symmetric"),
-    lambda a: np.sort(a, axis=None),
+    lambda a: np.sum(a, out=np.zeros(())),
+    lambda a: np.pad(a, 1, mode="reflect", reflect_type="odd"),
     lambda a: a[0, 0] * np.ones(2) + math.exp(a[0, 0]),
     lambda a: complex(a[0, 0]).real,
     lambda a: np.array([a[0, 0], a[1, 1]]),

@@ -14,7 +14,7 @@ X = np.ones((2, 3), np.float32)
         (lambda: jf.zeros(-1), ValueError, "zeros"),
         (lambda: bool(jf.asarray(X)), ValueError, "any or all"),
         (lambda: jf.asarray([[1], [2, 3]]), ValueError, "inhomogeneous"),
-        (lambda: jf.pad(X, 1, "mirror"), ValueError, "'edge', 'reflect' or 'wrap', not 'mirror'"),
+        (lambda: jf.pad(X, 1, "mirror"), ValueError, "'reflect', 'wrap', .*, not 'mirror'"),
         (lambda: jf.jit(jf.sin, backend="abacus")(X), ValueError, "abacus"),
         (lambda: jf.sum(X, axis=2), np.exceptions.AxisError, "sum"),
         (lambda: jf.asarray(X)[2], IndexError, "2 is out of range"),

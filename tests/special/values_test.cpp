@@ -73,6 +73,19 @@ TEST(SpecialFunction, KeepsItsDigitsAtTheEndsOfFloat64) {
   EXPECT_HOLDS(special::betainc(0.5, 0.5, doubles({0x1p-1074})), {0x1p-536 / pi}, 1e-12);
 }
 
+TEST(SpecialFunction, TheIncompleteBetaKeepsItsDigitsForSubnormalParameters) {
+  // With both tiny, the distribution is at its two ends, in the ratio b to a.
+  const Tensor a = doubles({0x1p-1074, 0x3p-1074, 0x1p-1060, 0x1p-1015, 0x1p-900});
+  const Tensor b = doubles({0x1p-1074, 0x1p-1074, 0x7p-1060, 0x1p-1015, 0x1p-1070});
+  for (const double x : {1e-320, 0.1, 0.4, 0.5, 0.9})
+    EXPECT_HOLDS(special::betainc(a, b, x) * doubles({1, 1, 1, 1, 0x1p170}),
+                 {0.5, 0.25, 0.875, 0.5, 1}, 1e-12);
+  // For a = 1 it is 1 - (1 - x)^b, and for b = 1 it is x^a, whose slope is nearly a / x.
+  EXPECT_HOLDS(special::betainc(1, doubles({0x1p-1000}), 0.5) * 0x1p1000, {std::log(2.0)}, 1e-12);
+  const auto lower_tail = [](const Tensor& x) { return sum(special::betainc(0x1p-1070, 1, x)); };
+  EXPECT_HOLDS(grad(lower_tail)(doubles({0x1p-1072})), {4}, 1e-12);
+}
+
 TEST(SpecialFunction, PromotesAndBroadcastsAsArithmeticDoes) {
   EXPECT_EQ(type_text(special::gammaln(arange(3))), "float32[3]");
   EXPECT_EQ(type_text(special::ndtr(ones({2}, bfloat16))), "bfloat16[2]");

@@ -96,6 +96,21 @@ def unique_all(x: Array) -> Any:
     return values, first, inverse.reshape(x.shape), counts
 
 
+def trapezoid(y: Array, **options: Any) -> Any:
+    """NumPy 2 renamed it."""
+    return getattr(np, "trapezoid" if hasattr(np, "trapezoid") else "trapz")(y, **options)
+
+
+def changed(function: Callable[..., None], x: Array, *arguments: Any) -> Array:
+    """A copy, after one of NumPy's functions that work in place."""
+    function(x := x.copy(), *arguments)
+    return x
+
+
+def sized(x: Array, size: int, fill: Any = 0) -> Array:
+    return np.concatenate([x, np.full((size, *x.shape[1:]), fill, x.dtype)])[:size]
+
+
 def windows(x: Array, size: Any, stride: Any = 1, dilation: Any = 1) -> Array:
     """Along the last axes, one for each size."""
     count = len(size)
