@@ -93,10 +93,8 @@ nb::object Converter<DType>::write(const DType& value) {
   return nb::borrow(package.dtypes[static_cast<std::size_t>(value)]);
 }
 
-Tensor Converter<Tensor>::read(nb::handle object) { return to_tensor(object); }
-nb::object Converter<Tensor>::write(const Tensor& value) { return wrap(value); }
-
 Shape Converter<Shape>::read(nb::handle object) {
+  if (PyLong_CheckExact(object.ptr())) return Converter<Integer>::read(object);
   const bool is_many = PySequence_Check(object.ptr()) != 0 && PyObject_Size(object.ptr()) >= 0;
   // An array without axes is one integer.
   PyErr_Clear();

@@ -59,11 +59,17 @@ JIFFY_DECLARE_CONVERTER(std::uint64_t, "int");
 JIFFY_DECLARE_CONVERTER(double, "float");
 JIFFY_DECLARE_CONVERTER(std::string, "str");
 JIFFY_DECLARE_CONVERTER(DType, "jiffy._dtypes.DType");
-JIFFY_DECLARE_CONVERTER(Tensor, "jiffy._tensor.Tensor");
 JIFFY_DECLARE_CONVERTER(Shape, "tuple[int, ...]");
 JIFFY_DECLARE_CONVERTER(Options, "dict[str, typing.Any]");
 
 #undef JIFFY_DECLARE_CONVERTER
+
+template <>
+struct Converter<Tensor> {
+  static Tensor read(nb::handle object) { return to_tensor(object); }
+  static nb::object write(Tensor value) { return wrap(std::move(value)); }
+  static std::string annotation() { return "jiffy._tensor.Tensor"; }
+};
 
 /// The items of any iterable. Nothing can change them while they are being converted.
 nb::tuple items_of(nb::handle object);

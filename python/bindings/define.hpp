@@ -9,18 +9,22 @@
 #include "running.hpp"
 
 // The extension is private, and its functions take every argument, by position. Names, defaults
-// and docstrings belong to the Python functions that call them. So all share one nanobind
-// signature, and the extension compiles in a fraction of the time.
+// and docstrings belong to the Python functions that call them. So all of one arity share a
+// nanobind signature, and the extension compiles in a fraction of the time.
 
 namespace jiffy::python {
 
 struct Binding {
+  static constexpr std::size_t kMaxArity = 20;
+
   const char* name;
   void (*function)();
   nb::object (*call)(void (*function)(), PyObject* const* arguments);
   std::size_t arity;
 };
 
+/// Calls it with as many arguments as it takes.
+nb::object invoke(const Binding& binding, PyObject* const* arguments);
 void add_binding(nb::module_& m, const Binding& binding, const std::string& result_annotation);
 
 /// A tuple of the arguments of the function that this thread is in, which is empty outside any.
@@ -45,11 +49,12 @@ struct Caller {
   using Function = Result (*)(Parameters...);
 
   static nb::object call_converted(Function function, Argument<Parameters>&&... arguments) {
-    nb::object result = nb::none();
+    nb::object result;
     if constexpr (std::is_void_v<Result>) {
+      result = nb::none();
       function(arguments.value...);
     } else {
-      result = write(function(arguments.value...));
+      result = Converter<Result>::write(function(arguments.value...));
     }
     (arguments.write_back(), ...);
     return result;
@@ -67,13 +72,17 @@ struct Caller {
   }
 };
 
+template <class Result, class... Parameters>
+Binding binding_of(const char* name, Result (*function)(Parameters...)) {
+  static_assert(sizeof...(Parameters) <= Binding::kMaxArity);
+  return {name, reinterpret_cast<void (*)()>(function), Caller<Result, Parameters...>::call,
+          sizeof...(Parameters)};
+}
+
 /// Adds a function to the module. Its parameters and its result need a `Converter`.
 template <class Result, class... Parameters>
 void define(nb::module_& m, const char* name, Result (*function)(Parameters...)) {
-  add_binding(m,
-              {name, reinterpret_cast<void (*)()>(function), Caller<Result, Parameters...>::call,
-               sizeof...(Parameters)},
-              Converter<Result>::annotation());
+  add_binding(m, binding_of(name, function), Converter<Result>::annotation());
 }
 
 }  // namespace jiffy::python

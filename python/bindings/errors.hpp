@@ -21,6 +21,17 @@ std::string type_name_of(nb::handle object);
 /// Inside a `catch`, sets Python's exception from the one that is being handled.
 void set_python_error() noexcept;
 
+/// What a type's slot returns: a new reference to the work's result, or null once it has thrown.
+template <class Work>
+PyObject* in_slot(const Work& work) noexcept {
+  try {
+    return work().release().ptr();
+  } catch (const std::exception&) {
+    set_python_error();
+    return nullptr;
+  }
+}
+
 void register_errors();
 
 }  // namespace jiffy::python

@@ -1,7 +1,10 @@
 #include "handle.hpp"
 
+#include <structmember.h>
+
 #include <array>
 #include <complex>
+#include <cstddef>
 #include <memory>
 #include <utility>
 
@@ -12,6 +15,8 @@
 #include "jiffy/tensor/handle.hpp"
 #include "jiffy/tensor/tree.hpp"
 #include "jiffy/transform/tape.hpp"
+#include "numpy_view.hpp"
+#include "operators.hpp"
 #include "parts.hpp"
 #include "reading.hpp"
 
@@ -24,6 +29,7 @@ PyObject* refuse_construction(PyTypeObject* /*type*/, PyObject* /*args*/, PyObje
 }
 
 void destroy_handle(PyObject* self) {
+  if (reinterpret_cast<Handle*>(self)->weak_references != nullptr) PyObject_ClearWeakRefs(self);
   {
     const detail::OutsideTraces outside;
     std::destroy_at(&tensor_in(self));
@@ -60,32 +66,27 @@ int set_item(PyObject* self, PyObject* key, PyObject* value) {
   }
 }
 
-/// For anything but a copy of an array, Python goes on to the plain operator.
-template <binaryfunc Operator>
-PyObject* in_place(PyObject* self, PyObject* other) {
-  ArrayRole& role = array_role_in(self);
-  role.has_mattered = true;
-  if (!role.is_array) Py_RETURN_NOTIMPLEMENTED;
-  try {
-    nb::handle(self).attr("_assign_as_array")(checked(Operator(self, other)));
-    return Py_NewRef(self);
-  } catch (const std::exception&) {
-    set_python_error();
-    return nullptr;
-  }
+nb::object new_handle(PyTypeObject* type, Tensor&& tensor) {
+  Handle* handle = PyObject_New(Handle, type);
+  nb::object object = checked(reinterpret_cast<PyObject*>(handle));
+  std::construct_at(&handle->tensor, std::move(tensor));
+  handle->lineage = 0;
+  handle->array_role = {};
+  handle->weak_references = nullptr;
+  return object;
 }
 
-PyObject* power_of(PyObject* base, PyObject* exponent) {
-  return PyNumber_Power(base, exponent, Py_None);
-}
-
-PyObject* power_in_place(PyObject* self, PyObject* other, PyObject* /*modulus*/) {
-  return in_place<power_of>(self, other);
-}
-
-template <binaryfunc Operator>
-PyType_Slot in_place_slot(int slot) {
-  return {slot, reinterpret_cast<void*>(in_place<Operator>)};
+/// The same class, made by the C API. One from a `class` statement is tracked by the garbage
+/// collector, which doubles the cost of making and dropping a tensor.
+nb::object without_collector(nb::handle given) {
+  std::array slots{PyType_Slot{Py_tp_dealloc, reinterpret_cast<void*>(destroy_handle)},
+                   PyType_Slot{}};
+  PyType_Spec spec{"jiffy.Tensor", sizeof(Handle), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+                   slots.data()};
+  nb::object made = checked(PyType_FromSpecWithBases(&spec, given.attr("__bases__").ptr()));
+  for (const nb::handle item : given.attr("__dict__").attr("items")())
+    nb::setattr(made, item[0], item[1]);
+  return made;
 }
 
 Tensor from_integer(nb::handle number) {
@@ -112,10 +113,10 @@ nb::object item_of(const Tensor& x) {
 
 }  // namespace
 
-nb::object wrap(Tensor tensor) {
-  nb::object object = checked(package.tensor->tp_alloc(package.tensor, 0));
-  std::construct_at(&tensor_in(object), std::move(tensor));
-  return object;
+nb::object wrap(Tensor tensor) { return new_handle(package.tensor, std::move(tensor)); }
+
+nb::object hold_unchanged(Tensor tensor) {
+  return new_handle(package.tensor->tp_base, std::move(tensor));
 }
 
 void inherit(nb::handle heir, nb::handle source) {
@@ -152,27 +153,26 @@ Tensor& state_in(nb::handle object) {
 void assign(nb::handle target, const Tensor& value) { detail::set_leaf(state_in(target), value); }
 
 void bind_handle(nb::module_& m) {
-  std::array slots{PyType_Slot{Py_tp_new, reinterpret_cast<void*>(refuse_construction)},
-                   PyType_Slot{Py_tp_dealloc, reinterpret_cast<void*>(destroy_handle)},
-                   PyType_Slot{Py_mp_ass_subscript, reinterpret_cast<void*>(set_item)},
-                   in_place_slot<PyNumber_Add>(Py_nb_inplace_add),
-                   in_place_slot<PyNumber_Subtract>(Py_nb_inplace_subtract),
-                   in_place_slot<PyNumber_Multiply>(Py_nb_inplace_multiply),
-                   in_place_slot<PyNumber_TrueDivide>(Py_nb_inplace_true_divide),
-                   in_place_slot<PyNumber_FloorDivide>(Py_nb_inplace_floor_divide),
-                   in_place_slot<PyNumber_Remainder>(Py_nb_inplace_remainder),
-                   in_place_slot<PyNumber_MatrixMultiply>(Py_nb_inplace_matrix_multiply),
-                   in_place_slot<PyNumber_And>(Py_nb_inplace_and),
-                   in_place_slot<PyNumber_Or>(Py_nb_inplace_or),
-                   in_place_slot<PyNumber_Xor>(Py_nb_inplace_xor),
-                   in_place_slot<PyNumber_Lshift>(Py_nb_inplace_lshift),
-                   in_place_slot<PyNumber_Rshift>(Py_nb_inplace_rshift),
-                   PyType_Slot{Py_nb_inplace_power, reinterpret_cast<void*>(power_in_place)},
-                   PyType_Slot{0, nullptr}};
+  static std::array methods{
+      PyMethodDef{"__array__",
+                  reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(as_numpy_array)),
+                  METH_FASTCALL | METH_KEYWORDS, nullptr},
+      PyMethodDef{}};
+  static std::array members{PyMemberDef{"__weaklistoffset__", T_PYSSIZET,
+                                        offsetof(Handle, weak_references), READONLY, nullptr},
+                            PyMemberDef{}};
+  std::vector<PyType_Slot> slots = operator_slots();
+  slots.insert(slots.end(), {{Py_tp_new, reinterpret_cast<void*>(refuse_construction)},
+                             {Py_tp_dealloc, reinterpret_cast<void*>(destroy_handle)},
+                             {Py_mp_ass_subscript, reinterpret_cast<void*>(set_item)},
+                             {Py_tp_methods, methods.data()},
+                             {Py_tp_members, members.data()},
+                             {0, nullptr}});
   PyType_Spec spec{"jiffy._core.Handle", sizeof(Handle), 0,
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
   m.attr("Handle") = checked(PyType_FromSpec(&spec));
 
+  define(m, "without_collector", without_collector);
   define(m, "tensor", +[](const Tensor& x) { return x; });
   define(m, "assign", assign);
   define(
@@ -197,6 +197,7 @@ void bind_handle(nb::module_& m) {
   define(m, "shape", +[](const Tensor& x) { return x.shape(); });
   define(m, "dtype", +[](const Tensor& x) { return x.dtype(); });
   define(m, "item", item_of);
+  define(m, "numpy_view", +[](const Tensor& x) { return numpy_view(x); });
   define(
       m, "to_string", +[](const Tensor& x) {
         const Running running;

@@ -22,6 +22,7 @@ struct Handle {
   /// Shared by a tensor and the attributes of modules that were assigned from it. Otherwise 0.
   std::uint64_t lineage;
   ArrayRole array_role;
+  PyObject* weak_references;
 };
 
 inline bool is_handle(nb::handle object) { return is_instance(object, package.tensor); }
@@ -53,6 +54,8 @@ void inherit(nb::handle heir, nb::handle source);
 
 /// A new `jiffy.Tensor`.
 nb::object wrap(Tensor tensor);
+/// An object that holds a tensor, and is no `jiffy.Tensor`, so that nothing can assign to it.
+nb::object hold_unchanged(Tensor tensor);
 
 /// A tensor, a Python number (which is weak), or a copy of an array or of nested lists.
 Tensor to_tensor(nb::handle object);

@@ -27,6 +27,7 @@ void link_package() {
              .dtypes = {},
              .as_dtype = imported("jiffy._dtypes", "as_dtype"),
              .as_tensor = imported("jiffy._exchange", "as_tensor"),
+             .is_operand = imported("jiffy._tensor", "is_operand"),
              .fields_of = imported("jiffy._structure", "fields_of"),
              .stray_attributes = imported("jiffy._structure", "stray_attributes"),
              .missing = imported("jiffy._watching", "MISSING")};

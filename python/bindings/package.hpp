@@ -24,6 +24,7 @@ struct Package {
   std::vector<nb::handle> dtypes;
   nb::handle as_dtype;
   nb::handle as_tensor;
+  nb::handle is_operand;
   nb::handle fields_of;
   nb::handle stray_attributes;
   /// Stands for a variable or an attribute that is not there.

@@ -22,13 +22,17 @@ namespace {
 Running::Running(ReleaseGil when)
     : when_(when),
       check_([this] { poll(); }, std::chrono::milliseconds(when == ReleaseGil::now ? 50 : 10)) {
-  if (when == ReleaseGil::now) thread_ = PyEval_SaveThread();
+  if (when == ReleaseGil::now) release_gil();
+}
+
+void Running::release_gil() {
+  if (!has_released()) thread_ = PyEval_SaveThread();
 }
 
 void Running::poll() {
   take_gil();
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
-  thread_ = PyEval_SaveThread();
+  release_gil();
   if (when_ == ReleaseGil::briefly) take_gil();
 }
 
@@ -51,8 +55,8 @@ WithGil::WithGil() noexcept {
 
 void compute(std::span<const Tensor> tensors) {
   if (std::ranges::all_of(tensors, detail::is_ready)) return;
-  const Running running;
-  detail::evaluate(tensors);
+  Running running(ReleaseGil::if_long);
+  detail::evaluate(tensors, [&] { running.release_gil(); });
 }
 
 }  // namespace jiffy::python

@@ -27,6 +27,8 @@ class Running {
   Running& operator=(const Running&) = delete;
   ~Running() { take_gil(); }
 
+  /// From now on, if it has not already.
+  void release_gil();
   bool has_released() const { return thread_ != nullptr; }
 
  private:
@@ -51,8 +53,8 @@ class WithGil {
   PyGILState_STATE state_ = {};
 };
 
-/// Runs any pending work behind these, without the GIL. They must not be Python's own handles,
-/// to which another thread could assign.
+/// Runs any pending work behind these, without the GIL if it is long. They must not be Python's own
+/// handles, to which another thread could assign.
 void compute(std::span<const Tensor> tensors);
 
 }  // namespace jiffy::python

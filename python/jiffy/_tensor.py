@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from types import ModuleType
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -21,15 +21,16 @@ __all__ = ["Tensor", "TensorLike"]
 Axes: TypeAlias = int | Sequence[int]
 Shape: TypeAlias = int | Sequence[int]
 
-_OPERANDS = (_core.Handle, float, int, np.ndarray, np.generic, list, tuple, complex)
+_OPERANDS = (np.generic, list, tuple, complex)
 _PROTOCOLS = ("__array__", "__array_interface__", "__dlpack__")
 _API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12")
 DLPACK_CPU = (1, 0)
 
-_Operator: TypeAlias = Callable[["Tensor", "TensorLike"], "Tensor"]
 
-
-def _is_array(other: Any) -> bool:
+def is_operand(other: Any) -> bool:
+    """For the extension's operators, which leave anything else to the other's."""
+    if isinstance(other, _OPERANDS):
+        return True
     if isinstance(other, str | bytes):
         return False
     if isinstance(other, range) or any(hasattr(type(other), name) for name in _PROTOCOLS):
@@ -37,24 +38,12 @@ def _is_array(other: Any) -> bool:
     return hasattr(other, "__array_interface__") or _core.from_buffer(other, False) is not None
 
 
-def _forward(function: Callable[[object, object], Tensor]) -> _Operator:
-    def operator(self: Tensor, other: TensorLike, /) -> Any:
-        is_operand = isinstance(other, _OPERANDS) or _is_array(other)
-        return function(self, other) if is_operand else NotImplemented
-
-    return operator
-
-
-def _reflected(function: Callable[[object, object], Tensor]) -> _Operator:
-    def operator(self: Tensor, other: TensorLike, /) -> Any:
-        is_operand = isinstance(other, _OPERANDS) or _is_array(other)
-        return function(other, self) if is_operand else NotImplemented
-
-    return operator
-
-
 def _one_or_many(numbers: tuple[Any, ...]) -> Any:
     return numbers[0] if len(numbers) == 1 else numbers
+
+
+def _refuse_out() -> NoReturn:
+    raise TypeError("a tensor's methods take no `out`; use the result")
 
 
 def _restore(data: bytes, shape: tuple[int, ...], dtype: str, is_plain: bool) -> Tensor:
@@ -62,6 +51,7 @@ def _restore(data: bytes, shape: tuple[int, ...], dtype: str, is_plain: bool) ->
     return _core.as_plain_number(tensor) if is_plain else tensor
 
 
+@_core.without_collector
 class Tensor(_core.Handle):
     """A handle to an immutable array. Operations are recorded, and run when a value is read.
 
@@ -69,11 +59,10 @@ class Tensor(_core.Handle):
     The reductions take `out=None` only so that NumPy's functions can call them.
     """
 
-    __slots__ = ("__weakref__",)
+    __slots__ = ()
     __module__ = "jiffy"
     # So that `array + tensor` is a tensor.
     __array_priority__ = 100
-    __hash__: ClassVar[None] = None  # type: ignore[assignment]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -158,43 +147,11 @@ class Tensor(_core.Handle):
     def __contains__(self, value: TensorLike) -> bool:
         return bool(_core.equal(self, value).any())
 
-    __add__, __radd__ = _forward(_core.add), _reflected(_core.add)
-    __sub__, __rsub__ = _forward(_core.subtract), _reflected(_core.subtract)
-    __mul__, __rmul__ = _forward(_core.multiply), _reflected(_core.multiply)
-    __truediv__, __rtruediv__ = _forward(_core.divide), _reflected(_core.divide)
-    __floordiv__, __rfloordiv__ = _forward(_core.floor_divide), _reflected(_core.floor_divide)
-    __mod__, __rmod__ = _forward(_core.remainder), _reflected(_core.remainder)
-    __pow__, __rpow__ = _forward(_core.pow), _reflected(_core.pow)
-    __matmul__, __rmatmul__ = _forward(_core.matmul), _reflected(_core.matmul)
-    __and__, __rand__ = _forward(_core.bitwise_and), _reflected(_core.bitwise_and)
-    __or__, __ror__ = _forward(_core.bitwise_or), _reflected(_core.bitwise_or)
-    __xor__, __rxor__ = _forward(_core.bitwise_xor), _reflected(_core.bitwise_xor)
-    __lshift__ = _forward(_core.bitwise_left_shift)
-    __rlshift__ = _reflected(_core.bitwise_left_shift)
-    __rshift__ = _forward(_core.bitwise_right_shift)
-    __rrshift__ = _reflected(_core.bitwise_right_shift)
-    __lt__, __le__ = _forward(_core.less), _forward(_core.less_equal)
-    __gt__, __ge__ = _forward(_core.greater), _forward(_core.greater_equal)
-    __eq__ = _forward(_core.equal)  # type: ignore[assignment]
-    __ne__ = _forward(_core.not_equal)  # type: ignore[assignment]
-
     def __divmod__(self, other: TensorLike, /) -> tuple[Tensor, Tensor]:
         return self // other, self % other
 
     def __round__(self, ndigits: int = 0, /) -> Tensor:
         return self.round(ndigits)
-
-    def __neg__(self) -> Tensor:
-        return _core.negative(self)
-
-    def __pos__(self) -> Tensor:
-        return _core.positive(self)
-
-    def __abs__(self) -> Tensor:
-        return _core.abs(self)
-
-    def __invert__(self) -> Tensor:
-        return _core.bitwise_invert(self)
 
     def astype(self, dtype: DTypeLike) -> Tensor:
         """The elements in another dtype."""
@@ -235,11 +192,11 @@ class Tensor(_core.Handle):
         self, min: TensorLike | None = None, max: TensorLike | None = None, out: None = None
     ) -> Tensor:
         """The elements, kept within bounds."""
-        return _core.clip(self._without(out), min, max)
+        return _core.clip(self if out is None else _refuse_out(), min, max)
 
     def round(self, decimals: int = 0, out: None = None) -> Tensor:
         """To so many decimal places. A tie goes to the even neighbour."""
-        return rounded(self._without(out), decimals)
+        return rounded(self if out is None else _refuse_out(), decimals)
 
     def conj(self) -> Tensor:
         """The complex conjugates."""
@@ -259,7 +216,7 @@ class Tensor(_core.Handle):
         keepdims: bool = False,
     ) -> Tensor:
         """As `jiffy.sum`."""
-        return _core.sum(self._without(out), axis, dtype, keepdims)
+        return _core.sum(self if out is None else _refuse_out(), axis, dtype, keepdims)
 
     def prod(
         self,
@@ -269,7 +226,7 @@ class Tensor(_core.Handle):
         keepdims: bool = False,
     ) -> Tensor:
         """As `jiffy.prod`."""
-        return _core.prod(self._without(out), axis, dtype, keepdims)
+        return _core.prod(self if out is None else _refuse_out(), axis, dtype, keepdims)
 
     def mean(
         self,
@@ -279,7 +236,7 @@ class Tensor(_core.Handle):
         keepdims: bool = False,
     ) -> Tensor:
         """As `jiffy.mean`."""
-        return _core.mean(self._without(out, dtype), axis, keepdims)
+        return _core.mean(self._as(dtype, out), axis, keepdims)
 
     def var(
         self,
@@ -290,7 +247,7 @@ class Tensor(_core.Handle):
         keepdims: bool = False,
     ) -> Tensor:
         """As `jiffy.var`, with `ddof` for its correction."""
-        return _core.var(self._without(out, dtype), axis, ddof, keepdims)
+        return _core.var(self._as(dtype, out), axis, ddof, keepdims)
 
     def std(
         self,
@@ -301,49 +258,49 @@ class Tensor(_core.Handle):
         keepdims: bool = False,
     ) -> Tensor:
         """As `jiffy.std`, with `ddof` for its correction."""
-        return _core.std(self._without(out, dtype), axis, ddof, keepdims)
+        return _core.std(self._as(dtype, out), axis, ddof, keepdims)
 
     def max(self, axis: Axes | None = None, out: None = None, keepdims: bool = False) -> Tensor:
         """As `jiffy.max`."""
-        return _core.max(self._without(out), axis, keepdims)
+        return _core.max(self if out is None else _refuse_out(), axis, keepdims)
 
     def min(self, axis: Axes | None = None, out: None = None, keepdims: bool = False) -> Tensor:
         """As `jiffy.min`."""
-        return _core.min(self._without(out), axis, keepdims)
+        return _core.min(self if out is None else _refuse_out(), axis, keepdims)
 
     def all(self, axis: Axes | None = None, out: None = None, keepdims: bool = False) -> Tensor:
         """As `jiffy.all`."""
-        return _core.all(self._without(out), axis, keepdims)
+        return _core.all(self if out is None else _refuse_out(), axis, keepdims)
 
     def any(self, axis: Axes | None = None, out: None = None, keepdims: bool = False) -> Tensor:
         """As `jiffy.any`."""
-        return _core.any(self._without(out), axis, keepdims)
+        return _core.any(self if out is None else _refuse_out(), axis, keepdims)
 
     def argmax(self, axis: int | None = None, out: None = None, keepdims: bool = False) -> Tensor:
         """As `jiffy.argmax`."""
-        return _core.argmax(self._without(out), axis, keepdims)
+        return _core.argmax(self if out is None else _refuse_out(), axis, keepdims)
 
     def argmin(self, axis: int | None = None, out: None = None, keepdims: bool = False) -> Tensor:
         """As `jiffy.argmin`."""
-        return _core.argmin(self._without(out), axis, keepdims)
+        return _core.argmin(self if out is None else _refuse_out(), axis, keepdims)
 
     def cumsum(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: None = None
     ) -> Tensor:
         """The running totals along an axis, or of all the elements."""
-        x = self._without(out)
+        x = self if out is None else _refuse_out()
         return _core.cumulative_sum(x.flatten() if axis is None else x, axis, dtype, False)
 
     def cumprod(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: None = None
     ) -> Tensor:
         """The running products along an axis, or of all the elements."""
-        x = self._without(out)
+        x = self if out is None else _refuse_out()
         return _core.cumulative_prod(x.flatten() if axis is None else x, axis, dtype, False)
 
-    def _without(self, out: object, dtype: DTypeLike | None = None) -> Tensor:
+    def _as(self, dtype: DTypeLike | None, out: object) -> Tensor:
         if out is not None:
-            raise TypeError("a tensor's methods take no `out`; use the result")
+            _refuse_out()
         return self if dtype is None else self.astype(dtype)
 
     def block_until_ready(self) -> Tensor:
@@ -445,7 +402,8 @@ class Tensor(_core.Handle):
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any, /) -> Any:
         return _numpy.call_function(function, args, kwargs)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+    def _converted(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        """`__array__`, where the base class cannot give a plain view."""
         self._check_convertible("a NumPy array")
         return self._as_numpy(dtype, copy)
 
@@ -460,7 +418,7 @@ class Tensor(_core.Handle):
                 "real, imag or abs of it first"
             )
         if self.dtype is not bfloat16:
-            return np.array(memoryview(_core.lend(self)), dtype=dtype, copy=copy)
+            return np.array(_core.numpy_view(self), dtype=dtype, copy=copy)
         if copy is False:
             raise ValueError("NumPy has no bfloat16, so it cannot view one without a copy")
         if dtype is None and "ml_dtypes" not in sys.modules:

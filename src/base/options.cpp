@@ -52,13 +52,21 @@ bool parse_switch(std::string_view name, std::string_view value) {
 }
 
 /// Every read outside `jit` comes here, so it makes one pass rather than a `getenv` for each field.
+template <class Visit>
+void each_own_variable(const Visit& visit) {
+  char** entry = os::environment();
+  if (entry == nullptr) return;
+  for (; *entry != nullptr; ++entry) {
+    if (**entry == 'J' && (*entry)[1] == 'I') [[unlikely]]
+      visit(std::string_view(*entry));
+  }
+}
+
 Options from_environment() {
   Options options;
-  for (char** entry = os::environment(); entry != nullptr && *entry != nullptr; ++entry) {
-    if (**entry != 'J') continue;
-    const std::string_view line = *entry;
+  each_own_variable([&](std::string_view line) {
     const std::string_view name = line.substr(0, line.find('='));
-    if (name.size() + 1 >= line.size()) continue;
+    if (name.size() + 1 >= line.size()) return;
     const std::string_view value = line.substr(name.size() + 1);
     if (name == "JIFFY_BACKEND") options.backend = value;
     if (name == "JIFFY_THREADS") options.threads = parse_count(name, value);
@@ -67,7 +75,7 @@ Options from_environment() {
     if (name == "JIFFY_INLINE_CUTOFF") options.inline_cutoff = parse_count(name, value);
     if (name == "JIFFY_CHECK_NAN") options.check_nan = parse_switch(name, value);
     if (name == "JIFFY_CACHE") options.cache = parse_switch(name, value);
-  }
+  });
   return options;
 }
 
@@ -96,6 +104,18 @@ Options with_defaults(Options options) {
   options = with_scopes(std::move(options));
   fill(options, from_environment());
   return options;
+}
+
+const Options& default_options() {
+  struct Known {
+    std::uint64_t source = 0;
+    Options options;
+  };
+  std::uint64_t source = open_scopes_hash;
+  each_own_variable([&](std::string_view line) { source = mix_all(mix(source, 0), line); });
+  Known& known = per_thread<Known>();
+  if (known.source != source) known = {source, with_defaults({})};
+  return known.options;
 }
 
 std::uint64_t hash_of(const Options& options) {

@@ -20,6 +20,8 @@ struct LazyProgram {
 
   std::unique_ptr<runtime::Executable> executable;
   std::vector<std::pair<Shape, DType>> outputs;
+  /// Whether it takes some microseconds at most.
+  bool is_brief = false;
 };
 
 /// The most recently used programs, found by their structure. For one thread.
@@ -30,7 +32,10 @@ class ProgramCache {
 
   /// Compiles, unless it has before. The options must have had their defaults filled in. Valid
   /// until the next call.
-  const LazyProgram& get(graph::Transcript transcript, const Options& options = with_defaults({}));
+  const LazyProgram& get(const graph::Transcript& transcript,
+                         const Options& options = with_defaults({}));
+  /// The same, but null where that would compile.
+  const LazyProgram* find(const graph::Transcript& transcript, const Options& options);
 
   std::size_t size() const { return entries_.size(); }
   std::size_t compile_count() const { return compile_count_; }

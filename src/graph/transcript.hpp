@@ -16,8 +16,14 @@ namespace jiffy::graph {
 /// Its nodes are numbered in the order that they are added, and none is shared.
 class Transcript {
  public:
-  /// `expected_size` only saves reallocation.
-  explicit Transcript(std::size_t expected_size = 0) { words_.reserve(8 * expected_size); }
+  /// Makes it empty, and keeps its memory.
+  void clear() {
+    size_ = 0;
+    words_.clear();
+    bodies_.clear();
+    outputs_.clear();
+    state_.clear();
+  }
 
   void add_parameter(Dims shape, Dims strides, DType dtype) {
     write({Op::parameter, Fn::copy, Stage::none, dtype}, false, shape, strides, 0);

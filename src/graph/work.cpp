@@ -62,6 +62,16 @@ bool is_self_contained(const Graph& graph) {
   return true;
 }
 
+bool is_brief(const Graph& graph) {
+  constexpr double kMostBriefWork = 1 << 16;
+  // A sort or a routine does much for each element.
+  const double weight = is_self_contained(graph) ? 1 : 64;
+  double work = work_of(graph);
+  for (NodeId id = 0; id < graph.size(); ++id)
+    work += weight * static_cast<double>(element_count(graph.shape(id)));
+  return work <= kMostBriefWork;
+}
+
 bool fits_a_thread(const Graph& graph) {
   // OpenCL promises 1,024 bytes of parameters, and an array takes 24.
   constexpr std::size_t kMostArrays = 36;

@@ -15,7 +15,10 @@ double work_of(const Graph& graph);
 /// Whether it needs nothing but generated code: no sort, no routine and no observer.
 bool is_self_contained(const Graph& graph);
 
-/// Whether it is that, and has no more arrays than a GPU's kernel can be given.
+/// Whether a CPU runs it in some microseconds, unless a loop that only its guard ends is long.
+bool is_brief(const Graph& graph);
+
+/// Whether it is self-contained, and has no more arrays than a GPU's kernel can be given.
 bool fits_a_thread(const Graph& graph);
 /// A parallel loop with fewer turns than this is not worth a GPU's thread for each.
 inline constexpr std::int64_t kLeastThreads = 32;

@@ -37,14 +37,16 @@ struct Run {
 template <bool Timed>
 class Runner {
  public:
-  Runner(const Run& run, std::int64_t bytes)
-      : run_(run),
-        memory_(bytes + static_cast<std::int64_t>(run.program.slot_count * sizeof(std::byte*))),
-        slots_(reinterpret_cast<std::byte**>(memory_.data() + bytes)) {}
+  Runner(const Run& run, std::int64_t bytes) : run_(run) {
+    const std::int64_t all =
+        bytes + static_cast<std::int64_t>(run.program.slot_count * sizeof(std::byte*));
+    memory_ = all > std::ssize(local_) ? (held_ = Buffer(all)).data() : local_.data();
+    slots_ = reinterpret_cast<std::byte**>(memory_ + bytes);
+  }
 
   void run_whole(std::span<const Argument> arguments) {
     slots_[Program::kNullSlot] = nullptr;
-    slots_[Program::kArenaSlot] = memory_.data();
+    slots_[Program::kArenaSlot] = memory_;
     // Nothing writes there, but slots are all of one type.
     slots_[Program::kConstantsSlot] =
         reinterpret_cast<std::byte*>(const_cast<Bits*>(run_.program.constants.data()));
@@ -158,7 +160,7 @@ class Runner {
     const auto work = [&](std::int64_t done) {
       Runner own(run_, run_.program.private_bytes);
       std::copy_n(slots_, run_.program.slot_count, own.slots_);
-      own.slots_[Program::kPrivateSlot] = own.memory_.data();
+      own.slots_[Program::kPrivateSlot] = own.memory_;
       const FloatMode mode(run_.program.keeps_subnormals);
       own.take_turn(loop, done, body);
       count_copied(own.copied_bytes_);
@@ -221,7 +223,10 @@ class Runner {
   }
 
   const Run& run_;
-  Buffer memory_;
+  /// A small program's memory, which is left uninitialised.
+  alignas(64) std::array<std::byte, 4096> local_;
+  Buffer held_;
+  std::byte* memory_;
   std::byte** slots_;
   std::int64_t copied_bytes_ = 0;
 };

@@ -91,7 +91,7 @@ void Draft::set_aside(std::vector<Tensor> nodes) {
 
 Recording Draft::finish(std::span<const Tensor> effects, std::span<const Tensor> outputs) && {
   const bool is_whole = !recording_;
-  const bool shares_arithmetic = with_defaults({}).optimize.value_or(true);
+  const bool shares_arithmetic = default_options().optimize.value_or(true);
   std::vector<Tensor> roots(effects.begin(), effects.end());
   roots.insert(roots.end(), outputs.begin(), outputs.end());
   {

@@ -20,6 +20,11 @@ bool lies_like_state(const Tensor& x) {
   return node.is_ready() && !node.weak && is_row_major(node.shape, node.value.strides);
 }
 
+ElementsInMemory elements_of(const Tensor& x) {
+  Value& value = node_of(x).value;
+  return {value.address(), value.strides};
+}
+
 bool is_borrowed(const Tensor& x) {
   const Node& node = node_of(x);
   return node.is_ready() && !node.value.is_literal() && !node.value.owner.has_bytes();
@@ -33,8 +38,12 @@ void check_assignable(const Tensor& x) {
   if (scope_of(x) < Trace::innermost_scope()) Trace::fail_captured_change();
 }
 
-OutsideTraces::OutsideTraces() noexcept : innermost_(std::exchange(Trace::innermost, nullptr)) {}
+OutsideTraces::OutsideTraces() noexcept
+    : innermost_(Trace::innermost_id() == 0 ? nullptr : std::exchange(this_thread.trace, nullptr)) {
+}
 
-OutsideTraces::~OutsideTraces() { Trace::innermost = innermost_; }
+OutsideTraces::~OutsideTraces() {
+  if (innermost_ != nullptr) this_thread.trace = innermost_;
+}
 
 }  // namespace jiffy::detail

@@ -35,11 +35,13 @@ Node* new_ready(const Shape& shape, DType dtype, bool weak) {
 
 }  // namespace
 
-Value Value::allocate(Dims shape, DType dtype) {
-  Value value{.owner = runtime::Buffer(element_count(shape) * bytes_of(dtype)),
-              .strides = row_major(shape)};
-  value.data = value.owner.data();
-  return value;
+void Value::take_storage(Dims shape, DType dtype) {
+  std::int64_t count = 1;
+  std::int64_t* stride = strides.extend(shape.size());
+  for (std::size_t axis = shape.size(); axis-- > 0; count *= shape[axis])
+    stride[axis] = shape[axis] == 1 ? 0 : count;
+  owner = runtime::Buffer(count * bytes_of(dtype));
+  data = owner.data();
 }
 
 Value Value::viewed(const graph::View& view, DType dtype) const {
@@ -55,7 +57,7 @@ void Node::operator delete(void* node) {
   runtime::Blocks::of_this_thread().free(node, sizeof(Node));
 }
 
-void Node::make_ready(Value computed) {
+void Node::make_ready(Value&& computed) {
   value = std::move(computed);
   ready.store(true, std::memory_order_release);
   if (!is_taped()) drop_inputs();
@@ -71,6 +73,7 @@ void Node::drop_inputs() {
 }
 
 std::unique_lock<std::mutex> lock_edges() {
+  if (os::has_one_thread()) return {};
   guard_against_forks();
   return std::unique_lock(edges_mutex);
 }
@@ -107,12 +110,9 @@ Tensor make_ready(Value value, const Shape& shape, DType dtype, bool weak) {
 }
 
 Tensor make_blank(const Shape& shape, DType dtype, bool weak) {
-  runtime::Buffer owner(element_count(shape) * bytes_of(dtype));
   Node* node = new_ready(shape, dtype, weak);
   Tensor tensor = TensorAccess::adopt(node);
-  node->value.data = owner.data();
-  node->value.owner = std::move(owner);
-  node->value.strides = row_major(shape);
+  node->value.take_storage(shape, dtype);
   return tensor;
 }
 

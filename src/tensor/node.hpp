@@ -31,7 +31,13 @@ struct Value {
   Bits rest = 0;
 
   /// Uninitialised and row-major.
-  static Value allocate(Dims shape, DType dtype);
+  static Value allocate(Dims shape, DType dtype) {
+    Value value;
+    value.take_storage(shape, dtype);
+    return value;
+  }
+  /// The same, for one that is still empty.
+  void take_storage(Dims shape, DType dtype);
 
   bool is_literal() const { return data == nullptr; }
   std::byte* literal_bytes() { return reinterpret_cast<std::byte*>(&literal); }
@@ -62,7 +68,7 @@ struct Node {
     return (*inputs[0]->results)[static_cast<std::size_t>(primitive.attributes[0])];
   }
   /// Both need `lock_edges`.
-  void make_ready(Value computed);
+  void make_ready(Value&& computed);
   void drop_inputs();
 
   static constexpr std::uint32_t kNotTaped = ~std::uint32_t{0};
@@ -121,7 +127,7 @@ struct TensorAccess {
     return tensor.scope_.load(std::memory_order_relaxed) < 0;
   }
   /// Takes over one reference.
-  static Tensor adopt(Node* node) {
+  static Tensor adopt(Node* node) noexcept {
     Tensor tensor;
     tensor.node_ = node;
     return tensor;
@@ -144,6 +150,8 @@ inline Node& node_of(const Tensor& tensor) {
   if (node == nullptr) fail_without_value();
   return *node;
 }
+
+inline Node& node_of(Node* node) { return *node; }
 
 /// Another handle to a node.
 inline Tensor handle_to(Node& node) {

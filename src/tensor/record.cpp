@@ -25,7 +25,6 @@ using graph::View;
 /// A chain of pending nodes runs unasked between this depth and twice it.
 constexpr std::uint32_t kPendingDepth = 512;
 
-constinit thread_local std::uint64_t last_sequence = 0;
 constinit thread_local std::uint64_t last_cut = 0;
 
 /// A chain also keeps its ready inputs alive, so each of those counts as more nodes the larger it
@@ -53,8 +52,9 @@ inline void update_depth(Node& node) {
 /// count that part. Going by those would cut again at once, and somewhere else each time.
 void refresh_depths(const Tensor& tensor) {
   const auto lock = lock_edges();
-  const Linearizer linearizer(
-      {&tensor, 1}, [](const Node& node) { return !node.is_ready() && !node.computed_before; });
+  const Linearizer linearizer(std::array{&node_of(tensor)}, [](const Node& node) {
+    return !node.is_ready() && !node.computed_before;
+  });
   for (Node* node : linearizer.nodes()) update_depth(*node);
 }
 
@@ -143,41 +143,32 @@ Tensor replace_part(Fn fn, const Tensor& base, const View& part, const Tensor& v
                 base.shape(), base.dtype());
 }
 
-}  // namespace
-
-Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, DType dtype,
-              bool weak) {
-  std::uint64_t trace = 0;
-  std::uint64_t sequence = 0;
-  for (const Node* input : inputs) {
-    Trace::check_not_leaked(*input);
-    trace = std::max(trace, input->trace);
-    sequence = std::max(sequence, input->sequence);
-  }
-  const Op op = primitive.op;
-  const bool sums = op == Op::reduce || op == Op::contract;
-  if (element_count(shape) == 0 || (sums && element_count(inputs[0]->shape) == 0)) {
-    return make_literal(sums ? graph::identity_of(primitive.fn, dtype) : 0, shape, dtype);
-  }
-  const bool tracing = Trace::innermost_id() != 0;
-  const bool taping = NodeTape::is_open();
+/// Gives a new node its inputs, and its place in this thread's traces and tape.
+[[gnu::always_inline]] inline Tensor linked(Node* node, Op op, Operands inputs, bool weak) {
+  Tensor tensor = TensorAccess::adopt(node);
+  ThreadState& thread = this_thread;
+  const bool tracing = thread.trace != nullptr;
+  const bool taping = thread.tape != nullptr;
   // Neither a tape nor a node with its results is cut up, so work is cut where it enters them.
   const bool indivisible = taping || has_body(op) || op == Op::result;
-  if (tracing) {
-    Trace::count_operation();
-  } else if (indivisible && op != Op::result) {
-    for (Node* input : inputs) bound_pending_work(*input);
-  }
+  if (tracing) Trace::count_operation();
+  graph::Primitive& primitive = node->primitive;
   primitive.stage = std::max(primitive.stage, StageScope::current());
   if (!inputs.empty() && inputs[0]->dtype == float64 && !has_body(op)) {
     primitive.is_auxiliary = primitive.is_auxiliary || weak || AuxiliaryScope::applies() ||
                              std::ranges::any_of(inputs, &Node::weak);
   }
-  auto* node = new Node(shape, dtype, std::move(primitive));
-  Tensor tensor = TensorAccess::adopt(node);
   node->weak = weak;
+  std::uint64_t trace = 0;
+  std::uint64_t sequence = 0;
+  for (Node* input : inputs) {
+    Trace::check_not_leaked(*input);
+    if (!tracing && indivisible && op != Op::result) bound_pending_work(*input);
+    trace = std::max(trace, input->trace);
+    sequence = std::max(sequence, input->sequence);
+  }
   node->trace = trace;
-  node->sequence = last_sequence = std::max(last_sequence, sequence) + 1;
+  node->sequence = thread.last_sequence = std::max(thread.last_sequence, sequence) + 1;
   Node** edge = node->inputs.extend(inputs.size());
   for (Node* input : inputs) {
     *edge++ = input;
@@ -185,17 +176,31 @@ Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, D
     count_up(input->consumers);
   }
   if (tracing) place_in_trace(*node);
-  update_depth(*node);
+  // Only work outside traces is ever cut.
+  if (node->trace == 0) update_depth(*node);
   if (taping) NodeTape::append(*node);
   if (tracing) {
     Trace::add(tensor);
-  } else if (node->primitive.has_effects()) {
+  } else if (op != Op::map && primitive.has_effects()) {
     eval(tensor);
   } else {
     if (may_shrink(op)) add_to_backlog(*node);
     if (!indivisible) bound_pending_work(*node);
   }
   return tensor;
+}
+
+}  // namespace
+
+Tensor record(graph::Primitive primitive, Operands inputs, const Shape& shape, DType dtype,
+              bool weak) {
+  const Op op = primitive.op;
+  const bool sums = op == Op::reduce || op == Op::contract;
+  if (element_count(shape) == 0 || (sums && element_count(inputs[0]->shape) == 0)) {
+    for (const Node* input : inputs) Trace::check_not_leaked(*input);
+    return make_literal(sums ? graph::identity_of(primitive.fn, dtype) : 0, shape, dtype);
+  }
+  return linked(new Node(shape, dtype, std::move(primitive)), op, inputs, weak);
 }
 
 Tensor record(graph::Primitive primitive, std::span<const Tensor> inputs, const Shape& shape,
@@ -220,8 +225,13 @@ Tensor map(Fn fn, std::initializer_list<TensorRef> operands, DType dtype, bool w
   }
   std::array<Node*, 3> inputs{};
   std::ranges::transform(operands, inputs.begin(), [](TensorRef x) { return &node_of(x.tensor); });
-  return record({.op = Op::map, .fn = fn}, Operands(inputs.data(), operands.size()),
-                last_node.shape, dtype, weak);
+  const Operands given(inputs.data(), operands.size());
+  if (element_count(last_node.shape) == 0) return record({}, given, last_node.shape, dtype);
+  // Most nodes are made here, so this one's primitive is written where it lies.
+  auto* node = new Node(last_node.shape, dtype);
+  node->primitive.op = Op::map;
+  node->primitive.fn = fn;
+  return linked(node, Op::map, given, weak);
 }
 
 Tensor alias(const Tensor& x, Fn fn) { return map(fn, {x}, x.dtype(), node_of(x).weak); }
@@ -399,11 +409,6 @@ void observe(const graph::Observation& observation, std::span<const Tensor> valu
 
 bool is_made_for_each_call(const graph::Primitive& primitive) {
   return primitive.has_rules() && NodeTape::may_reverse();
-}
-
-Tensor record_with_body(graph::Primitive primitive, std::span<const Tensor> inputs) {
-  // A floating dtype lets derivatives through to its results.
-  return record(std::move(primitive), inputs, {}, float32);
 }
 
 Tensor result(const Tensor& source, std::size_t position, const Shape& shape, DType dtype,

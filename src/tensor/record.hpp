@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "graph/primitive.hpp"
 #include "tensor/node.hpp"
@@ -82,7 +83,11 @@ void observe(const graph::Observation& observation, std::span<const Tensor> valu
 bool is_made_for_each_call(const graph::Primitive& primitive);
 
 /// A node that has a body, and so `result` nodes in place of a value.
-Tensor record_with_body(graph::Primitive primitive, std::span<const Tensor> inputs);
+template <class Inputs>
+Tensor record_with_body(graph::Primitive primitive, const Inputs& inputs) {
+  // A floating dtype lets derivatives through to its results.
+  return record(std::move(primitive), inputs, {}, float32);
+}
 Tensor result(const Tensor& source, std::size_t position, const Shape& shape, DType dtype,
               bool weak = false);
 

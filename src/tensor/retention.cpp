@@ -15,37 +15,40 @@ bool is_repeatable(const Node& node) {
   return op != Op::reduce && op != Op::contract && op != Op::scan && op != Op::composite;
 }
 
+bool only_shows_input(const Node& node) {
+  const Op op = node.primitive.op;
+  const Fn fn = node.primitive.fn;
+  return op == Op::view || (op == Op::map && (fn == Fn::copy || fn == Fn::stop_gradient));
+}
+
 /// Whether it can usually be computed on top of its first input.
 bool works_in_place(const Node& node) {
   const Op op = node.primitive.op;
-  return (op == Op::map || op == Op::update || op == Op::scatter) && !is_alias(node) &&
+  return (op == Op::map || op == Op::update || op == Op::scatter) && !only_shows_input(node) &&
          node.inputs[0]->dtype == node.dtype;
 }
 
 }  // namespace
 
-bool is_alias(const Node& node) {
-  const Op op = node.primitive.op;
-  const Fn fn = node.primitive.fn;
-  return op == Op::view || op == Op::result ||
-         (op == Op::map && (fn == Fn::copy || fn == Fn::stop_gradient));
+bool Retention::is_alias(const Node& node) const {
+  return node.primitive.op == Op::result ? is_kept(*node.inputs[0]) : only_shows_input(node);
 }
 
-Retention::Retention(const Linearizer& linearizer, std::span<const Tensor> wanted)
+Retention::Retention(const Linearizer& linearizer, std::span<Node* const> wanted)
     : linearizer_(linearizer) {
   fates_.resize(linearizer.met_count());
-  for (const Tensor& tensor : wanted) fate(node_of(tensor)).kept = true;
+  for (const Node* node : wanted) fate(*node).kept = true;
   for (std::size_t at = linearizer.nodes().size(); at-- > 0;) decide(*linearizer.nodes()[at]);
 }
 
-void Retention::decide(const Node& node) {
+inline void Retention::decide(const Node& node) {
   Fate& own = fate(node);
   const std::uint32_t consumers = node.consumers.load(std::memory_order_relaxed);
   const bool has_handle = node.references.load(std::memory_order_acquire) > consumers;
   own.kept = own.kept || consumers > own.consumers || (has_handle && node.computed_before) ||
              ((has_handle || own.needed) && !is_repeatable(node));
   const bool lingers = !own.kept && (has_handle || own.needed);
-  const bool shows_input = own.kept && is_alias(node);
+  const bool shows_input = own.kept && only_shows_input(node);
   const bool needs_inputs = lingers || node.is_taped() || shows_input;
   for (const Node* input : node.inputs) {
     Fate& theirs = fate(*input);

@@ -7,9 +7,6 @@
 
 namespace jiffy::detail {
 
-/// Whether the node's value is just a way of looking at its input's.
-bool is_alias(const Node& node);
-
 /// Decides what is left once some pending nodes have run.
 ///
 /// A node is *kept*, and so becomes ready, if it was asked for or if later work would otherwise
@@ -17,9 +14,11 @@ bool is_alias(const Node& node);
 /// still reach it, and would then be computed again from its inputs.
 class Retention {
  public:
-  Retention(const Linearizer& linearizer, std::span<const Tensor> wanted);
+  Retention(const Linearizer& linearizer, std::span<Node* const> wanted);
 
   bool is_kept(const Node& node) const { return fate(node).kept; }
+  /// Whether a kept node's value is just a way of looking at its input's.
+  bool is_alias(const Node& node) const;
 
   /// A ready node whose storage this kept node may take over, because nothing will read it again.
   /// Each is offered once. Null if there is none.

@@ -43,8 +43,9 @@ Tensor::Tensor(DType dtype, const void* number) : Tensor() {
   DType held = is_floating(dtype) ? float64 : int64;
   // A bool has no lower kind to defer to, and the upper half of uint64 fits nothing else.
   if (dtype == bool_ || (dtype == uint64 && from_bits<std::int64_t>(bits) < 0)) held = dtype;
-  Tensor literal = detail::make_literal(graph::convert_bits(bits, dtype, held), {}, held,
-                                        held == float64 || held == int64);
+  Tensor literal =
+      detail::make_literal(held == dtype ? bits : graph::convert_bits(bits, dtype, held), {}, held,
+                           held == float64 || held == int64);
   std::swap(node_, literal.node_);
 }
 
@@ -67,12 +68,16 @@ inline bool Tensor::prepare_to_change() noexcept {
 }
 
 Tensor::~Tensor() {
-  if (node_ == nullptr && !detail::TensorAccess::is_watched(*this)) return;
-  const bool is_captured = prepare_to_change();
-  if (node_ == nullptr) return;
-  // Assigning to a captured container replaces its tensors without assigning to any of them.
-  if (is_captured) detail::Trace::note_captured_change();
-  detail::release(node_);
+  const auto changed = [this]() __attribute__((noinline)) {
+    // Assigning to a captured container replaces its tensors without assigning to any of them.
+    if (prepare_to_change() && node_ != nullptr) detail::Trace::note_captured_change();
+    if (node_ != nullptr) detail::release(node_);
+  };
+  if (scope_.load(std::memory_order_relaxed) < detail::Trace::innermost_scope()) [[unlikely]] {
+    changed();
+  } else if (node_ != nullptr) {
+    detail::release(node_);
+  }
 }
 
 Tensor& Tensor::operator=(Tensor other) {

@@ -52,10 +52,14 @@ Trace::Trace(Kind kind, std::optional<std::int64_t> lanes)
   }
   if (kind == Kind::sealed_body) sealed_id_ = id_;
   if (kind == Kind::sealed_body || kind == Kind::guarded_body) guarded_id_ = id_;
-  innermost = this;
+  this_thread.trace = this;
+  count_up(open_count);
 }
 
-Trace::~Trace() { innermost = outer_; }
+Trace::~Trace() {
+  count_down(open_count);
+  this_thread.trace = outer_;
+}
 
 Tensor Trace::input(const Shape& shape, DType dtype, bool weak) {
   auto* node = new Node(shape, dtype);
@@ -72,7 +76,7 @@ Recording Trace::finish(std::span<const Tensor> outputs) {
 }
 
 bool Trace::is_open(std::uint64_t id) {
-  const Trace* trace = innermost;
+  const Trace* trace = this_thread.trace;
   while (trace != nullptr && trace->id_ != id) trace = trace->outer_;
   return trace != nullptr;
 }
@@ -80,14 +84,14 @@ bool Trace::is_open(std::uint64_t id) {
 std::uint64_t Trace::innermost_to_keep(const graph::Primitive& primitive) {
   // A node with a body is no value that a graph could capture, so its results stay beside it.
   if (primitive.op == graph::Op::result) return 0;
-  const Trace& trace = *innermost;
+  const Trace& trace = *this_thread.trace;
   return trace.guarded_id_ != trace.sealed_id_ && primitive.is_risky() ? trace.guarded_id_
                                                                        : trace.sealed_id_;
 }
 
 std::optional<double> Trace::lanes_of(const Node& node) {
   std::optional<double> lanes;
-  for (const Trace* trace = innermost; trace != nullptr; trace = trace->outer_) {
+  for (const Trace* trace = this_thread.trace; trace != nullptr; trace = trace->outer_) {
     if (trace->lanes_ && trace->id_ <= node.trace)
       lanes = lanes.value_or(1) * static_cast<double>(*trace->lanes_);
   }
@@ -95,7 +99,7 @@ std::optional<double> Trace::lanes_of(const Node& node) {
 }
 
 void Trace::add(const Tensor& tensor) {
-  Trace& trace = *innermost;
+  Trace& trace = *this_thread.trace;
   Node& node = node_of(tensor);
   if (node.primitive.has_effects()) {
     node.trace = trace.id_;
@@ -109,7 +113,7 @@ void Trace::add(const Tensor& tensor) {
 }
 
 void Trace::count_operation() {
-  if (++innermost->outermost_->operations_ > kMaxOperations) fail_as_too_long();
+  if (++this_thread.trace->outermost_->operations_ > kMaxOperations) fail_as_too_long();
 }
 
 void Trace::fail_as_leaked(const Node& node) {
@@ -137,30 +141,30 @@ void require_known(const char* operation, const Tensor& x) {
 }
 
 std::size_t NodeTape::open(bool may_reverse) {
-  if (current == nullptr) current = new NodeTape;
-  ++current->depth_;
-  if (may_reverse) ++current->reverse_depth_;
-  return current->last_opening_ = size();
+  if (this_thread.tape == nullptr) this_thread.tape = new NodeTape;
+  ++this_thread.tape->depth_;
+  if (may_reverse) ++this_thread.tape->reverse_depth_;
+  return this_thread.tape->last_opening_ = size();
 }
 
 void NodeTape::close(bool may_reverse) noexcept {
-  if (may_reverse) --current->reverse_depth_;
-  if (--current->depth_ > 0) return;
+  if (may_reverse) --this_thread.tape->reverse_depth_;
+  if (--this_thread.tape->depth_ > 0) return;
   {
     const auto lock = lock_edges();
-    for (Node* node : current->nodes_) {
+    for (Node* node : this_thread.tape->nodes_) {
       node->tape_position.store(Node::kNotTaped, std::memory_order_relaxed);
       if (node->is_ready()) node->drop_inputs();
     }
   }
-  const std::unique_ptr<NodeTape> closed(std::exchange(current, nullptr));
+  const std::unique_ptr<NodeTape> closed(std::exchange(this_thread.tape, nullptr));
   for (Node* node : closed->nodes_) release(node);
 }
 
 void NodeTape::append(Node& node) {
   const std::size_t position = size();
   if (position >= kMaxOperations) fail_as_too_long();
-  current->nodes_.push_back(&node);
+  this_thread.tape->nodes_.push_back(&node);
   count_up(node.references);
   node.tape_position.store(static_cast<std::uint32_t>(position), std::memory_order_relaxed);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -20,6 +21,18 @@ namespace jiffy::detail {
 inline constexpr std::size_t kMaxOperations = std::size_t{1} << 22;
 /// A trace sets its nodes aside once it has so many, which fit in the second-level cache.
 inline constexpr std::size_t kBatchOfNodes = 1024;
+
+class NodeTape;
+class Trace;
+
+/// All in one place, because each thread-local variable costs a call in a shared library.
+struct ThreadState {
+  Trace* trace = nullptr;
+  NodeTape* tape = nullptr;
+  graph::Stage least_stage = graph::Stage::none;
+  std::uint64_t last_sequence = 0;
+};
+inline constinit thread_local ThreadState this_thread;
 
 /// While it lives, a function can be called on stand-ins, to turn what it does into a graph.
 class Trace {
@@ -48,7 +61,10 @@ class Trace {
   Recording finish(std::span<const Tensor> outputs);
 
   /// Ids grow with time, over all threads. 0 stands for no trace.
-  static std::uint64_t innermost_id() { return innermost == nullptr ? 0 : innermost->id_; }
+  static std::uint64_t innermost_id() {
+    if (open_count.load(std::memory_order_relaxed) == 0) return 0;
+    return this_thread.trace == nullptr ? 0 : this_thread.trace->id_;
+  }
   /// The same, as a handle keeps it.
   static std::int64_t innermost_scope() { return static_cast<std::int64_t>(innermost_id()); }
   static bool is_open(std::uint64_t id);
@@ -58,7 +74,9 @@ class Trace {
   /// How many lanes a node will have, if it is part of any trace that has some.
   static std::optional<double> lanes_of(const Node& node);
   /// Whether a loop will repeat what is being recorded.
-  static bool is_in_loop() { return innermost != nullptr && innermost->is_in_loop_; }
+  static bool is_in_loop() {
+    return this_thread.trace != nullptr && this_thread.trace->is_in_loop_;
+  }
 
   /// Tells the innermost trace of a new node. One with effects becomes part of it, whether or not
   /// an output needs it.
@@ -76,17 +94,16 @@ class Trace {
   /// The traced function has changed a tensor from outside it. A destructor cannot throw, so it
   /// leaves a note for `finish`.
   [[noreturn]] static void fail_captured_change();
-  static void note_captured_change() noexcept { innermost->changed_captured_ = true; }
+  static void note_captured_change() noexcept { this_thread.trace->changed_captured_ = true; }
 
  private:
-  friend class OutsideTraces;
-
   [[noreturn]] static void fail_as_leaked(const Node& node);
 
-  static constinit thread_local inline Trace* innermost = nullptr;
+  /// Over all threads. While it is 0, a handle need not look at its thread's state.
+  static constinit inline std::atomic<std::int64_t> open_count = 0;
 
   Nesting nesting_;
-  Trace* outer_ = innermost;
+  Trace* outer_ = this_thread.trace;
   Trace* outermost_;
   std::size_t operations_ = 0;
   std::uint64_t id_;
@@ -111,21 +128,23 @@ void require_known(const char* operation, const Tensor& x);
 /// They keep their inputs, also once they are ready.
 class NodeTape {
  public:
-  static bool is_open() { return current != nullptr; }
+  static bool is_open() { return this_thread.tape != nullptr; }
   /// Whether a derivative that is open may go in reverse, for which a loop must keep its history.
-  static bool may_reverse() { return is_open() && current->reverse_depth_ > 0; }
+  static bool may_reverse() { return is_open() && this_thread.tape->reverse_depth_ > 0; }
   /// How many derivatives are open.
-  static std::size_t depth() { return is_open() ? current->depth_ : 0; }
+  static std::size_t depth() { return is_open() ? this_thread.tape->depth_ : 0; }
   /// Returns the position of the next node.
   static std::size_t open(bool may_reverse);
   static void close(bool may_reverse) noexcept;
 
   /// Whether a derivative has begun after this position.
-  static bool has_opened_since(std::size_t position) { return current->last_opening_ > position; }
+  static bool has_opened_since(std::size_t position) {
+    return this_thread.tape->last_opening_ > position;
+  }
 
   static void append(Node& node);
-  static std::size_t size() { return current->nodes_.size(); }
-  static Node& at(std::size_t position) { return *current->nodes_[position]; }
+  static std::size_t size() { return this_thread.tape->nodes_.size(); }
+  static Node& at(std::size_t position) { return *this_thread.tape->nodes_[position]; }
   /// `Node::kNotTaped` if it is not on this thread's tape.
   static std::size_t position_of(const Node& node) {
     const std::size_t position = node.tape_position.load(std::memory_order_relaxed);
@@ -133,10 +152,6 @@ class NodeTape {
   }
 
  private:
-  friend class OutsideDerivatives;
-
-  static constinit thread_local inline NodeTape* current = nullptr;
-
   /// Each holds a reference.
   SmallVector<Node*, 96> nodes_;
   std::size_t depth_ = 0;
@@ -148,21 +163,18 @@ class NodeTape {
 /// again for a gradient is part of the backward pass.
 class StageScope {
  public:
-  explicit StageScope(graph::Stage stage) { least = std::max(least, stage); }
+  explicit StageScope(graph::Stage stage) { this_thread.least_stage = std::max(outer_, stage); }
   StageScope(const StageScope&) = delete;
   StageScope& operator=(const StageScope&) = delete;
-  ~StageScope() { least = outer_; }
+  ~StageScope() { this_thread.least_stage = outer_; }
 
   static graph::Stage current() {
+    const graph::Stage least = this_thread.least_stage;
     return NodeTape::is_open() ? std::max(least, graph::Stage::forward) : least;
   }
 
  private:
-  friend class OutsideDerivatives;
-
-  static constinit thread_local inline graph::Stage least = graph::Stage::none;
-
-  graph::Stage outer_ = least;
+  graph::Stage outer_ = this_thread.least_stage;
 };
 
 /// While it lives, what is recorded is on no tape that is open, and of no stage.
@@ -172,13 +184,13 @@ class OutsideDerivatives {
   OutsideDerivatives(const OutsideDerivatives&) = delete;
   OutsideDerivatives& operator=(const OutsideDerivatives&) = delete;
   ~OutsideDerivatives() {
-    NodeTape::current = tape_;
-    StageScope::least = stage_;
+    this_thread.tape = tape_;
+    this_thread.least_stage = stage_;
   }
 
  private:
-  NodeTape* tape_ = std::exchange(NodeTape::current, nullptr);
-  graph::Stage stage_ = std::exchange(StageScope::least, graph::Stage::none);
+  NodeTape* tape_ = std::exchange(this_thread.tape, nullptr);
+  graph::Stage stage_ = std::exchange(this_thread.least_stage, graph::Stage::none);
 };
 
 }  // namespace jiffy::detail

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+
 #include "jiffy/tensor/tensor.hpp"
 
 // What the bindings of another language need to know of a handle. There, the language decides when
@@ -17,6 +22,18 @@ bool is_plain_number(const Tensor& x);
 
 /// Whether reading it would run nothing.
 bool is_ready(const Tensor& x);
+
+/// As `eval`. Work that compiles, waits or takes more than some microseconds calls
+/// `before_long_work` first, perhaps more than once.
+void evaluate(std::span<const Tensor> tensors, const std::function<void()>& before_long_work);
+
+struct ElementsInMemory {
+  const std::byte* first;
+  /// In elements.
+  std::span<const std::int64_t> strides;
+};
+/// Of a tensor that is ready. They stay as they are while this handle does.
+ElementsInMemory elements_of(const Tensor& x);
 
 /// Whether it is ready, and lies in another library's memory.
 bool is_borrowed(const Tensor& x);

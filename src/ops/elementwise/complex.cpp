@@ -13,6 +13,7 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "ops/elementwise/complex_formulas.hpp"
 #include "ops/elementwise/operands.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/composite.hpp"
 #include "tensor/record.hpp"
 
@@ -132,8 +133,8 @@ Tensor apply_complex(const char* name, Fn fn, const Tensor& a, const Tensor& b) 
   if (fn != Fn::add && fn != Fn::subtract && fn != Fn::multiply && fn != Fn::equal &&
       fn != Fn::not_equal)
     fail_as_complex(name, settle(type));
-  return map_complex(fn, operand(a, operand_dtype(a, type.dtype)),
-                     operand(b, operand_dtype(b, type.dtype)), type.weak);
+  return bundled<map_complex>(fn, operand(a, operand_dtype(a, type.dtype)),
+                              operand(b, operand_dtype(b, type.dtype)), type.weak);
 }
 
 Tensor complex_sign(const Tensor& z) {

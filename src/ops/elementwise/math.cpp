@@ -3,6 +3,7 @@
 #include "base/half.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "ops/elementwise/operands.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/complex.hpp"
 #include "tensor/record.hpp"
 
@@ -22,6 +23,16 @@ Tensor float_bits(const Tensor& x) {
 /// A result that was computed in several steps, as a plain number if both operands were.
 Tensor weak_if_both(const Tensor& result, const Tensor& a, const Tensor& b) {
   return detail::weak_if(detail::type_of(a).weak && detail::type_of(b).weak, result);
+}
+
+Tensor log_of_sum(const Tensor& a, const Tensor& b) {
+  const auto [first, second] = detail::operands_for("logaddexp", Fn::divide, a, b);
+  const Tensor x = detail::widened(first);
+  const Tensor y = detail::widened(second);
+  // With `maximum` and `abs`, the higher derivatives would be wrong where the two are equal.
+  const Tensor rises = x < y;
+  const Tensor gap = where((x == y) & isinf(x), 0, where(rises, x - y, y - x));
+  return weak_if_both(astype(where(rises, y, x) + log1p(exp(gap)), first.dtype()), a, b);
 }
 
 }  // namespace
@@ -52,15 +63,7 @@ Tensor atan2(const Tensor& y, const Tensor& x) { return apply_binary(Fn::atan2, 
 Tensor hypot(const Tensor& a, const Tensor& b) { return apply_binary(Fn::hypot, a, b); }
 Tensor copysign(const Tensor& a, const Tensor& b) { return apply_binary(Fn::copysign, a, b); }
 
-Tensor logaddexp(const Tensor& a, const Tensor& b) {
-  const auto [first, second] = detail::operands_for("logaddexp", Fn::divide, a, b);
-  const Tensor x = detail::widened(first);
-  const Tensor y = detail::widened(second);
-  // With `maximum` and `abs`, the higher derivatives would be wrong where the two are equal.
-  const Tensor rises = x < y;
-  const Tensor gap = where((x == y) & isinf(x), 0, where(rises, x - y, y - x));
-  return weak_if_both(astype(where(rises, y, x) + log1p(exp(gap)), first.dtype()), a, b);
-}
+Tensor logaddexp(const Tensor& a, const Tensor& b) { return detail::bundled<log_of_sum>(a, b); }
 
 Tensor signbit(const Tensor& x) {
   detail::refuse_complex("signbit", x.dtype());

@@ -1,5 +1,7 @@
 #include "jiffy/ops/indexing.hpp"
 
+#include <algorithm>
+
 #include "base/fail.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
@@ -75,12 +77,24 @@ Tensor put_along_axis(const Tensor& x, const Tensor& indices, const Tensor& valu
 std::vector<Tensor> nonzero(const Tensor& x) {
   if (x.ndim() == 0) fail("nonzero: a scalar has no axes to give positions along; reshape it");
   const Tensor flat = detail::flat_positions("nonzero", x);
-  std::vector<Tensor> positions;
-  for (std::size_t axis = 0; axis < x.shape().size(); ++axis) {
-    const std::int64_t stride = element_count(Dims(x.shape()).subspan(axis + 1));
-    std::vector<std::int64_t> along = flat.to_vector<std::int64_t>();
-    for (std::int64_t& position : along) position = position / stride % x.shape()[axis];
-    positions.push_back(asarray(along));
+  if (x.ndim() == 1 || flat.size() == 0) return std::vector(x.shape().size(), flat);
+  std::vector<Tensor> positions(x.shape().size());
+  for (Tensor& along : positions) along = detail::make_blank(flat.shape(), int64);
+  const auto integers_of = [](const Tensor& list) {
+    return reinterpret_cast<std::int64_t*>(detail::node_of(list).value.data);
+  };
+  const std::int64_t* given = integers_of(flat);
+  const std::int64_t count = flat.size();
+  const std::int64_t width = x.shape(-1);
+  std::int64_t* columns = integers_of(positions.back());
+  // They are in order, so only each row takes divisions.
+  for (std::int64_t at = 0; at < count;) {
+    const std::int64_t first = at;
+    std::int64_t row = given[at] / width;
+    for (const std::int64_t start = row * width; at < count && given[at] < start + width; ++at)
+      columns[at] = given[at] - start;
+    for (std::size_t axis = positions.size() - 1; axis-- > 0; row /= x.shape()[axis])
+      std::fill_n(integers_of(positions[axis]) + first, at - first, row % x.shape()[axis]);
   }
   return positions;
 }

@@ -1,10 +1,10 @@
 #include "ops/indexing/lookup.hpp"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "base/fail.hpp"
-#include "jiffy/base/allocation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "tensor/promote.hpp"
@@ -12,6 +12,26 @@
 #include "tensor/trace.hpp"
 
 namespace jiffy::detail {
+namespace {
+
+struct SetBits {
+  std::array<std::int64_t, 8> places;
+  std::int64_t count;
+};
+
+/// Of each byte.
+constexpr auto kSetBits = [] {
+  std::array<SetBits, 256> table{};
+  for (std::size_t byte = 0; byte < table.size(); ++byte) {
+    for (int bit = 0; bit < 8; ++bit) {
+      if ((byte >> bit & 1) != 0)
+        table[byte].places[static_cast<std::size_t>(table[byte].count++)] = bit;
+    }
+  }
+  return table;
+}();
+
+}  // namespace
 
 Tensor as_indices(const char* operation, const Tensor& indices) {
   if (!is_integer(indices.dtype())) {
@@ -50,14 +70,35 @@ bool is_same_each_turn(const Tensor& indices) {
 
 Tensor flat_positions(const char* operation, const Tensor& x) {
   require_known(operation, x);
-  // On the host, because even a conversion would be traced inside a branch.
-  const std::vector<bool> flags = x.to_vector<bool>();
-  std::vector<std::int64_t> positions =
-      vector_of<std::int64_t>(static_cast<std::size_t>(std::ranges::count(flags, true)));
-  for (std::size_t at = 0, next = 0; at < flags.size(); ++at) {
-    if (flags[at]) positions[next++] = static_cast<std::int64_t>(at);
+  std::vector<std::byte> flags;
+  if (x.dtype() == bool_) {
+    flags = x.to_bytes();
+  } else {
+    // Even a conversion would be traced inside a branch.
+    const OutsideTraces outside;
+    flags = convert(x, bool_).to_bytes();
   }
-  return asarray(positions);
+  const auto words = static_cast<std::int64_t>(flags.size() / 8 + 1);
+  flags.resize(8 * static_cast<std::size_t>(words));
+  // Each byte that is not 0 gets its top bit set, and the multiplication gathers those.
+  const auto eight_from = [&](std::int64_t word) {
+    constexpr Bits kLow = 0x7f7f7f7f7f7f7f7f;
+    const Bits bytes = load_bits(flags.data() + 8 * word, uint64);
+    return ((((bytes & kLow) + kLow) | bytes) & ~kLow) * 0x0002040810204081 >> 56;
+  };
+  std::int64_t count = 0;
+  for (std::int64_t word = 0; word < words; ++word) count += kSetBits[eight_from(word)].count;
+  if (count == 0) return make_literal(0, {0}, int64);
+  // Eight are written each time, and those that are not wanted are then overwritten.
+  Value positions = Value::allocate(Shape{count + 8}, int64);
+  auto* next = reinterpret_cast<std::int64_t*>(positions.data);
+  for (std::int64_t word = 0; word < words; ++word) {
+    const SetBits& set = kSetBits[eight_from(word)];
+    for (std::size_t at = 0; at < 8; ++at) next[at] = 8 * word + set.places[at];
+    next += set.count;
+  }
+  positions.strides = row_major(Shape{count});
+  return make_ready(std::move(positions), {count}, int64);
 }
 
 Tensor storable(const char* operation, const Tensor& value, const Tensor& target) {

@@ -8,6 +8,7 @@
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/indexing.hpp"
 #include "jiffy/ops/reduction.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
@@ -48,6 +49,32 @@ void list_probes(std::int64_t first, std::int64_t places, int steps,
   list_probes(first + half, places - half, steps - 1, out);
 }
 
+Tensor binary_search(const Tensor& elements, const Tensor& sought, Side side) {
+  // The answer is one of `candidates` places from `first`. Their number does not depend on the
+  // data, so the search unrolls.
+  Tensor first = zeros(sought.shape(), int64);
+  // Choosing among the first few probes is quicker than gathering them.
+  constexpr int kChosenSteps = 3;
+  std::vector<std::int64_t> positions;
+  if (elements.size() >= 1 << kChosenSteps)
+    list_probes(0, elements.size() + 1, kChosenSteps, positions);
+  std::vector<Tensor> probes;
+  probes.reserve(positions.size());
+  for (const std::int64_t at : positions) probes.push_back(elements(at));
+  for (std::int64_t candidates = elements.size() + 1; candidates > 1;
+       candidates -= candidates / 2) {
+    const std::int64_t half = candidates / 2;
+    const std::size_t middle = probes.size() / 2;
+    const Tensor is_beyond = lies_before(
+        probes.empty() ? take(elements, first + (half - 1)) : probes[middle], sought, side);
+    first = where(is_beyond, first + half, first);
+    for (std::size_t at = 0; at < middle; ++at)
+      probes[at] = where(is_beyond, probes[middle + 1 + at], probes[at]);
+    probes.resize(middle);
+  }
+  return first;
+}
+
 }  // namespace
 
 Tensor sort(const Tensor& x, const SortOptions& options) {
@@ -83,29 +110,7 @@ Tensor searchsorted(const Tensor& sorted, const Tensor& values, const SearchOpti
   const Tensor elements = detail::widened(
       detail::convert(sorter ? take(sorted, astype(*sorter, int64)) : sorted, dtype));
   const Tensor sought = detail::widened(detail::cast("searchsorted", values, dtype));
-
-  // The answer is one of `candidates` places from `first`. Their number does not depend on the
-  // data, so the search unrolls.
-  Tensor first = zeros(values.shape(), int64);
-  // Choosing among the first few probes is quicker than gathering them.
-  constexpr int kChosenSteps = 3;
-  std::vector<std::int64_t> positions;
-  if (sorted.size() >= 1 << kChosenSteps)
-    list_probes(0, sorted.size() + 1, kChosenSteps, positions);
-  std::vector<Tensor> probes;
-  probes.reserve(positions.size());
-  for (const std::int64_t at : positions) probes.push_back(elements(at));
-  for (std::int64_t candidates = sorted.size() + 1; candidates > 1; candidates -= candidates / 2) {
-    const std::int64_t half = candidates / 2;
-    const std::size_t middle = probes.size() / 2;
-    const Tensor is_beyond = lies_before(
-        probes.empty() ? take(elements, first + (half - 1)) : probes[middle], sought, options.side);
-    first = where(is_beyond, first + half, first);
-    for (std::size_t at = 0; at < middle; ++at)
-      probes[at] = where(is_beyond, probes[middle + 1 + at], probes[at]);
-    probes.resize(middle);
-  }
-  return first;
+  return detail::bundled<binary_search>(elements, sought, options.side);
 }
 
 }  // namespace jiffy

@@ -18,6 +18,7 @@
 #include "ops/indexing/along_axis.hpp"
 #include "ops/reductions/reduced_axes.hpp"
 #include "ops/shapes/joining.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy {
@@ -87,11 +88,12 @@ class RunningTotal {
 };
 
 Tensor cumulative(const char* operation, Fn combine, const Tensor& x,
-                  std::optional<std::int64_t> axis, const CumulativeOptions& options) {
+                  std::optional<std::int64_t> axis, std::optional<DType> asked,
+                  bool includes_initial) {
   if (!axis && x.ndim() > 1) {
     fail("{}: shape {} has several axes; name one, or flatten it", operation, x.shape());
   }
-  const DType dtype = detail::total_dtype(operation, x, options.dtype);
+  const DType dtype = detail::total_dtype(operation, x, asked);
   const Tensor typed = detail::cast(operation, x, dtype);
   const Tensor terms = axis ? typed : flatten(typed);
   const std::size_t along = normalize_axis(operation, axis.value_or(0), terms.shape().size());
@@ -100,7 +102,7 @@ Tensor cumulative(const char* operation, Fn combine, const Tensor& x,
     const Tensor leading = detail::move_axes(terms, along, 0);
     totals = detail::move_axes(RunningTotal(combine, dtype).each(leading), 0, along);
   }
-  if (!options.include_initial) return totals;
+  if (!includes_initial) return totals;
   Shape edge = totals.shape();
   edge[along] = 1;
   return detail::join(operation, {full(edge, combine == Fn::add ? 0 : 1, dtype), totals}, along);
@@ -144,19 +146,21 @@ Tensor with_ends(const Tensor& x, std::size_t axis, const DiffOptions& options) 
 }  // namespace
 
 Tensor prod(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
-  return prod_as({}, x, axes, keepdims);
+  return detail::bundled<prod_as>(std::optional<DType>(), x, axes, keepdims);
 }
 Tensor prod(const Tensor& x, const OptionalAxes& axes, DType dtype, bool keepdims) {
-  return prod_as(dtype, x, axes, keepdims);
+  return detail::bundled<prod_as>(dtype, x, axes, keepdims);
 }
 
 Tensor cumulative_sum(const Tensor& x, std::optional<std::int64_t> axis,
                       const CumulativeOptions& options) {
-  return cumulative("cumulative_sum", Fn::add, x, axis, options);
+  return detail::bundled<cumulative>("cumulative_sum", Fn::add, x, axis, options.dtype,
+                                     options.include_initial);
 }
 Tensor cumulative_prod(const Tensor& x, std::optional<std::int64_t> axis,
                        const CumulativeOptions& options) {
-  return cumulative("cumulative_prod", Fn::multiply, x, axis, options);
+  return detail::bundled<cumulative>("cumulative_prod", Fn::multiply, x, axis, options.dtype,
+                                     options.include_initial);
 }
 
 Tensor diff(const Tensor& x, const DiffOptions& options) {

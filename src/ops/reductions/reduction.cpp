@@ -7,6 +7,7 @@
 #include "jiffy/tensor/auxiliary.hpp"
 #include "ops/indexing/along_axis.hpp"
 #include "ops/reductions/reduced_axes.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
@@ -105,10 +106,10 @@ Tensor min(const Tensor& x, const OptionalAxes& axes, bool keepdims) {
 }
 
 Tensor argmax(const Tensor& x, std::optional<std::int64_t> axis, bool keepdims) {
-  return extreme_position("argmax", Fn::maximum, x, axis, keepdims);
+  return detail::bundled<extreme_position>("argmax", Fn::maximum, x, axis, keepdims);
 }
 Tensor argmin(const Tensor& x, std::optional<std::int64_t> axis, bool keepdims) {
-  return extreme_position("argmin", Fn::minimum, x, axis, keepdims);
+  return detail::bundled<extreme_position>("argmin", Fn::minimum, x, axis, keepdims);
 }
 
 Tensor all(const Tensor& x, const OptionalAxes& axes, bool keepdims) {

@@ -2,6 +2,8 @@
 
 #include "jiffy/transform/grad.hpp"
 
+#include <array>
+
 #include "base/fail.hpp"
 #include "base/hash.hpp"
 #include "jiffy/ops/creation.hpp"
@@ -9,6 +11,7 @@
 #include "jiffy/transform/vjp.hpp"
 #include "tensor/record.hpp"
 #include "tensor/trace.hpp"
+#include "transform/derivatives/bundled_sweep.hpp"
 #include "transform/derivatives/derivative.hpp"
 #include "transform/replay.hpp"
 
@@ -30,8 +33,10 @@ std::vector<Tensor> gradients_of(const Tensor& scalar, const Tape& tape) {
          "grad: the function must return a floating-point scalar, not {}{}; take its sum or mean",
          scalar.dtype(), scalar.shape());
   }
-  const Tensor seed = ones({}, scalar.dtype());
-  std::vector<Tensor> result = tape.pull_back({&scalar, 1}, {&seed, 1});
+  std::optional<std::vector<Tensor>> bundled = pull_back_as_bundle(tape, scalar);
+  std::vector<Tensor> result =
+      bundled ? std::move(*bundled)
+              : tape.pull_back({&scalar, 1}, std::array{ones({}, scalar.dtype())});
   for (std::size_t at = 0; at < result.size(); ++at) {
     result[at] = presented(result[at], tape.inputs()[at].tensor);
   }

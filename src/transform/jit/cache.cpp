@@ -22,16 +22,17 @@ void JitCache::Lease::reset() {
   slot_ = nullptr;
 }
 
-bool JitCache::find(const std::vector<std::uint64_t>& key,
-                    const std::function<bool(const void*)>& accepts, Lease& lease) {
+bool JitCache::find(const JitKey& key, const std::function<bool(const void*)>& accepts,
+                    Lease& lease) {
   const std::size_t filled = filled_.load(std::memory_order_relaxed);
   std::size_t at = last_found_.load(std::memory_order_relaxed);
   for (std::size_t tried = 0; tried < filled; ++tried, at = at + 1 < filled ? at + 1 : 0) {
     Slot& slot = slots_[at];
     lease.slot_ = &slot;
     if (count_up(slot.users, 1, std::memory_order_acquire) >= 0 && slot.program != nullptr &&
-        slot.program->key == key && !slot.program->has_expired() &&
-        (!accepts || accepts(slot.program->skeleton.get()))) {
+        slot.program->key.size() == key.size() &&
+        std::equal(key.begin(), key.end(), slot.program->key.begin()) &&
+        !slot.program->has_expired() && (!accepts || accepts(slot.program->skeleton.get()))) {
       if (tried > 0) last_found_.store(at, std::memory_order_relaxed);
       return true;
     }

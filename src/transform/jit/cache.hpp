@@ -17,10 +17,12 @@
 
 namespace jiffy::detail {
 
+/// The arguments' static values, dtypes, shapes and strides, and the options in scope.
+using JitKey = SmallVector<std::uint64_t, 1>;
+
 /// A function, compiled for one kind of call.
 struct JitProgram {
-  /// The arguments' static values, dtypes, shapes and strides, and the options in scope.
-  std::vector<std::uint64_t> key;
+  JitKey key;
   std::unique_ptr<runtime::Executable> executable;
   Constants constants;
   /// The shape and type of each tensor that it returns.
@@ -73,8 +75,7 @@ class JitCache {
   std::size_t compile_count() const { return added_.load(std::memory_order_relaxed); }
 
   /// Leases a program with this key that has not expired, and whose skeleton is accepted.
-  bool find(const std::vector<std::uint64_t>& key, const std::function<bool(const void*)>& accepts,
-            Lease& lease);
+  bool find(const JitKey& key, const std::function<bool(const void*)>& accepts, Lease& lease);
   /// Leases a new program. If it `keeps` it, that is in the place of the oldest one not in use.
   void add(std::unique_ptr<const JitProgram> program, bool keeps, Lease& lease);
 

@@ -42,10 +42,10 @@ struct JitCall::Frame {
 
   JitCache* cache = nullptr;
   JitCache::Lease program;
-  std::vector<Leaf> leaves;
-  std::vector<std::uint64_t> key;
+  SmallVector<Leaf, 1> leaves;
+  JitKey key;
   /// The state, while it is being prepared.
-  std::vector<Node*> claimed;
+  SmallVector<Node*, 1> claimed;
   std::vector<Tensor*> plain_numbers;
   /// Of arguments that are also state.
   std::vector<Tensor> copies;
@@ -90,7 +90,7 @@ struct JitCall::Frame {
           *leaf.possible_state = row_major_copy(*leaf.tensor);
       }
     }
-    check_distinct("jit", plain_numbers);
+    if (plain_numbers.size() > 1) check_distinct("jit", plain_numbers);
     for (Leaf& leaf : leaves) {
       leaf.node = &node_of(*leaf.tensor);
       if (leaf.state == nullptr && leaf.node->claimed) {
@@ -124,11 +124,12 @@ struct JitCall::Frame {
   }
 
   void add_to_key(const Node& node) {
-    key.push_back(static_cast<std::uint64_t>(node.dtype) << 16 | (node.weak ? 1U << 8 : 0) |
-                  node.shape.size());
-    for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
-      key.push_back(static_cast<std::uint64_t>(node.shape[axis]));
-      key.push_back(static_cast<std::uint64_t>(node.value.strides[axis]));
+    const std::size_t rank = node.shape.size();
+    std::uint64_t* next = key.extend(1 + 2 * rank);
+    *next++ = static_cast<std::uint64_t>(node.dtype) << 16 | (node.weak ? 1U << 8 : 0) | rank;
+    for (std::size_t axis = 0; axis < rank; ++axis) {
+      *next++ = static_cast<std::uint64_t>(node.shape[axis]);
+      *next++ = static_cast<std::uint64_t>(node.value.strides[axis]);
     }
   }
 
@@ -262,12 +263,15 @@ void JitCall::add_possible_state(Tensor& tensor) {
 }
 
 void JitCall::add_fixed(const void* bytes, std::size_t size) {
-  for (std::size_t done = 0; done < size; done += sizeof(std::uint64_t)) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, static_cast<const std::byte*>(bytes) + done,
-                std::min(size - done, sizeof word));
+  const auto* next = static_cast<const std::byte*>(bytes);
+  std::uint64_t word = 0;
+  for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
+    std::memcpy(&word, next, sizeof word);
     frame_->key.push_back(word);
   }
+  if (size == 0) return;
+  for (word = 0; size > 0; --size) word = word << 8 | static_cast<std::uint64_t>(*next++);
+  frame_->key.push_back(word);
 }
 
 bool JitCall::find(const std::function<bool(const void*)>& accepts) {
