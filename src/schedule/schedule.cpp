@@ -41,6 +41,7 @@ class GraphScheduler {
         assemblies_(graph_, fusion_.roles),
         storage_(graph_, fusion_, boundary, positions_, builder) {
     for (NodeId id = 0; id < graph_.size(); ++id) {
+      for (const NodeId input : graph_.inputs(id)) is_read_[input] = true;
       if (graph_.op(id) == Op::result) results_[graph_.input(id, 0)].push_back(id);
       if (graph_.op(id) == Op::map && fusion_.roles[id] == Role::inlined)
         builder.count_fusion(1, 0);
@@ -103,7 +104,10 @@ class GraphScheduler {
 
   void add_step(NodeId id) {
     switch (graph_.op(id)) {
-      case Op::reshape: storage_.set(id, reshaped(graph_.input(id, 0), graph_.shape(id))); return;
+      case Op::reshape:
+        // One that was only an output has had its input put in its place.
+        if (is_read_[id]) storage_.set(id, reshaped(graph_.input(id, 0), graph_.shape(id)));
+        return;
       case Op::update: add_update(id); return;
       case Op::gather: add_gather(id); return;
       case Op::scatter: add_scatter(id); return;
@@ -406,6 +410,7 @@ class GraphScheduler {
   Storage storage_;
   /// Each scan's `result` nodes.
   std::unordered_map<NodeId, std::vector<NodeId>> results_;
+  std::vector<bool> is_read_ = std::vector<bool>(graph_.size());
   std::size_t time_ = 0;
 };
 

@@ -11,6 +11,7 @@
 namespace jiffy {
 
 using detail::node_of;
+using detail::TensorAccess;
 
 namespace {
 
@@ -25,6 +26,24 @@ void convert_complex_element(const std::byte* source, DType from, std::byte* des
   const Bits imag = is_complex(from) ? converted(1) : 0;
   store_bits(destination, to == bool_ ? converted(0) | imag : converted(0), part);
   if (to != bool_) store_bits(destination + size_of(part), imag, part);
+}
+
+/// Whether a trace or an observer may need to know what happens to it.
+bool needs_care(const Tensor& handle) {
+  const std::int64_t scope = TensorAccess::scope(handle).load(std::memory_order_relaxed);
+  return detail::Trace::is_any_open() || scope < 0 ||
+         scope < detail::unobserved_scope.load(std::memory_order_relaxed);
+}
+
+[[gnu::noinline]] void finish_copy(Tensor& made, const Tensor& other) noexcept {
+  TensorAccess::scope(made).store(detail::Trace::innermost_scope(), std::memory_order_relaxed);
+  // For observers.
+  TensorAccess::node(other);
+}
+
+[[gnu::noinline]] void finish_move(Tensor& made, Tensor& other) noexcept {
+  TensorAccess::scope(made).store(detail::Trace::innermost_scope(), std::memory_order_relaxed);
+  if (TensorAccess::is_watched(other)) detail::note_change(other);
 }
 
 }  // namespace
@@ -49,14 +68,16 @@ Tensor::Tensor(DType dtype, const void* number) : Tensor() {
   std::swap(node_, literal.node_);
 }
 
-Tensor::Tensor(const Tensor& other) noexcept : Tensor() {
-  node_ = other.node();
+// Outside traces, these call nothing, and so save no registers.
+Tensor::Tensor(const Tensor& other) noexcept : node_(other.node_), scope_(0) {
   if (node_ != nullptr) count_up(node_->references);
+  if (needs_care(other)) [[unlikely]]
+    finish_copy(*this, other);
 }
 
-Tensor::Tensor(Tensor&& other) noexcept : Tensor() {
-  if (detail::TensorAccess::is_watched(other)) detail::note_change(other);
-  std::swap(node_, other.node_);
+Tensor::Tensor(Tensor&& other) noexcept : node_(std::exchange(other.node_, nullptr)), scope_(0) {
+  if (needs_care(other)) [[unlikely]]
+    finish_move(*this, other);
 }
 
 inline bool Tensor::prepare_to_change() noexcept {
@@ -68,13 +89,13 @@ inline bool Tensor::prepare_to_change() noexcept {
 }
 
 Tensor::~Tensor() {
-  const auto changed = [this]() __attribute__((noinline)) {
+  const auto with_care = [this]() __attribute__((noinline)) {
     // Assigning to a captured container replaces its tensors without assigning to any of them.
     if (prepare_to_change() && node_ != nullptr) detail::Trace::note_captured_change();
     if (node_ != nullptr) detail::release(node_);
   };
-  if (scope_.load(std::memory_order_relaxed) < detail::Trace::innermost_scope()) [[unlikely]] {
-    changed();
+  if (detail::Trace::is_any_open() || TensorAccess::is_watched(*this)) [[unlikely]] {
+    with_care();
   } else if (node_ != nullptr) {
     detail::release(node_);
   }

@@ -60,9 +60,11 @@ class Trace {
   /// a jitted function's constants once.
   Recording finish(std::span<const Tensor> outputs);
 
+  /// On any thread. If none is, a handle need not look at its thread's state.
+  static bool is_any_open() { return open_count.load(std::memory_order_relaxed) != 0; }
   /// Ids grow with time, over all threads. 0 stands for no trace.
   static std::uint64_t innermost_id() {
-    if (open_count.load(std::memory_order_relaxed) == 0) return 0;
+    if (!is_any_open()) return 0;
     return this_thread.trace == nullptr ? 0 : this_thread.trace->id_;
   }
   /// The same, as a handle keeps it.
@@ -99,7 +101,6 @@ class Trace {
  private:
   [[noreturn]] static void fail_as_leaked(const Node& node);
 
-  /// Over all threads. While it is 0, a handle need not look at its thread's state.
   static constinit inline std::atomic<std::int64_t> open_count = 0;
 
   Nesting nesting_;

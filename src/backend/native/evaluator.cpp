@@ -93,6 +93,11 @@ Value Evaluator::compute(ValueId id, Element element) {
       VectorInstruction address = memory_operation(id, element);
       address.op = VectorOp::address;
       address.lane = lane_of(instruction.dtype);
+      // Moving an address into a vector is dear, so a tile does it once.
+      const std::int64_t further = address.offset - memory_operation(id, 0).offset;
+      if (further != 0)
+        return builder_.emit(VectorOp::add, get(id, 0),
+                             builder_.constant(address.lane, further, 0));
       const Value first = builder_.emit(address, address.lane);
       if (address.stride == 0) return first;
       return builder_.emit(VectorOp::add, first,

@@ -51,7 +51,9 @@ Tensor multiplied_out(const Tensor& base, int exponent) {
 
 }  // namespace
 
-Tensor astype(const Tensor& x, DType dtype) { return detail::cast("astype", x, dtype); }
+Tensor astype(const Tensor& x, DType dtype) {
+  return type_of(x) == Type{dtype, false} ? x : detail::cast("astype", x, dtype);
+}
 
 Tensor positive(const Tensor& x) {
   detail::check_kind("positive", graph::kNumbers, real_dtype(x.dtype()));

@@ -16,8 +16,13 @@ ReducedAxes::ReducedAxes(const char* operation, const Shape& shape, const Option
 Tensor ReducedAxes::sum(const Tensor& x) const { return reduce(graph::Fn::add, x, set_); }
 
 Tensor ReducedAxes::extreme(graph::Fn combine, const Tensor& x) const {
-  refuse_complex(operation_, x.dtype());
-  if (count() > 0) return reduce(combine, x, set_);
+  check_has_extreme(x.dtype());
+  return reduce(combine, x, set_);
+}
+
+void ReducedAxes::check_has_extreme(DType dtype) const {
+  refuse_complex(operation_, dtype);
+  if (count() > 0) return;
   Axes axes;
   for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
     if (has_axis(set_, axis)) axes.push_back(static_cast<std::int64_t>(axis));

@@ -23,6 +23,7 @@ class ReducedAxes {
   Tensor sum(const Tensor& x) const;
   /// By `maximum` or `minimum`. Throws if there is nothing to choose from.
   Tensor extreme(graph::Fn combine, const Tensor& x) const;
+  void check_has_extreme(DType dtype) const;
 
   /// Gives a result the axes back, with extent 1, if asked to.
   Tensor kept(const Tensor& reduced, bool keepdims = true) const;

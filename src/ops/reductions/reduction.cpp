@@ -4,6 +4,7 @@
 
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/linalg.hpp"
+#include "jiffy/ops/manipulation.hpp"
 #include "jiffy/tensor/auxiliary.hpp"
 #include "ops/indexing/along_axis.hpp"
 #include "ops/reductions/reduced_axes.hpp"
@@ -50,18 +51,36 @@ Tensor extreme_value(const char* operation, Fn combine, const Tensor& x, const O
   return over.kept(over.extreme(combine, detail::strong(x)), keepdims);
 }
 
+/// Along one axis, which is dropped.
+Tensor first_extreme(Fn combine, const Tensor& values, std::size_t axis) {
+  const std::int64_t count = values.shape()[axis];
+  // Of a long vector, only the best of its blocks is read twice. The last overlaps its neighbour.
+  constexpr std::int64_t kBlock = 512;
+  if (values.ndim() == 1 && count >= 16 * kBlock) {
+    const graph::View rows{{0}, {{0, kBlock}, {0, 1}}};
+    const Tensor blocks = detail::view(values, rows, {count / kBlock, kBlock});
+    const Tensor last = detail::reshape(values(slice(-kBlock, {})), {1, kBlock});
+    const Tensor bests = concat(
+        {detail::reduce(combine, blocks, axis_bit(1)), detail::reduce(combine, last, axis_bit(1))});
+    const Tensor start =
+        maximum(minimum(first_extreme(combine, bests, 0) * kBlock, count - kBlock), 0);
+    return start + first_extreme(combine, values(dynamic_slice(start, kBlock)), 0);
+  }
+  const Tensor best = expand_dims(detail::reduce(combine, values, axis_bit(axis)), axis);
+  const Tensor positions =
+      detail::laid_along(detail::narrow_iota(count), axis, values.shape().size());
+  Tensor found = where(values == best, positions, count);
+  if (is_floating(values.dtype())) found = where(isnan(values), positions, found);
+  return detail::convert(detail::reduce(Fn::minimum, found, axis_bit(axis)), int64);
+}
+
 Tensor extreme_position(const char* operation, Fn combine, const Tensor& x,
                         std::optional<std::int64_t> axis, bool keepdims) {
   const ReducedAxes over(operation, x.shape(), axis ? OptionalAxes(*axis) : std::nullopt);
-  const Tensor values = detail::strong(x);
-  const Tensor is_best = (values == over.kept(over.extreme(combine, values))) | isnan(values);
-  const std::size_t rank = x.shape().size();
-  const Tensor steps = detail::narrow_iota(over.count());
-  const Tensor positions =
-      axis ? detail::laid_along(steps, normalize_axis(operation, *axis, rank), rank)
-           : detail::reshape(steps, x.shape());
-  const Tensor first = over.extreme(Fn::minimum, where(is_best, positions, over.count()));
-  return over.kept(detail::convert(first, int64), keepdims);
+  over.check_has_extreme(x.dtype());
+  const Tensor values = detail::strong(axis ? x : detail::reshape(x, {x.size()}));
+  const std::size_t along = normalize_axis(operation, axis.value_or(0), values.shape().size());
+  return over.kept(first_extreme(combine, values, along), keepdims);
 }
 
 Tensor truth(const char* operation, Fn combine, const Tensor& x, const OptionalAxes& axes,

@@ -73,6 +73,33 @@ Xbyak::RegExp Transfer::element(int lane) {
                                   instruction_.offset + lane * instruction_.stride);
 }
 
+bool Transfer::alternates() const {
+  // Outside a loop, the elements may have only just been stored, which would stall wide moves.
+  return instruction_.op != VectorOp::gather && size_ >= 4 && instruction_.stride == 2 * size_ &&
+         fills_a_register(instruction_) && !assembler_.code.loops.empty() &&
+         !assembler_.code.is_rewritten(instruction_.cursor);
+}
+
+// The first half are the even ones of one vector, and the rest the odd ones of another.
+void Transfer::load_alternate(int reg, int first, int count) {
+  const Ymm to = sized(reg, static_cast<std::size_t>(count * size_));
+  out_.vmovups(to, ptr[element(first)]);
+  const Xbyak::Address later = ptr[element(first + count / 2) - static_cast<std::size_t>(size_)];
+  size_ == 8 ? out_.vshufpd(to, to, later, 0b1010) : out_.vshufps(to, to, later, 0xd8);
+  if (to.isYMM()) out_.vpermpd(to, to, 0xd8);
+}
+
+void Transfer::store_alternate(int reg) {
+  const std::size_t bytes = live_bytes(instruction_);
+  const Ymm spread = sized(assembler_.registers.scratch(), 2 * bytes);
+  out_.mov(eax, 0x5555);
+  out_.kmovw(k1, eax);
+  size_ == 4 ? out_.vpmovzxdq(spread, sized(reg, bytes))
+             : out_.vexpandpd(spread | k1 | T_z, sized(reg, 2 * bytes));
+  const Xbyak::Address to = ptr[element(0)] | k1;
+  size_ == 4 ? out_.vmovups(to, spread) : out_.vmovupd(to, spread);
+}
+
 void Transfer::load_narrow_integer(int lane) {
   const Xbyak::Address source = (size_ == 1 ? byte : word)[element(lane)];
   if (is_signed_integer(instruction_.memory)) {
@@ -145,6 +172,15 @@ void Transfer::load() {
     load_at_once(*mask == k0 ? covering(to) : covering(to) | *mask | T_z);
     return;
   }
+  if (alternates()) {
+    const int count = std::min<int>(instruction_.count, 2 * part_);
+    load_alternate(to, 0, count);
+    if (count == instruction_.count) return;
+    const int upper = assembler_.registers.scratch();
+    load_alternate(upper, count, count);
+    out_.vinsertf64x4(Xbyak::Zmm(to), Xbyak::Zmm(to), Ymm(upper), 1);
+    return;
+  }
   load_part(Xmm(to), 0);
   if (instruction_.count <= part_) return;
   const Xmm part(assembler_.registers.scratch());
@@ -211,6 +247,10 @@ void Transfer::store() {
   if (const auto mask = mask_to_move_at_once()) {
     const bool must_pack = size_ < 4 && !assembler_.has_avx512();
     must_pack ? store_packed(covering(from)) : store_at_once(covering(from), *mask);
+    return;
+  }
+  if (alternates() && assembler_.has_avx512() && live_bytes(instruction_) <= 32) {
+    store_alternate(from);
     return;
   }
   store_part(Xmm(from), 0);

@@ -7,7 +7,8 @@
 
 namespace jiffy::native::x86 {
 
-/// Encodes loads and stores. None touches a byte outside its elements.
+/// Encodes loads and stores. None writes a byte outside its elements, or reads one before the first
+/// or after the last.
 ///
 /// A partial vector moves under an opmask, or in pieces of 16, 8 and 4 bytes. AVX2's masked stores
 /// are very slow on AMD's cores. AVX-512's stall any load soon afterwards within the whole vector's
@@ -29,6 +30,11 @@ class Transfer {
   std::optional<Xbyak::Opmask> mask_to_move_at_once() const;
   /// As much of a register as holds the lanes.
   Xbyak::Ymm covering(int reg) const;
+
+  /// Whether it is every second element, as the parts of complex numbers are, and fills a register.
+  bool alternates() const;
+  void load_alternate(int reg, int first, int count);
+  void store_alternate(int reg);
 
   void load_narrow_integer(int lane);
   void broadcast(const Xbyak::Ymm& to);
