@@ -11,7 +11,7 @@ import os
 import random
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from statistics import geometric_mean
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ import jiffy as jf
 from case import Case
 from contenders import MODES, Call
 
-SOURCES = ("operations", "layers")
+SOURCES = ("operations", "layers", "table")
 # The least geometric mean, and the least ratio of all.
 TARGETS = {
     ("operations", "small", "eager"): (0.75, 0.33),
@@ -72,10 +72,21 @@ def measure(case: Case, modes: list[str], seconds: float, short: list[str]) -> I
         peer, theirs = found
         ours = contenders.in_jiffy(case, mode)
         is_comparable = not MODES[mode][1] and not isinstance(case.ours, jf.nn.Module)
-        if is_comparable and not agree(ours, theirs):
+        # The tests check the table's values, with their own tolerances.
+        if ours and is_comparable and case.group != "table" and not agree(ours, theirs):
             short.append(f"{case.name}, {case.size}, {mode} differs from {peer}")
-        mine, other = race([ours, theirs], seconds)
-        yield Timing(case.group, case.size, mode, case.name, mine, peer, other)
+        other, *mine = race([theirs, ours] if ours else [theirs], seconds)
+        if mine:
+            yield Timing(case.group, case.size, mode, case.name, mine[0], peer, other)
+        if in_cpp := case.seconds_in_cpp.get(mode):
+            yield Timing("table, C++", case.size, mode, f"C++ {case.name}", in_cpp, peer, other)
+
+
+def cases_of(source: str, args: argparse.Namespace) -> Iterable[Case]:
+    cases: Callable[..., Iterable[Case]] = importlib.import_module(source).cases
+    if source == "table":
+        return cases(args.rows, args.seed, args.seconds, args.only)
+    return cases(random.Random(args.seed))
 
 
 def report(timings: list[Timing], worst: int) -> list[str]:
@@ -106,14 +117,15 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=random.randrange(10**6), help="for the shapes")
     parser.add_argument("--seconds", type=float, default=0.1, help="for each case and mode")
     parser.add_argument("--worst", type=int, default=60, help="how many cases to list")
-    args = parser.parse_args()
+    parser.add_argument("--rows", default="build/release/bin/jiffy-rows", help="that program")
+    args = parser.parse_intermixed_args()
     if unknown := {*args.sources, *args.modes} - {*SOURCES, *MODES}:
         parser.error(f"no source or mode is named {', '.join(sorted(unknown))}")
     print(f"seed {args.seed}", flush=True)
     timings: list[Timing] = []
     short: list[str] = []
     for source in args.sources:
-        for case in importlib.import_module(source).cases(random.Random(args.seed)):
+        for case in cases_of(source, args):
             if re.search(args.only, f"{case.group} {case.size} {case.name}"):
                 timings += measure(case, args.modes, args.seconds, short)
     short += report(timings, args.worst)

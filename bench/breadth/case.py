@@ -1,7 +1,7 @@
 """One thing to time, in Jiffy and in a peer."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from numpy.typing import NDArray
@@ -21,7 +21,7 @@ class Case:
     name: str
     size: Size
     arrays: Sequence[NDArray[Any]]
-    ours: Callable[..., Any]
+    ours: Callable[..., Any] | None
     peer: Literal["numpy", "torch"]
     theirs: Callable[..., Any]
     # NumPy has no derivatives, so this stands in for it there. Without it, none is timed.
@@ -29,3 +29,5 @@ class Case:
     has_gradient: bool = True
     # The result's shape depends on the data.
     needs_values: bool = False
+    # For each mode. A case that has these need not have `ours`.
+    seconds_in_cpp: Mapping[str, float] = field(default_factory=dict)

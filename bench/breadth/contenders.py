@@ -56,7 +56,9 @@ def cotangent_like(result: Any) -> Any:
     return np.random.default_rng(0).standard_normal(tuple(result.shape), dtype=np.float32)
 
 
-def in_jiffy(case: Case, mode: str) -> Call:
+def in_jiffy(case: Case, mode: str) -> Call | None:
+    if case.ours is None:
+        return None
     is_jitted, is_gradient = MODES[mode]
     arguments: list[Any] = [jf.asarray(x) for x in case.arrays]
     function, places = case.ours, floating_places(case)

@@ -93,7 +93,9 @@ Tensor pow(const Tensor& base, const Tensor& exponent) {
   const detail::Node& node = detail::node_of(exponent);
   const bool is_fixed = node.weak && node.is_literal() && !is_complex(node.dtype);
   if (is_fixed && !type_of(base).weak && base.dtype() != bool_) {
-    const auto power = exponent.item<double>();
+    const double power = node.dtype == float64
+                             ? from_bits<double>(node.value.literal)
+                             : static_cast<double>(from_bits<std::int64_t>(node.value.literal));
     if (power >= 0 && power <= kMaxExpandedPower && power == std::floor(power)) {
       const Tensor x = astype(base, detail::promote("pow", type_of(base), type_of(exponent)).dtype);
       if (power == 0) return ones_like(x);
