@@ -84,11 +84,6 @@ void bind_indexing(nb::module_& m) {
         const std::size_t chosen = choose("combine", combine, {"set", "add", "max", "min"});
         return put_along_axis(x, indices, values, axis, static_cast<Combine>(chosen));
       });
-  define(
-      m, "nonzero", +[](const Tensor& x) {
-        const Running running;
-        return nonzero(x);
-      });
   define(m, "one_hot", one_hot);
 }
 
