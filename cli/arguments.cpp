@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <limits>
@@ -19,6 +20,7 @@ using Text = const std::string&;
 constexpr std::int64_t kWidestLayer = 1'000'000;
 constexpr std::size_t kMostHiddenLayers = 100;
 constexpr std::int64_t kMostThreads = 65536;
+constexpr const char* kModelHelp = "A file from 'jiffy train --out', or an .onnx file";
 
 /// Declares a command's flags under one heading of its help.
 class Flags {
@@ -176,28 +178,47 @@ void declare_train(CLI::App& command, TrainArguments& train) {
 
 void declare_predict(CLI::App& command, PredictArguments& predict) {
   const Flags flags(command, "Positionals");
-  flags
-      .add("MODEL", "", "A file from 'jiffy train --out'", [&](Text text) { predict.model = text; })
-      ->required();
+  flags.add("MODEL", "", kModelHelp, [&](Text text) { predict.model = text; })->required();
   flags
       .add("DATA", "", "A CSV, TSV, .npz, .npy or IDX file, or a folder of IDX files",
            [&](Text text) { predict.data = text; })
       ->required();
+  Flags(command, "For an ONNX model")
+      .add("--out", "FILE", "Save the outputs in an .npy or .npz file, and print nothing",
+           [&](Text text) {
+             predict.out = text.ends_with(".npy") ? text : parse_path(text, ".npz");
+           });
   declare_reading(command, predict.csv);
 }
 
 void declare_export(CLI::App& command, ExportArguments& exported) {
   const Flags flags(command, "Options");
-  flags
-      .add("MODEL", "", "A file from 'jiffy train --out'",
-           [&](Text text) { exported.model = text; })
-      ->required();
+  flags.add("MODEL", "", kModelHelp, [&](Text text) { exported.model = text; })->required();
   flags
       .add("OUT", "", "The .c file to write; its header goes beside it",
            [&](Text text) { exported.source = parse_path(text, ".c"); })
       ->required();
   flags.add("--name", "NAME", "Starts every name in the header (default: the file's)",
             [&](Text text) { exported.name = text; });
+  Flags(command, "For an ONNX model")
+      .add("--like", "DATA", "An .npy or .npz file of inputs, whose shapes are compiled in",
+           [&](Text text) { exported.like = text; });
+}
+
+void check_needs_onnx(const CLI::App& command, Text flag, Text model) {
+  if (command.count(flag) > 0 && !is_onnx_path(model))
+    throw UsageError(flag + " is for a model in an .onnx file");
+}
+
+void check_predict(const CLI::App& command, const PredictArguments& predict) {
+  check_needs_onnx(command, "--out", predict.model);
+  if (!is_onnx_path(predict.model)) return;
+  if (!predict.data.ends_with(".npy") && !predict.data.ends_with(".npz"))
+    throw UsageError("an ONNX model takes its inputs from an .npy or .npz file");
+  for (const char* flag :
+       {"--delimiter", "--decimal", "--date-order", "--encoding", "--header-line"}) {
+    if (command.count(flag) > 0) throw UsageError(fmt::format("{} is for a table", flag));
+  }
 }
 
 /// Refuses flags that would be ignored, or that contradict each other.
@@ -226,6 +247,12 @@ void check_train(const CLI::App& command, const TrainArguments& train) {
 
 }  // namespace
 
+bool is_onnx_path(const std::string& path) {
+  const auto is_same_letter = [](char given, char small) { return (given | ' ') == small; };
+  return std::ranges::equal(std::filesystem::path(path).extension().string(),
+                            std::string_view(".onnx"), is_same_letter);
+}
+
 Arguments parse_arguments(int count, const char* const* words) {
   CLI::App app("Jiffy trains neural networks through its own compiler.", "jiffy");
   app.set_version_flag("--version", "jiffy " + version());
@@ -237,7 +264,11 @@ Arguments parse_arguments(int count, const char* const* words) {
                 train);
   declare_predict(*app.add_subcommand("predict", "Print a model's predictions, as CSV"), predict);
   declare_export(*app.add_subcommand("export", "Write a model as C99"), exported);
-  app.add_subcommand("info", "Show the version, the CPU's features and the back ends");
+  InfoArguments info;
+  Flags(*app.add_subcommand("info", "Show the version, the CPU's features and the back ends"),
+        "Positionals")
+      .add("MODEL", "", "Show this ONNX model's inputs, outputs and size instead",
+           [&](Text text) { info.model = text; });
   try {
     app.parse(count, words);
   } catch (const CLI::CallForHelp&) {
@@ -253,9 +284,17 @@ Arguments parse_arguments(int count, const char* const* words) {
     check_train(*app.get_subcommand("train"), train);
     return train;
   }
-  if (app.got_subcommand("predict")) return predict;
-  if (app.got_subcommand("export")) return exported;
-  if (app.got_subcommand("info")) return InfoArguments{};
+  if (app.got_subcommand("predict")) {
+    check_predict(*app.get_subcommand("predict"), predict);
+    return predict;
+  }
+  if (app.got_subcommand("export")) {
+    check_needs_onnx(*app.get_subcommand("export"), "--like", exported.model);
+    return exported;
+  }
+  if (info.model && !is_onnx_path(*info.model))
+    throw UsageError(fmt::format("'{}' is not a name like model.onnx", *info.model));
+  if (app.got_subcommand("info")) return info;
   throw UsageError("give a command: train, predict, export or info; see 'jiffy --help'");
 }
 

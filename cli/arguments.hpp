@@ -23,7 +23,9 @@ struct HelpArguments {
   std::string text;
 };
 
-struct InfoArguments {};
+struct InfoArguments {
+  std::optional<std::string> model;
+};
 
 /// What is left empty here has a default that depends on the data.
 struct TrainArguments {
@@ -50,13 +52,19 @@ struct PredictArguments {
   std::string model;
   std::string data;
   io::CsvOptions csv;
+  std::optional<std::string> out;
 };
 
 struct ExportArguments {
   std::string model;
   std::string source;
   std::optional<std::string> name;
+  /// Arrays with the shapes that an ONNX model's inputs are to have.
+  std::optional<std::string> like;
 };
+
+/// Whether its extension is ".onnx", in any case.
+bool is_onnx_path(const std::string& path);
 
 using Arguments =
     std::variant<HelpArguments, InfoArguments, TrainArguments, PredictArguments, ExportArguments>;

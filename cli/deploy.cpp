@@ -10,6 +10,7 @@
 #include "console.hpp"
 #include "jiffy/data/export.hpp"
 #include "jiffy/data/model_file.hpp"
+#include "onnx.hpp"
 #include "run_file.hpp"
 
 namespace jiffy::cli {
@@ -56,6 +57,10 @@ void predict_arrays(const data::TableModel& model, const std::string& path) {
 }  // namespace
 
 void run_predict(const PredictArguments& arguments) {
+  if (is_onnx_path(arguments.model)) {
+    predict_onnx(arguments);
+    return;
+  }
   const data::TableModel model = open_model(arguments.model);
   if (data::is_table_path(arguments.data)) {
     predict_table(model, arguments);
@@ -67,7 +72,10 @@ void run_predict(const PredictArguments& arguments) {
 void run_export(const ExportArguments& arguments) {
   std::filesystem::path path = arguments.source;
   const std::string name = arguments.name.value_or(path.stem());
-  data::export_c(open_model(arguments.model), name).save(arguments.source);
+  const CCode code = is_onnx_path(arguments.model)
+                         ? export_onnx(arguments, name)
+                         : data::export_c(open_model(arguments.model), name);
+  code.save(arguments.source);
   print(plot::printable(fmt::format("Wrote {} and {}; the header says how to call the model",
                                     arguments.source, path.replace_extension(".h").string())) +
         "\n");

@@ -9,6 +9,7 @@
 #include "deploy.hpp"
 #include "info.hpp"
 #include "jiffy/train/ranks.hpp"
+#include "onnx.hpp"
 #include "train.hpp"
 
 namespace jiffy::cli {
@@ -19,7 +20,9 @@ constexpr int kBadUsage = 2;
 
 struct Dispatch {
   void operator()(const HelpArguments& help) const { print(help.text); }
-  void operator()(const InfoArguments& /*arguments*/) const { print(info()); }
+  void operator()(const InfoArguments& arguments) const {
+    print(arguments.model ? describe_onnx(*arguments.model) : info());
+  }
   void operator()(const TrainArguments& arguments) const { run_train(arguments); }
   void operator()(const PredictArguments& arguments) const { run_predict(arguments); }
   void operator()(const ExportArguments& arguments) const { run_export(arguments); }

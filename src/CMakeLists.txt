@@ -22,6 +22,7 @@ endif()
 # What a folder uses besides fmt. Header-only libraries stop here, out of the installed package.
 set(jiffy_base_libraries jiffy::utf8proc_headers)
 set(jiffy_io_libraries nlohmann_json::nlohmann_json ZLIB::ZLIB)
+set(jiffy_onnx_libraries jiffy::protozero)
 set(jiffy_data_libraries nlohmann_json::nlohmann_json ZLIB::ZLIB)
 set(jiffy_backend_opencl_libraries jiffy::opencl)
 if(JIFFY_X86_64)

@@ -23,7 +23,7 @@ foreach(folder IN LISTS folders)
   target_compile_definitions(${folder}_test PRIVATE
     JIFFY_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
   target_link_libraries(${folder}_test PRIVATE
-    jiffy ${JIFFY_LINKED_FMT} nlohmann_json::nlohmann_json ZLIB::ZLIB
+    jiffy ${JIFFY_LINKED_FMT} nlohmann_json::nlohmann_json ZLIB::ZLIB jiffy::protozero
     rapidcheck GTest::gmock GTest::gtest_main)
   if(first_test)
     target_precompile_headers(${folder}_test REUSE_FROM ${first_test})
@@ -104,6 +104,9 @@ execute_process(COMMAND ${CMAKE_COMMAND} "-DPAGES=${pages}" -DOUTPUT=${extracted
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${extractor})
 # A system header, so that the examples need not follow the library's own rules of style.
 target_include_directories(manual_test SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/manual)
+# The manual loads it by its path in a checkout.
+set(pendulum examples/pendulum.onnx)
+configure_file(${PROJECT_SOURCE_DIR}/${pendulum} ${pendulum} COPYONLY)
 
 if(TARGET cli_test)
   add_dependencies(cli_test jiffy_cli)
@@ -112,7 +115,8 @@ endif()
 
 if(TARGET examples_test)
   add_dependencies(examples_test examples)
-  target_compile_definitions(examples_test PRIVATE JIFFY_EXAMPLES="${PROJECT_BINARY_DIR}/examples")
+  target_compile_definitions(examples_test PRIVATE JIFFY_EXAMPLES="${PROJECT_BINARY_DIR}/examples"
+    JIFFY_PENDULUM="${PROJECT_SOURCE_DIR}/${pendulum}")
 endif()
 
 if(JIFFY_BUILD_PYTHON)

@@ -43,6 +43,7 @@
 #include "jiffy/nn/sequential.hpp"
 #include "jiffy/nn/training.hpp"
 #include "jiffy/nn/transformer.hpp"
+#include "jiffy/onnx/onnx.hpp"
 #include "jiffy/ops/constants.hpp"
 #include "jiffy/ops/convolution.hpp"
 #include "jiffy/ops/creation.hpp"

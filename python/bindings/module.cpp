@@ -12,11 +12,13 @@ NB_MODULE(_core, m) {
   python::define(m, "link", python::link_package);
   python::define(m, "version", jiffy::version);
   for (const auto bind :
-       {python::bind_handle, python::bind_exchange, python::bind_arrays, python::bind_indexing,
-        python::bind_random, python::bind_tree, python::bind_changes, python::bind_transforms,
-        python::bind_jit, python::bind_nn_functions, python::bind_layers, python::bind_optimizers,
-        python::bind_linalg, python::bind_fft, python::bind_special, python::bind_integrate,
-        python::bind_files, python::bind_inspection, python::bind_custom_jvp}) {
+       {python::bind_handle,       python::bind_exchange,   python::bind_arrays,
+        python::bind_indexing,     python::bind_random,     python::bind_tree,
+        python::bind_changes,      python::bind_transforms, python::bind_jit,
+        python::bind_nn_functions, python::bind_layers,     python::bind_optimizers,
+        python::bind_linalg,       python::bind_fft,        python::bind_special,
+        python::bind_integrate,    python::bind_files,      python::bind_inspection,
+        python::bind_custom_jvp,   python::bind_onnx}) {
     bind(m);
   }
 }

@@ -22,6 +22,7 @@ void bind_fft(nb::module_& m);
 void bind_special(nb::module_& m);
 void bind_integrate(nb::module_& m);
 void bind_nn_functions(nb::module_& m);
+void bind_onnx(nb::module_& m);
 void bind_optimizers(nb::module_& m);
 void bind_random(nb::module_& m);
 void bind_transforms(nb::module_& m);

@@ -14,6 +14,7 @@ from jiffy import fft as fft
 from jiffy import integrate as integrate
 from jiffy import linalg as linalg
 from jiffy import nn as nn
+from jiffy import onnx as onnx
 from jiffy import optim as optim
 from jiffy import special as special
 from jiffy import train as train

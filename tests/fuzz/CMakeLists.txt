@@ -7,7 +7,7 @@ target_link_libraries(fuzz_harness PUBLIC jiffy fmt::fmt-header-only ZLIB::ZLIB)
 
 if(JIFFY_FUZZ)
   # Coverage of the compiler would only draw the fuzzer away from the parsers.
-  foreach(parsers IN ITEMS jiffy_io jiffy_data)
+  foreach(parsers IN ITEMS jiffy_io jiffy_onnx jiffy_data)
     target_compile_options(${parsers} PRIVATE -O1 -fsanitize=fuzzer-no-link)
   endforeach()
   target_link_options(fuzz_harness PUBLIC -fsanitize=fuzzer)

@@ -15,6 +15,7 @@ TEXTS = {str(page.relative_to(ROOT)): page.read_text(encoding="utf-8") for page 
 @pytest.mark.parametrize("page", [page for page, text in TEXTS.items() if BLOCK.search(text)])
 def test_the_examples_print_what_the_page_says(page, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    Path("examples").symlink_to(ROOT / "examples")
     blocks, scope = BLOCK.findall(TEXTS[page]), {}
     for code, printed in blocks:
         exec(code, scope)
