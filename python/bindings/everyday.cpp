@@ -136,6 +136,7 @@ void bind_everyday(nb::module_& m) {
   JIFFY_DEFINE(insert);
   JIFFY_DEFINE(erase);
   JIFFY_DEFINE_READER(trim_zeros);
+  JIFFY_DEFINE(repeat_sized);
   JIFFY_DEFINE(resize);
   JIFFY_DEFINE(rot90);
 

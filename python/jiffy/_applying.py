@@ -78,24 +78,18 @@ def vectorize(
             cores.append(shape[cut:])
         batch = _core.broadcast_shapes(batches)
 
-        def call(*parts: Any) -> Any:
-            own = given | dict(zip(keys, parts, strict=True))
-            results = pyfunc(
-                *(own[at] for at in range(len(args))), **{key: own[key] for key in kwargs}
-            )
-            return tree.map(_core.tensor, results)
+        def call(parts: dict[str, Tensor]) -> Any:
+            own = {key: parts.get(str(key), value) for key, value in given.items()}
+            by_position = [own[at] for at in range(len(args))]
+            return tree.map(_core.tensor, pyfunc(*by_position, **{key: own[key] for key in kwargs}))
 
-        # A scalar stays as it is, so that a plain number takes the others' dtype.
-        whole = [
-            _core.broadcast_to(given[key], batch + core) if _core.shape(given[key]) else None
+        # A scalar is not mapped, so that a plain number takes the others' dtype.
+        mapped = {
+            str(key): _core.broadcast_to(given[key], batch + core)
             for key, core in zip(keys, cores, strict=True)
-        ]
-        return _mapped(
-            lambda *parts: call(
-                *(given[key] if x is None else x for key, x in zip(keys, parts, strict=True))
-            ),
-            len(batch),
-        )(*whole)
+            if _core.shape(given[key])
+        }
+        return _mapped(call, len(batch))(mapped)
 
     return vectorized
 

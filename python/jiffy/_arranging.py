@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jiffy import _core
-from jiffy._dtypes import DTypeLike
+from jiffy._dtypes import DTypeLike, int64
 from jiffy._manipulation import _in_dtype, split
 from jiffy._public import publish
 from jiffy._tensor import Axes, Shape, Tensor, TensorLike
@@ -28,7 +28,7 @@ def _positions(given: TensorLike | slice, x: TensorLike, axis: int | None) -> ob
             _core.tensor(x).size if axis is None else _core.shape(_core.moveaxis(x, axis, 0))[0]
         )
         return _core.arange(*given.indices(extent), None)
-    return _core.zeros(0, int) if isinstance(given, list | tuple) and not given else given
+    return _core.zeros(0, int64) if isinstance(given, list | tuple) and not given else given
 
 
 def atleast_1d(*arys: TensorLike) -> Any:

@@ -6,7 +6,7 @@ from typing import overload
 
 from jiffy import _core
 from jiffy._device import check_device
-from jiffy._dtypes import DTypeLike
+from jiffy._dtypes import DTypeLike, bool_
 from jiffy._public import publish
 from jiffy._tensor import Tensor, TensorLike
 
@@ -408,7 +408,7 @@ def where(
     """`x1` where the condition holds, and `x2` elsewhere. Without those two, it is `nonzero`."""
     if x1 is None and x2 is None:
         return tuple(_core.nonzero_sized(condition, (size, fill_value)))
-    return _core.where(_core.astype(condition, bool), x1, x2)
+    return _core.where(_core.astype(condition, bool_), x1, x2)
 
 
 def isclose(

@@ -8,8 +8,16 @@ from typing import Any
 import numpy as np
 
 from jiffy import _core
+from jiffy._dtypes import float64, is_inexact
+from jiffy._exchange import asarray
 from jiffy._public import publish
 from jiffy._tensor import Tensor, TensorLike
+
+
+def _edges(x: TensorLike, bins: TensorLike) -> TensorLike:
+    """For integers, a list's floats keep all their digits."""
+    has_floats = isinstance(bins, list | tuple) and any(isinstance(each, float) for each in bins)
+    return asarray(bins, float64) if has_floats and not is_inexact(_core.dtype(x)) else bins
 
 
 def _bins(x: TensorLike, bins: TensorLike | str, limits: Any) -> tuple[Any, ...]:
@@ -18,7 +26,7 @@ def _bins(x: TensorLike, bins: TensorLike | str, limits: Any) -> tuple[Any, ...]
         bins = len(np.histogram_bin_edges(_core.stop_gradient(x).__array__(), rule, limits)) - 1
     if limits is not None and len(limits) != 2:
         raise ValueError(f"histogram: a range must be a pair, not {limits}")
-    return (bins, None, None) if limits is None else (bins, *limits)
+    return _edges(x, bins), *((None, None) if limits is None else limits)
 
 
 def bincount(
@@ -35,7 +43,7 @@ def bincount(
 
 def digitize(x: TensorLike, bins: TensorLike, right: bool = False) -> Tensor:
     """The bin of each element, from 0 before the first edge. The edges ascend or descend."""
-    return _core.digitize(x, bins, right)
+    return _core.digitize(x, _edges(x, bins), right)
 
 
 def histogram(
@@ -77,7 +85,7 @@ def histogramdd(
         points = _core.tensor(sample)
         coordinates = _core.unstack(points, 1) if points.ndim > 1 else [points]
     count = len(coordinates)
-    each = bins if np.iterable(bins) else [bins] * count
+    each = list(bins) if np.iterable(bins) else [bins] * count
     limits = [None] * count if range is None else range
     if len(each) != count or len(limits) != count:
         raise ValueError(f"histogramdd: there must be bins and a range for each of {count} axes")
@@ -96,7 +104,7 @@ def histogram2d(
     weights: TensorLike | None = None,
 ) -> tuple[Tensor, ...]:
     """The counts of the points (x, y), and the edges along x and along y."""
-    is_shared = np.iterable(bins) and len(bins) != 2
+    is_shared = np.iterable(bins) and len(list(bins)) != 2
     counts, edges = histogramdd(
         [x, y], [bins, bins] if is_shared else bins, range, density, weights
     )

@@ -120,9 +120,21 @@ def tile(x: TensorLike, /, reps: Shape) -> Tensor:
     return _core.tile(x, reps)
 
 
-def repeat(x: TensorLike, /, repeats: TensorLike, axis: int | None = None) -> Tensor:
-    """Each slice along an axis, or each element, repeated. `repeats` cannot be traced."""
-    return _core.repeat(x, repeats, axis)
+def repeat(
+    x: TensorLike,
+    /,
+    repeats: TensorLike,
+    axis: int | None = None,
+    *,
+    total_repeat_length: int | None = None,
+) -> Tensor:
+    """Each slice along an axis, or each element, repeated.
+
+    Traced `repeats` need a total length, to which the result is cut, or padded with the last slice.
+    """
+    if total_repeat_length is None:
+        return _core.repeat(x, repeats, axis)
+    return _core.repeat_sized(x, repeats, axis, total_repeat_length)
 
 
 def concat(

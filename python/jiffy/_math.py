@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal
 
 from jiffy import _core
+from jiffy._dtypes import bool_
 from jiffy._public import publish
 from jiffy._tensor import Tensor, TensorLike
 
@@ -135,7 +136,7 @@ def isreal(x: TensorLike) -> Tensor:
 def iscomplex(x: TensorLike) -> Tensor:
     """Whether the imaginary part is not 0."""
     has_parts = _core.isdtype(_core.dtype(x), "complex floating")
-    return _core.not_equal(_core.imag(x), 0) if has_parts else _core.zeros_like(x, bool)
+    return _core.not_equal(_core.imag(x), 0) if has_parts else _core.zeros_like(x, bool_)
 
 
 def array_equal(a1: TensorLike, a2: TensorLike, equal_nan: bool = False) -> Tensor:
@@ -148,7 +149,7 @@ def array_equiv(a1: TensorLike, a2: TensorLike) -> Tensor:
     try:
         _core.broadcast_shapes((_core.shape(a1), _core.shape(a2)))
     except ValueError:
-        return _core.zeros((), bool)
+        return _core.zeros((), bool_)
     return _core.equal(a1, a2).all()
 
 

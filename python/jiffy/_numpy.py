@@ -24,10 +24,11 @@ _ELSEWHERE = frozenset({"norm", "sliding_window_view", "vector_norm"})
 # These use only a tensor's dtype.
 _OF_DTYPES = frozenset({"can_cast", "result_type"})
 # For a tensor that is neither traced nor differentiated, these stay NumPy's. Libraries call the
-# first few to get an array or a bool. The others take NumPy code, or let values decide a shape.
+# first few to get an array or a bool. The others take NumPy code, or differ in shape or dtype.
 _IF_NEEDED = frozenset(
     {"array_equal", "array_equiv", "atleast_1d", "atleast_2d", "atleast_3d", "copy"}
     | {"apply_along_axis", "piecewise", "poly", "polydiv", "polyfit", "polymul", "roots"}
+    | {"histogram2d", "histogramdd"}
 )
 # These take integers as float64.
 _AVERAGES = frozenset(
@@ -45,7 +46,7 @@ _AVERAGES = frozenset(
     }
     | {"nanmean", "nanmedian", "nanpercentile", "nanquantile", "nanstd", "nanvar", "polyint"}
     | {"quantile", "sinc", "std", "trapezoid", "unwrap", "var", "vector_norm"}
-    | {"geomspace", "histogram_bin_edges", "linspace", "logspace"}
+    | {"geomspace", "histogram", "histogram_bin_edges", "linspace", "logspace"}
 )
 _PICKING_METHODS = ("closest_observation", "higher", "inverted_cdf", "lower", "nearest")
 _REDUCTIONS = {

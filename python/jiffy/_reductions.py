@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from jiffy import _core
-from jiffy._dtypes import DTypeLike
+from jiffy._dtypes import DTypeLike, bool_
 from jiffy._public import publish
 from jiffy._tensor import Axes, Tensor, TensorLike
 
+_Given = TypeVar("_Given")
 
-def _as(x: Any, dtype: DTypeLike | None) -> Any:
+
+def _as(x: _Given, dtype: DTypeLike | None) -> _Given | Tensor:
     return x if dtype is None or x is None else _core.astype(x, dtype)
 
 
@@ -19,7 +21,7 @@ def _masked(x: TensorLike, where: TensorLike | None, neutral: object) -> TensorL
     """With `neutral` for each element that a reduction is to leave out."""
     if where is None:
         return x
-    return _core.where(_core.broadcast_to(_core.astype(where, bool), _core.shape(x)), x, neutral)
+    return _core.where(_core.broadcast_to(_core.astype(where, bool_), _core.shape(x)), x, neutral)
 
 
 def _extreme(

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jiffy import _core
+from jiffy._dtypes import bool_
 from jiffy._indexing import IndexMode
 from jiffy._public import publish
 from jiffy._tensor import Shape, Tensor, TensorLike
@@ -82,7 +83,7 @@ def piecewise(
     Each function is given all of `x`, so it must work element by element.
     """
     x = _core.asarray(x, None)
-    given = _core.astype(condlist, bool)
+    given = _core.astype(condlist, bool_)
     conditions = list(given) if given.ndim > x.ndim else [given]
     if len(funclist) == len(conditions) + 1:
         conditions.append(~_core.stack(conditions, 0).any(0))

@@ -166,6 +166,19 @@ Tensor erase(const Tensor& x, const Tensor& positions, std::optional<std::int64_
   return detail::gather(along.x, sources, {along.axis});
 }
 
+Tensor repeat_sized(const Tensor& x, const Tensor& repeats, std::optional<std::int64_t> axis,
+                    std::int64_t length) {
+  const char* name = "repeat";
+  const Along along(name, x, axis);
+  check_shape(name, {length});
+  const Tensor counts =
+      detail::spread_over(name, detail::as_indices(name, repeats), {along.extent()});
+  const Tensor ends =
+      everyday::only_if(counts >= 0, cumulative_sum(counts), "repeat: a count cannot be negative");
+  const Tensor sources = searchsorted(ends, arange(length), {.side = Side::right});
+  return detail::gather(along.x, minimum(sources, along.extent() - 1), {along.axis});
+}
+
 Tensor trim_zeros(const Tensor& x, Ends ends, const OptionalAxes& axes) {
   const char* name = "trim_zeros";
   detail::require_known(name, x);
@@ -179,7 +192,7 @@ Tensor trim_zeros(const Tensor& x, Ends ends, const OptionalAxes& axes) {
         detail::reduce(graph::Fn::maximum, astype(x, bool_), all_axes(rank) & ~axis_bit(axis))
             .to_vector<std::uint8_t>();
     const std::int64_t first = std::ranges::find(used, 1) - used.begin();
-    const std::int64_t last = used.rend() - std::find(used.rbegin(), used.rend(), 1);
+    const std::int64_t last = used.rend() - std::ranges::find(used.rbegin(), used.rend(), 1);
     const std::int64_t start = ends == Ends::back ? 0 : first;
     const std::int64_t stop = ends == Ends::front ? std::ssize(used) : std::max(last, start);
     result = detail::range_along(result, axis, start, stop - start);

@@ -34,7 +34,7 @@ Tensor interpolated(const Tensor& x, const Tensor& knots, const Tensor& values) 
   const Tensor line = start + take(slopes, piece) * offset;
   // An infinite value at one end of a piece holds all along it, but for its other end.
   const Tensor infinite = where(offset == 0, start, take(values + next, piece));
-  return where(isnan(line) & (x == x), infinite, line);
+  return where(isnan(line) & equal(x, x), infinite, line);
 }
 
 /// The distances between neighbouring samples: a scalar, or else one for each, along the axis.
@@ -107,7 +107,7 @@ Tensor gradient(const Tensor& y, const Tensor& positions, std::int64_t axis,
   };
   // The slope of a parabola through three samples, at the end of the outer gap.
   const auto end = [&](std::int64_t outer, std::int64_t inner) {
-    const Tensor first = slope(outer, 1);
+    Tensor first = slope(outer, 1);
     if (edge_order == 1) return first;
     return first + (first - slope(inner, 1)) * (gap(outer, 1) / (gap(outer, 1) + gap(inner, 1)));
   };

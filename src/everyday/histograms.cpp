@@ -167,7 +167,11 @@ Tensor digitize(const Tensor& x, const Tensor& edges, bool right) {
   const Tensor turned = where(descends, flip(edges), edges);
   const Tensor ascending = everyday::only_if(~(turned(slice(1, {})) < turned(slice({}, -1))),
                                              turned, "digitize: the edges must ascend or descend");
-  const Tensor found = searchsorted(ascending, x, {.side = right ? Side::left : Side::right});
+  // float32 would drop a large integer's digits.
+  const detail::AuxiliaryScope auxiliary(x.dtype() != float64 && edges.dtype() != float64);
+  const Tensor sought =
+      is_floating(x.dtype()) == is_floating(edges.dtype()) ? x : astype(x, float64);
+  const Tensor found = searchsorted(ascending, sought, {.side = right ? Side::left : Side::right});
   return where(descends, edges.size() - found, found);
 }
 

@@ -114,8 +114,7 @@ Tensor sinc(const Tensor& x) {
 
 Tensor i0(const Tensor& x) {
   return with_promoted("i0", {x}, [](special::Arguments v) {
-    // In two factors, which overflow only if the result does. The slope is from the right at 0, as
-    // that of `i0e` is.
+    // In two factors, which overflow only if the result does.
     const Tensor root = exp(abs(v[0]) * 0.5);
     return where(root == inf, inf, special::i0e(v[0]) * root * root);
   });

@@ -29,7 +29,7 @@ void check_matrix_and_vector(const char* operation, const Tensor& matrices, std:
 /// The dot products of the taps with each window of a signal that is no shorter.
 Tensor sliding_products(const Tensor& signal, const Tensor& taps, Overlap mode) {
   const std::int64_t length = taps.size();
-  const Tensor within = matmul(sliding_window_view(signal, {length}), taps);
+  Tensor within = matmul(sliding_window_view(signal, {length}), taps);
   if (mode == Overlap::valid || length == 1) return within;
   // Taps beyond an end are left out. Zeros there would turn an infinite tap into NaN.
   const auto overhanging = [&](const Tensor& part, std::int64_t before, std::int64_t after) {

@@ -71,7 +71,7 @@ Tensor blended(const Tensor& a, const Tensor& b, const Tensor& share) {
 /// `q` as float64 fractions of `whole`.
 Tensor checked_fractions(const char* operation, const Tensor& q, double whole) {
   const Tensor given = detail::cast(operation, q, float64);
-  const Tensor fractions = whole == 1 ? given : given / whole;
+  Tensor fractions = whole == 1 ? given : given / whole;
   if (detail::is_traced(given)) {
     return everyday::only_if((given >= 0) & (given <= whole), fractions,
                              text("{}: q must be from 0 to {}", operation, whole));
@@ -90,8 +90,9 @@ Tensor quantiles(const char* operation, const Tensor& x, const Tensor& q, double
   const Tensor sorted = sorted_samples(operation, x, over);
   const std::size_t last = sorted.shape().size() - 1;
   const bool counts_vary = skips_nan && is_floating(x.dtype());
-  const Tensor count = counts_vary ? astype(maximum(sum(sorted == sorted, -1, true), 1), float64)
-                                   : full({}, sorted.shape(-1), float64);
+  const Tensor count = counts_vary
+                           ? astype(maximum(sum(equal(sorted, sorted), -1, true), 1), float64)
+                           : full({}, sorted.shape(-1), float64);
   const Tensor fractions = flatten(checked_fractions(operation, q, whole));
   const Tensor places = clip(place_of_quantile(options.method, fractions, count), 0, count - 1);
   const auto sample_at = [&](const Tensor& at) {

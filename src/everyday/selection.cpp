@@ -48,9 +48,9 @@ std::vector<Tensor> nonzero_in(const char* operation, const Tensor& x, const Sha
 /// As int64, and moved into range unless the mode is to raise.
 Tensor moved_into_range(const char* operation, const Tensor& indices, std::int64_t extent,
                         IndexMode mode) {
-  const Tensor given = detail::as_indices(operation, indices.dtype() == bool_ || indices.size() == 0
-                                                         ? astype(indices, int64)
-                                                         : indices);
+  Tensor given = detail::as_indices(operation, indices.dtype() == bool_ || indices.size() == 0
+                                                   ? astype(indices, int64)
+                                                   : indices);
   if (mode == IndexMode::raise) return given;
   if (extent == 0 && given.size() > 0)
     fail(Error::Kind::index, "{}: every index is out of range for an empty axis", operation);

@@ -66,7 +66,7 @@ class SortedRuns {
     Tensor differs = later != earlier;
     // NaN comes last, so only another can follow it.
     if (options.equal_nan && items.ndim() == 1 && is_inexact(x.dtype()))
-      differs &= earlier == earlier;
+      differs &= equal(earlier, earlier);
     differs =
         detail::reduce(graph::Fn::maximum, differs, all_axes(items.shape().size()) & ~axis_bit(0));
     is_start_ = with_flag_at(true, true, differs, count);
@@ -121,7 +121,7 @@ Tensor combined_sets(const char* operation, const Tensor& a, const Tensor& b, Ke
   if (kept == Kept::in_both) {
     mask = with_flag_at(false, false, is_equal & changes_side, both.size());
   } else {
-    const Tensor is_cut = ~is_equal & (changes_side | (earlier == earlier));
+    const Tensor is_cut = ~is_equal & (changes_side | equal(earlier, earlier));
     mask = is_first & with_flag_at(false, true, is_cut, both.size());
     if (kept == Kept::in_just_one)
       mask |= ~is_first & with_flag_at(true, true, is_cut, both.size());

@@ -27,6 +27,7 @@ def test_a_size_cuts_and_pads_as_in_jax(size):
         lambda xp: xp.unique(x + 1, return_index=True, return_counts=True, size=size),
         lambda xp: xp.union1d(x[0], x[1] + 1, size=size, fill_value=9),
         lambda xp: xp.bincount(x[1], length=size),
+        lambda xp: xp.repeat(x, np.array([2, 0, 1]), 1, total_repeat_length=size),
     ):
         ours, theirs = (jf.tree.leaves(call(xp)) for xp in (jf, jnp))
         assert [each.tolist() for each in ours] == [each.tolist() for each in theirs]

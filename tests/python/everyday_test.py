@@ -126,11 +126,12 @@ xp.polyfit(V, X, 2), xp.polyfit(W, A, 1, w=W, cov=True), xp.polyfit(V, Z, 1), xp
 xp.apply_along_axis(xp.diag, 1, T), xp.apply_along_axis(xp.dot, -1, A, V[:6]), xp.apply_over_axes(xp.sum, T, [0, -1])
 xp.vectorize(lambda p, q: (p * q, p - q))(A, W[:, None]), xp.vectorize(xp.polyval, excluded={0})(W, V)
 xp.vectorize(xp.dot, signature="(m, n), (n) -> (m)")(T, V[:5]), xp.vectorize(lambda p, q: p + q)(V, q=2)
-xp.clip(V, a_min=0, a_max=1), xp.trace(I, dtype=float)
+xp.reshape(A, (3, -1), order="F"), xp.ravel(T, "F"), xp.clip(V, a_min=0, a_max=1), xp.trace(I, dtype=float)
+T.take(J[1:4], 1), A.repeat(2, 0), A.diagonal(1), A.trace(), A.argsort(0), X.searchsorted(V, "right"), A.flatten("F")
 """
 DATA_DEPENDENT = """
-xp.where(I), xp.where(E), xp.argwhere(N), xp.argwhere(V[0]), xp.flatnonzero(B), xp.argwhere(E2)
-xp.compress(J[:3] > 1, A, 0), xp.compress(J, A), xp.extract(I, A[:3, :4]), xp.extract(E, E)
+xp.where(I), xp.where(E), xp.argwhere(N), xp.argwhere(V[0]), xp.flatnonzero(B), xp.argwhere(E2), I.nonzero()
+xp.compress(J[:3] > 1, A, 0), xp.compress(J, A), xp.extract(I, A[:3, :4]), xp.extract(E, E), A.compress(J[1:], 1)
 xp.delete(V, J), xp.delete(A, slice(None, None, -2), 1), xp.delete(V, V > 0), xp.delete(V, []), xp.insert(V, J > 2, 0)
 xp.trim_zeros(J[3:4]), xp.trim_zeros(I[1], "f"), xp.trim_zeros(I[0, 1:], "B"), xp.trim_zeros(xp.pad(I, 1)), xp.trim_zeros(E)
 xp.unique(N), xp.unique(N, equal_nan=False), xp.unique(N, True, True, True), xp.unique(B, return_counts=True)
@@ -200,6 +201,16 @@ def test_a_size_cuts_or_pads_a_result_so_that_it_can_be_traced(f, whole, padding
         assert jf.jit(lambda x, n=size: f(x, size=n))(x).tolist() == (whole + [padding] * 9)[:size]
     batch = jf.vmap(lambda x: f(x, size=5, fill_value=-1))(jf.stack([x, x]))
     assert batch.tolist() == [(whole + [-1] * 5)[:5]] * 2
+
+
+def test_a_total_length_lets_the_counts_of_repeat_be_traced():
+    repeated = jf.jit(lambda counts: jf.repeat(jf.arange(3), counts, total_repeat_length=4))
+    assert [repeated(np.array(n)).tolist() for n in ([2, 0, 1], [0, 5, 1])] == [
+        [0, 0, 2, 2],
+        [1] * 4,
+    ]
+    with pytest.raises(ValueError, match="repeat: a count cannot be negative"):
+        repeated(np.array([2, -1, 3])).tolist()
 
 
 def test_sized_counts_are_padded_with_zero():
@@ -314,6 +325,7 @@ def test_long_float32_totals_and_large_integers_keep_their_digits():
     assert jf.trapezoid([1.0, 1.0, 2.0], times).item() == 40
     assert jf.gradient([0.0, 10.0, 30.0], times).tolist() == [1, 1, 1]
     assert jf.histogram(times, 2)[0].tolist() == [2, 1]
+    assert jf.digitize(times, [1.7e12 + 0.5, 1.7e12 + 20]).tolist() == [0, 1, 2]
     assert jf.quantile(jf.arange(11.0), [0.7], method="lower").tolist() == [7]
 
 
@@ -343,7 +355,7 @@ def test_numpys_functions_of_integer_tensors_give_numpys_dtypes():
 
 def test_questions_about_shapes_and_dtypes():
     a, z = TENSORS["A"], TENSORS["Z"]
-    assert (jf.shape([[1, 2]]), jf.ndim(a), jf.size(a), jf.size(a, -1), a.dtype.itemsize) == (
+    assert (jf.shape([[1, 2]]), jf.ndim(a), jf.size(a), jf.size(a, -1), a.itemsize) == (
         (1, 2),
         2,
         24,

@@ -107,7 +107,7 @@ def changed(function: Callable[..., None], x: Array, *arguments: Any) -> Array:
     return x
 
 
-def sized(x: Array, size: int, fill: Any = 0) -> Array:
+def sized(x: Array, size: int, fill: Any = 0) -> Any:
     return np.concatenate([x, np.full((size, *x.shape[1:]), fill, x.dtype)])[:size]
 
 

@@ -39,6 +39,11 @@ Tensor insert(const Tensor& x, const Tensor& positions, const Tensor& values,
 /// single position may be traced, since others could repeat.
 Tensor erase(const Tensor& x, const Tensor& positions, std::optional<std::int64_t> axis = {});
 
+/// `repeat` by counts that may be traced. The result is cut short, or padded with the last slice,
+/// to this length.
+Tensor repeat_sized(const Tensor& x, const Tensor& repeats, std::optional<std::int64_t> axis,
+                    std::int64_t length);
+
 enum class Ends : std::uint8_t { both, front, back };
 
 /// `x` without the slices of zeros at the ends of these axes. It cannot be traced.
