@@ -7,6 +7,8 @@ file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(jiffy_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 set_target_properties(jiffy_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_link_libraries(jiffy_core PRIVATE jiffy::jiffy Python::NumPy)
+# Debian keeps its own NumPy's headers among Python's, and they may be older.
+target_include_directories(jiffy_core SYSTEM BEFORE PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 target_link_options(jiffy_core PRIVATE
   $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map>)
 
