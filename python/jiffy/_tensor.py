@@ -13,7 +13,7 @@ import numpy as np
 from jiffy import _core, _numpy
 from jiffy._device import CPU, check_device
 from jiffy._dtypes import DType, DTypeLike, bfloat16, complex64, complex128, float32
-from jiffy._indexing import At, updated
+from jiffy._indexing import At, IndexMode, take, updated
 from jiffy._rounding import rounded
 
 __all__ = ["Tensor", "TensorLike"]
@@ -85,6 +85,11 @@ class Tensor(_core.Handle):
         return math.prod(_core.shape(self))
 
     @property
+    def itemsize(self) -> int:
+        """The bytes that one element takes."""
+        return self.dtype.itemsize
+
+    @property
     def nbytes(self) -> int:
         """The bytes that the elements would take in a row."""
         return self.size * self.dtype.itemsize
@@ -153,15 +158,17 @@ class Tensor(_core.Handle):
     def __round__(self, ndigits: int = 0, /) -> Tensor:
         return self.round(ndigits)
 
-    def astype(self, dtype: DTypeLike) -> Tensor:
-        """The elements in another dtype."""
+    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Tensor:
+        """The elements in another dtype. Values never change, so `copy` is only for NumPy code."""
         return _core.astype(self.copy() if _core.is_borrowed(self) else self, dtype)
 
     def reshape(self, *shape: Shape, order: str = "C") -> Tensor:
         """The same elements in another shape, given as a tuple or as several integers."""
-        if order != "C":
-            raise ValueError(f"reshape: the order must be 'C', not {order!r}; transpose first")
-        return _core.reshape(self, _one_or_many(shape))
+        if order == "C":
+            return _core.reshape(self, _one_or_many(shape))
+        if order != "F":
+            raise ValueError(f"reshape: the order must be 'C' or 'F', not {order!r}")
+        return _core.reshape(self.T, np.ravel(_one_or_many(shape))[::-1]).T
 
     def transpose(self, *axes: Axes | None) -> Tensor:
         """The axes in this order, or in reverse."""
@@ -178,9 +185,9 @@ class Tensor(_core.Handle):
             axis = [at for at, extent in enumerate(self.shape) if extent == 1]
         return _core.squeeze(self, axis)
 
-    def flatten(self) -> Tensor:
-        """The elements along one axis."""
-        return _core.flatten(self, 0, -1)
+    def flatten(self, order: str = "C") -> Tensor:
+        """The elements along one axis, in row-major order, or for "F" in column-major."""
+        return _core.flatten(self, 0, -1) if order == "C" else self.reshape(self.size, order=order)
 
     ravel = flatten
 
@@ -297,6 +304,42 @@ class Tensor(_core.Handle):
         """The running products along an axis, or of all the elements."""
         x = self if out is None else _refuse_out()
         return _core.cumulative_prod(x.flatten() if axis is None else x, axis, dtype, False)
+
+    def argsort(self, axis: int = -1, kind: str | None = None) -> Tensor:
+        """As `jiffy.argsort`."""
+        return _core.argsort(self, axis, False)
+
+    def searchsorted(
+        self, v: TensorLike, side: str = "left", sorter: TensorLike | None = None
+    ) -> Tensor:
+        """As `jiffy.searchsorted`."""
+        return _core.searchsorted(self, v, side, sorter)
+
+    def nonzero(self) -> tuple[Tensor, ...]:
+        """As `jiffy.nonzero`."""
+        return tuple(_core.nonzero_sized(self, (None, None)))
+
+    def take(
+        self, indices: TensorLike, axis: int | None = None, *, mode: IndexMode = "raise"
+    ) -> Tensor:
+        """As `jiffy.take`."""
+        return take(self, indices, axis, mode=mode)
+
+    def compress(self, condition: TensorLike, axis: int | None = None) -> Tensor:
+        """As `jiffy.compress`."""
+        return _core.compress(condition, self, axis, (None, None))
+
+    def repeat(self, repeats: TensorLike, axis: int | None = None) -> Tensor:
+        """As `jiffy.repeat`."""
+        return _core.repeat(self, repeats, axis)
+
+    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+        """As `jiffy.diagonal`."""
+        return _core.diagonal(self, offset, axis1, axis2)
+
+    def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+        """As `jiffy.trace`."""
+        return _core.trace(self, offset, axis1, axis2)
 
     def _as(self, dtype: DTypeLike | None, out: object) -> Tensor:
         if out is not None:

@@ -15,6 +15,7 @@
 #include "ops/elementwise/operands.hpp"
 #include "ops/indexing/along_axis.hpp"
 #include "ops/shapes/joining.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/complex.hpp"
 #include "tensor/record.hpp"
 
@@ -52,6 +53,21 @@ Tensor gaps_between(const char* operation, const Tensor& positions, const everyd
   return diff(is_inexact(laid.dtype()) ? laid : astype(laid, int64), {from_end});
 }
 
+Tensor unwrap_formula(const Tensor& x, std::optional<double> discont, std::int64_t axis,
+                      double period) {
+  detail::refuse_complex("unwrap", x.dtype());
+  if (!(period > 0)) fail("unwrap: the period must be above 0, not {}", period);
+  const everyday::Fractional work("unwrap", {x});
+  const everyday::Along along("unwrap", work.in(x), axis);
+  if (along.extent() < 2) return work.out(along.x);
+  const Tensor jumps = diff(along.x, {axis});
+  const Tensor size = abs(jumps);
+  // A jump of an odd number of half periods keeps its direction.
+  const Tensor turns = copysign(ceil(size / period - 0.5), jumps);
+  const Tensor undone = where(size < discont.value_or(period / 2), 0, turns);
+  return work.out(along.x - cumulative_sum(undone, axis, {.include_initial = true}) * period);
+}
+
 }  // namespace
 
 Tensor interp(const Tensor& x, const Tensor& xp, const Tensor& fp, const InterpOptions& options) {
@@ -78,7 +94,7 @@ Tensor interp(const Tensor& x, const Tensor& xp, const Tensor& fp, const InterpO
     };
     return work.out(interpolated(at % period, ring(knots % period, period), ring(values, 0)));
   }
-  Tensor result = interpolated(at, knots, values);
+  Tensor result = detail::bundled<interpolated>(at, knots, values);
   if (options.left) result = where(at < knots(0), work.in(*options.left), result);
   if (options.right) result = where(at > knots(-1), work.in(*options.right), result);
   return work.out(result);
@@ -132,17 +148,7 @@ Tensor trapezoid(const Tensor& y, const Tensor& positions, std::int64_t axis) {
 }
 
 Tensor unwrap(const Tensor& x, std::optional<double> discont, std::int64_t axis, double period) {
-  detail::refuse_complex("unwrap", x.dtype());
-  if (!(period > 0)) fail("unwrap: the period must be above 0, not {}", period);
-  const everyday::Fractional work("unwrap", {x});
-  const everyday::Along along("unwrap", work.in(x), axis);
-  if (along.extent() < 2) return work.out(along.x);
-  const Tensor jumps = diff(along.x, {axis});
-  const Tensor size = abs(jumps);
-  // A jump of an odd number of half periods keeps its direction.
-  const Tensor turns = copysign(ceil(size / period - 0.5), jumps);
-  const Tensor undone = where(size < discont.value_or(period / 2), 0, turns);
-  return work.out(along.x - cumulative_sum(undone, axis, {.include_initial = true}) * period);
+  return detail::bundled<unwrap_formula>(x, discont, axis, period);
 }
 
 }  // namespace jiffy

@@ -15,6 +15,7 @@
 #include "ops/indexing/along_axis.hpp"
 #include "ops/indexing/lookup.hpp"
 #include "ops/reductions/reduced_axes.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/complex.hpp"
 #include "tensor/promote.hpp"
 #include "tensor/record.hpp"
@@ -135,6 +136,22 @@ HistogramDd binned(const char* operation, const std::vector<Tensor>& coordinates
   return {astype(density, detail::common_dtype(operation, sources)), edges};
 }
 
+Tensor digitize_formula(const Tensor& x, const Tensor& edges, bool right) {
+  everyday::require_vector("digitize", "the edges", edges);
+  detail::refuse_complex("digitize", std::max(x.dtype(), edges.dtype()));
+  if (edges.size() == 0) return zeros(x.shape(), int64);
+  const Tensor descends = edges(-1) < edges(0);
+  const Tensor turned = where(descends, flip(edges), edges);
+  const Tensor ascending = everyday::only_if(~(turned(slice(1, {})) < turned(slice({}, -1))),
+                                             turned, "digitize: the edges must ascend or descend");
+  // float32 would drop a large integer's digits.
+  const detail::AuxiliaryScope auxiliary(x.dtype() != float64 && edges.dtype() != float64);
+  const Tensor sought =
+      is_floating(x.dtype()) == is_floating(edges.dtype()) ? x : astype(x, float64);
+  const Tensor found = searchsorted(ascending, sought, {.side = right ? Side::left : Side::right});
+  return where(descends, edges.size() - found, found);
+}
+
 }  // namespace
 
 Tensor bincount(const Tensor& x, const BincountOptions& options) {
@@ -160,19 +177,7 @@ Tensor bincount(const Tensor& x, const BincountOptions& options) {
 }
 
 Tensor digitize(const Tensor& x, const Tensor& edges, bool right) {
-  everyday::require_vector("digitize", "the edges", edges);
-  detail::refuse_complex("digitize", std::max(x.dtype(), edges.dtype()));
-  if (edges.size() == 0) return zeros(x.shape(), int64);
-  const Tensor descends = edges(-1) < edges(0);
-  const Tensor turned = where(descends, flip(edges), edges);
-  const Tensor ascending = everyday::only_if(~(turned(slice(1, {})) < turned(slice({}, -1))),
-                                             turned, "digitize: the edges must ascend or descend");
-  // float32 would drop a large integer's digits.
-  const detail::AuxiliaryScope auxiliary(x.dtype() != float64 && edges.dtype() != float64);
-  const Tensor sought =
-      is_floating(x.dtype()) == is_floating(edges.dtype()) ? x : astype(x, float64);
-  const Tensor found = searchsorted(ascending, sought, {.side = right ? Side::left : Side::right});
-  return where(descends, edges.size() - found, found);
+  return detail::bundled<digitize_formula>(x, edges, right);
 }
 
 Histogram histogram(const Tensor& x, const Bins& bins, const HistogramOptions& options) {

@@ -14,6 +14,7 @@
 #include "ops/elementwise/operands.hpp"
 #include "ops/indexing/along_axis.hpp"
 #include "ops/shapes/joining.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy {
@@ -46,15 +47,7 @@ Tensor bit_shifts(const everyday::Along& along, BitOrder order) {
                             along.x.shape().size() + 1);
 }
 
-}  // namespace
-
-Tensor gcd(const Tensor& a, const Tensor& b) { return common_divisor("gcd", a, b); }
-
-Tensor lcm(const Tensor& a, const Tensor& b) {
-  return abs(floor_divide(a, common_divisor("lcm", a, b)) * b);
-}
-
-Tensor bitwise_count(const Tensor& x) {
+Tensor bitwise_count_formula(const Tensor& x) {
   if (x.dtype() == bool_) return astype(x, uint8);
   detail::check_kind("bitwise_count", graph::kIntegers, x.dtype());
   const bool is_long = size_of(x.dtype()) == 8;
@@ -70,7 +63,7 @@ Tensor bitwise_count(const Tensor& x) {
   return astype((sums * each_byte(1)) >> (is_long ? 56 : 24), uint8);
 }
 
-Tensor packbits(const Tensor& x, std::optional<std::int64_t> axis, BitOrder order) {
+Tensor packbits_formula(const Tensor& x, std::optional<std::int64_t> axis, BitOrder order) {
   if (x.dtype() != bool_) detail::check_kind("packbits", graph::kIntegers, x.dtype());
   const everyday::Along along("packbits", astype(astype(x, bool_), uint8), axis);
   const std::int64_t bytes = ceil_div(along.extent(), 8);
@@ -83,8 +76,8 @@ Tensor packbits(const Tensor& x, std::optional<std::int64_t> axis, BitOrder orde
   return sum(bits << bit_shifts(along, order), along.axis + 1, uint8);
 }
 
-Tensor unpackbits(const Tensor& x, std::optional<std::int64_t> axis,
-                  std::optional<std::int64_t> count, BitOrder order) {
+Tensor unpackbits_formula(const Tensor& x, std::optional<std::int64_t> axis,
+                          std::optional<std::int64_t> count, BitOrder order) {
   if (x.dtype() != uint8) fail(Error::Kind::type, "unpackbits: it takes uint8, not {}", x.dtype());
   const everyday::Along along("unpackbits", x, axis);
   const std::int64_t length = 8 * along.extent();
@@ -95,6 +88,27 @@ Tensor unpackbits(const Tensor& x, std::optional<std::int64_t> axis,
   if (kept <= length) return detail::range_along(bits, along.axis, 0, kept);
   return detail::join("unpackbits", {bits, zeros(along.shape_with(kept - length), uint8)},
                       along.axis);
+}
+
+}  // namespace
+
+Tensor gcd(const Tensor& a, const Tensor& b) {
+  return detail::bundled<common_divisor>("gcd", a, b);
+}
+
+Tensor lcm(const Tensor& a, const Tensor& b) {
+  return abs(floor_divide(a, detail::bundled<common_divisor>("lcm", a, b)) * b);
+}
+
+Tensor bitwise_count(const Tensor& x) { return detail::bundled<bitwise_count_formula>(x); }
+
+Tensor packbits(const Tensor& x, std::optional<std::int64_t> axis, BitOrder order) {
+  return detail::bundled<packbits_formula>(x, axis, order);
+}
+
+Tensor unpackbits(const Tensor& x, std::optional<std::int64_t> axis,
+                  std::optional<std::int64_t> count, BitOrder order) {
+  return detail::bundled<unpackbits_formula>(x, axis, count, order);
 }
 
 }  // namespace jiffy

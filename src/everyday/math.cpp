@@ -15,6 +15,7 @@
 #include "ops/elementwise/operands.hpp"
 #include "ops/indexing/lookup.hpp"
 #include "special/definition.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/complex.hpp"
 #include "tensor/record.hpp"
 
@@ -22,6 +23,10 @@ namespace jiffy {
 namespace {
 
 using special::with_promoted;
+
+Tensor as_floats(const char* operation, const Tensor& x) {
+  return with_promoted(operation, {x}, [](special::Arguments v) { return v[0]; });
+}
 
 /// The integers that are as wide as a float32 or a float64.
 DType integers_like(DType dtype) { return dtype == float32 ? int32 : int64; }
@@ -65,9 +70,92 @@ Tensor times_power_of_two(Tensor x, Tensor exponents, int steps) {
   return x * float_from((last + layout.bias()) << layout.fraction_bits, x.dtype());
 }
 
+Tensor binary_exponents(const Tensor& x) {
+  const Tensor size = detail::widened(abs(as_floats("frexp", x)));
+  const FloatLayout layout = layout_of(size.dtype());
+  // Scaling makes a subnormal normal.
+  const Tensor is_small = size < 1;
+  const Tensor bits = bits_of(where(is_small, size * 0x1p64, size));
+  const Tensor field = (bits >> layout.fraction_bits) - (layout.bias() - 1);
+  return astype(where((size > 0) & (size < inf), where(is_small, field - 64, field), 0), int32);
+}
+
+Tensor mantissas(const Tensor& x, const Tensor& exponents) {
+  return with_promoted("frexp", {x}, [&](special::Arguments v) {
+    return times_power_of_two(v[0], astype(-exponents, integers_like(v[0].dtype())), 2);
+  });
+}
+
 Tensor is_infinity(const char* operation, const Tensor& x, double infinity) {
   detail::refuse_complex(operation, x.dtype());
   return is_floating(x.dtype()) ? x == infinity : zeros(x.shape(), bool_);
+}
+
+Tensor logaddexp2_formula(const Tensor& a, const Tensor& b) {
+  return with_promoted("logaddexp2", {a, b}, [](special::Arguments both) {
+    const Tensor& x = both[0];
+    const Tensor& y = both[1];
+    // With `maximum` and `abs`, the higher derivatives would be wrong where the two are equal.
+    const Tensor rises = x < y;
+    const Tensor gap = where((x == y) & isinf(x), 0, where(rises, x - y, y - x));
+    return where(rises, y, x) + log1p(exp2(gap)) * std::numbers::log2e;
+  });
+}
+
+Tensor sinc_formula(const Tensor& x) {
+  const everyday::Fractional work("sinc", {x});
+  const Tensor t = work.in(x)*pi;
+  // Near 0 the quotient's derivatives cancel, so Taylor's series takes over.
+  const Tensor is_near = abs(t) < 0.1;
+  const Tensor s = square(where(is_near, t, 0));
+  const Tensor series =
+      1 + s * (-1.0 / 6 + s * (1.0 / 120 + s * (-1.0 / 5040 + s * (1.0 / 362880))));
+  const Tensor far = where(is_near, 1, t);
+  return work.out(where(is_near, series, sin(far) / far));
+}
+
+Tensor i0_formula(const Tensor& x) {
+  return with_promoted("i0", {x}, [](special::Arguments v) {
+    // In two factors, which overflow only if the result does.
+    const Tensor root = exp(abs(v[0]) * 0.5);
+    return where(root == inf, inf, special::i0e(v[0]) * root * root);
+  });
+}
+
+Tensor heaviside_formula(const Tensor& x, const Tensor& at_zero) {
+  return with_promoted("heaviside", {x, at_zero}, [](special::Arguments v) {
+    return where(v[0] < 0, 0, where(v[0] > 0, 1, where(v[0] == 0, v[1], nan)));
+  });
+}
+
+Tensor fmod_formula(const Tensor& a, const Tensor& b) {
+  const auto [x, y] = detail::operands_for("fmod", graph::Fn::remainder, a, b);
+  if (is_floating(x.dtype())) {
+    const Tensor unit = copysign(1, detail::alias(x, graph::Fn::stop_gradient));
+    return unit * remainder(unit * x, abs(y));
+  }
+  const Tensor floored = remainder(x, y);
+  return where((floored != 0) & ((x ^ y) < 0), floored - y, floored);
+}
+
+Tensor ldexp_formula(const Tensor& x, const Tensor& exponent) {
+  if (!is_integer(exponent.dtype())) {
+    fail(Error::Kind::type, "ldexp: the exponent must be an integer, not {}; convert with astype",
+         exponent.dtype());
+  }
+  constexpr int kBeyondAnyRange = 4096;
+  const Tensor bounded =
+      maximum(minimum(detail::as_indices("ldexp", exponent), kBeyondAnyRange), -kBeyondAnyRange);
+  detail::common_shape("ldexp", x.shape(), exponent.shape());
+  const Tensor scaled = exponent.ndim() > 0 ? detail::strong(x) : x;
+  return with_promoted("ldexp", {scaled}, [&](special::Arguments v) {
+    return times_power_of_two(v[0], astype(bounded, integers_like(v[0].dtype())), 3);
+  });
+}
+
+Tensor spacing_formula(const Tensor& x) {
+  const Tensor from = as_floats("spacing", x);
+  return nextafter(from, where(from < 0, -inf, inf + from)) - from;
 }
 
 }  // namespace
@@ -77,14 +165,7 @@ Tensor cbrt(const Tensor& x) { return kCbrt({x}); }
 Tensor exp2(const Tensor& x) { return detail::apply_binary("exp2", graph::Fn::pow, 2.0, x); }
 
 Tensor logaddexp2(const Tensor& a, const Tensor& b) {
-  return with_promoted("logaddexp2", {a, b}, [](special::Arguments both) {
-    const Tensor& x = both[0];
-    const Tensor& y = both[1];
-    // With `maximum` and `abs`, the higher derivatives would be wrong where the two are equal.
-    const Tensor rises = x < y;
-    const Tensor gap = where((x == y) & isinf(x), 0, where(rises, x - y, y - x));
-    return where(rises, y, x) + log1p(exp2(gap)) * std::numbers::log2e;
-  });
+  return detail::bundled<logaddexp2_formula>(a, b);
 }
 
 Tensor float_power(const Tensor& base, const Tensor& exponent) {
@@ -100,30 +181,12 @@ Tensor rad2deg(const Tensor& x) {
   return with_promoted("rad2deg", {x}, [](special::Arguments v) { return v[0] * (180 / pi); });
 }
 
-Tensor sinc(const Tensor& x) {
-  const everyday::Fractional work("sinc", {x});
-  const Tensor t = work.in(x)*pi;
-  // Near 0 the quotient's derivatives cancel, so Taylor's series takes over.
-  const Tensor is_near = abs(t) < 0.1;
-  const Tensor s = square(where(is_near, t, 0));
-  const Tensor series =
-      1 + s * (-1.0 / 6 + s * (1.0 / 120 + s * (-1.0 / 5040 + s * (1.0 / 362880))));
-  const Tensor far = where(is_near, 1, t);
-  return work.out(where(is_near, series, sin(far) / far));
-}
+Tensor sinc(const Tensor& x) { return detail::bundled<sinc_formula>(x); }
 
-Tensor i0(const Tensor& x) {
-  return with_promoted("i0", {x}, [](special::Arguments v) {
-    // In two factors, which overflow only if the result does.
-    const Tensor root = exp(abs(v[0]) * 0.5);
-    return where(root == inf, inf, special::i0e(v[0]) * root * root);
-  });
-}
+Tensor i0(const Tensor& x) { return detail::bundled<i0_formula>(x); }
 
 Tensor heaviside(const Tensor& x, const Tensor& at_zero) {
-  return with_promoted("heaviside", {x, at_zero}, [](special::Arguments v) {
-    return where(v[0] < 0, 0, where(v[0] > 0, 1, where(v[0] == 0, v[1], nan)));
-  });
+  return detail::bundled<heaviside_formula>(x, at_zero);
 }
 
 Tensor fmax(const Tensor& a, const Tensor& b) {
@@ -133,58 +196,25 @@ Tensor fmin(const Tensor& a, const Tensor& b) {
   return where(detail::apply_binary("fmin", graph::Fn::less_equal, a, b) | isnan(b), a, b);
 }
 
-Tensor fmod(const Tensor& a, const Tensor& b) {
-  const auto [x, y] = detail::operands_for("fmod", graph::Fn::remainder, a, b);
-  if (is_floating(x.dtype())) {
-    const Tensor unit = copysign(1, detail::alias(x, graph::Fn::stop_gradient));
-    return unit * remainder(unit * x, abs(y));
-  }
-  const Tensor floored = remainder(x, y);
-  return where((floored != 0) & ((x ^ y) < 0), floored - y, floored);
-}
+Tensor fmod(const Tensor& a, const Tensor& b) { return detail::bundled<fmod_formula>(a, b); }
 
 Modf modf(const Tensor& x) {
-  const Tensor real = with_promoted("modf", {x}, [](special::Arguments v) { return v[0]; });
+  const Tensor real = as_floats("modf", x);
   const Tensor whole = trunc(real);
   const Tensor unit = copysign(1, detail::alias(real, graph::Fn::stop_gradient));
   return {unit * where(isinf(real), 0, unit * real - abs(whole)), whole};
 }
 
 Frexp frexp(const Tensor& x) {
-  Tensor exponents;
-  const Tensor mantissas = with_promoted("frexp", {x}, [&](special::Arguments v) {
-    const DType dtype = v[0].dtype();
-    const FloatLayout layout = layout_of(dtype);
-    const Tensor size = abs(v[0]);
-    // Scaling makes a subnormal normal.
-    const Tensor is_small = size < 1;
-    const Tensor bits = bits_of(where(is_small, size * 0x1p64, size));
-    const Tensor field = (bits >> layout.fraction_bits) - (layout.bias() - 1);
-    exponents = where((size > 0) & (size < inf), where(is_small, field - 64, field), 0);
-    return times_power_of_two(v[0], -exponents, 2);
-  });
-  return {mantissas, astype(exponents, int32)};
+  const Tensor exponents = detail::bundled<binary_exponents>(x);
+  return {detail::bundled<mantissas>(x, exponents), exponents};
 }
 
 Tensor ldexp(const Tensor& x, const Tensor& exponent) {
-  if (!is_integer(exponent.dtype())) {
-    fail(Error::Kind::type, "ldexp: the exponent must be an integer, not {}; convert with astype",
-         exponent.dtype());
-  }
-  constexpr int kBeyondAnyRange = 4096;
-  const Tensor bounded =
-      maximum(minimum(detail::as_indices("ldexp", exponent), kBeyondAnyRange), -kBeyondAnyRange);
-  detail::common_shape("ldexp", x.shape(), exponent.shape());
-  const Tensor scaled = exponent.ndim() > 0 ? detail::strong(x) : x;
-  return with_promoted("ldexp", {scaled}, [&](special::Arguments v) {
-    return times_power_of_two(v[0], astype(bounded, integers_like(v[0].dtype())), 3);
-  });
+  return detail::bundled<ldexp_formula>(x, exponent);
 }
 
-Tensor spacing(const Tensor& x) {
-  const Tensor from = with_promoted("spacing", {x}, [](special::Arguments v) { return v[0]; });
-  return nextafter(from, where(from < 0, -inf, inf + from)) - from;
-}
+Tensor spacing(const Tensor& x) { return detail::bundled<spacing_formula>(x); }
 
 Tensor nan_to_num(const Tensor& x, const Tensor& for_nan, const std::optional<Tensor>& posinf,
                   const std::optional<Tensor>& neginf) {

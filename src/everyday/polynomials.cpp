@@ -16,6 +16,7 @@
 #include "jiffy/ops/windows.hpp"
 #include "ops/elementwise/common_dtype.hpp"
 #include "ops/elementwise/operands.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy {
@@ -42,9 +43,7 @@ Tensor countdown(std::int64_t count, DType dtype) {
   return astype(flip(arange(1, count + 1)), real_dtype(dtype));
 }
 
-}  // namespace
-
-Tensor polyval(const Tensor& p, const Tensor& x) {
+Tensor polyval_formula(const Tensor& p, const Tensor& x) {
   if (p.ndim() == 0) fail("polyval: the coefficients must have an axis");
   const DType dtype = detail::common_dtype("polyval", std::vector{p, x});
   detail::check_kind("polyval", graph::kNumbers, real_dtype(dtype));
@@ -56,6 +55,10 @@ Tensor polyval(const Tensor& p, const Tensor& x) {
     total = std::exchange(is_first, false) ? term : total * at + term;
   return detail::broadcast(astype(total, dtype), shape);
 }
+
+}  // namespace
+
+Tensor polyval(const Tensor& p, const Tensor& x) { return detail::bundled<polyval_formula>(p, x); }
 
 Tensor polyadd(const Tensor& p, const Tensor& q) {
   return termwise("polyadd", graph::Fn::add, p, q);

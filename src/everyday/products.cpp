@@ -13,6 +13,7 @@
 #include "jiffy/ops/windows.hpp"
 #include "ops/elementwise/common_dtype.hpp"
 #include "ops/elementwise/operands.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy {
@@ -110,10 +111,10 @@ Tensor kron(const Tensor& a, const Tensor& b) {
 }
 
 Tensor convolve(const Tensor& a, const Tensor& v, Overlap mode) {
-  return slid("convolve", a, v, mode, true);
+  return detail::bundled<slid>("convolve", a, v, mode, true);
 }
 Tensor correlate(const Tensor& a, const Tensor& v, Overlap mode) {
-  return slid("correlate", a, v, mode, false);
+  return detail::bundled<slid>("correlate", a, v, mode, false);
 }
 
 }  // namespace jiffy
