@@ -153,14 +153,20 @@ Expression pow(Expression x, Expression y) {
   // The log's error is multiplied by up to 710 on its way to the result.
   const Expression base = abs(x);
   const Extended logarithm = log_extended(base);
-  const auto [product, low] = exact_product(y, with_log_limits(base, logarithm.high));
+  const Expression limited =
+      select(equal(base, 0), -kInfinity, select(base < kInfinity, logarithm.high, base));
+  const auto [product, low] = exact_product(y, limited);
   const Expression size = exp_extended({product, fma(y, logarithm.low, low)});
-  const Expression magnitude = select(equal(y, 0) | equal(base, 1), 1, size);
+  // Selections are nested, since joining masks costs more.
+  const Expression magnitude = select(equal(y, 0), 1, select(equal(base, 1), 1, size));
 
-  const Expression half = y * 0.5;
-  const Expression is_odd = equal(floor(y), y) & not_equal(floor(half), half);
-  const Expression is_complex = (x < 0) & (-kInfinity < x) & not_equal(floor(y), y);
-  return select(is_complex, kNotANumber, select(is_odd, times_sign_of(x, magnitude), magnitude));
+  // 0 if y is even, 1 if it is odd, NaN if it is infinite, and otherwise between them.
+  const Expression parity = abs(fma((y * 0.5).apply(Fn::round), -2, y));
+  const Expression real = select(equal(parity, 1), times_sign_of(x, magnitude), magnitude);
+  const Expression of_negative =
+      select(0 < fma(-parity, parity, parity), kNotANumber, select(equal(y, y), real, y));
+  // An infinite x makes this NaN.
+  return select(fma(x, 0, x) < 0, of_negative, real);
 }
 
 }  // namespace jiffy::kernel

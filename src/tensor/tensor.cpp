@@ -29,7 +29,7 @@ void convert_complex_element(const std::byte* source, DType from, std::byte* des
 }
 
 /// Whether a trace or an observer may need to know what happens to it.
-bool needs_care(const Tensor& handle) {
+inline bool needs_care(const Tensor& handle) {
   const std::int64_t scope = TensorAccess::scope(handle).load(std::memory_order_relaxed);
   return detail::Trace::is_any_open() || scope < 0 ||
          scope < detail::unobserved_scope.load(std::memory_order_relaxed);

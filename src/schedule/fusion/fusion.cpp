@@ -234,7 +234,11 @@ class Fuser {
     const Draft& draft = drafts_[group];
     if (!policy_.fuses) return false;
     if (draft.cost + tree.cost > (draft.contracts ? kMaxEpilogueCost : kMaxGroupCost)) return false;
-    if (draft.contracts && tree.wide && !draft.wide) return false;
+    // A little 64-bit work must not halve the lanes of much that is narrower.
+    const std::int64_t positions = element_count(draft.group.extents);
+    const bool is_little =
+        positions >= 2048 && 16 * element_count(tree.domain.extents) <= positions;
+    if (tree.wide && !draft.wide && (draft.contracts || is_little)) return false;
     std::size_t accesses = draft.accesses + tree.accesses;
     for (const Leaf& leaf : tree.leaves) {
       const std::size_t home = homes_[leaf.node].group;

@@ -37,7 +37,7 @@ struct JitCall::Frame {
     Tensor* possible_state = nullptr;
     bool is_reference = false;
 
-    bool is_updated_in_place() const { return state != nullptr && !node_of(*state).weak; }
+    bool is_updated_in_place() const { return state != nullptr && !node->weak; }
   };
 
   JitCache* cache = nullptr;
@@ -57,48 +57,56 @@ struct JitCall::Frame {
   bool has_overlap = false;
 
   void evaluate_arguments() const {
-    const auto is_ready = [](const Leaf& leaf) { return node_of(*leaf.tensor).is_ready(); };
-    if (std::ranges::all_of(leaves, is_ready)) return;
     std::vector<Tensor> tensors;
     tensors.reserve(leaves.size());
     for (const Leaf& leaf : leaves) tensors.push_back(*leaf.tensor);
     evaluate(tensors);
   }
 
-  void claim(Tensor& state) {
-    Node* node = &node_of(state);
-    if (node->claimed) fail_as_repeated("jit", state);
-    const bool exclusive = node->references.load(std::memory_order_acquire) == 1 &&
-                           node->value.owner.is_unique() &&
-                           is_row_major(node->shape, node->value.strides);
-    if (!exclusive) node = &node_of(state = row_major_copy(state));
-    claimed.push_back(node);
-    node->claimed = true;
+  static bool is_exclusive(const Node& node) {
+    return node.references.load(std::memory_order_acquire) == 1 && node.value.owner.is_unique() &&
+           is_row_major(node.shape, node.value.strides);
   }
 
+  /// Gives each leaf the node that the program will use.
   void prepare_arguments() {
-    evaluate_arguments();
-    for (const Leaf& leaf : leaves) {
-      if (leaf.is_updated_in_place()) {
-        claim(*leaf.state);
-      } else if (leaf.state != nullptr) {
-        plain_numbers.push_back(leaf.state);
-      } else if (leaf.possible_state != nullptr) {
+    bool is_ready = true;
+    for (Leaf& leaf : leaves) is_ready &= (leaf.node = &node_of(*leaf.tensor))->is_ready();
+    if (!is_ready) [[unlikely]]
+      evaluate_arguments();
+    for (Leaf& leaf : leaves) {
+      if (leaf.state != nullptr) {
+        leaf.node->weak ? plain_numbers.push_back(leaf.state) : claim(leaf);
+      } else if (leaf.possible_state != nullptr &&
+                 !is_row_major(leaf.node->shape, leaf.node->value.strides)) {
         // As state would lie, so that the key is the same before and after the first call.
-        const Node& node = node_of(*leaf.tensor);
-        if (!is_row_major(node.shape, node.value.strides))
-          *leaf.possible_state = row_major_copy(*leaf.tensor);
+        *leaf.possible_state = row_major_copy(*leaf.tensor);
       }
     }
     if (plain_numbers.size() > 1) check_distinct("jit", plain_numbers);
     for (Leaf& leaf : leaves) {
+      if (leaf.state != nullptr) continue;
+      // It may be the same handle as some state, which has since been copied.
       leaf.node = &node_of(*leaf.tensor);
-      if (leaf.state == nullptr && leaf.node->claimed) {
-        has_overlap = has_overlap || leaf.is_reference;
-        leaf.node = &node_of(copies.emplace_back(row_major_copy(*leaf.tensor)));
-      }
+      if (leaf.node->claimed) [[unlikely]]
+        keep_apart(leaf);
     }
     release_claims();
+  }
+
+  void claim(Leaf& leaf) {
+    // The same handle may have come earlier, and have been given a copy.
+    leaf.node = &node_of(*leaf.state);
+    if (leaf.node->claimed) fail_as_repeated("jit", *leaf.state);
+    if (!is_exclusive(*leaf.node)) [[unlikely]]
+      leaf.node = &node_of(*leaf.state = row_major_copy(*leaf.state));
+    claimed.push_back(leaf.node);
+    leaf.node->claimed = true;
+  }
+
+  void keep_apart(Leaf& leaf) {
+    has_overlap = has_overlap || leaf.is_reference;
+    leaf.node = &node_of(copies.emplace_back(row_major_copy(*leaf.tensor)));
   }
 
   /// Which state each const reference names. Only a trace can tell whether that matters.
@@ -123,7 +131,7 @@ struct JitCall::Frame {
     plain_numbers.clear();
   }
 
-  void add_to_key(const Node& node) {
+  [[gnu::always_inline]] void add_to_key(const Node& node) {
     const std::size_t rank = node.shape.size();
     std::uint64_t* next = key.extend(1 + 2 * rank);
     *next++ = static_cast<std::uint64_t>(node.dtype) << 16 | (node.weak ? 1U << 8 : 0) | rank;
@@ -263,6 +271,11 @@ void JitCall::add_possible_state(Tensor& tensor) {
 }
 
 void JitCall::add_fixed(const void* bytes, std::size_t size) {
+  // Most are a flag or a number.
+  if (size == 1 || size == 8) [[likely]] {
+    frame_->key.push_back(load_bits(bytes, size == 1 ? uint8 : uint64));
+    return;
+  }
   const auto* next = static_cast<const std::byte*>(bytes);
   std::uint64_t word = 0;
   for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
