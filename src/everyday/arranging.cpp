@@ -4,7 +4,6 @@
 
 #include "base/fail.hpp"
 #include "everyday/arguments.hpp"
-#include "jiffy/everyday/histograms.hpp"
 #include "jiffy/everyday/statistics.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/cumulative.hpp"
@@ -131,16 +130,18 @@ Tensor insert(const Tensor& x, const Tensor& positions, const Tensor& values,
     const std::int64_t at = known_position(name, given, along, extent + 1);
     return detail::join(name, {along.part(0, at), added, along.part(at, extent)}, along.axis);
   }
-  // Each slice moves on by the number of new ones before it.
+  // Each new slice moves on by the number of those before it, and the old ones fill the gaps.
   const Tensor places = broadcast_to(
       detail::checked_labels(name, where(given < 0, given + extent, given), extent + 1), {count});
-  const Tensor before = cumulative_sum(bincount(places, {.length = extent}));
-  const auto moved = [&](const Tensor& base, const Tensor& targets, const Tensor& slices) {
-    return detail::scatter(graph::Fn::copy, base, targets, slices, {along.axis});
+  const Tensor targets = places + argsort(argsort(places));
+  const Tensor is_gap = put_along_axis(ones({extent + count}, bool_), targets, false);
+  const Tensor gaps = everyday::positions_of(
+      name, is_gap, detail::is_traced(is_gap) ? std::optional(extent) : std::nullopt);
+  const auto moved = [&](const Tensor& base, const Tensor& to, const Tensor& slices) {
+    return detail::scatter(graph::Fn::copy, base, to, slices, {along.axis});
   };
-  const Tensor spread = moved(zeros(along.shape_with(extent + count), added.dtype()),
-                              arange(extent) + before, along.x);
-  return moved(spread, places + argsort(argsort(places)), added);
+  return moved(moved(zeros(along.shape_with(extent + count), added.dtype()), gaps, along.x),
+               targets, added);
 }
 
 Tensor erase(const Tensor& x, const Tensor& positions, std::optional<std::int64_t> axis) {

@@ -8,6 +8,7 @@
 #include "jiffy/everyday/math.hpp"
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
+#include "jiffy/ops/linalg.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "jiffy/transform/control_flow.hpp"
@@ -40,11 +41,10 @@ Shape with_bit_axis(const everyday::Along& along, std::int64_t bytes) {
   return shape;
 }
 
-/// How far each bit lies from a byte's least significant, along that axis.
-Tensor bit_shifts(const everyday::Along& along, BitOrder order) {
-  const Tensor upwards = asarray<std::uint8_t>({0, 1, 2, 3, 4, 5, 6, 7});
-  return detail::laid_along(order == BitOrder::big ? flip(upwards) : upwards, along.axis + 1,
-                            along.x.shape().size() + 1);
+/// What each of a byte's bits is worth.
+Tensor bit_values(BitOrder order) {
+  const Tensor upwards = asarray<std::uint8_t>({1, 2, 4, 8, 16, 32, 64, 128});
+  return order == BitOrder::big ? flip(upwards) : upwards;
 }
 
 Tensor bitwise_count_formula(const Tensor& x) {
@@ -73,7 +73,8 @@ Tensor packbits_formula(const Tensor& x, std::optional<std::int64_t> axis, BitOr
           ? along.x
           : detail::join("packbits", {along.x, zeros(along.shape_with(spare), uint8)}, along.axis);
   const Tensor bits = jiffy::reshape(whole, with_bit_axis(along, bytes));
-  return sum(bits << bit_shifts(along, order), along.axis + 1, uint8);
+  // Products of floats are the quickest, and these are exact.
+  return astype(tensordot(astype(bits, float32), bit_values(order), along.axis + 1, 0), uint8);
 }
 
 Tensor unpackbits_formula(const Tensor& x, std::optional<std::int64_t> axis,
@@ -81,8 +82,10 @@ Tensor unpackbits_formula(const Tensor& x, std::optional<std::int64_t> axis,
   if (x.dtype() != uint8) fail(Error::Kind::type, "unpackbits: it takes uint8, not {}", x.dtype());
   const everyday::Along along("unpackbits", x, axis);
   const std::int64_t length = 8 * along.extent();
-  const Tensor spread = expand_dims(along.x, along.axis + 1) >> bit_shifts(along, order);
-  const Tensor bits = jiffy::reshape(spread & 1, along.shape_with(length));
+  const Tensor masks =
+      detail::laid_along(bit_values(order), along.axis + 1, along.x.shape().size() + 1);
+  const Tensor are_set = (expand_dims(along.x, along.axis + 1) & masks) != 0;
+  const Tensor bits = jiffy::reshape(astype(are_set, uint8), along.shape_with(length));
   const std::int64_t kept = !count ? length : *count < 0 ? length + *count : *count;
   if (kept < 0) fail("unpackbits: a count of {} drops more than all {} bits", *count, length);
   if (kept <= length) return detail::range_along(bits, along.axis, 0, kept);

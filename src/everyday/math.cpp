@@ -70,6 +70,17 @@ Tensor times_power_of_two(Tensor x, Tensor exponents, int steps) {
   return x * float_from((last + layout.bias()) << layout.fraction_bits, x.dtype());
 }
 
+/// 1 with the sign of `x`. Unlike `abs` and `copysign`, multiplying by it keeps the slope at 0.
+Tensor unit_like(const Tensor& x) {
+  return copysign(1, detail::alias(x, graph::Fn::stop_gradient));
+}
+
+Tensor fractions_of(const Tensor& x) {
+  const Tensor unit = unit_like(x);
+  const Tensor size = unit * x;
+  return unit * where(size == inf, 0, size - floor(size));
+}
+
 Tensor binary_exponents(const Tensor& x) {
   const Tensor size = detail::widened(abs(as_floats("frexp", x)));
   const FloatLayout layout = layout_of(size.dtype());
@@ -131,7 +142,7 @@ Tensor heaviside_formula(const Tensor& x, const Tensor& at_zero) {
 Tensor fmod_formula(const Tensor& a, const Tensor& b) {
   const auto [x, y] = detail::operands_for("fmod", graph::Fn::remainder, a, b);
   if (is_floating(x.dtype())) {
-    const Tensor unit = copysign(1, detail::alias(x, graph::Fn::stop_gradient));
+    const Tensor unit = unit_like(x);
     return unit * remainder(unit * x, abs(y));
   }
   const Tensor floored = remainder(x, y);
@@ -200,9 +211,7 @@ Tensor fmod(const Tensor& a, const Tensor& b) { return detail::bundled<fmod_form
 
 Modf modf(const Tensor& x) {
   const Tensor real = as_floats("modf", x);
-  const Tensor whole = trunc(real);
-  const Tensor unit = copysign(1, detail::alias(real, graph::Fn::stop_gradient));
-  return {unit * where(isinf(real), 0, unit * real - abs(whole)), whole};
+  return {detail::bundled<fractions_of>(real), trunc(real)};
 }
 
 Frexp frexp(const Tensor& x) {

@@ -15,6 +15,7 @@
 #include "ops/elementwise/operands.hpp"
 #include "ops/indexing/along_axis.hpp"
 #include "ops/indexing/lookup.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy {
@@ -61,7 +62,9 @@ Tensor moved_into_range(const char* operation, const Tensor& indices, std::int64
 Tensor label_below(const char* operation, const Tensor& indices, std::int64_t extent,
                    IndexMode mode) {
   const Tensor moved = moved_into_range(operation, indices, extent, mode);
-  return mode == IndexMode::raise ? detail::checked_labels(operation, moved, extent) : moved;
+  return mode == IndexMode::raise
+             ? detail::bundled<detail::checked_labels>(operation, moved, extent)
+             : moved;
 }
 
 /// `count` of the values, in the dtype of the tensor that they go into.
@@ -192,8 +195,9 @@ Tensor ravel_multi_index(const std::vector<Tensor>& indices, const Shape& shape,
 
 std::vector<Tensor> unravel_index(const Tensor& positions, const Shape& shape) {
   check_shape("unravel_index", shape);
-  return unravelled(detail::checked_labels("unravel_index", positions, element_count(shape)),
-                    shape);
+  return unravelled(
+      detail::bundled<detail::checked_labels>("unravel_index", positions, element_count(shape)),
+      shape);
 }
 
 Tensor lexsort(const std::vector<Tensor>& keys, std::int64_t axis) {
