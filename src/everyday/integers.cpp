@@ -43,8 +43,8 @@ Shape with_bit_axis(const everyday::Along& along, std::int64_t bytes) {
 
 /// What each of a byte's bits is worth.
 Tensor bit_values(BitOrder order) {
-  const Tensor upwards = asarray<std::uint8_t>({1, 2, 4, 8, 16, 32, 64, 128});
-  return order == BitOrder::big ? flip(upwards) : upwards;
+  return order == BitOrder::big ? asarray<std::uint8_t>({128, 64, 32, 16, 8, 4, 2, 1})
+                                : asarray<std::uint8_t>({1, 2, 4, 8, 16, 32, 64, 128});
 }
 
 Tensor bitwise_count_formula(const Tensor& x) {

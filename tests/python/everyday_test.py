@@ -33,6 +33,7 @@ TENSORS = {name: jf.asarray(x) for name, x in INPUTS.items()}
 METHODS = """linear lower higher nearest midpoint inverted_cdf averaged_inverted_cdf hazen weibull
 closest_observation interpolated_inverted_cdf median_unbiased normal_unbiased""".split()  # noqa: SIM905
 MODES = ["symmetric", "linear_ramp", "maximum", "minimum", "mean", "median"]
+CONSTANTS = {"nan": nan, "inf": inf, "METHODS": METHODS, "MODES": MODES}
 
 # These also run under `jit`, with every input traced.
 STATIC = """
@@ -148,7 +149,7 @@ xp.polyfit(V, X, 2, full=True)[2:4], xp.fromiter(range(3), "int8"), xp.frombuffe
 def results(call, xp, inputs):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return jf.tree.leaves(eval(call, {**globals(), **inputs, "xp": xp}))
+        return jf.tree.leaves(eval(call, {**CONSTANTS, **inputs, "xp": xp}))
 
 
 def assert_agree(actual, expected):
@@ -267,7 +268,7 @@ ValueError | lexsort: keys of shapes | lexsort((V, W))
 ValueError | partition: kth 7 | partition(V, 7)
 ValueError | unique | unique(V, size=-1)
 ValueError | quantile: q must be from 0 to 1, not 50 | quantile(V, 50)
-ValueError | percentile: q must be from 0 to 100 | jit(jf.percentile)(V, nan)
+ValueError | percentile: q must be from 0 to 100 | jit(xp.percentile)(V, nan)
 ValueError | quantile: the method must be | quantile(V, 0.5, method="mid")
 ValueError | median: .*axis | median(V, 1)
 TypeError | median.*complex | median(Z)
@@ -280,7 +281,7 @@ ValueError | cov: shape .* more than two | cov(T)
 ValueError | cov: a weight cannot be negative | cov(V, fweights=-J)
 ValueError | bincount: a value cannot be -4 | bincount(I[0])
 IndexError | out of range | bincount(I[0], length=3)
-TypeError | bincount: .*give it a length | jit(jf.bincount)(J)
+TypeError | bincount: .*give it a length | jit(xp.bincount)(J)
 TypeError | bincount: .*must be integers | bincount(V)
 ValueError | digitize: the edges must ascend or descend | digitize(V, J)
 ValueError | histogram: the range must be finite | histogram(N)
@@ -297,8 +298,8 @@ ValueError | convolve: it takes vectors | convolve(V, E)
 ValueError | vdot: shapes | vdot(V, W)
 ValueError | cross: .*three elements | cross(V, V)
 ValueError | polyfit: y of shape | polyfit(V, W, 1)
-TypeError | roots: .*strip_zeros | jit(jf.roots)(V)
-ValueError | vectorize: shape | vectorize(jf.dot, signature="(n),(n)->()")(V, W)
+TypeError | roots: .*strip_zeros | jit(xp.roots)(V)
+ValueError | vectorize: shape | vectorize(xp.dot, signature="(n),(n)->()")(V, W)
 """
 
 
