@@ -25,6 +25,8 @@ using graph::Fn;
 using ValueId = std::uint32_t;
 
 inline constexpr std::size_t kNoAxis = 63;
+/// The parts of a vector within which shuffles are cheap.
+inline constexpr std::int64_t kPartBytes = 16;
 
 struct Axis {
   std::int64_t extent = 1;
@@ -46,6 +48,13 @@ struct Access {
   /// How far ahead of each load or store to prefetch, if at all.
   std::int64_t lead_bytes = 0;
 
+  /// How many neighbours along an axis a CPU moves at once, if the lanes are strided and a tile has
+  /// that many. It costs each a few shuffles, where it would otherwise move lane by lane.
+  std::int64_t moved_together(std::size_t lane_axis, std::size_t axis) const {
+    const std::int64_t stride = strides[lane_axis];
+    if (strides[axis] != 1 || stride == 0 || stride == 1 || bytes_of(dtype) < 4) return 1;
+    return stride == 2 ? 2 : kPartBytes / bytes_of(dtype);
+  }
   bool operator==(const Access&) const = default;
 };
 

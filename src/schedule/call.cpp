@@ -22,11 +22,14 @@ void append_axis(kernel::Kernel& kernel) {
   for (Access& access : kernel.accesses) access.strides.push_back(0);
 }
 
-bool walk_as_one(const kernel::Kernel& kernel, std::size_t outer, std::size_t inner) {
+bool walk_as_one(const Call& call, std::size_t outer, std::size_t inner) {
+  const kernel::Kernel& kernel = call.kernel;
+  const auto runs_on = [&](const Strides& strides) {
+    return strides[outer] == strides[inner] * kernel.axes[inner].extent;
+  };
   return kernel.axes[outer].reduced == kernel.axes[inner].reduced &&
-         std::ranges::all_of(kernel.accesses, [&](const Access& access) {
-           return access.strides[outer] == access.strides[inner] * kernel.axes[inner].extent;
-         });
+         std::ranges::all_of(kernel.accesses, runs_on, &Access::strides) &&
+         std::ranges::all_of(call.borders, runs_on, &Border::steps);
 }
 
 }  // namespace
@@ -68,6 +71,7 @@ void Call::reorder(std::span<const std::size_t> order) {
   };
   pick(kernel.axes);
   for (Access& access : kernel.accesses) pick(access.strides);
+  for (Border& border : borders) pick(border.steps);
   for (std::size_t* special : {&kernel.lane_axis, &kernel.gather_axis}) {
     if (*special == kernel::kNoAxis) continue;
     *special = static_cast<std::size_t>(std::ranges::find(order, *special) - order.begin());
@@ -116,14 +120,18 @@ void Call::normalize() {
 
   Order merged;
   for (const std::size_t axis : order) {
-    if (!merged.empty() && walk_as_one(kernel, merged.back(), axis)) {
-      kernel.axes[axis].extent *= kernel.axes[merged.back()].extent;
+    std::size_t* outer = std::ranges::find_if(
+        merged, [&](std::size_t earlier) { return walk_as_one(*this, earlier, axis); });
+    if (outer != merged.end()) {
+      kernel.axes[axis].extent *= kernel.axes[*outer].extent;
+      std::rotate(outer, outer + 1, merged.end());
       merged.pop_back();
     }
     merged.push_back(axis);
   }
   if (merged != in_order(kernel.axes.size())) reorder(merged);
   if (kernel.axes.empty() || kernel.axes[0].reduced) {
+    borders.clear();
     append_axis(kernel);
     move_axis(kernel.axes.size() - 1, 0);
   }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "graph/view.hpp"
 #include "schedule/program.hpp"
@@ -19,10 +20,20 @@ struct Location {
   }
 };
 
+/// Where an operand of a contraction is padding, along one axis of its array: wherever `first`,
+/// plus the kernel's position times the steps, is negative or not below `count`.
+struct Border {
+  Strides steps;
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+};
+
 /// A kernel with its arguments, and the changes to its loops that tiling is made of.
 struct Call {
   kernel::Kernel kernel;
   SmallVector<Address, 8> arguments;
+  /// These follow the axes through `normalize`, and must be dropped before any other change.
+  std::vector<Border> borders;
 
   /// Copies an array or, with `Fn::add`, adds it to what is there.
   static Call copy(const Location& to, const Location& from, Dims shape, DType dtype,
@@ -40,7 +51,7 @@ struct Call {
   /// just outside it.
   void split(std::size_t axis, std::int64_t inner);
 
-  /// Drops axes of extent 1, puts parallel axes first and short strides last, and merges neighbours
+  /// Drops axes of extent 1, puts parallel axes first and short strides last, and merges axes
   /// that every access walks as one. At least one parallel axis is left.
   void normalize();
 };

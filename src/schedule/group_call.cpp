@@ -59,9 +59,31 @@ class CallWriter {
     Instruction instruction{op == Op::reduce ? Kind::reduce : Kind::dot, graph_.fn(id),
                             graph_.dtype(id), static_cast<std::uint8_t>(pass_)};
     for (std::size_t at = 0; at < instruction.arity(); ++at) {
-      instruction.inputs[at] = read(graph_.input(id, at), compose(member.loops, domain.input(at)));
+      const View loops = compose(member.loops, domain.input(at));
+      instruction.inputs[at] = read(graph_.input(id, at), loops);
+      if (op == Op::contract) note_borders(graph_.input(id, at), loops);
     }
     return add(instruction);
+  }
+
+  /// If an operand is a view of an array among zeros.
+  void note_borders(NodeId operand, const View& loops) {
+    if (graph_.op(operand) != Op::view) return;
+    const NodeId padded = graph_.input(operand, 0);
+    if (graph_.op(padded) != Op::update) return;
+    const NodeId base = graph_.input(padded, 0);
+    const Dims inside = graph_.shape(graph_.input(padded, 1));
+    const View place = graph_.view(padded);
+    if (graph_.op(base) != Op::constant || graph_.attribute(base) != 0 ||
+        inside.size() != graph_.rank(padded) || place.walks != View::identity(inside).walks)
+      return;
+    const View at = compose(loops, graph_.view(operand));
+    for (std::size_t axis = 0; axis < inside.size(); ++axis) {
+      if (inside[axis] == graph_.shape(padded)[axis]) continue;
+      Strides steps;
+      for (const View::Walk& walk : at.walks) steps.push_back(walk.axis == axis ? walk.step : 0);
+      call_.borders.push_back({steps, at.start[axis] - place.start[axis], inside[axis]});
+    }
   }
 
   ValueId compute(NodeId id, const View& at) {

@@ -64,6 +64,18 @@ TEST_P(ConvolutionAndPooling, MaxPoolingGivesTheGradientToTheFirstMaximum) {
   EXPECT_HOLDS(jit(grad(pooled))(ones({1, 3, 3})), {1, 0, 0, 0, 0, 0, 0, 0, 0});
 }
 
+TEST_P(ConvolutionAndPooling, SoDoesALongWindow) {
+  const auto pooled = [](const Tensor& x) { return sum(adaptive_max_pool2d(x, 1)); };
+  const Tensor x = astype(reshape(arange(60) % 25, {1, 6, 10}), float32);
+  EXPECT_HOLDS(nonzero(flatten(grad(pooled)(x)))[0], {24});
+}
+
+TEST_P(ConvolutionAndPooling, UnevenWindowsOverManyElementsAreAveraged) {
+  // The windows hold 0 to 3, 3 to 7, and 7 to 10.
+  const Tensor x = broadcast_to(arange(11, float32), {300, 11});
+  EXPECT_HOLDS(adaptive_avg_pool1d(x, 3)(299), {1.5, 5, 8.5});
+}
+
 TEST_P(ConvolutionAndPooling, CeilModeKeepsALastWindowThatStartsInTheData) {
   // From PyTorch.
   const Tensor x = asarray<float>({1, 2, 3, 4, 5}, {1, 5});

@@ -258,6 +258,19 @@ TEST(Layout, AConvolutionWithFewChannelsPutsItsBatchInTheLanes) {
   }
 }
 
+TEST(Tiling, ALargeConvolutionLeavesOutMostOfItsPadding) {
+  const Program program =
+      program_of([](const Tensors& x) { return Tensors{conv3d(x[0], x[1], {}, {.padding = 1})}; },
+                 {{1, 64, 6, 6, 6}, {64, 64, 3, 3, 3}}, 0, {.level2_bytes = 1 << 20});
+  std::int64_t products = 0;
+  for (const schedule::Step& step : program.steps) {
+    const kernel::Kernel& each = program.kernels[std::get<schedule::Launch>(step).kernel];
+    if (each.reduced_axes() != 0) products += each.extent_of(all_axes(each.axes.size()));
+  }
+  // Along each axis, 16 of the 18 pairs of a window and a tap meet the input.
+  EXPECT_EQ(products, 64 * 64 * 16 * 16 * 16);
+}
+
 TEST(Program, UnrolledStepsShareTheirKernelsAndMemory) {
   const auto unrolled = [](int steps) {
     return program_of(

@@ -47,7 +47,11 @@ void Evaluator::set(ValueId id, Element element, Value value) {
 
 void Evaluator::store(ValueId id, Element element) {
   const Value value = get(kernel_.body[id].inputs[0], element);
-  builder_.store(transfer(id, element), value);
+  if (const std::optional<Neighbours> group = neighbours_of(id, element)) {
+    if (element == (*group)[group->count - 1]) store_together(id, *group);
+  } else {
+    builder_.store(transfer(id, element), value);
+  }
 }
 
 int Evaluator::live_lanes(ValueId id, Element element) const {
@@ -79,7 +83,10 @@ Value Evaluator::compute(ValueId id, Element element) {
   const Instruction& instruction = kernel_.body[id];
   switch (instruction.kind) {
     case Kind::constant: return builder_.constant(instruction.dtype, instruction.literal);
-    case Kind::load: return builder_.load(transfer(id, element));
+    case Kind::load: {
+      const std::optional<Neighbours> group = neighbours_of(id, element);
+      return group ? load_together(id, *group, element) : builder_.load(transfer(id, element));
+    }
     case Kind::gather: {
       const ValueId source = instruction.inputs[0];
       // Indices that are in memory need not pass through a vector.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,7 +25,7 @@ class Evaluator {
   void get_together(kernel::ValueId id, std::span<const Element> elements);
   /// Gives a reduction its result.
   void set(kernel::ValueId id, Element element, Value value);
-  /// Carries out a store instruction.
+  /// Carries out a store instruction, perhaps once it has been called for the element's neighbours.
   void store(kernel::ValueId id, Element element);
 
   /// Runs `body`, and then forgets what it computed, because the tile is about to move on.
@@ -47,6 +48,26 @@ class Evaluator {
   /// That of a load or a store, after any prefetch that goes with it.
   VectorInstruction transfer(kernel::ValueId id, Element element);
   Value compute(kernel::ValueId id, Element element);
+
+  /// Elements of the tile that a strided access moves together: see `transposes.cpp`.
+  struct Neighbours {
+    Element first;
+    Element unit;
+    std::size_t count;
+    /// The lanes in a part.
+    std::int64_t part;
+
+    Element operator[](std::size_t at) const { return first + static_cast<Element>(at) * unit; }
+  };
+  using Vectors = SmallVector<Value, 4>;
+
+  std::optional<Neighbours> neighbours_of(kernel::ValueId id, Element element) const;
+  /// Moves one of as many vectors as the group has elements, as they lie in memory.
+  VectorInstruction parts_of(kernel::ValueId id, const Neighbours& group, std::size_t row);
+  /// Within each part, the even lanes of each pair of vectors, and then the odd ones.
+  void unzip(Vectors& vectors, std::int64_t part);
+  Value load_together(kernel::ValueId id, const Neighbours& group, Element wanted);
+  void store_together(kernel::ValueId id, const Neighbours& group);
 
   const kernel::Kernel& kernel_;
   const Tile& tile_;

@@ -22,6 +22,7 @@ class Tile {
     std::int64_t count = 1;
   };
   Piece& piece(std::size_t axis) { return axes_[axis].piece; }
+  const Piece& piece(std::size_t axis) const { return axes_[axis].piece; }
 
   /// Makes vectors of `lanes` positions along an axis.
   void set_lanes(std::size_t axis, std::int64_t lanes) {

@@ -134,6 +134,9 @@ struct VectorInstruction {
   Lane lane = Lane::f32;
   DType memory = float32;
   std::uint8_t count = 0;
+  /// For a load or a store of over 16 bytes: each 16 are contiguous, and the stride is between
+  /// those.
+  bool is_in_parts = false;
   Cursor cursor = 0;
   Cursor base = 0;
   Value result = kNoValue;

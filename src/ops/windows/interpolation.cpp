@@ -24,6 +24,9 @@ double weight_at(double distance, Interpolation mode) {
   return kSlope * (((distance - 5) * distance + 8) * distance - 4);
 }
 
+/// How many elements on each side of a point have a weight.
+std::int64_t support_of(Interpolation mode) { return mode == Interpolation::linear ? 1 : 2; }
+
 /// Resizes one axis.
 struct Resizing {
   std::size_t axis;
@@ -50,28 +53,54 @@ struct Resizing {
     return detail::reshape(detail::range_along(apart, axis + 1, 0, to / from, 0), shape);
   }
 
+  /// Where an element of the result lies among the input's.
+  double point_of(std::int64_t at, bool align_corners) const {
+    const auto index = static_cast<double>(at);
+    if (!align_corners) return (index + 0.5) * step - 0.5;
+    return to > 1 ? index * static_cast<double>(from - 1) / static_cast<double>(to - 1) : 0;
+  }
+
+  /// Whether each of the input's elements gives the same number of results, in the same way.
+  bool is_periodic(const InterpolateOptions& options) const {
+    const std::int64_t factor = to / from;
+    return !options.align_corners && factor > 1 && to % from == 0 &&
+           step == 1 / static_cast<double>(factor);
+  }
+
+  /// If it is periodic, `x` has a border of `support_of(mode)` copies of its edges.
   Tensor blended(const Tensor& x, const InterpolateOptions& options) const {
     const bool is_linear = options.mode == Interpolation::linear;
     if (is_linear && from == to) return x;
-    const double spacing = to > 1 ? static_cast<double>(from - 1) / static_cast<double>(to - 1) : 0;
+    const bool repeats = is_periodic(options);
+    const std::int64_t count = repeats ? to / from : to;
+    const Tensor source = repeats ? expand_dims(x, axis + 1) : x;
+    const auto laid = [&](const Tensor& vector) {
+      return detail::laid_along(vector, repeats ? axis + 1 : axis, source.shape().size());
+    };
+    const std::int64_t reach = support_of(options.mode);
     Tensor total;
-    for (std::int64_t offset = is_linear ? 0 : -1; offset <= (is_linear ? 1 : 2); ++offset) {
-      std::vector<std::int64_t> places(static_cast<std::size_t>(to));
+    for (std::int64_t offset = 1 - reach; offset <= reach; ++offset) {
+      std::vector<std::int64_t> places(static_cast<std::size_t>(count));
       std::vector<double> weights(places.size());
       for (std::size_t at = 0; at < places.size(); ++at) {
-        const auto index = static_cast<double>(at);
-        double point = options.align_corners ? index * spacing : (index + 0.5) * step - 0.5;
-        if (is_linear) point = std::max(point, 0.0);
+        double point = point_of(static_cast<std::int64_t>(at), options.align_corners);
+        if (is_linear && !repeats) point = std::max(point, 0.0);
         const double place = std::floor(point) + static_cast<double>(offset);
         places[at] = std::clamp<std::int64_t>(static_cast<std::int64_t>(place), 0, from - 1);
         weights[at] = weight_at(std::abs(point - place), options.mode);
       }
-      const Tensor term = take(x, asarray(places), static_cast<std::int64_t>(axis)) *
-                          detail::laid_along(astype(asarray(weights), real_dtype(x.dtype())), axis,
-                                             x.shape().size());
+      // The first half of a period lies before its element's centre.
+      const Tensor elements =
+          repeats ? where(laid(detail::narrow_iota(count) < count / 2),
+                          detail::range_along(source, axis, reach + offset - 1, from),
+                          detail::range_along(source, axis, reach + offset, from))
+                  : take(x, asarray(places), static_cast<std::int64_t>(axis));
+      const Tensor term = elements * laid(astype(asarray(weights), real_dtype(x.dtype())));
       total = total.has_value() ? total + term : term;
     }
-    return total;
+    Shape shape = x.shape();
+    shape[axis] = to;
+    return detail::reshape(total, shape);
   }
 };
 
@@ -124,6 +153,12 @@ Tensor interpolate(const Tensor& x, const InterpolateOptions& options) {
   if (resizings.back().to > resizings.back().from) std::ranges::reverse(resizings);
   const DType dtype = blends && !is_inexact(x.dtype()) ? float32 : x.dtype();
   Tensor y = blends ? detail::widened(astype(x, dtype)) : x;
+  std::vector<detail::Slide> borders;
+  for (const Resizing& each : resizings) {
+    if (blends && each.is_periodic(options))
+      borders.push_back({.axis = each.axis, .before = support_of(mode), .after = support_of(mode)});
+  }
+  y = detail::padded("interpolate", y, borders, {.mode = PadMode::edge});
   for (const Resizing& each : resizings)
     y = blends ? each.blended(y, options) : each.picked(y, mode);
   return astype(y, dtype);

@@ -12,6 +12,7 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/ops/manipulation.hpp"
+#include "ops/indexing/along_axis.hpp"
 #include "tensor/composite.hpp"
 #include "tensor/record.hpp"
 
@@ -82,17 +83,13 @@ class OverlapAdder {
     return {detail::reshape(terms, shape), view};
   }
 
-  /// For [others..., positions...], or the positions alone. Its diagonals run on into zeros.
+  /// For [others..., positions...]. Its diagonals run on into zeros.
   Laid bordered(const Tensor& x) const {
-    View view = over_others(x.shape(), slides_.size());
-    view.walks.resize(others_.size() + slides_.size());
     std::vector<Slide> borders;
-    for (std::size_t axis = x.shape().size() - slides_.size(); const auto& phases : phases_) {
-      const std::int64_t width = view.start[axis] = phases.front().overhang();
-      borders.push_back({.axis = axis, .before = width, .after = width});
-      view.walks.push_back({axis++, 1});
-    }
-    return {padded("overlap_add", x, borders), view};
+    borders.reserve(slides_.size());
+    for (std::size_t at = 0; at < slides_.size(); ++at)
+      borders.push_back({.axis = others_.size() + at, .before = border(at), .after = border(at)});
+    return within_borders(padded("overlap_add", x, borders));
   }
 
   /// For [others..., taps...].
@@ -137,7 +134,13 @@ class OverlapAdder {
   Tensor masked(const Tensor& terms) const {
     if (std::ranges::all_of(current_, [](const Phases& each) { return each.depth == 1; }))
       return terms;
-    return where(diagonals(bordered(ones(positions_, bool_))), terms, 0);
+    Tensor exists;
+    for (std::size_t at = 0; at < slides_.size(); ++at) {
+      const Tensor places = narrow_iota(positions_[at] + 2 * border(at));
+      const Tensor inside = (places >= border(at)) & (places < border(at) + positions_[at]);
+      exists = at == 0 ? inside : expand_dims(exists, -1) & inside;
+    }
+    return where(diagonals(within_borders(exists)), terms, 0);
   }
 
   /// `terms()` gives what `diagonals` does. It is also summed over some of the other axes.
@@ -172,6 +175,20 @@ class OverlapAdder {
   }
 
  private:
+  std::int64_t border(std::size_t slide) const { return phases_[slide].front().overhang(); }
+
+  /// For an array whose last axes are the positions, with their borders.
+  Laid within_borders(const Tensor& x) const {
+    View view = over_others(x.shape(), slides_.size());
+    view.walks.resize(others_.size() + slides_.size());
+    for (std::size_t at = 0; at < slides_.size(); ++at) {
+      const std::size_t axis = x.shape().size() - slides_.size() + at;
+      view.start[axis] = border(at);
+      view.walks.push_back({axis, 1});
+    }
+    return {x, view};
+  }
+
   /// Of an array that has the other axes, or none of them, before its last few.
   View over_others(Dims shape, std::size_t last = 1) const {
     View view = View::broadcast(shape.first(shape.size() - last), others_);

@@ -15,6 +15,7 @@
 #include "ops/indexing/along_axis.hpp"
 #include "ops/windows/sliding.hpp"
 #include "tensor/complex.hpp"
+#include "tensor/composite.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy {
@@ -62,9 +63,35 @@ Tensor first_greater(const Tensor& first, const Tensor& second) {
   return where((first >= second) | isnan(first), first, second);
 }
 
-/// The maximum of each window along one axis, by a tournament of neighbours that the earlier wins
-/// on a tie. Unlike `max`, it gives the winner the whole gradient.
+/// From this many elements, a window is worth a reduction with the lanes along it.
+constexpr std::int64_t kLongWindow = 24;
+
+AxisSet last_axis_of(const Tensor& x) { return axis_bit(x.shape().size() - 1); }
+
+std::vector<Tensor> expand_row_maximum(std::span<const Tensor> arguments, Dims /*settings*/) {
+  return {detail::reduce(graph::Fn::maximum, arguments[0], last_axis_of(arguments[0]))};
+}
+
+std::vector<Tensor> push_row_maximum(const detail::Application& use,
+                                     std::span<const Tensor> tangents) {
+  const Tensor& x = use.arguments[0];
+  const Tensor places = detail::narrow_iota(x.shape(-1));
+  const Tensor wins = (x == expand_dims(use.results[0], -1)) | isnan(x);
+  const Tensor first = min(where(wins, places, x.shape(-1)), -1, true);
+  return {sum(where(places == first, tangents[0], 0), -1)};
+}
+
+/// The maximum along the last axis, with the derivative of the first element that has it.
+constexpr detail::Composite kRowMaximum{
+    .name = "max_pool", .expand = expand_row_maximum, .push_forward = push_row_maximum};
+
+/// The maximum of each window along one axis. A short one's is by a tournament of neighbours that
+/// the earlier wins on a tie. Unlike `max`, it gives the winner the whole gradient.
 Tensor first_maximum(const Tensor& x, const Slide& slide) {
+  if (slide.size >= kLongWindow) {
+    const Tensor windows = detail::windows_of("max_pool", x, {&slide, 1});
+    return detail::apply_composite(kRowMaximum, {&windows, 1})[0];
+  }
   Shape shape = x.shape();
   shape[slide.axis] = (shape[slide.axis] - slide.reach()) / slide.stride + 1;
   // Each window's elements at some places, along a new first axis. They are straight views of `x`,
@@ -88,6 +115,28 @@ Tensor first_maximum(const Tensor& x, const Slide& slide) {
   return slide.size % 2 == 0 ? best : first_greater(best, places(slide.size - 1, 1)(0));
 }
 
+/// Likewise with the slide's border. A long row is not copied for the sake of a few windows.
+Tensor bordered_maximum(const char* operation, const Tensor& x, const Slide& slide) {
+  constexpr std::int64_t kLongRow = 96;
+  const std::int64_t extent = x.shape()[slide.axis];
+  const bool is_long_row = slide.axis + 1 == x.shape().size() && extent >= kLongRow + slide.size;
+  if (!is_long_row || slide.dilation > 1 || slide.before + slide.after == 0 ||
+      std::max(slide.before, slide.after) > 2 * slide.stride) {
+    const PadOptions lowest{.constant_value = lowest_value(x.dtype())};
+    return first_maximum(detail::padded(operation, x, {&slide, 1}, lowest), slide);
+  }
+  std::vector<Tensor> parts;
+  for (std::int64_t start = -slide.before; start + slide.size <= extent + slide.after;) {
+    const std::int64_t first = std::max<std::int64_t>(start, 0);
+    const std::int64_t size = std::min(start + slide.size, extent) - first;
+    const std::int64_t count = size < slide.size ? 1 : (extent - start - size) / slide.stride + 1;
+    const Tensor row = detail::range_along(x, slide.axis, first, (count - 1) * slide.stride + size);
+    parts.push_back(first_maximum(row, {slide.axis, size, slide.stride}));
+    start += count * slide.stride;
+  }
+  return concat(parts, -1);
+}
+
 void check_ordered(const char* operation, DType dtype) {
   detail::refuse_complex(operation, dtype);
   if (dtype == bool_)
@@ -98,9 +147,9 @@ Tensor max_pool(const char* operation, std::size_t count, const Tensor& x,
                 const PerAxis& kernel_size, const MaxPoolOptions& options) {
   check_ordered(operation, x.dtype());
   const std::vector<Slide> slides = pooling_slides(operation, count, x, kernel_size, options);
-  Tensor best = detail::padded(operation, x, slides, {.constant_value = lowest_value(x.dtype())});
+  Tensor best = x;
   // One axis at a time does less work. With the last one first, ties go by row-major order.
-  for (std::size_t at = count; at-- > 0;) best = first_maximum(best, slides[at]);
+  for (std::size_t at = count; at-- > 0;) best = bordered_maximum(operation, best, slides[at]);
   return best;
 }
 
@@ -169,14 +218,34 @@ class AdaptiveWindows {
     return take(x, asarray(places, {longest, starts_.size()}), static_cast<std::int64_t>(axis_));
   }
 
+  bool are_few() const { return starts_.size() <= 16; }
+
+  /// Joins what `pool` makes of each window, which keeps the axis.
+  template <class Pool>
+  Tensor one_by_one(const Tensor& x, Pool pool) const {
+    std::vector<Tensor> all;
+    all.reserve(starts_.size());
+    for (std::size_t at = 0; at < starts_.size(); ++at)
+      all.push_back(pool(detail::range_along(x, axis_, starts_[at], sizes_[at])));
+    return concat(all, axis_);
+  }
+
   Tensor maxima(const Tensor& x) const {
     if (const std::optional<Slide> slide = as_slide()) return first_maximum(x, *slide);
+    if (are_few() && sizes_[0] >= kLongWindow) {
+      return one_by_one(x, [&](const Tensor& window) {
+        return first_maximum(window, {axis_, window.shape()[axis_]});
+      });
+    }
     const Tensor elements = elements_of(x);
     return detail::position_along(first_maximum(elements, {axis_, elements.shape()[axis_]}), axis_,
                                   0);
   }
 
   Tensor means(const Tensor& x) const {
+    // Each window is then a launch, which must repay itself.
+    if (are_few() && x.size() >= 1024 * std::ssize(starts_))
+      return one_by_one(x, [&](const Tensor& window) { return mean(window, axis_, true); });
     const Tensor elements = elements_of(x);
     const std::size_t rank = x.shape().size();
     const Tensor sizes = detail::laid_along(astype(asarray(sizes_), int32), axis_, rank);
@@ -207,6 +276,13 @@ Tensor adaptive_max_pool(const char* operation, std::size_t count, const Tensor&
                          const PerAxis& output_size) {
   check_ordered(operation, x.dtype());
   const std::vector<AdaptiveWindows> windows = adaptive_windows(operation, count, x, output_size);
+  if (std::ranges::max(output_size) == 1) {
+    const std::size_t first = x.shape().size() - count;
+    const Tensor rows = flatten(x, static_cast<std::int64_t>(first));
+    Shape shape(Dims(x.shape()).first(first));
+    shape.resize(x.shape().size(), 1);
+    return detail::reshape(first_maximum(rows, {first, rows.shape(-1)}), shape);
+  }
   Tensor best = x;
   for (std::size_t at = count; at-- > 0;) best = windows[at].maxima(best);
   return best;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "schedule/axis_classes.hpp"
+#include "schedule/fusion/layout.hpp"
 
 namespace jiffy::schedule {
 namespace {
@@ -50,7 +51,12 @@ void link_reduction(const Graph& graph, NodeId id, NodeLoops& loops) {
 
 void link_contraction(const Graph& graph, NodeId id, NodeLoops& loops) {
   const Shape extents = graph.contraction(id).extents;
-  while (loops.size() < extents.size()) loops.push_back({extents[loops.size()]});
+  // A convolution's partial sums would be as large as what the tiles are to keep in the cache.
+  const bool cuts_sums = !convolved_input(graph, id);
+  while (loops.size() < extents.size()) {
+    loops.push_back({extents[loops.size()]});
+    loops.back().can_be_cut = cuts_sums;
+  }
   const std::int64_t* label = graph.attributes(id).data();
   for (std::size_t input = 0; input < 2; ++input) {
     for (std::size_t axis = 0; axis < graph.rank(graph.input(id, input)); ++axis) {

@@ -37,7 +37,10 @@ std::int64_t most_parts(const RegionSize& size, const Target& target) {
 }  // namespace
 
 BatchCut choose_cut(const RegionSize& size, const Target& target) {
-  if (size.inner_bytes <= std::max(target.level2_bytes / 2, 2 * size.exported_bytes)) return {};
+  // A padded copy is written twice, only to be read once.
+  if (size.padded_bytes <= target.level2_bytes &&
+      size.inner_bytes <= std::max(target.level2_bytes / 2, 2 * size.exported_bytes))
+    return {};
   const bool fills_lanes = 2 * size.bytes_in_lanes > size.inner_bytes;
   const std::int64_t lanes = fills_lanes ? target.wide_vector_bytes / 4 : 1;
   const double ideal = std::max(ideal_tile(size, target), real(lanes));

@@ -13,6 +13,8 @@ struct RegionSize {
   /// have the batch innermost, and those that are needed outside.
   std::int64_t inner_bytes = 0;
   std::int64_t bytes_in_lanes = 0;
+  /// And those that are another array with a border.
+  std::int64_t padded_bytes = 0;
   std::int64_t exported_bytes = 0;
   /// The elements that every piece multiplies by, and that every piece adds to.
   std::int64_t weights = 0;

@@ -24,6 +24,11 @@ bool may_outgrow(const Graph& graph, std::int64_t cache_bytes) {
   return false;
 }
 
+/// Whether it puts an array into a larger constant one, as padding does.
+bool pads(const Graph& graph, NodeId id) {
+  return graph.op(id) == Op::update && graph.op(graph.input(id, 0)) == Op::constant;
+}
+
 /// By node: the memory that it would be given.
 std::vector<std::int64_t> stored_bytes(const Graph& graph, const Fusion& fusion) {
   std::vector<std::int64_t> bytes(graph.size());
@@ -31,6 +36,9 @@ std::vector<std::int64_t> stored_bytes(const Graph& graph, const Fusion& fusion)
     for (const Member& member : group.members) {
       if (member.stored) bytes[member.node] = graph.bytes(member.node);
     }
+    // Its part is computed in place, unless that is there already.
+    if (group.step != graph::kNoNode && pads(graph, group.step))
+      bytes[group.step] = graph.bytes(group.step) - bytes[graph.input(group.step, 1)];
   }
   return bytes;
 }
@@ -147,6 +155,7 @@ class RegionFinder {
       }
       (is_exported_[id] ? size.exported_bytes : size.inner_bytes) +=
           is_exported_[id] ? graph_.bytes(id) : bytes_[id];
+      if (!is_exported_[id] && pads(graph_, id)) size.padded_bytes += graph_.bytes(id);
       if (!is_exported_[id] && found_.innermost_axes[id] == found_.batch.loops[id])
         size.bytes_in_lanes += bytes_[id];
       if (graph_.op(id) != Op::contract) continue;

@@ -248,14 +248,24 @@ class RegionWriter {
   const Region& region_;
 };
 
+/// Whether a view shows all of its source, in row-major order.
+bool only_reshapes(const Graph& graph, NodeId id) {
+  const Dims source = graph.shape(graph.input(id, 0));
+  return element_count(source) == element_count(graph.shape(id)) &&
+         is_row_major(graph.shape(id), graph.view(id).strides(row_major(source)));
+}
+
 /// Copies a graph phase by phase, with loops in place of its regions.
 Graph with_loops(const Graph& in, const BatchRegions& found) {
   Graph out = in.successor();
   Ids renamed(in.size(), kNoNode);
   const auto whole = [&](NodeId id) {
     if (in.op(id) != Op::view) return renamed[id];
-    return renamed[id] = out.add(in.primitive(id), {&renamed[in.input(id, 0)], 1}, in.shape(id),
-                                 in.dtype(id));
+    const NodeId source = renamed[in.input(id, 0)];
+    // As one reshape with the tiles' own, it lets a loop write an output straight to its place.
+    const bool joins = out.op(source) == Op::reshape && only_reshapes(in, id);
+    return renamed[id] = out.add(joins ? graph::Primitive{.op = Op::reshape} : in.primitive(id),
+                                 {&source, 1}, in.shape(id), in.dtype(id));
   };
   std::vector<Ids> others(found.regions.size());
   for (NodeId id = 0; id < in.size(); ++id) {

@@ -1,8 +1,10 @@
 #include "schedule/fusion/layout.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
+#include <utility>
 
 #include "schedule/axis_classes.hpp"
 #include "schedule/fusion/trees.hpp"
@@ -16,6 +18,10 @@ using graph::Op;
 
 /// A fixed layout outvotes a preference: going against it means a transposing load or store.
 constexpr double kFixedWeight = 2;
+/// Every other element takes only a few shuffles.
+constexpr double kAlternateWeight = 0.5;
+/// A tile spans an axis this short, so the lanes can run along the one before it.
+constexpr std::int64_t kShortAxis = 4;
 
 bool has_choice(Dims shape) {
   return std::ranges::count_if(shape, [](std::int64_t extent) { return extent > 1; }) > 1;
@@ -65,7 +71,9 @@ class Election {
     const Dims shape = graph_.shape(id);
     std::size_t best = last_long_axis(shape);
     for (std::size_t axis = best; axis-- > 0;) {
-      if (shape[axis] > 1 && votes_[classes_.of(id, axis)] > votes_[classes_.of(id, best)])
+      const double votes = votes_[classes_.of(id, axis)];
+      // A short axis cannot win only because the others are disliked.
+      if (shape[axis] > (votes > 0 ? 1 : kShortAxis) && votes > votes_[classes_.of(id, best)])
         best = axis;
     }
     return best;
@@ -78,14 +86,15 @@ class Election {
 };
 
 /// Ties a view's axes to its source's. Lanes along an axis that skips elements would have to
-/// gather them.
+/// gather them, unless another axis of the view takes them in order.
 void tie_through(const Graph& graph, const graph::View& view, NodeId part, NodeId source,
                  Election& election) {
   for (std::size_t axis = 0; axis < view.walks.size(); ++axis) {
     const graph::View::Walk& walk = view.walks[axis];
     if (!walk.moves() || graph.op(part) == Op::constant) continue;
     election.tie(part, axis, source, walk.axis);
-    if (walk.step != 1 && graph.shape(part)[axis] > 1) election.vote(part, axis, -kFixedWeight);
+    if (std::ranges::count(view.walks, graph::View::Walk{walk.axis, 1}) == 0)
+      election.vote(part, axis, walk.step == 2 ? -kAlternateWeight : -kFixedWeight);
   }
 }
 
@@ -102,7 +111,7 @@ void tie_reshaped(const Graph& graph, NodeId from, NodeId to, Election& election
     while (same < source.size() && !is_same(same)) ++same;
     if (same < source.size()) {
       election.tie(to, axis, from, same);
-    } else {
+    } else if (element_count(shape.subspan(axis + 1)) > kShortAxis) {
       election.vote(to, axis, -kFixedWeight);
     }
   }
@@ -130,41 +139,74 @@ void tie_to_inputs(const Graph& graph, NodeId id, Election& election) {
   }
 }
 
-/// A contraction of windows with a smaller filter does much work for each element, so its lanes
-/// must be full. It keeps its operand's layout where it can. Returns whether it is one.
-bool vote_as_convolution(const Graph& graph, NodeId id, std::int64_t lanes, Election& election) {
-  // Windows that slide along the lanes are not aligned, and an axis must beat this to be liked.
-  constexpr double kSliding = 0.75;
+/// Whether an axis of a view shares an axis of its source with another.
+bool slides(const graph::View& view, std::size_t axis) {
+  const auto is_along = [&](const graph::View::Walk& walk) {
+    return walk.moves() && walk.axis == view.walks[axis].axis;
+  };
+  return view.walks[axis].moves() && std::ranges::count_if(view.walks, is_along) > 1;
+}
+
+/// Whether a reduction is over small windows of several axes, which leave the lanes to its result.
+bool reduces_windows(const Graph& graph, NodeId id) {
+  constexpr std::int64_t kWidest = 8;
+  const Shape window = without_axes(graph.shape(graph.input(id, 0)), ~graph.attribute(id));
+  return has_choice(window) && std::ranges::max(window) <= kWidest && has_choice(graph.shape(id));
+}
+
+/// A convolution does much work for each element, so its lanes must be full. It keeps its windows'
+/// layout where it can.
+void vote_as_convolution(const Graph& graph, NodeId id, std::size_t input, std::int64_t lanes,
+                         Election& election) {
+  // Windows that slide along the lanes are not aligned. An axis is liked if it is good, or the
+  // best.
+  constexpr double kSliding = 0.93;
+  constexpr double kStriding = 0.6;
   constexpr double kGood = 0.9;
-  for (std::size_t input = 0; input < 2; ++input) {
-    const NodeId windows = graph.input(id, input);
-    const Dims shape = graph.shape(id);
-    if (graph.op(windows) != Op::view ||
-        element_count(shape) <= element_count(graph.shape(graph.input(id, 1 - input))))
-      continue;
-    const graph::View view = graph.view(windows);
-    if (!view.overlapping_axis(graph.shape(windows))) continue;
-    const graph::Contraction loops = graph.contraction(id);
-    const auto terms =
-        static_cast<double>(element_count(Dims(loops.extents).subspan(shape.size())));
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-      double used =
-          static_cast<double>(shape[axis]) / static_cast<double>(round_up(shape[axis], lanes));
-      if (const auto& walk = (input == 0 ? loops.a : loops.b).walks[axis]; walk.moves()) {
-        election.tie(id, axis, windows, walk.axis);
-        const auto slides = [&](const graph::View::Walk& other) {
-          return other.moves() && other.axis == view.walks[walk.axis].axis;
-        };
-        if (std::ranges::count_if(view.walks, slides) > 1) used *= kSliding;
-      }
-      election.vote(id, axis, (used - kGood) * terms);
+  constexpr double kNearly = 0.02;
+  const NodeId windows = graph.input(id, input);
+  const Dims shape = graph.shape(id);
+  const graph::View view = graph.view(windows);
+  const graph::Contraction loops = graph.contraction(id);
+  const auto terms = static_cast<double>(element_count(Dims(loops.extents).subspan(shape.size())));
+  std::vector<double> merits;
+  merits.reserve(shape.size());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    double& used = merits.emplace_back(static_cast<double>(shape[axis]) /
+                                       static_cast<double>(round_up(shape[axis], lanes)));
+    if (const auto& walk = (input == 0 ? loops.a : loops.b).walks[axis]; walk.moves()) {
+      election.tie(id, axis, windows, walk.axis);
+      const graph::View::Walk& own = view.walks[walk.axis];
+      // Of the axes that windows slide along, only the last is worth having innermost.
+      const bool is_last = own.step == 1 && own.axis + 1 == view.start.size();
+      if (slides(view, walk.axis)) used *= is_last ? kSliding : kStriding;
     }
-    return true;
   }
-  return false;
+  const double par = std::min(kGood, std::ranges::max(merits) - kNearly);
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    election.vote(id, axis, (merits[axis] - par) * terms);
 }
 
 }  // namespace
+
+std::optional<std::size_t> convolved_input(const Graph& graph, NodeId id) {
+  for (std::size_t input = 0; input < 2; ++input) {
+    const NodeId windows = graph.input(id, input);
+    if (graph.op(windows) != Op::view) continue;
+    const graph::View view = graph.view(windows);
+    const Dims shape = graph.shape(windows);
+    if (!view.overlapping_axis(shape)) continue;
+    const Dims labels =
+        graph.attributes(id).subspan(input == 0 ? 0 : graph.rank(graph.input(id, 0)));
+    std::array<std::int64_t, 2> kept_and_summed{1, 1};
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (slides(view, axis))
+        kept_and_summed[std::cmp_less(labels[axis], graph.rank(id)) ? 0 : 1] *= shape[axis];
+    }
+    if (kept_and_summed[0] > kept_and_summed[1]) return input;
+  }
+  return std::nullopt;
+}
 
 std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
                                                 std::span<const Location> parameters,
@@ -189,10 +231,13 @@ std::vector<std::uint8_t> choose_innermost_axes(const Graph& graph,
     switch (graph.op(id)) {
       case Op::parameter: vote_as_it_lies(id, parameters[graph.attribute(id)]); break;
       case Op::contract:
-        if (!vote_as_convolution(graph, id, lanes_of(id, target.wide_vector_bytes), election))
+        if (const std::optional<std::size_t> input = convolved_input(graph, id)) {
+          vote_as_convolution(graph, id, *input, lanes_of(id, target.wide_vector_bytes), election);
+        } else {
           vote_preferred(id);
+        }
         break;
-      case Op::reduce: vote_preferred(graph.input(id, 0)); break;
+      case Op::reduce: vote_preferred(reduces_windows(graph, id) ? id : graph.input(id, 0)); break;
       case Op::reshape:
         tie_reshaped(graph, graph.input(id, 0), id, election);
         tie_reshaped(graph, id, graph.input(id, 0), election);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,6 +23,10 @@ std::vector<std::uint8_t> choose_innermost_axes(const graph::Graph& graph,
                                                 std::span<const Location> parameters,
                                                 const Target& target,
                                                 std::span<const Location* const> outputs = {});
+
+/// If a contraction is of overlapping windows with a filter that is smaller than their count: which
+/// of its inputs is the windows.
+std::optional<std::size_t> convolved_input(const graph::Graph& graph, graph::NodeId id);
 
 /// Row-major, but for one axis moved innermost, with `gap` unused elements after each run of it.
 Strides strides_with_innermost(Dims shape, std::size_t innermost, std::int64_t gap = 0);

@@ -95,6 +95,10 @@ bool pack_windows(Call& call, std::size_t lane_axis, Builder& builder) {
   return has_packed;
 }
 
+bool is_windows(const Kernel& kernel, std::size_t operand) {
+  return Stretch(kernel, operand, kernel::kNoAxis).overlaps();
+}
+
 std::int64_t packed_elements(const Kernel& kernel, std::size_t operand, std::size_t innermost) {
   const Stretch stretch(kernel, operand, innermost);
   return std::min(stretch.count, stretch.touches) * kernel.axes[innermost].extent;

@@ -19,6 +19,9 @@ void pack(Call& call, std::size_t operand, std::size_t innermost, Builder& build
 /// lanes. Returns whether there are any.
 bool pack_windows(Call& call, std::size_t lane_axis, Builder& builder);
 
+/// Whether an operand shows elements more than once, other than along axes that it stays still on.
+bool is_windows(const kernel::Kernel& kernel, std::size_t operand);
+
 /// How many elements `pack` would copy.
 std::int64_t packed_elements(const kernel::Kernel& kernel, std::size_t operand,
                              std::size_t innermost);

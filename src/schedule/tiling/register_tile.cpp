@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <tuple>
 
 #include "schedule/tiling/packing.hpp"
 #include "schedule/tiling/workload.hpp"
@@ -18,7 +19,9 @@ constexpr double kPerCycle = 2;
 constexpr double kFmaLatency = 4;
 constexpr double kTileCycles = 8;
 constexpr double kGatherCycles = 7;
-constexpr double kTransposeCyclesPerElement = 0.8;
+/// To pack an element, if it moves alone and if it moves with its neighbours.
+constexpr double kLonePackingCycles = 0.8;
+constexpr double kPackingCycles = 0.4;
 constexpr double kLaunchCycles = 40;
 /// Each ragged edge is more code to generate, which must pay for itself.
 constexpr double kVariantCycles = 30;
@@ -36,11 +39,13 @@ int lines_per_load(const kernel::Access& access, std::size_t lane_axis, std::int
 /// The choices of tile for one choice of lanes.
 class Candidate {
  public:
+  /// The rows run `across`, if that is an axis.
   Candidate(const Kernel& kernel, const Workload& work, std::size_t lane_axis,
-            std::array<double, 2> repeats)
+            std::array<double, 2> repeats, Workload::Across across)
       : kernel_(kernel),
         repeats_(repeats),
         work_(work),
+        together_(across.count),
         operands_{kernel.axes_of(0), kernel.axes_of(1)},
         lines_per_load_{lines_per_load(kernel.accesses[0], lane_axis, work.lanes),
                         lines_per_load(kernel.accesses[1], lane_axis, work.lanes)} {
@@ -50,12 +55,15 @@ class Candidate {
     tile_ = {.lane_axis = lane_axis,
              .columns = gathers_ ? work.best_gather_axis() : lane_axis,
              .vector_bytes = work.vector_bytes};
-    tile_.rows = choose_rows();
+    tile_.rows = across.axis == kNoAxis ? choose_rows() : across.axis;
     columns_ = gathers_ ? extent_of(tile_.columns) : vectors;
     steps_ = work.terms;
     if (gathers_) steps_ *= static_cast<double>(vectors) / static_cast<double>(extent);
     epilogue_ = gathers_ ? kGatherCycles + work.point_cycles(tile_.columns, work.gathered)
                          : work.point_cycles(lane_axis, std::min(extent, work.lanes));
+    shuffled_epilogue_ =
+        together_ == 1 ? epilogue_
+                       : work.point_cycles(lane_axis, std::min(extent, work.lanes), across.axis);
   }
 
   /// Replaces `best` by any tile that costs less.
@@ -64,7 +72,8 @@ class Candidate {
     const double planes =
         work_.points / static_cast<double>(extent_of(tile_.columns) * extent_of(tile_.rows));
     const double results = planes * static_cast<double>(columns_ * extent_of(tile_.rows));
-    const double epilogue = gathers_ ? epilogue_ / static_cast<double>(work_.gathered) : epilogue_;
+    const double epilogue =
+        gathers_ ? epilogue_ / static_cast<double>(work_.gathered) : shuffled_epilogue_;
     if (packing + work_.with_width(results * (steps_ / kPerCycle + epilogue)) >= best.cycles)
       return;
     const auto accumulators =
@@ -89,13 +98,14 @@ class Candidate {
   }
 
   /// The longest other parallel axis, among those that share a load of the columns' operand if any
-  /// do.
+  /// do, or else a load of the other.
   std::size_t choose_rows() const {
     const auto merit = [&](std::size_t axis) {
       const bool shares = std::ranges::any_of(operands_, [&](AxisSet axes) {
         return has_axis(axes, tile_.columns) && !has_axis(axes, axis);
       });
-      return std::pair(shares, extent_of(axis));
+      const bool shares_any = !has_axis(operands_[0] & operands_[1], axis);
+      return std::tuple(shares, shares_any, extent_of(axis));
     };
     std::size_t rows = kNoAxis;
     for (std::size_t axis = 0; axis < work_.parallel_axes; ++axis) {
@@ -110,7 +120,9 @@ class Candidate {
       const std::int64_t stride = kernel_.accesses[operand].strides[tile_.lane_axis];
       if (stride == 0 || stride == 1) continue;
       const auto elements = static_cast<double>(packed_elements(kernel_, operand, tile_.lane_axis));
-      cycles += (kLaunchCycles + kTransposeCyclesPerElement * elements) / repeats_[operand];
+      const bool has_neighbours = std::ranges::count(kernel_.accesses[operand].strides, 1) > 0;
+      const double each = has_neighbours ? kPackingCycles : kLonePackingCycles;
+      cycles += (kLaunchCycles + each * elements) / repeats_[operand];
     }
     return cycles;
   }
@@ -126,8 +138,12 @@ class Candidate {
     const double step =
         std::max(kFmaLatency, static_cast<double>(std::max(width * height, loads)) / kPerCycle) +
         0.02 * static_cast<double>(loads);
-    const std::int64_t results = (gathers_ ? ceil_div(width, work_.gathered) : width) * height;
-    return kTileCycles + steps_ * step + static_cast<double>(results) * epilogue_;
+    const std::int64_t alone = height < together_ ? height : height % together_ == 1 ? 1 : 0;
+    const double column =
+        static_cast<double>(round_up(height - alone, together_)) * shuffled_epilogue_ +
+        static_cast<double>(alone) * epilogue_;
+    return kTileCycles + steps_ * step +
+           static_cast<double>(gathers_ ? ceil_div(width, work_.gathered) : width) * column;
   }
 
   double plane_cycles(std::int64_t width, std::int64_t height, double planes) const {
@@ -149,6 +165,8 @@ class Candidate {
   /// How many runs of the kernel share each operand's packing.
   std::array<double, 2> repeats_;
   const Workload& work_;
+  /// How many rows the epilogue moves together.
+  std::int64_t together_;
   std::array<AxisSet, 2> operands_;
   std::array<int, 2> lines_per_load_;
   RegisterTile tile_;
@@ -156,8 +174,9 @@ class Candidate {
   /// How many accumulators the columns would take in all.
   std::int64_t columns_;
   double steps_;
-  /// For each vector of results.
+  /// For each vector of results, if it moves alone and if it moves with its neighbours.
   double epilogue_;
+  double shuffled_epilogue_;
 };
 
 }  // namespace
@@ -167,7 +186,9 @@ RegisterTile choose_register_tile(const Call& call, const Builder& builder) {
   Workload work(call.kernel, builder.target());
   RegisterTile best{.cycles = std::numeric_limits<double>::infinity()};
   work.for_each_choice([&](std::size_t axis) {
-    Candidate(call.kernel, work, axis, repeats).improve(builder.target(), best);
+    if (const Workload::Across across = work.across(axis, kDot); across.axis != kNoAxis)
+      Candidate(call.kernel, work, axis, repeats, across).improve(builder.target(), best);
+    Candidate(call.kernel, work, axis, repeats, {}).improve(builder.target(), best);
   });
   return best;
 }

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <optional>
+#include <tuple>
 
 #include "schedule/loops/unroll.hpp"
 #include "schedule/tiling/blocking.hpp"
+#include "schedule/tiling/borders.hpp"
 #include "schedule/tiling/grid.hpp"
 #include "schedule/tiling/packing.hpp"
 #include "schedule/tiling/register_tile.hpp"
@@ -17,11 +20,16 @@ namespace {
 
 using kernel::Kernel;
 using kernel::Kind;
+using kernel::kNoAxis;
 
 /// For each halving of the lanes that a reduction has left.
 constexpr double kHorizontalCycles = 2;
 /// The core overlaps shorter chains of instructions by itself.
 constexpr int kLongChain = 16;
+constexpr std::int64_t kPageBytes = 4096;
+/// A short reduction is written out in full, up to so many instructions, if it is done this often.
+constexpr int kMostUnrolledCost = 64;
+constexpr double kLeastUnrolledPoints = 512;
 
 /// Returns the cycles that the kernel should then take.
 double choose_lanes(Kernel& kernel, Workload& work) {
@@ -30,10 +38,11 @@ double choose_lanes(Kernel& kernel, Workload& work) {
     const std::int64_t extent = kernel.axes[axis].extent;
     const double share =
         static_cast<double>(ceil_div(extent, work.lanes)) / static_cast<double>(extent);
-    const double point = work.point_cycles(axis, std::min(extent, work.lanes));
+    const std::size_t across = work.across(axis).axis;
+    const double point = work.point_cycles(axis, std::min(extent, work.lanes), across);
     const auto halvings = std::countr_zero(static_cast<std::uint64_t>(work.lanes));
     const double each =
-        work.terms * share * work.row_cycles(axis) +
+        work.terms * share * work.row_cycles(axis, across) +
         (kernel.axes[axis].reduced ? point + work.reductions * halvings * kHorizontalCycles
                                    : point * share);
     const double cycles = work.with_width(work.points * each);
@@ -69,11 +78,43 @@ std::int64_t give_tile(Kernel& kernel, std::size_t axis, std::int64_t limit, std
   return limit / tile;
 }
 
-/// Whether some access crosses a cache line for each lane, and runs on along another axis.
-bool transposes(const Kernel& kernel) {
-  return std::ranges::any_of(kernel.accesses, [&](const kernel::Access& access) {
-    return std::abs(access.strides[kernel.lane_axis]) * bytes_of(access.dtype) >= kCacheLine;
+/// An access that crosses a cache line for each lane, if there is one.
+std::optional<std::size_t> transposing_access(const Kernel& kernel) {
+  for (std::size_t at = 0; at < kernel.accesses.size(); ++at) {
+    const kernel::Access& access = kernel.accesses[at];
+    if (std::abs(access.strides[kernel.lane_axis]) * bytes_of(access.dtype) >= kCacheLine)
+      return at;
+  }
+  return std::nullopt;
+}
+
+/// Each lane of that access runs through memory for as long as it can, by the axes that move it
+/// less than the lanes do. Those go inside the lanes' loop, and the shortest steps last.
+void order_transposition(Call& call, std::size_t access) {
+  const Strides& strides = call.kernel.accesses[access].strides;
+  const std::size_t lane = call.kernel.lane_axis;
+  SmallVector<std::size_t, 8> order;
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) order.push_back(axis);
+  std::ranges::sort(order, {}, [&](std::size_t axis) {
+    const std::int64_t step = std::abs(strides[axis]);
+    const bool is_inside = step != 0 && step < std::abs(strides[lane]);
+    return std::tuple(is_inside, is_inside ? -step : 0, axis == lane, axis);
   });
+  call.reorder(order);
+  // Meanwhile a contiguous access takes a line from each of many rows. If those lie in different
+  // pages, the core follows only a few at a time.
+  constexpr std::int64_t kFollowedRows = 16;
+  const std::size_t last = strides.size() - 1;
+  const std::int64_t rows = call.kernel.axes[last].extent;
+  const auto is_far = [&](const kernel::Access& each) {
+    return each.strides[call.kernel.lane_axis] == 1 &&
+           each.strides[last] * bytes_of(each.dtype) >= kPageBytes;
+  };
+  if (rows <= kFollowedRows || rows % kFollowedRows != 0 || !is_far(call.kernel.accesses[0]))
+    return;
+  call.split(last, kFollowedRows);
+  call.move_axis(last, call.kernel.lane_axis);
+  call.kernel.accesses[0].lead_bytes = 4 * kCacheLine;
 }
 
 /// The core's own prefetchers lose a walk down the columns of a wide array, and with much
@@ -99,20 +140,29 @@ void tile_loops(Call& call, const Workload& work, const Target& target) {
   const std::size_t last = kernel.axes.size() - 1;
   const std::size_t last_parallel = work.parallel_axes - 1;
 
+  const auto [across, together] = work.across(lane);
+  if (across != kNoAxis) give_tile(kernel, across, together, work.lanes);
+  const auto leftover = [&, used = together](std::int64_t limit) { return ceil_div(limit, used); };
+
   if (work.reductions == 0) {
     // A transposition works on whole cache lines of both sides, so its lanes' loop goes outside.
-    const bool outside = last > 0 && transposes(kernel);
+    const std::optional<std::size_t> outside = last > 0 ? transposing_access(kernel) : std::nullopt;
     // A gather is slow to arrive, whatever else there is to do.
     const int cost = kernel.gathered_accesses() != 0 ? 0 : work.point_cost + 4;
-    give_tile(kernel, lane, outside ? 2 : side_by_side(cost, target), work.lanes);
-    call.move_axis(lane, outside ? last - 1 : last);
+    const std::int64_t line = ceil_div(kCacheLine, work.vector_bytes);
+    give_tile(kernel, lane, outside ? line : leftover(side_by_side(cost, target)), work.lanes);
+    outside ? order_transposition(call, *outside) : call.move_axis(lane, last);
     return;
   }
   std::int64_t limit = side_by_side(work.row_cost / work.reductions, target);
   if (!kernel.axes[lane].reduced) {
-    limit = give_tile(kernel, lane, limit, work.lanes);
-    give_tile(kernel, last, limit, work.lanes);
+    limit = give_tile(kernel, lane, leftover(limit), work.lanes);
+    const bool is_unrolled = work.points >= kLeastUnrolledPoints &&
+                             unroll_windows(kernel, kMostUnrolledCost / (work.row_cost + 2));
+    if (!is_unrolled) give_tile(kernel, last, limit, work.lanes);
     call.move_axis(lane, last_parallel);
+    if (is_unrolled && last_parallel > 0 && across == kNoAxis)
+      give_tile(kernel, last_parallel - 1, limit, work.lanes);
     prefetch_columns(kernel, target);
     return;
   }
@@ -144,6 +194,7 @@ bool is_contraction(const Kernel& kernel) {
 void tile_and_launch(Call call, Builder& builder) {
   const Target& target = builder.target();
   if (target.gpu != nullptr) {
+    call.borders.clear();
     launch_on_grid(std::move(call), builder);
     return;
   }
@@ -165,8 +216,9 @@ void tile_and_launch(Call call, Builder& builder) {
       call.normalize();
       tile = choose_register_tile(call, builder);
     }
-    launch_in_blocks(std::move(call), tile, builder);
+    launch_within_borders(std::move(call), tile, builder);
   } else {
+    call.borders.clear();
     const double cycles = choose_lanes(call.kernel, work);
     tile_loops(call, work, target);
     share_among_threads(std::move(call), cycles, 0, builder,

@@ -19,8 +19,8 @@ constexpr double kWideSlowdown = 1.2;
 constexpr double kWideCycles = 32;
 /// The ragged end of an array that is both read and written moves in many pieces.
 constexpr double kRewrittenEndCycles = 6;
-/// Horizontal sums work within this many bytes.
-constexpr std::int64_t kGatherBytes = 16;
+/// The shuffles that put a strided vector together take as long as so many moves.
+constexpr std::int64_t kShuffleMoves = 1;
 
 }  // namespace
 
@@ -49,7 +49,7 @@ Workload::Workload(const kernel::Kernel& kernel, const Target& target)
     }
     can_gather = can_gather && instruction.pass == 0;
     if (!instruction.reduces()) continue;
-    const std::int64_t fit = std::min(kGatherBytes / bytes_of(instruction.dtype), lanes);
+    const std::int64_t fit = std::min(kernel::kPartBytes / bytes_of(instruction.dtype), lanes);
     can_gather = can_gather && instruction.fn == graph::Fn::add && is_floating(instruction.dtype) &&
                  (reductions == 0 || gathered == fit);
     gathered = fit;
@@ -62,7 +62,20 @@ double Workload::with_width(double cycles) const {
   return is_wide() ? kWideSlowdown * cycles + kWideCycles : cycles;
 }
 
-double Workload::cycles(bool rows, std::size_t lane_axis, std::int64_t used_lanes) const {
+Workload::Across Workload::across(std::size_t lane_axis, std::size_t skipped) const {
+  if (kernel_.axes[lane_axis].reduced) return {};
+  // Stores come last, and gain the most.
+  for (std::size_t at = kernel_.accesses.size(); at-- > skipped;) {
+    for (std::size_t axis = 0; axis < parallel_axes; ++axis) {
+      const std::int64_t count = kernel_.accesses[at].moved_together(lane_axis, axis);
+      if (count > 1 && kernel_.axes[axis].extent >= count) return {axis, count};
+    }
+  }
+  return {};
+}
+
+double Workload::cycles(bool rows, std::size_t lane_axis, std::int64_t used_lanes,
+                        std::size_t across) const {
   const std::int64_t extent = kernel_.axes[lane_axis].extent;
   const double ragged = is_wide() && extent % lanes != 0
                             ? kRewrittenEndCycles / static_cast<double>(ceil_div(extent, lanes))
@@ -70,14 +83,22 @@ double Workload::cycles(bool rows, std::size_t lane_axis, std::int64_t used_lane
   double total = (rows ? row_cost : point_cost) / kInstructionsPerCycle;
   for (std::size_t at = 0; at < kernel_.accesses.size(); ++at) {
     if (has_axis(row_accesses_, at) != rows) continue;
-    const std::int64_t stride = kernel_.accesses[at].strides[lane_axis];
-    const double once = has_axis(stored_accesses_, at) ? 1 : 0.6;
+    const kernel::Access& access = kernel_.accesses[at];
+    const std::int64_t stride = access.strides[lane_axis];
+    const std::int64_t size = bytes_of(access.dtype);
+    const bool is_stored = has_axis(stored_accesses_, at);
     // Beyond the nearest cache, time goes by the bytes moved.
-    const std::int64_t moves = stride == 0 ? 1 : vector_bytes / target_.vector_bytes;
-    const std::int64_t lane_cost =
-        std::abs(stride) * bytes_of(kernel_.accesses[at].dtype) >= kCrowdingBytes ? 2 : 1;
-    total +=
-        once * static_cast<double>(stride == 0 || stride == 1 ? moves : lane_cost * used_lanes);
+    std::int64_t moves = stride == 0 ? 1 : vector_bytes / target_.vector_bytes;
+    if (stride == 2 && size >= 4 && !is_stored && used_lanes * size >= kernel::kPartBytes) {
+      moves = 2 * moves + kShuffleMoves;
+    } else if (stride != 0 && stride != 1) {
+      const bool shuffles =
+          across != kernel::kNoAxis && access.moved_together(lane_axis, across) > 1;
+      moves =
+          shuffles ? ceil_div(used_lanes * size, kernel::kPartBytes) + kShuffleMoves : used_lanes;
+      if (std::abs(stride) * size >= kCrowdingBytes) moves *= 2;
+    }
+    total += (is_stored ? 1 : 0.6) * static_cast<double>(moves);
     if (has_axis(rewritten_accesses_, at)) total += ragged;
   }
   return total;

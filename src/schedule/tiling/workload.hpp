@@ -32,11 +32,22 @@ class Workload {
   double with_width(double cycles) const;
 
   /// The cost of one vector's worth of row values, or of point values, with the lanes along an
-  /// axis.
-  double row_cycles(std::size_t lane_axis) const { return cycles(true, lane_axis, lanes); }
-  double point_cycles(std::size_t lane_axis, std::int64_t used_lanes) const {
-    return cycles(false, lane_axis, used_lanes);
+  /// axis, and perhaps a tile `across` them.
+  double row_cycles(std::size_t lane_axis, std::size_t across = kernel::kNoAxis) const {
+    return cycles(true, lane_axis, lanes, across);
   }
+  double point_cycles(std::size_t lane_axis, std::int64_t used_lanes,
+                      std::size_t across = kernel::kNoAxis) const {
+    return cycles(false, lane_axis, used_lanes, across);
+  }
+
+  /// A parallel axis, if there is any, on which a tile of `count` lets a strided access move
+  /// several vectors together. The first `skipped` accesses play no part.
+  struct Across {
+    std::size_t axis = kernel::kNoAxis;
+    std::int64_t count = 1;
+  };
+  Across across(std::size_t lane_axis, std::size_t skipped = 0) const;
 
   /// The parallel axis that neighbouring sums are best gathered along.
   std::size_t best_gather_axis() const;
@@ -56,7 +67,8 @@ class Workload {
 
  private:
   bool is_wide() const { return vector_bytes > target_.vector_bytes; }
-  double cycles(bool rows, std::size_t lane_axis, std::int64_t used_lanes) const;
+  double cycles(bool rows, std::size_t lane_axis, std::int64_t used_lanes,
+                std::size_t across) const;
 
   const kernel::Kernel& kernel_;
   const Target& target_;

@@ -69,24 +69,15 @@ Xbyak::RegExp Transfer::element(int lane) {
     out_.mov(r11, qword[index]);
     return rax + r11 * static_cast<int>(size_);
   }
+  const int steps = instruction_.is_in_parts ? lane / part_ : lane;
   return assembler_.frame.address(instruction_.cursor,
-                                  instruction_.offset + lane * instruction_.stride);
+                                  instruction_.offset + steps * instruction_.stride);
 }
 
 bool Transfer::alternates() const {
   // Outside a loop, the elements may have only just been stored, which would stall wide moves.
   return instruction_.op != VectorOp::gather && size_ >= 4 && instruction_.stride == 2 * size_ &&
-         fills_a_register(instruction_) && !assembler_.code.loops.empty() &&
-         !assembler_.code.is_rewritten(instruction_.cursor);
-}
-
-// The first half are the even ones of one vector, and the rest the odd ones of another.
-void Transfer::load_alternate(int reg, int first, int count) {
-  const Ymm to = sized(reg, static_cast<std::size_t>(count * size_));
-  out_.vmovups(to, ptr[element(first)]);
-  const Xbyak::Address later = ptr[element(first + count / 2) - static_cast<std::size_t>(size_)];
-  size_ == 8 ? out_.vshufpd(to, to, later, 0b1010) : out_.vshufps(to, to, later, 0xd8);
-  if (to.isYMM()) out_.vpermpd(to, to, 0xd8);
+         !assembler_.code.loops.empty() && !assembler_.code.is_rewritten(instruction_.cursor);
 }
 
 void Transfer::store_alternate(int reg) {
@@ -132,14 +123,30 @@ void Transfer::load_at_once(const Xmm& to) {
   }
 }
 
+// The second half is read from one element early, so that it ends with the last one wanted.
+void Transfer::load_alternate(const Xmm& to, int first) {
+  constexpr std::uint8_t kEvenThenOdd = 0b11'01'10'00;
+  out_.vmovups(to, ptr[element(first)]);
+  const int half = static_cast<int>(to.getBit()) / 128 * part_ / 2;
+  const Xbyak::Address later = ptr[element(first + half) - static_cast<std::size_t>(size_)];
+  size_ == 8 ? out_.vshufpd(to, to, later, 0b1010'1010) : out_.vshufps(to, to, later, kEvenThenOdd);
+  if (to.isXMM()) return;
+  const Ymm whole = sized(to.getIdx(), to.getBit() / 8);
+  out_.vpermpd(whole, whole, kEvenThenOdd);
+  if (to.isZMM()) out_.vshuff32x4(whole, whole, whole, kEvenThenOdd);
+}
+
 void Transfer::load_part(const Xmm& to, int first) {
   const int count = std::min(instruction_.count - first, part_);
   int done = 1;
   if (size_ < 4) {
     load_narrow_integer(first);
     out_.vmovd(to, eax);
-  } else if (is_contiguous_ && count == part_) {
+  } else if ((is_contiguous_ || instruction_.is_in_parts) && count == part_) {
     out_.vmovups(to, ptr[element(first)]);
+    done = count;
+  } else if (alternates() && count == part_) {
+    load_alternate(to, first);
     done = count;
   } else if (size_ == 8 || (is_contiguous_ && count >= 2)) {
     out_.vmovsd(to, ptr[element(first)]);
@@ -172,30 +179,31 @@ void Transfer::load() {
     load_at_once(*mask == k0 ? covering(to) : covering(to) | *mask | T_z);
     return;
   }
-  if (alternates()) {
-    const int count = std::min<int>(instruction_.count, 2 * part_);
-    load_alternate(to, 0, count);
-    if (count == instruction_.count) return;
-    const int upper = assembler_.registers.scratch();
-    load_alternate(upper, count, count);
-    out_.vinsertf64x4(Xbyak::Zmm(to), Xbyak::Zmm(to), Ymm(upper), 1);
-    return;
-  }
-  load_part(Xmm(to), 0);
-  if (instruction_.count <= part_) return;
-  const Xmm part(assembler_.registers.scratch());
+  const auto done = static_cast<std::uint8_t>(alternates() && instruction_.count >= 2 * part_
+                                                  ? std::bit_floor(instruction_.count) / part_
+                                                  : 1);
+  done > 1 ? load_alternate(sized(to, std::size_t{16} * done), 0) : load_part(Xmm(to), 0);
+  if (instruction_.count <= done * part_) return;
   const Ymm whole = covering(to);
-  for (std::uint8_t at = 1; at * part_ < instruction_.count; ++at) {
-    load_part(part, at * part_);
-    assembler_.has_avx512() ? out_.vinsertf32x4(whole, whole, part, at)
-                            : out_.vinsertf128(whole, whole, part, at);
+  const auto insert = [&](const Xbyak::Operand& source, std::uint8_t at) {
+    assembler_.has_avx512() ? out_.vinsertf32x4(whole, whole, source, at)
+                            : out_.vinsertf128(whole, whole, source, at);
+  };
+  const Xmm part(assembler_.registers.scratch());
+  for (std::uint8_t at = done; at * part_ < instruction_.count; ++at) {
+    if (instruction_.is_in_parts) {
+      insert(ptr[element(at * part_)], at);
+    } else {
+      load_part(part, at * part_);
+      insert(part, at);
+    }
   }
 }
 
 void Transfer::store_part(const Xmm& from, int first) {
   const int count = std::min(instruction_.count - first, part_);
   int done = 0;
-  if (size_ >= 4 && is_contiguous_ && count == part_) {
+  if (size_ >= 4 && (is_contiguous_ || instruction_.is_in_parts) && count == part_) {
     out_.vmovups(ptr[element(first)], from);
     done = count;
   } else if (size_ == 8 || (size_ == 4 && is_contiguous_ && count >= 2)) {
@@ -249,7 +257,8 @@ void Transfer::store() {
     must_pack ? store_packed(covering(from)) : store_at_once(covering(from), *mask);
     return;
   }
-  if (alternates() && assembler_.has_avx512() && live_bytes(instruction_) <= 32) {
+  if (alternates() && assembler_.has_avx512() && fills_a_register(instruction_) &&
+      live_bytes(instruction_) <= 32) {
     store_alternate(from);
     return;
   }

@@ -31,9 +31,10 @@ class Transfer {
   /// As much of a register as holds the lanes.
   Xbyak::Ymm covering(int reg) const;
 
-  /// Whether it is every second element, as the parts of complex numbers are, and fills a register.
+  /// Whether it is every second element, as the parts of complex numbers are.
   bool alternates() const;
-  void load_alternate(int reg, int first, int count);
+  /// Fills the register with every other element from lane `first` on.
+  void load_alternate(const Xbyak::Xmm& to, int first);
   void store_alternate(int reg);
 
   void load_narrow_integer(int lane);
