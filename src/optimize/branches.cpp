@@ -9,6 +9,7 @@
 #include "graph/rebuilder.hpp"
 #include "graph/slices.hpp"
 #include "optimize/prune.hpp"
+#include "optimize/ranges.hpp"
 
 namespace jiffy::optimize {
 namespace {
@@ -41,18 +42,16 @@ NodeId operand_beside(const Graph& graph, NodeId id, graph::Fn fn, std::size_t n
                                                                              : kNoNode;
 }
 
-/// Whether exactly one guard holds: they are a predicate and its negation, or they compare a
-/// clamped index with each of its values.
-bool is_one_choice(const Graph& graph, std::span<const NodeId> guards) {
+/// Whether exactly one guard holds: they are a predicate and its negation, or they compare an index
+/// with each value in its range.
+bool is_one_choice(const Graph& graph, Ranges& ranges, std::span<const NodeId> guards) {
   using graph::Fn;
   const NodeId last = guards.back();
   if (graph.op(last) == Op::map && graph.fn(last) == Fn::bit_not) {
     return guards.size() == 2 && graph.input(last, 0) == guards[0];
   }
   const NodeId index = operand_beside(graph, last, Fn::equal, guards.size() - 1);
-  const NodeId raised = operand_beside(graph, index, Fn::minimum, guards.size() - 1);
-  if (operand_beside(graph, raised, Fn::maximum, 0) == kNoNode || !is_integer(graph.dtype(index)))
-    return false;
+  if (index == kNoNode || !ranges.of(index).is_below(std::ssize(guards))) return false;
   for (std::size_t at = 0; at < guards.size(); ++at) {
     if (operand_beside(graph, guards[at], Fn::equal, at) != index) return false;
   }
@@ -72,7 +71,8 @@ Graph with_stand_ins(const Graph& graph, const std::map<NodeId, NodeId>& stand_i
 
 class BranchCarrier {
  public:
-  explicit BranchCarrier(const Graph& graph) : in_(graph), uses_(graph::count_uses(graph)) {
+  explicit BranchCarrier(const Graph& graph)
+      : in_(graph), ranges_(graph), uses_(graph::count_uses(graph)) {
     for (NodeId id = 0; id < graph.size(); ++id) {
       if (graph.op(id) != Op::scan) continue;
       Loop& loop = loops_[id];
@@ -158,7 +158,7 @@ class BranchCarrier {
       carry = in_.attribute(given);
     }
     std::ranges::reverse(guards);
-    if (!is_one_choice(in_, guards)) return;
+    if (!is_one_choice(in_, ranges_, guards)) return;
     const auto [first, position] = chain.back();
     for (const auto& [id, at] : chain) {
       const NodeId array = source_of(id, at);
@@ -170,6 +170,7 @@ class BranchCarrier {
   }
 
   const Graph& in_;
+  Ranges ranges_;
   std::vector<int> uses_;
   std::map<NodeId, Loop> loops_;
 };

@@ -30,7 +30,45 @@ Range either(const Range& a, const Range& b) {
   return {std::min(a.least, b.least), std::max(a.most, b.most)};
 }
 
+/// Whatever its inputs are.
+bool fails_itself(const graph::Graph& graph, NodeId id) {
+  const Op op = graph.op(id);
+  if (op == Op::gather || op == Op::scatter) return !graph.lookup(id).is_proved;
+  if (op != Op::scan) return op == Op::check;
+  const graph::Graph& body = graph.body(id);
+  for (NodeId inner = 0; inner < body.size(); ++inner) {
+    if (fails_itself(body, inner)) return true;
+  }
+  return false;
+}
+
 }  // namespace
+
+Range Range::after_steps(std::int64_t step, std::int64_t count) const {
+  const __int128_t distance = __int128_t{step} * std::max<std::int64_t>(count, 0);
+  return spanning({least, most, least + distance, most + distance});
+}
+
+std::optional<std::int64_t> counter_step(const graph::Graph& body, std::size_t carry) {
+  const NodeId next = body.outputs[carry];
+  if (body.op(next) != Op::map || body.fn(next) != Fn::add ||
+      !is_signed_integer(body.dtype(next)) || body.input(next, 0) != body.parameters()[carry] ||
+      body.op(body.input(next, 1)) != Op::constant) {
+    return std::nullopt;
+  }
+  return body.attributes(body.input(next, 1))[0];
+}
+
+bool Ranges::can_fail(NodeId id) {
+  if (graph_.op(id) == Op::constant) return false;
+  while (can_fail_.size() <= id) {
+    const auto next = static_cast<NodeId>(can_fail_.size());
+    const auto is_known_to = [&](NodeId input) -> bool { return can_fail_[input]; };
+    can_fail_.push_back(std::ranges::any_of(graph_.inputs(next), is_known_to) ||
+                        fails_itself(graph_, next));
+  }
+  return can_fail_[id];
+}
 
 Range Ranges::of(NodeId id) {
   while (known_.size() <= id) {
