@@ -108,6 +108,7 @@ Tensors batch_as_columns(const Composite& solver, Arguments arguments,
 
 Tensor guarded(const Tensor& x, const Tensor& is_good, OnFailure on_failure, const char* operation,
                const char* cause) {
+  if (on_failure == OnFailure::unchecked) return x;
   // A product, unlike a choice, makes the derivatives NaN too.
   if (on_failure == OnFailure::nan)
     return x * where(as_column(is_good), ones({}, real_dtype(x.dtype())), NAN);

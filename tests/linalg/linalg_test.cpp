@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "jiffy/jiffy.hpp"
+#include "jiffy/linalg/reflections.hpp"
 #include "support/backends.hpp"
 #include "support/expect.hpp"
 
@@ -20,6 +21,27 @@ TEST_P(Linalg, TheGradientOfDetIsRightAtASingularMatrix) {
   EXPECT_HOLDS(grad(linalg::det)(two_by_two(1, 3, 2, 6)), {6, -2, -3, 1});
   const Tensor singular = diag(asarray<double>({2, 3, 0, 5}));
   EXPECT_HOLDS(linalg::diagonal(grad(linalg::det)(singular)), {0, 0, 30, 0});
+}
+
+TEST_P(Linalg, TheCholeskyFactorOfOneComplexElementIsComplex) {
+  EXPECT_EQ(linalg::cholesky(full({1, 1}, 4, complex64)).dtype(), complex64);
+}
+
+TEST_P(Linalg, AnUncheckedSolveKeepsWhatDoesNotDependOnAZeroPivot) {
+  const Tensor x = linalg::solve_triangular(two_by_two(0, 1, 0, 2), asarray<double>({3, 4}),
+                                            {.on_failure = linalg::OnFailure::unchecked});
+  EXPECT_HOLDS(x, {INFINITY, 2});
+}
+
+TEST_P(Linalg, PackedReflectionsAreLapacksAndGiveTheMatrixBack) {
+  const Tensor a = two_by_two(3, 1, 4, 2);
+  const linalg::QrFactors factors = linalg::qr_factor(a);
+  const auto is_near = [](const Tensor& x, const Tensor& y) { return allclose(x, y).item<bool>(); };
+  EXPECT_TRUE(is_near(factors.qr, two_by_two(-5, -2.2, 0.5, 0.4)));
+  EXPECT_TRUE(is_near(factors.tau, asarray<double>({1.6, 0})));
+  EXPECT_TRUE(is_near(linalg::qr_multiply(factors, triu(factors.qr)), a));
+  EXPECT_TRUE(is_near(linalg::qr_multiply(factors, a, true), triu(factors.qr)));
+  EXPECT_ERROR(linalg::qr_multiply(factors, ones({3, 2}, float64)), "qr_multiply", "[3, 2]");
 }
 
 TEST_P(Linalg, RepeatedEigenvaluesHaveAGradient) {

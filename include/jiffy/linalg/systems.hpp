@@ -13,7 +13,9 @@ namespace jiffy::linalg {
 
 /// What a matrix that is singular, or not positive definite, gives: an error when the work runs, or
 /// NaN throughout its own result and derivatives. Singular means that a pivot is exactly zero.
-enum class OnFailure : std::uint8_t { error, nan };
+/// With `unchecked`, as in BLAS, the infinities and NaN that arise go only where arithmetic takes
+/// them.
+enum class OnFailure : std::uint8_t { error, nan, unchecked };
 
 /// Which matrix a system has: `a`, its transpose, or its conjugate transpose.
 enum class Transpose : std::uint8_t { none, plain, conjugate };

@@ -7,9 +7,6 @@
 namespace jiffy::linalg {
 namespace {
 
-/// A group's loop works on arrays of one shape, so longer groups waste more, but compile less.
-constexpr std::int64_t kGroupSize = 32;
-
 struct Reflection {
   Tensor v;
   Tensor tau;

@@ -9,6 +9,9 @@
 
 namespace jiffy::linalg {
 
+/// A group's loop works on arrays of one shape, so longer groups waste more, but compile less.
+inline constexpr std::int64_t kGroupSize = 32;
+
 /// A unitary matrix, as a product of reflections.
 struct Reflections {
   /// Some neighbouring ones, which leave the rows before `start` alone.

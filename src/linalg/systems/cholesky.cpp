@@ -42,7 +42,7 @@ Tensor factor_elements(const Tensor& a, OnFailure on_failure) {
     l[i][i] = sqrt(l[i][i]);
     l[i].resize(l.size(), zeros(l[i][i].shape(), a.dtype()));
   }
-  return unless_indefinite(matrix_of(l), l.back().back(), on_failure);
+  return unless_indefinite(astype(matrix_of(l), a.dtype()), l.back().back(), on_failure);
 }
 
 Tensor factor_by_blocks(const Tensor& a, OnFailure on_failure) {
