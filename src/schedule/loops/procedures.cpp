@@ -49,21 +49,34 @@ struct Survey {
   std::vector<std::pair<std::size_t, std::size_t>> spans;
 };
 
-/// Whether a step may write to each of its uses, one bit each.
-AxisSet written_uses(const Program& program, const Step& step) {
-  if (const auto* launch = std::get_if<Launch>(&step)) {
-    AxisSet stored = 0;
-    for (const kernel::Instruction& each : program.kernels[launch->kernel].body) {
-      if (each.kind == kernel::Kind::store) stored |= axis_bit(each.literal);
+/// Which of its uses a step may write to.
+class WrittenUses {
+ public:
+  WrittenUses(const Program& program, const Step& step) {
+    if (const auto* launch = std::get_if<Launch>(&step)) {
+      for (const kernel::Instruction& each : program.kernels[launch->kernel].body) {
+        if (each.kind == kernel::Kind::store) some_ |= axis_bit(each.literal);
+      }
+    } else if (const auto* shuffle = std::get_if<Shuffle>(&step)) {
+      some_ = axis_bit(shuffle->combine ? 0 : 1);
+    } else if (const auto* observe = std::get_if<Observe>(&step)) {
+      all_from_ = observe->arrays.size() - observe->results;
+    } else if (std::holds_alternative<Loop>(step)) {
+      some_ = axis_bit(0);
+    } else if (std::holds_alternative<Sort>(step)) {
+      all_from_ = 0;
     }
-    return stored;
   }
-  if (const auto* shuffle = std::get_if<Shuffle>(&step)) return axis_bit(shuffle->combine ? 0 : 1);
-  if (std::holds_alternative<Loop>(step)) return axis_bit(0);
-  if (const auto* observe = std::get_if<Observe>(&step))
-    return all_axes(observe->results) << (observe->arrays.size() - observe->results);
-  return std::holds_alternative<Locate>(step) ? 0 : ~AxisSet{0};
-}
+
+  bool has(std::size_t use) const {
+    return use >= all_from_ || (some_ != 0 && has_axis(some_, use));
+  }
+
+ private:
+  AxisSet some_ = 0;
+  /// A routine may have more arrays than a set has room for.
+  std::size_t all_from_ = SIZE_MAX;
+};
 
 /// Whether a procedure does the step itself, and reaches this one of its uses at a fixed place.
 bool reaches_directly(const Program& program, const Step& step, std::size_t use) {
@@ -86,7 +99,7 @@ std::unordered_map<std::size_t, BufferUses> find_uses(const Program& program, co
     if (const auto* loop = std::get_if<Loop>(&step); loop != nullptr && is_the_runners(*loop)) {
       delegated_until = std::max(delegated_until, at + loop->length + 1);
     }
-    const AxisSet written = written_uses(program, step);
+    const WrittenUses written(program, step);
     for (std::size_t position = 0; const auto& [address, buffer] : program.uses[at]) {
       BufferUses& uses = found[buffer];
       std::tie(uses.first, uses.last) = survey.spans[buffer];
@@ -94,7 +107,7 @@ std::unordered_map<std::size_t, BufferUses> find_uses(const Program& program, co
       uses.needs_memory = uses.needs_memory || at < delegated_until ||
                           survey.is_located[address.slot] ||
                           !reaches_directly(program, step, position);
-      if (written != 0 && has_axis(written, position)) uses.writes.push_back(at);
+      if (written.has(position)) uses.writes.push_back(at);
       ++position;
     }
   }
@@ -154,7 +167,7 @@ class ProcedureWriter {
 
   void write_call(std::size_t first, Op op) {
     for (std::size_t at = first; at <= last_step_of(program_, first); ++at) {
-      const AxisSet written = written_uses(program_, program_.steps[at]);
+      const WrittenUses written(program_, program_.steps[at]);
       for (std::size_t position = 0; const auto& [address, buffer] : program_.uses[at]) {
         if (const auto known = located_.find(address.slot); known != located_.end()) {
           builder_.effect({.op = Op::publish,
@@ -162,7 +175,7 @@ class ProcedureWriter {
                            .literal = address.slot,
                            .offset = known->second.offset});
         }
-        if (written != 0 && has_axis(written, position++)) cells_.forget(buffer);
+        if (written.has(position++)) cells_.forget(buffer);
       }
     }
     builder_.effect({.op = op, .step = first});
