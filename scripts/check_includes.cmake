@@ -73,7 +73,7 @@ foreach(file IN LISTS files)
   check_library_file(${file})
 endforeach()
 
-foreach(front_end IN LISTS JIFFY_FRONT_ENDS)
+foreach(front_end IN LISTS JIFFY_FRONT_ENDS ITEMS pjrt)
   file(GLOB_RECURSE files RELATIVE ${root} ${root}/${front_end}/*.[ch]pp)
   foreach(file IN LISTS files)
     check_front_end_file(${file})

@@ -1,0 +1,3 @@
+from collections.abc import Mapping
+
+def connect(callbacks: Mapping[int, object], main_thread: int | None) -> object: ...
