@@ -47,7 +47,8 @@ Tensors large_arguments(const Row& row, Random& random) {
       Tensors arguments = arguments_for(row, scale);
       const auto is_large = [](const Tensor& x) { return x.size() > 200'000; };
       if (least_seconds([&] { eval(row(arguments, dtype_for(row))); }, 0) > 50e-6 ||
-          std::ranges::any_of(arguments, is_large)) {
+          std::ranges::any_of(arguments, is_large) ||
+          std::ranges::any_of(row(arguments, dtype_for(row)), is_large)) {
         return arguments;
       }
     } catch (const Error&) {

@@ -5,6 +5,7 @@ Python and the peer of its gradient, wherever it still runs. A row that needs on
 slow functions has no peer, and is left out.
 """
 
+import functools
 import json
 import subprocess
 import tempfile
@@ -22,9 +23,12 @@ from contenders import leaves
 
 def as_function(row: dict[str, Any], library: Any, count: int) -> Callable[..., Any]:
     names = {"np": library, "dtype": np.dtype(row["dtype"]), "dtype_name": row["dtype"]}
-    function: Callable[..., Any] = eval(
-        f"lambda {','.join('abcd'[:count])}: ({row['numpy']})", names
-    )
+    expression = row["numpy"]
+    if library is np and count > 2:
+        # Otherwise NumPy takes all the operands in one nest of loops.
+        names["einsum"] = functools.partial(np.einsum, optimize=True)
+        expression = expression.replace("np.einsum", "einsum")
+    function: Callable[..., Any] = eval(f"lambda {','.join('abcd'[:count])}: ({expression})", names)
     return function
 
 

@@ -13,7 +13,7 @@ class Linearizer {
  public:
   /// Finds the nodes that the roots depend on, without passing any that is not `interior`.
   template <class Roots, class Interior>
-  Linearizer(const Roots& roots, const Interior& interior) : epoch_(++last_epoch) {
+  Linearizer(const Roots& roots, const Interior& interior) {
     SmallVector<Found, 128> found;
     const auto meet = [&](Node& node) {
       if (has_met(node)) return;
@@ -56,7 +56,7 @@ class Linearizer {
 
   static constinit inline std::uint64_t last_epoch = 0;
 
-  std::uint64_t epoch_;
+  std::uint64_t epoch_ = ++last_epoch;
   SmallVector<Node*, 128> met_;
   std::size_t boundary_count_ = 0;
 };
