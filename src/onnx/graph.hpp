@@ -78,14 +78,14 @@ struct Node {
   const Operator* op = nullptr;
   std::int64_t opset = 0;
   /// For errors.
-  std::string name = {};
-  std::vector<Operand> inputs = {};
+  std::string name;
+  std::vector<Operand> inputs;
   /// One that nothing reads is absent.
-  std::vector<Operand> outputs = {};
-  std::vector<Attribute> attributes = {};
-  std::vector<Graph> bodies = {};
+  std::vector<Operand> outputs;
+  std::vector<Attribute> attributes;
+  std::vector<Graph> bodies;
   /// The values that no later node reads.
-  std::vector<std::size_t> last_reads = {};
+  std::vector<std::size_t> last_reads;
 };
 
 /// Its values are numbered from `first` up to `end`, and its inputs come first. A lower number

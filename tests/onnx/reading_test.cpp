@@ -118,6 +118,12 @@ TEST(OnnxReading, ExternalDataComesOnlyFromWithinTheModelsFolder) {
   EXPECT_ERROR(loaded(external("data/w.bin")), "load the model from its path");
 }
 
+TEST(OnnxReading, TensorsCannotRepeatTheirBytesWithoutEnd) {
+  Fields graph = initializer("w", zeros({1 << 18})) + outputs("w");
+  for (int copy = 0; copy < 10'000; ++copy) graph += node("Identity", "w", std::to_string(copy));
+  EXPECT_ERROR(loaded(model(graph) + field(2, "pytorch")), "times the bytes that are stored");
+}
+
 TEST(OnnxReading, ADownloadCacheMayLinkBothFilesIntoOneOtherFolder) {
   const Scratch scratch;
   std::filesystem::create_directories(scratch.path("blobs"));

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <utility>
 
 #include "jiffy/everyday/selection.hpp"
 #include "jiffy/everyday/sets.hpp"
@@ -106,7 +106,7 @@ Tensor unsuppressed_boxes(const Call& call) {
     };
     Integers order = axes_between(0, shape[2]);
     std::erase_if(order, [&](std::int64_t box) { return !(score_of(box) > least_score); });
-    std::ranges::stable_sort(order, std::greater(), score_of);
+    std::ranges::sort(order, {}, [&](std::int64_t box) { return std::pair(-score_of(box), box); });
     std::vector<Rectangle> kept;
     for (const std::int64_t box : order) {
       if (static_cast<double>(kept.size()) >= most) break;

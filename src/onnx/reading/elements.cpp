@@ -27,12 +27,6 @@ std::uint64_t bytes_for(const Integers& extents, DType dtype) {
   return static_cast<std::uint64_t>(bytes);
 }
 
-void check_byte_count(const TensorMessage& message, DType dtype, std::uint64_t found) {
-  const std::uint64_t needed = bytes_for(message.extents, dtype);
-  if (found == needed) return;
-  reject("{}{} needs {} bytes, but it has {}", to_string(dtype), message.extents, needed, found);
-}
-
 bool is_within(const fs::path& file, const fs::path& folder) {
   return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
 }
@@ -67,31 +61,9 @@ std::optional<std::uint64_t> external_number(const Properties& external, std::st
   return number;
 }
 
-Tensor read_external(const TensorMessage& message, DType dtype,
-                     const std::optional<std::string>& model) {
-  const auto location = message.external.find("location");
-  if (location == message.external.end()) reject("its data is external, but has no location");
-  if (!model) {
-    reject("its data is in the file {}; load the model from its path", io::quote(location->second));
-  }
-  const io::InputFile file(external_file(location->second, *model));
-  const std::uint64_t offset = external_number(message.external, "offset").value_or(0);
-  const std::uint64_t length =
-      external_number(message.external, "length").value_or(bytes_for(message.extents, dtype));
-  check_byte_count(message, dtype, length);
-  if (offset > file.size() || length > file.size() - offset) {
-    reject("its {} bytes at {} run past the end of {}, which has {}", length, offset,
-           io::quote(location->second), file.size());
-  }
-  return detail::write_bytes(message.extents, dtype,
-                             [&](std::span<std::byte> bytes) { file.read_at(offset, bytes); });
-}
-
 /// An integer's low bytes are the element. That goes for the bits of a half type too.
 Tensor from_integers(const TensorMessage& message, DType dtype) {
   const std::size_t size = size_of(dtype);
-  if (is_inexact(dtype) && size > 2) reject("it is {}, but holds integers", to_string(dtype));
-  check_byte_count(message, dtype, message.integers.size() * size);
   return detail::write_bytes(message.extents, dtype, [&](std::span<std::byte> bytes) {
     for (std::size_t at = 0; at < message.integers.size(); ++at)
       std::memcpy(&bytes[at * size], &message.integers[at], size);
@@ -111,14 +83,49 @@ DType dtype_for(std::int64_t code) {
   reject("{} is not a type of ONNX's", code);
 }
 
-Tensor read_tensor(const TensorMessage& message, const std::optional<std::string>& model) {
+void ElementReader::count(const TensorMessage& message, DType dtype, std::uint64_t found) {
+  const std::uint64_t needed = bytes_for(message.extents, dtype);
+  if (found != needed)
+    reject("{}{} needs {} bytes, but it has {}", to_string(dtype), message.extents, needed, found);
+  constexpr std::uint64_t kMostRepeats = 64;
+  constexpr std::uint64_t kAnyway = std::uint64_t{64} << 20;
+  bytes_read_ += found;
+  if (bytes_read_ > kAnyway + kMostRepeats * stored_bytes_)
+    reject("the tensors up to it take over {} times the bytes that are stored", kMostRepeats);
+}
+
+Tensor ElementReader::read_external(const TensorMessage& message, DType dtype) {
+  const auto location = message.external.find("location");
+  if (location == message.external.end()) reject("its data is external, but has no location");
+  if (!model_)
+    reject("its data is in the file {}; load the model from its path", io::quote(location->second));
+  const auto [path, is_new] = files_.insert(external_file(location->second, *model_));
+  const io::InputFile file(*path);
+  if (is_new) stored_bytes_ += file.size();
+  const std::uint64_t offset = external_number(message.external, "offset").value_or(0);
+  const std::uint64_t length =
+      external_number(message.external, "length").value_or(bytes_for(message.extents, dtype));
+  if (offset > file.size() || length > file.size() - offset) {
+    reject("its {} bytes at {} run past the end of {}, which has {}", length, offset,
+           io::quote(location->second), file.size());
+  }
+  count(message, dtype, length);
+  return detail::write_bytes(message.extents, dtype,
+                             [&](std::span<std::byte> bytes) { file.read_at(offset, bytes); });
+}
+
+Tensor ElementReader::read(const TensorMessage& message) {
   const DType dtype = dtype_for(message.element_type);
-  if (message.is_external) return read_external(message, dtype, model);
-  if (!message.raw && !message.integers.empty()) return from_integers(message, dtype);
-  if (!message.raw && !message.floating.empty() && (!is_inexact(dtype) || size_of(dtype) == 2))
-    reject("it is {}, but holds floats", to_string(dtype));
+  if (message.is_external) return read_external(message, dtype);
+  const bool is_listed_as_floats = is_inexact(dtype) && size_of(dtype) > 2;
+  if (!message.raw && (is_listed_as_floats ? !message.integers.empty() : !message.floating.empty()))
+    reject("it is {}, but holds {}", to_string(dtype), is_listed_as_floats ? "integers" : "floats");
+  if (!message.raw && !is_listed_as_floats) {
+    count(message, dtype, message.integers.size() * size_of(dtype));
+    return from_integers(message, dtype);
+  }
   const Bytes bytes = message.raw.value_or(message.floating);
-  check_byte_count(message, dtype, bytes.size());
+  count(message, dtype, bytes.size());
   return from_bytes(std::as_bytes(std::span(bytes)), message.extents, dtype);
 }
 

@@ -133,8 +133,9 @@ class Linker {
   }
 
   void add_node(const NodeMessage& message, Scope& scope, Graph& graph) {
-    Node node{.name = std::string(message.name)};
-    if (node.name.empty() && !message.outputs.empty()) node.name = message.outputs[0];
+    Node node;
+    node.name =
+        message.name.empty() && !message.outputs.empty() ? message.outputs[0] : message.name;
     for (const std::string_view name : message.inputs) {
       // With a sparse tensor missing, its name is too.
       node.inputs.push_back(lacking_.empty() ? scope.find(name) : Operand{Origin::computed});

@@ -72,8 +72,8 @@ void count_operators(const Graph& graph, Description& description) {
 /// Reads the stored tensors, and divides them between a definition's constants and a model's tree.
 class Loader {
  public:
-  Loader(Bytes bytes, Path path, const LoadOptions& options)
-      : path_(std::move(path)), message_(parse_model(bytes)) {
+  Loader(Bytes bytes, const Path& path, const LoadOptions& options)
+      : elements_(path, bytes.size()), message_(parse_model(bytes)) {
     if (!message_.graph) reject("it is cut short, or is not an ONNX model: it has no graph");
     graph_ = parse_graph(*message_.graph);
     linked_ = link(message_, graph_);
@@ -100,6 +100,7 @@ class Loader {
     }
     if (!chosen_.empty()) reject("it has no tensor named {}", io::quote(chosen_.begin()->first));
 
+    definition_->description.bytes = static_cast<std::int64_t>(elements_.bytes_read());
     definition_->description.fingerprint = fingerprint_.value();
     Model model(std::move(definition_));
     model.weights = std::move(weights_);
@@ -135,8 +136,7 @@ class Loader {
 
   void place(std::size_t index, const std::vector<Use>& uses, const WeightFinder& finder) {
     const Stored& stored = linked_.stored[index];
-    const Tensor value = read_tensor(stored.message, path_);
-    definition_->description.bytes += value.size() * static_cast<int>(size_of(value.dtype()));
+    const Tensor value = elements_.read(stored.message);
     Roles roles = 0;
     for (const Use& use : uses) roles |= use.roles;
     Standing standing = finder.standing_of(stored, value, roles);
@@ -169,7 +169,7 @@ class Loader {
     (standing == Standing::trained ? weights_ : frozen_).emplace(definition_->tree.back(), value);
   }
 
-  Path path_;
+  ElementReader elements_;
   ModelMessage message_;
   GraphMessage graph_;
   Linked linked_;

@@ -23,13 +23,13 @@ class UseFinder {
   explicit UseFinder(std::size_t values) : roles_(values), is_product_(values) {}
 
   /// Returns the values of outer graphs that are first met in this one.
-  std::vector<std::size_t> visit(Graph& graph) {
+  std::vector<std::size_t> visit(Graph& graph, Roles outputs) {
     for (const Node& node : graph.nodes) {
       if (node.op->name == "MatMul" && !node.outputs.empty())
         is_product_[node.outputs[0].index] = true;
     }
     std::vector<std::size_t> met;
-    for (Operand& output : graph.outputs) note(output, kAsData, met);
+    for (Operand& output : graph.outputs) note(output, outputs, met);
     for (Node& node : graph.nodes | std::views::reverse) {
       for (const std::size_t value : visit(node))
         (value < graph.first ? met : node.last_reads).push_back(value);
@@ -70,7 +70,7 @@ class UseFinder {
       note(node.inputs[at], adds_bias && roles == kAsData ? roles | kAsBias : roles, met);
     }
     for (Graph& body : node.bodies) {
-      const std::vector<std::size_t> outer = visit(body);
+      const std::vector<std::size_t> outer = visit(body, node.op->name == "If" ? outputs : kAsData);
       met.insert(met.end(), outer.begin(), outer.end());
     }
     return met;
@@ -85,7 +85,7 @@ class UseFinder {
 
 std::vector<Use> find_uses(Graph& graph) {
   UseFinder finder(graph.end);
-  finder.visit(graph);
+  finder.visit(graph, kAsData);
   return std::move(finder).take_uses();
 }
 
