@@ -99,17 +99,16 @@ class Model::Compiled {
         })) {}
 
   Tensors run(const Tensors& tree, const Tensors& inputs) {
-    const bool is_alone = !detail::in_transform();
-    if (is_alone && !reads_values_) {
-      try {
-        return function_(tree, inputs);
-      } catch (
-          const UntraceableGraph&) {  // NOLINT(bugprone-empty-catch): a real fault recurs below.
-      }
+    if (detail::in_transform() || reads_values_)
+      return replay_graph(*definition_, tree, inputs, nullptr);
+    try {
+      return function_(tree, inputs);
+    } catch (const UntraceableGraph&) {
+      // If the fault is in the graph or in the inputs, it comes up again here.
+      Tensors outputs = replay_graph(*definition_, tree, inputs, nullptr);
+      reads_values_ = true;
+      return outputs;
     }
-    Tensors outputs = replay_graph(*definition_, tree, inputs, nullptr);
-    if (is_alone) reads_values_ = true;
-    return outputs;
   }
 
  private:

@@ -124,6 +124,8 @@ TEST(OnnxModel, ShapeArithmeticIsDoneWhileTracingEvenInABranch) {
   });
   EXPECT_EQ(type_text(either(true, ones({6, 5}))), "float32[3, 10]");
   EXPECT_EQ(type_text(either(false, ones({2, 2}))), "float32[1, 4]");
+  EXPECT_HOLDS(either(true, ones({2, 2})), {1, 1, 1, 1});
+  EXPECT_EQ(either.compile_count(), 2);
 }
 
 TEST(OnnxModel, AnInputGivesAShapeOnlyOutsideJit) {

@@ -102,6 +102,10 @@ def test_outputs_and_gradients_are_pytorchs(make, dynamo, tmp_path):
     expected = theirs(*inputs)
     for actual, wanted in zip(as_tuple(jf.jit(ours)(*arrays)), as_tuple(expected), strict=True):
         np.testing.assert_allclose(actual, wanted.detach(), rtol=1e-4, atol=1e-5)
+    jf.eval(ours(*arrays))
+    with jf.record_compiles() as reports:
+        jf.eval(ours(*arrays))
+    assert not reports
 
     loss_of(expected).backward()
     slopes = jf.grad(lambda model, given: loss_of(model(*given)), argnums=(0, 1))

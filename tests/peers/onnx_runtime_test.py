@@ -1,7 +1,5 @@
 """Operators with random settings and opsets give what ONNX Runtime gives."""
 
-import os
-
 import numpy as np
 import onnxruntime
 import pytest
@@ -9,7 +7,6 @@ import pytest
 import jiffy as jf
 from onnx import helper, numpy_helper
 
-SEED = int(os.environ.get("JIFFY_TEST_SEED", "0"))
 ROUNDS = 60
 onnxruntime.set_default_logger_severity(4)
 
@@ -154,7 +151,7 @@ def model_of(op, opset, inputs, settings, output_count):
 
 @pytest.mark.parametrize("family", [name for name in vars(Draw) if not name.startswith("_")])
 def test_random_nodes(family):
-    draw, options = Draw(SEED), onnxruntime.SessionOptions()
+    draw, options = Draw(0), onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     for _ in range(ROUNDS):
         op, opset, inputs, settings, _ = node = getattr(draw, family)()

@@ -83,11 +83,8 @@ class LoopNode {
     inputs.insert(inputs.end(), carried.begin(), carried.end());
     const Values outputs = run_body(*call_, std::move(inputs), 1 + call_->output_count());
     const auto rest = outputs.begin() + 1 + std::ssize(carried);
-    const Tensor& goes_on = tensor_in(outputs[0]);
-    // A branch would keep even a conversion that changes nothing, which could then not be read.
-    return {outputs[0].is_static ? Tensor(goes_on.item<bool>()) : as_condition(outputs[0]),
-            {outputs.begin() + 1, rest},
-            tensors_in({rest, outputs.end()})};
+    return {
+        as_condition(outputs[0]), {outputs.begin() + 1, rest}, tensors_in({rest, outputs.end()})};
   }
 
   /// For a loop that only its limit ends.

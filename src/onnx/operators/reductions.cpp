@@ -96,7 +96,7 @@ Tensor likelihood_loss(const Call& call, const Tensor& log_probabilities) {
   const Tensor picked = squeeze(take_along_axis(log_probabilities, expand_dims(classes, 1), 1), 1);
   const Tensor weights =
       where(counts, call.has(2) ? take(call.with_rank(2, 1), classes) : ones_like(picked), 0);
-  const Tensor losses = -where(counts, picked, 0) * weights;
+  Tensor losses = -where(counts, picked, 0) * weights;
   const std::string_view reduction = call.choice("reduction", {"mean", "sum", "none"});
   if (reduction == "none") return losses;
   return reduction == "sum" ? sum(losses) : sum(losses) / sum(weights);

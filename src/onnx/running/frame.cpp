@@ -8,6 +8,7 @@
 #include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/elementwise.hpp"
 #include "jiffy/tensor/handle.hpp"
+#include "jiffy/tensor/reads.hpp"
 #include "onnx/operators/operator.hpp"
 
 namespace jiffy::onnx {
@@ -39,6 +40,8 @@ Tensor folded(const Tensor& x) {
 /// A branch would keep even the work that depends on none of its inputs, which could then not be
 /// read. So static work is done as if no trace were open.
 Values run_static(const Call& call) {
+  // `jit` would take these handles for captured ones, and drop its program when they are destroyed.
+  const detail::Unobserved unobserved;
   Values results;
   {
     const detail::OutsideTraces outside;
