@@ -28,7 +28,10 @@ class Bundle {
   /// It must live as long as the program does.
   void add(const char* name) { key_.add(reinterpret_cast<std::intptr_t>(name)); }
   void add(double number) { key_.add(std::bit_cast<std::int64_t>(number)); }
-  void add(const Axes& list) { key_.add(Dims(list)); }
+  template <class Tag>
+  void add(const IntegerList<Tag>& list) {
+    key_.add(Dims(list));
+  }
   template <class T>
     requires std::integral<T> || std::is_enum_v<T>
   void add(T setting) {

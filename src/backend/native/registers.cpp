@@ -225,7 +225,7 @@ SmallVector<Value, Registers::kMaxCount> Registers::choose_pinned(const VectorLo
 void Registers::enter_loop(const VectorLoop& loop) {
   if (loop.repeats()) {
     SmallVector<Value, kMaxCount> pinned;
-    if (loop.is_innermost) pinned = choose_pinned(loop);
+    if (loop.keeps_registers) pinned = choose_pinned(loop);
     for (const Value value : pinned) find(value);
     evict_all();
     for (const Value value : pinned) {

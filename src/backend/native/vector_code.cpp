@@ -115,12 +115,24 @@ std::size_t Code::loop_depth() const {
 }
 
 void Code::mark_innermost_loops() {
-  for (VectorLoop& loop : loops) {
+  const auto is_counted = [&](const VectorLoop& loop) {
+    return loop.repeats() && !loop.starts_if && !loop.goes_on_if &&
+           instructions[loop.begin].operands[0] == kNoValue &&
+           instructions[loop.end].operands[0] == kNoValue;
+  };
+  // A loop's inner ones come after it.
+  for (std::size_t at = loops.size(); at-- > 0;) {
+    VectorLoop& loop = loops[at];
     const auto body = std::span(instructions).subspan(loop.begin + 1, loop.end - loop.begin - 1);
     loop.is_innermost = std::ranges::none_of(body, [&](const VectorInstruction& each) {
       return each.op == VectorOp::call || each.op == VectorOp::launch ||
              (each.op == VectorOp::loop_begin && loop_of(each).repeats());
     });
+    loop.keeps_registers = loop.is_innermost;
+    if (body.empty() || body.front().op != VectorOp::loop_begin) continue;
+    const VectorLoop& inner = loop_of(body.front());
+    if (inner.end + 1 == loop.end && is_counted(loop) && is_counted(inner))
+      loop.keeps_registers = inner.keeps_registers;
   }
 }
 

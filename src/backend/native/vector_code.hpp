@@ -156,8 +156,11 @@ struct VectorLoop {
   /// Where its `loop_begin` and `loop_end` are.
   std::size_t begin = 0;
   std::size_t end = 0;
-  /// It holds no loop that repeats and no call, so values can stay in registers from turn to turn.
+  /// It holds no loop that repeats and no call.
   bool is_innermost = true;
+  /// It is such a loop, or holds nothing but one, so values can stay in registers from turn to
+  /// turn.
+  bool keeps_registers = true;
   /// It is skipped if its guard holds, and not if it fails.
   bool is_negated = false;
   /// These take the place of a guard in a vector, at its start and at its end.

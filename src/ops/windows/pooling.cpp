@@ -14,6 +14,7 @@
 #include "jiffy/ops/reduction.hpp"
 #include "ops/indexing/along_axis.hpp"
 #include "ops/windows/sliding.hpp"
+#include "tensor/bundle.hpp"
 #include "tensor/complex.hpp"
 #include "tensor/composite.hpp"
 #include "tensor/record.hpp"
@@ -144,9 +145,11 @@ void check_ordered(const char* operation, DType dtype) {
 }
 
 Tensor max_pool(const char* operation, std::size_t count, const Tensor& x,
-                const PerAxis& kernel_size, const MaxPoolOptions& options) {
+                const PerAxis& kernel_size, const PerAxis& stride, const PerAxis& padding,
+                const PerAxis& dilation, bool ceil_mode) {
   check_ordered(operation, x.dtype());
-  const std::vector<Slide> slides = pooling_slides(operation, count, x, kernel_size, options);
+  const std::vector<Slide> slides =
+      pooling_slides(operation, count, x, kernel_size, {stride, padding, dilation, ceil_mode});
   Tensor best = x;
   // One axis at a time does less work. With the last one first, ties go by row-major order.
   for (std::size_t at = count; at-- > 0;) best = bordered_maximum(operation, best, slides[at]);
@@ -162,10 +165,10 @@ Tensor counts_within(const Slide& slide, std::int64_t windows, std::int64_t low,
 }
 
 Tensor avg_pool(const char* operation, std::size_t count, const Tensor& x,
-                const PerAxis& kernel_size, const AvgPoolOptions& options) {
-  const std::vector<Slide> slides = pooling_slides(
-      operation, count, x, kernel_size,
-      {.stride = options.stride, .padding = options.padding, .ceil_mode = options.ceil_mode});
+                const PerAxis& kernel_size, const PerAxis& stride, const PerAxis& padding,
+                bool ceil_mode, bool count_include_pad) {
+  const std::vector<Slide> slides =
+      pooling_slides(operation, count, x, kernel_size, {stride, padding, 1, ceil_mode});
   const DType dtype = is_inexact(x.dtype()) ? x.dtype() : float32;
   const Tensor whole = detail::padded(operation, detail::widened(astype(x, dtype)), slides);
   const Tensor sums = detail::reduce(graph::Fn::add, detail::windows_of(operation, whole, slides),
@@ -173,7 +176,7 @@ Tensor avg_pool(const char* operation, std::size_t count, const Tensor& x,
   Tensor divisor = 1;
   for (const Slide& slide : slides) {
     const std::int64_t end = slide.before + x.shape()[slide.axis];
-    const std::int64_t counted = options.count_include_pad ? slide.before : 0;
+    const std::int64_t counted = count_include_pad ? slide.before : 0;
     if (divisor.ndim() > 0) divisor = expand_dims(divisor, -1);
     divisor *=
         counts_within(slide, sums.shape()[slide.axis], slide.before - counted, end + counted);
@@ -302,7 +305,8 @@ Tensor detail::adaptive_avg_pool(const char* operation, std::size_t count, const
     strides.push_back(slide.stride);
   }
   Tensor means = widened(astype(x, dtype));
-  if (element_count(sizes) > 1) means = avg_pool(operation, count, means, sizes, {strides});
+  if (element_count(sizes) > 1)
+    means = avg_pool(operation, count, means, sizes, strides, 0, false, true);
   for (const AdaptiveWindows& each : windows) {
     if (!each.as_slide()) means = each.means(means);
   }
@@ -310,51 +314,57 @@ Tensor detail::adaptive_avg_pool(const char* operation, std::size_t count, const
 }
 
 Tensor max_pool1d(const Tensor& x, const PerAxis& kernel_size, const MaxPoolOptions& options) {
-  return max_pool("max_pool1d", 1, x, kernel_size, options);
+  return detail::bundled<max_pool>("max_pool1d", 1, x, kernel_size, options.stride, options.padding,
+                                   options.dilation, options.ceil_mode);
 }
 
 Tensor max_pool2d(const Tensor& x, const PerAxis& kernel_size, const MaxPoolOptions& options) {
-  return max_pool("max_pool2d", 2, x, kernel_size, options);
+  return detail::bundled<max_pool>("max_pool2d", 2, x, kernel_size, options.stride, options.padding,
+                                   options.dilation, options.ceil_mode);
 }
 
 Tensor max_pool3d(const Tensor& x, const PerAxis& kernel_size, const MaxPoolOptions& options) {
-  return max_pool("max_pool3d", 3, x, kernel_size, options);
+  return detail::bundled<max_pool>("max_pool3d", 3, x, kernel_size, options.stride, options.padding,
+                                   options.dilation, options.ceil_mode);
 }
 
 Tensor avg_pool1d(const Tensor& x, const PerAxis& kernel_size, const AvgPoolOptions& options) {
-  return avg_pool("avg_pool1d", 1, x, kernel_size, options);
+  return detail::bundled<avg_pool>("avg_pool1d", 1, x, kernel_size, options.stride, options.padding,
+                                   options.ceil_mode, options.count_include_pad);
 }
 
 Tensor avg_pool2d(const Tensor& x, const PerAxis& kernel_size, const AvgPoolOptions& options) {
-  return avg_pool("avg_pool2d", 2, x, kernel_size, options);
+  return detail::bundled<avg_pool>("avg_pool2d", 2, x, kernel_size, options.stride, options.padding,
+                                   options.ceil_mode, options.count_include_pad);
 }
 
 Tensor avg_pool3d(const Tensor& x, const PerAxis& kernel_size, const AvgPoolOptions& options) {
-  return avg_pool("avg_pool3d", 3, x, kernel_size, options);
+  return detail::bundled<avg_pool>("avg_pool3d", 3, x, kernel_size, options.stride, options.padding,
+                                   options.ceil_mode, options.count_include_pad);
 }
 
 Tensor adaptive_max_pool1d(const Tensor& x, const PerAxis& output_size) {
-  return adaptive_max_pool("adaptive_max_pool1d", 1, x, output_size);
+  return detail::bundled<adaptive_max_pool>("adaptive_max_pool1d", 1, x, output_size);
 }
 
 Tensor adaptive_max_pool2d(const Tensor& x, const PerAxis& output_size) {
-  return adaptive_max_pool("adaptive_max_pool2d", 2, x, output_size);
+  return detail::bundled<adaptive_max_pool>("adaptive_max_pool2d", 2, x, output_size);
 }
 
 Tensor adaptive_max_pool3d(const Tensor& x, const PerAxis& output_size) {
-  return adaptive_max_pool("adaptive_max_pool3d", 3, x, output_size);
+  return detail::bundled<adaptive_max_pool>("adaptive_max_pool3d", 3, x, output_size);
 }
 
 Tensor adaptive_avg_pool1d(const Tensor& x, const PerAxis& output_size) {
-  return detail::adaptive_avg_pool("adaptive_avg_pool1d", 1, x, output_size);
+  return detail::bundled<detail::adaptive_avg_pool>("adaptive_avg_pool1d", 1, x, output_size);
 }
 
 Tensor adaptive_avg_pool2d(const Tensor& x, const PerAxis& output_size) {
-  return detail::adaptive_avg_pool("adaptive_avg_pool2d", 2, x, output_size);
+  return detail::bundled<detail::adaptive_avg_pool>("adaptive_avg_pool2d", 2, x, output_size);
 }
 
 Tensor adaptive_avg_pool3d(const Tensor& x, const PerAxis& output_size) {
-  return detail::adaptive_avg_pool("adaptive_avg_pool3d", 3, x, output_size);
+  return detail::bundled<detail::adaptive_avg_pool>("adaptive_avg_pool3d", 3, x, output_size);
 }
 
 }  // namespace jiffy

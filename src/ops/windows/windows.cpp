@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/fail.hpp"
+#include "jiffy/ops/creation.hpp"
 #include "jiffy/ops/manipulation.hpp"
 #include "ops/indexing/along_axis.hpp"
 #include "ops/windows/sliding.hpp"
@@ -130,7 +131,12 @@ Tensor padded(const char* operation, const Tensor& x, std::span<const Slide> sli
   check_shape(operation, shape);
   if (shape == x.shape()) return x;
   if (border.mode == PadMode::constant) {
-    return update(broadcast(cast(operation, border.constant_value, x.dtype()), shape), inside, x);
+    // Outside `jit` another number is an argument, and the compiler cannot know that it is zero.
+    const Node& value = node_of(border.constant_value);
+    const bool is_zero = value.is_literal() && value.value.literal == 0;
+    return update(is_zero ? zeros(shape, x.dtype())
+                          : broadcast(cast(operation, border.constant_value, x.dtype()), shape),
+                  inside, x);
   }
   Tensor result = x;
   for (const Slide& slide : slides) {

@@ -161,7 +161,7 @@ void vote_as_convolution(const Graph& graph, NodeId id, std::size_t input, std::
   // Windows that slide along the lanes are not aligned. An axis is liked if it is good, or the
   // best.
   constexpr double kSliding = 0.93;
-  constexpr double kStriding = 0.6;
+  constexpr double kOuter = 0.6;
   constexpr double kGood = 0.9;
   constexpr double kNearly = 0.02;
   const NodeId windows = graph.input(id, input);
@@ -177,9 +177,10 @@ void vote_as_convolution(const Graph& graph, NodeId id, std::size_t input, std::
     if (const auto& walk = (input == 0 ? loops.a : loops.b).walks[axis]; walk.moves()) {
       election.tie(id, axis, windows, walk.axis);
       const graph::View::Walk& own = view.walks[walk.axis];
-      // Of the axes that windows slide along, only the last is worth having innermost.
-      const bool is_last = own.step == 1 && own.axis + 1 == view.start.size();
-      if (slides(view, walk.axis)) used *= is_last ? kSliding : kStriding;
+      // Of the axes that windows slide along, only the last is worth having innermost. With a
+      // stride it would have to be packed again.
+      const bool is_last = own.axis + 1 == view.start.size();
+      if (slides(view, walk.axis)) used *= own.step != 1 ? -1 : is_last ? kSliding : kOuter;
     }
   }
   const double par = std::min(kGood, std::ranges::max(merits) - kNearly);

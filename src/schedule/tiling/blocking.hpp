@@ -14,9 +14,8 @@ namespace jiffy::schedule {
 /// scattered.
 void launch_in_blocks(Call call, const RegisterTile& tile, Builder& builder);
 
-/// Accumulators stay in registers only through the innermost loop, so that must not be short. This
-/// writes out the last reduced axes in full, as far as they take at most so many steps together.
-/// Returns whether there are any.
+/// Short loops cost as much as their work. This writes out the last reduced axes in full, as far as
+/// they take at most so many steps together. Returns whether there are any.
 bool unroll_windows(kernel::Kernel& kernel, std::int64_t most_steps);
 
 }  // namespace jiffy::schedule

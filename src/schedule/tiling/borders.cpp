@@ -14,7 +14,7 @@ namespace {
 
 /// The pieces are more code, which a cut must repay in both its share of the work and its cycles.
 constexpr double kLeastSavedShare = 0.03;
-constexpr double kLeastSavedCycles = 100'000;
+constexpr double kLeastSavedCycles = 40'000;
 constexpr std::size_t kMostBorderPieces = 27;
 
 /// Neighbouring positions along a parallel axis that need the same range of a summed one.
