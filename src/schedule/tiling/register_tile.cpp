@@ -28,6 +28,8 @@ constexpr double kVariantCycles = 30;
 /// So must each accumulator beyond the few that keep the FMA units busy.
 constexpr double kFewAccumulators = 12;
 constexpr double kFmasToRepay = 256;
+/// An epilogue of more instructions than this makes each accumulator dearer.
+constexpr int kShortEpilogue = 4;
 
 /// How many cache lines most of an operand's loads touch.
 int lines_per_load(const kernel::Access& access, std::size_t lane_axis, std::int64_t lanes) {
@@ -76,9 +78,9 @@ class Candidate {
         gathers_ ? epilogue_ / static_cast<double>(work_.gathered) : shuffled_epilogue_;
     if (packing + work_.with_width(results * (steps_ / kPerCycle + epilogue)) >= best.cycles)
       return;
-    const auto accumulators =
-        static_cast<int>(std::min(0.75 * target.vector_registers,
-                                  std::max(kFewAccumulators, results * steps_ / kFmasToRepay)));
+    const double code_cost = kFmasToRepay * std::max(1, work_.point_cost / kShortEpilogue);
+    const auto accumulators = static_cast<int>(std::min(
+        0.75 * target.vector_registers, std::max(kFewAccumulators, results * steps_ / code_cost)));
     for (int width = 1; width <= std::min<std::int64_t>(accumulators, columns_); ++width) {
       const auto tallest = std::min<std::int64_t>(accumulators / width, extent_of(tile_.rows));
       for (int height = 1; height <= tallest; ++height) {
