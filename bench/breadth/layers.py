@@ -6,7 +6,7 @@ A small case takes microseconds, and a large one about a millisecond or more.
 import functools
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,7 +61,7 @@ class Drawing:
         extents = [self.rng.randint(*EXTENTS[self.size][count]) for _ in range(count)]
         return self.rng.choice((1, 1, 2, 4, 8)), channels, *extents
 
-    def window_case(self, function: str, shapes: list[tuple[int, ...]], **options: Any) -> Case:
+    def window_case(self, function: str, shapes: Sequence[tuple[int, ...]], **options: Any) -> Case:
         settings = [f"{name}={value}" for name, value in options.items()]
         return Case(
             "windows",

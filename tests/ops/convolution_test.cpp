@@ -70,10 +70,14 @@ TEST_P(ConvolutionAndPooling, SoDoesALongWindow) {
   EXPECT_HOLDS(nonzero(flatten(grad(pooled)(x)))[0], {24});
 }
 
-TEST_P(ConvolutionAndPooling, UnevenWindowsOverManyElementsAreAveraged) {
+TEST_P(ConvolutionAndPooling, UnevenWindowsOverManyElements) {
   // The windows hold 0 to 3, 3 to 7, and 7 to 10.
   const Tensor x = broadcast_to(arange(11, float32), {300, 11});
   EXPECT_HOLDS(adaptive_avg_pool1d(x, 3)(299), {1.5, 5, 8.5});
+  // Here they hold 0 to 8 and 8 to 16, and all from 8 on tie.
+  const Tensor y = broadcast_to(minimum(arange(17, float32), 8), {300, 17});
+  const auto pooled = [](const Tensor& z) { return sum(adaptive_max_pool1d(z, 2)); };
+  EXPECT_HOLDS(grad(pooled)(y)(299, slice(7, 10)), {0, 2, 0});
 }
 
 TEST_P(ConvolutionAndPooling, CeilModeKeepsALastWindowThatStartsInTheData) {

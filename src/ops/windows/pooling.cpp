@@ -86,13 +86,15 @@ std::vector<Tensor> push_row_maximum(const detail::Application& use,
 constexpr detail::Composite kRowMaximum{
     .name = "max_pool", .expand = expand_row_maximum, .push_forward = push_row_maximum};
 
+Tensor reduced_maximum(const Tensor& x, const Slide& slide) {
+  const Tensor windows = detail::windows_of("max_pool", x, {&slide, 1});
+  return detail::apply_composite(kRowMaximum, {&windows, 1})[0];
+}
+
 /// The maximum of each window along one axis. A short one's is by a tournament of neighbours that
 /// the earlier wins on a tie. Unlike `max`, it gives the winner the whole gradient.
 Tensor first_maximum(const Tensor& x, const Slide& slide) {
-  if (slide.size >= kLongWindow) {
-    const Tensor windows = detail::windows_of("max_pool", x, {&slide, 1});
-    return detail::apply_composite(kRowMaximum, {&windows, 1})[0];
-  }
+  if (slide.size >= kLongWindow) return reduced_maximum(x, slide);
   Shape shape = x.shape();
   shape[slide.axis] = (shape[slide.axis] - slide.reach()) / slide.stride + 1;
   // Each window's elements at some places, along a new first axis. They are straight views of `x`,
@@ -221,7 +223,10 @@ class AdaptiveWindows {
     return take(x, asarray(places, {longest, starts_.size()}), static_cast<std::int64_t>(axis_));
   }
 
-  bool are_few() const { return starts_.size() <= 16; }
+  /// Whether each window can repay a launch of its own.
+  bool are_few(const Tensor& x) const {
+    return starts_.size() <= 16 && x.size() >= 1024 * std::ssize(starts_);
+  }
 
   /// Joins what `pool` makes of each window, which keeps the axis.
   template <class Pool>
@@ -235,9 +240,9 @@ class AdaptiveWindows {
 
   Tensor maxima(const Tensor& x) const {
     if (const std::optional<Slide> slide = as_slide()) return first_maximum(x, *slide);
-    if (are_few() && sizes_[0] >= kLongWindow) {
+    if (are_few(x) && sizes_[0] >= kLongWindow / 3) {
       return one_by_one(x, [&](const Tensor& window) {
-        return first_maximum(window, {axis_, window.shape()[axis_]});
+        return reduced_maximum(window, {axis_, window.shape()[axis_]});
       });
     }
     const Tensor elements = elements_of(x);
@@ -246,8 +251,7 @@ class AdaptiveWindows {
   }
 
   Tensor means(const Tensor& x) const {
-    // Each window is then a launch, which must repay itself.
-    if (are_few() && x.size() >= 1024 * std::ssize(starts_))
+    if (are_few(x))
       return one_by_one(x, [&](const Tensor& window) { return mean(window, axis_, true); });
     const Tensor elements = elements_of(x);
     const std::size_t rank = x.shape().size();
