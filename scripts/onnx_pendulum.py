@@ -19,7 +19,7 @@ def advance(state: Tensor, acceleration: Tensor) -> Tensor:
     return torch.cat([state[:, :1] + SECONDS * speed, speed], 1)
 
 
-class Pendulum(nn.Module):
+class Pendulum(nn.Module):  # type: ignore[misc]
     """From an angle and a speed, and a torque, to the angle and the speed a step later."""
 
     def __init__(self) -> None:

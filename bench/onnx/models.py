@@ -1,4 +1,4 @@
-"""The models that `compare.py` times. Each function gives a PyTorch module and its inputs."""
+"""The models that `speedups.py` times. Each function gives a PyTorch module and its inputs."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 Case = tuple[nn.Module, tuple[Tensor, ...]]
 
 
-class Wrapped(nn.Module):
+class Wrapped(nn.Module):  # type: ignore[misc]
     """Some layers, and a function of them and the inputs."""
 
     def __init__(self, function: Callable[..., Any], *layers: nn.Module) -> None:
@@ -123,7 +123,7 @@ def pre_norm_transformer() -> Case:
     return encoder(96, 6, 384, 3, activation="gelu", norm_first=True), (torch.randn(1, 40, 96),)
 
 
-class Residual(nn.Module):
+class Residual(nn.Module):  # type: ignore[misc]
     def __init__(self, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
         self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
@@ -137,7 +137,7 @@ class Residual(nn.Module):
         return (y + self.downsample(x)).relu()
 
 
-class ResNet18(nn.Module):
+class ResNet18(nn.Module):  # type: ignore[misc]
     """Its tensors have the names that timm's have."""
 
     def __init__(self) -> None:

@@ -1,8 +1,6 @@
 """Times ONNX models in Jiffy and in ONNX Runtime, on one core at batch 1, and checks their values.
 
-Usage, with Jiffy on the path and the packages of requirements.txt installed:
-
-    python bench/onnx/compare.py [small] [others] [real] [--dynamo] [--seconds S]
+Usage: ./dev bench onnx [small] [others] [real] [--dynamo] [--seconds S]
 
 `real` downloads ResNet-18 and all-MiniLM-L6-v2, and also checks their gradients against PyTorch's.
 The exit status is 1 if a target is missed.
@@ -101,7 +99,7 @@ def speedups(subject: Subject, seconds: float) -> tuple[float, float]:
 
 
 def check_gradients(subject: Subject) -> None:
-    """Of the outputs' mean square, for each weight that has kept its name and its value."""
+    """Of the outputs' mean square, for every weight. An exporter renames and transposes some."""
     model, module = jf.onnx.load(subject.path), subject.module
     arrays = [x.numpy() for x in subject.inputs]
     module.zero_grad()
@@ -109,17 +107,19 @@ def check_gradients(subject: Subject) -> None:
     np.testing.assert_allclose(model(*arrays), expected.detach(), rtol=1e-3, atol=1e-4)
     expected.square().mean().backward()
     gradients = jf.jit(jf.grad(lambda m: jf.square(m(*arrays)).mean()))(model).weights
+    by_value = {
+        turned(x.detach()).numpy().tobytes(): turned(x.grad).numpy()
+        for x in module.parameters()
+        for turned in (torch.ravel, lambda x: x.transpose(0, -1).ravel())
+        if x.grad is not None
+    }
     pairs = [
-        (np.asarray(gradients[name]), x.grad.numpy())
-        for full_name, x in module.named_parameters()
-        if (name := full_name.removeprefix("layers.0.")) in gradients
-        and np.array_equal(model.weights[name], x.detach())
+        (np.ravel(gradients[name]), by_value[np.asarray(x).tobytes()])
+        for name, x in model.weights.items()
     ]
     largest = max(abs(theirs).max() for _, theirs in pairs)
     error = max(abs(ours - theirs).max() for ours, theirs in pairs) / largest
-    print(
-        f"  {len(pairs)} of {len(gradients)} gradients compared: within {error:.0e} of the largest"
-    )
+    print(f"  {len(pairs)} gradients are PyTorch's, to within {error:.0e} of the largest")
     if not error < 1e-3:
         raise SystemExit(f"{subject.name}: the gradients are not PyTorch's")
 
