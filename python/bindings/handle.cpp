@@ -76,14 +76,22 @@ nb::object new_handle(PyTypeObject* type, Tensor&& tensor) {
   return object;
 }
 
+/// Of objects that are laid out as a `Handle`. It has nothing but what its bases have.
+nb::object plain_type(const char* name, nb::handle bases) {
+  std::array slots{PyType_Slot{Py_tp_new, reinterpret_cast<void*>(refuse_construction)},
+                   PyType_Slot{Py_tp_dealloc, reinterpret_cast<void*>(destroy_handle)},
+                   PyType_Slot{}};
+  PyType_Spec spec{name, sizeof(Handle), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
+  return checked(PyType_FromSpecWithBases(&spec, bases.ptr()));
+}
+
+/// Of `hold_unchanged`.
+PyTypeObject* holder_type = nullptr;
+
 /// The same class, made by the C API. One from a `class` statement is tracked by the garbage
 /// collector, which doubles the cost of making and dropping a tensor.
 nb::object without_collector(nb::handle given) {
-  std::array slots{PyType_Slot{Py_tp_dealloc, reinterpret_cast<void*>(destroy_handle)},
-                   PyType_Slot{}};
-  PyType_Spec spec{"jiffy.Tensor", sizeof(Handle), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
-                   slots.data()};
-  nb::object made = checked(PyType_FromSpecWithBases(&spec, given.attr("__bases__").ptr()));
+  nb::object made = plain_type("jiffy.Tensor", given.attr("__bases__"));
   for (const nb::handle item : given.attr("__dict__").attr("items")())
     nb::setattr(made, item[0], item[1]);
   return made;
@@ -115,9 +123,7 @@ nb::object item_of(const Tensor& x) {
 
 nb::object wrap(Tensor tensor) { return new_handle(package.tensor, std::move(tensor)); }
 
-nb::object hold_unchanged(Tensor tensor) {
-  return new_handle(package.tensor->tp_base, std::move(tensor));
-}
+nb::object hold_unchanged(Tensor tensor) { return new_handle(holder_type, std::move(tensor)); }
 
 void inherit(nb::handle heir, nb::handle source) {
   static std::uint64_t last = 0;
@@ -171,6 +177,9 @@ void bind_handle(nb::module_& m) {
   PyType_Spec spec{"jiffy._core.Handle", sizeof(Handle), 0,
                    Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots.data()};
   m.attr("Handle") = checked(PyType_FromSpec(&spec));
+
+  holder_type =
+      reinterpret_cast<PyTypeObject*>(plain_type("jiffy._core.Holder", {}).release().ptr());
 
   define(m, "without_collector", without_collector);
   define(m, "tensor", +[](const Tensor& x) { return x; });

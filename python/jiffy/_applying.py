@@ -9,6 +9,7 @@ from typing import Any
 
 from jiffy import _core, tree
 from jiffy._batching import vmap
+from jiffy._exchange import together
 from jiffy._public import publish
 from jiffy._tensor import Axes, Tensor, TensorLike
 
@@ -64,6 +65,7 @@ def vectorize(
     def vectorized(*args: Any, **kwargs: Any) -> Any:
         given: dict[Any, Any] = dict(enumerate(args)) | kwargs
         keys = [key for key in given if key not in excluded]
+        given |= zip(keys, together(*(given[key] for key in keys)), strict=True)
         inputs = re.findall(_CORE_AXES, signature.split("->")[0]) if signature else [""] * len(keys)
         if len(inputs) != len(keys):
             raise TypeError(f"vectorize: {signature} does not suit {len(keys)} arguments")

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from jiffy import _core
+from jiffy._exchange import together
 from jiffy._public import publish
 from jiffy._tensor import Axes, Tensor, TensorLike
 
@@ -58,6 +59,7 @@ def ediff1d(
     ary: TensorLike, to_end: TensorLike | None = None, to_begin: TensorLike | None = None
 ) -> Tensor:
     """`diff` of the flattened tensor, with any values put before and after the result."""
+    ary, to_end, to_begin = together(ary, to_end, to_begin)
     steps = _core.diff(_core.flatten(ary, 0, -1), 0, 1, None, None)
     return _core.concat([x for x in (to_begin, steps, to_end) if x is not None], None)
 

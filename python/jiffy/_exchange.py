@@ -118,6 +118,11 @@ def as_tensor(given: object, arguments: tuple[Any, ...]) -> Tensor | None:
     return _from_lists(given, _widest(tensor.dtype)) if _holds_float64(arguments) else tensor
 
 
+def together(*given: Any) -> list[Any]:
+    """The operands of several calls, with their lists converted as for one."""
+    return [as_tensor(x, given) if isinstance(x, _LISTS) else x for x in given]
+
+
 def asarray(
     obj: object,
     /,

@@ -158,6 +158,10 @@ def call_function(function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         positional, named = _translated(function, args, kwargs)
         is_transform = name.endswith(("fft", "fft2", "fftn"))
         averages = name in _AVERAGES and named.get("method") not in _PICKING_METHODS
+        if name.startswith("histogram") and isinstance(rule := named.get("bins"), str):
+            # For integers, NumPy's rules make no bin narrower than 1.
+            samples = np.asarray(_core.stop_gradient(positional[0]))
+            named["bins"] = len(np.histogram_bin_edges(samples, rule, named.get("range"))) - 1
         if (averages or is_transform) and not is_inexact(_core.dtype(positional[0])):
             positional = [_core.astype(positional[0], float), *positional[1:]]
         return own(*positional, **named)

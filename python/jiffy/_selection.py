@@ -6,10 +6,11 @@ result is then cut short, or padded with `fill_value` or 0.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from jiffy import _core
+from jiffy._control_flow import cond
 from jiffy._dtypes import bool_
 from jiffy._indexing import IndexMode
 from jiffy._public import publish
@@ -74,6 +75,21 @@ def select(
     return _core.select(condlist, choicelist, default)
 
 
+def _where_it_holds(function: Callable[..., TensorLike], x: Tensor, holds: Tensor) -> TensorLike:
+    """`function(x)`. Outside its piece it may give NaN, which must not reach any derivative."""
+    if not _core.in_transform() or x.size == 0:
+        return function(x)
+    holds = _core.broadcast_to(holds, x.shape)
+    inside = _core.where(holds, x, _core.stop_gradient(x.ravel()[holds.argmax()]))
+    zeros = _core.zeros_like(x, None)
+    result: Tensor = cond(
+        holds.any(),
+        lambda: _core.broadcast_to(_core.astype(function(inside), x.dtype), x.shape),
+        lambda: zeros,
+    )
+    return result
+
+
 def piecewise(
     x: TensorLike, condlist: Any, funclist: Sequence[Any], *args: Any, **kw: Any
 ) -> Tensor:
@@ -94,8 +110,7 @@ def piecewise(
     result = _core.zeros_like(x, None)
     for holds, piece in zip(conditions, funclist, strict=True):
         if callable(piece):
-            # No derivative comes back from outside the piece, where it could be NaN.
-            piece = piece(_core.where(holds, x, _core.stop_gradient(x)), *args, **kw)
+            piece = _where_it_holds(lambda y, piece=piece: piece(y, *args, **kw), x, holds)
         result = _core.where(holds, _core.astype(piece, x.dtype), result)
     return result
 

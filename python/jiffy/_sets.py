@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from jiffy import _core
+from jiffy._exchange import together
 from jiffy._public import publish
 from jiffy._tensor import Tensor, TensorLike
 
@@ -118,6 +119,7 @@ def intersect1d(
     fill_value: TensorLike | None = None,
 ) -> Any:
     """The distinct elements that are in both, and if asked, where each first occurs in each."""
+    ar1, ar2 = together(ar1, ar2)
     common = _core.intersect1d(ar1, ar2, (size, fill_value))
 
     def first_in(given: TensorLike) -> Tensor:
@@ -137,6 +139,7 @@ def setdiff1d(
 ) -> Tensor:
     """The distinct elements that are in `ar1` alone. With `assume_unique` they keep their order."""
     if assume_unique:
+        ar1, ar2 = together(ar1, ar2)
         return _core.compress(~_core.isin(ar1, ar2).ravel(), ar1, None, (size, fill_value))
     return _core.setdiff1d(ar1, ar2, (size, fill_value))
 

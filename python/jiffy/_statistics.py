@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from jiffy import _core
-from jiffy._dtypes import DTypeLike, float64
+from jiffy._dtypes import DTypeLike, as_dtype, float64, is_inexact
 from jiffy._exchange import asarray
 from jiffy._public import publish
 from jiffy._reductions import _as
@@ -15,6 +15,13 @@ from jiffy._tensor import Axes, Tensor, TensorLike
 def _exact(q: TensorLike) -> TensorLike:
     """A list's floats would become float32, which can move a quantile to another element."""
     return asarray(q, float64) if isinstance(q, list | tuple) else q
+
+
+def _factors(a: TensorLike, dtype: DTypeLike | None) -> TensorLike:
+    """As an integer, NaN would be 0."""
+    if dtype is not None and not is_inexact(as_dtype(dtype)):
+        a = _core.where(_core.isnan(a), True, a)
+    return _as(a, dtype)
 
 
 def ptp(a: TensorLike, axis: Axes | None = None, *, keepdims: bool = False) -> Tensor:
@@ -123,7 +130,7 @@ def nanprod(
     keepdims: bool = False,
 ) -> Tensor:
     """`prod`, leaving out NaN."""
-    return _as(_core.nanprod(_as(a, dtype), axis, keepdims), dtype)
+    return _as(_core.nanprod(_factors(a, dtype), axis, keepdims), dtype)
 
 
 def nanmean(
@@ -190,7 +197,7 @@ def nancumsum(a: TensorLike, axis: int | None = None, dtype: DTypeLike | None = 
 
 def nancumprod(a: TensorLike, axis: int | None = None, dtype: DTypeLike | None = None) -> Tensor:
     """`cumprod`, with NaN as 1."""
-    return _as(_core.nancumprod(_as(a, dtype), axis), dtype)
+    return _as(_core.nancumprod(_factors(a, dtype), axis), dtype)
 
 
 def cov(

@@ -148,16 +148,27 @@ Tensor erase(const Tensor& x, const Tensor& positions, std::optional<std::int64_
   const char* name = "delete";
   const Along along(name, x, axis);
   const std::int64_t extent = along.extent();
-  const auto kept = [&](const Tensor& mask) {
-    return detail::gather(along.x, detail::flat_positions(name, mask), {along.axis});
+  const auto kept = [&] {
+    detail::require_known(name, positions);
+    Tensor sources;
+    {
+      // Inside a branch, even work on known values would be traced.
+      const detail::OutsideTraces outside;
+      sources = detail::flat_positions(
+          name, positions.dtype() == bool_
+                    ? ~positions
+                    : put_along_axis(ones({extent}, bool_),
+                                     flatten(detail::as_indices(name, positions)), false));
+    }
+    return detail::gather(along.x, sources, {along.axis});
   };
   if (positions.dtype() == bool_) {
-    if (positions.shape() == Shape{extent}) return kept(~positions);
+    if (positions.shape() == Shape{extent}) return kept();
     fail("{}: a mask of shape {} does not suit an axis of extent {}", name, positions.shape(),
          extent);
   }
   const Tensor given = flatten(detail::as_indices(name, positions));
-  if (given.size() != 1) return kept(put_along_axis(ones({extent}, bool_), given, false));
+  if (given.size() != 1) return kept();
   if (!detail::is_traced(given) || extent == 0) {
     const std::int64_t at = known_position(name, extent == 0 ? 0 : given, along, extent);
     return detail::join(name, {along.part(0, at), along.part(at + 1, extent)}, along.axis);

@@ -12,6 +12,7 @@
 #include "jiffy/ops/manipulation.hpp"
 #include "jiffy/ops/reduction.hpp"
 #include "jiffy/ops/sorting.hpp"
+#include "jiffy/tensor/auxiliary.hpp"
 #include "jiffy/tensor/handle.hpp"
 #include "ops/elementwise/common_dtype.hpp"
 #include "ops/indexing/along_axis.hpp"
@@ -132,8 +133,11 @@ Tensor combined_sets(const char* operation, const Tensor& a, const Tensor& b, Ke
 
 /// For integers that lie close together: a flag for each in their range. Otherwise no value.
 Tensor found_in_table(const Tensor& x, const Tensor& members) {
-  if (!is_integer(x.dtype()) || x.dtype() == uint64 || detail::is_traced(members)) return {};
-  const auto low = min(members).item<std::int64_t>();
+  if (!is_integer(x.dtype()) || x.dtype() == uint64) return {};
+  // Inside a branch, even work on known values is traced.
+  const Tensor least = min(members);
+  if (detail::is_traced(least)) return {};
+  const auto low = least.item<std::int64_t>();
   const auto high = max(members).item<std::int64_t>();
   const Bits span = to_bits(high) - to_bits(low);
   if (span > static_cast<Bits>(8 * (x.size() + members.size()))) return {};
@@ -179,7 +183,11 @@ Tensor intersect1d(const Tensor& a, const Tensor& b, const FixedSize& fixed) {
   return combined_sets("intersect1d", a, b, Kept::in_both, fixed);
 }
 Tensor setdiff1d(const Tensor& a, const Tensor& b, const FixedSize& fixed) {
-  const Tensor left = combined_sets("setdiff1d", a, b, Kept::in_first_alone, fixed);
+  // float32 would drop a large integer's digits.
+  const bool widens = is_integer(a.dtype()) && is_floating(b.dtype());
+  const detail::AuxiliaryScope auxiliary(widens && b.dtype() != float64);
+  const Tensor others = widens ? astype(b, b.size() == 0 ? a.dtype() : float64) : b;
+  const Tensor left = combined_sets("setdiff1d", a, others, Kept::in_first_alone, fixed);
   return astype(is_complex(left.dtype()) && !is_complex(a.dtype()) ? real(left) : left,
                 detail::settle(detail::type_of(a)));
 }

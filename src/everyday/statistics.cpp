@@ -108,11 +108,18 @@ Tensor aligned_weights(const Tensor& x, const Tensor& weights, const OptionalAxe
   return moveaxis(jiffy::reshape(weights, shape), leading, axes.value());
 }
 
-/// A row for each variable.
-Tensor variables_of(const char* operation, const Tensor& x, const CovarianceOptions& options) {
+/// Integers keep their digits beside floats too.
+Fractional work_on(const char* operation, const Tensor& x, const CovarianceOptions& options) {
+  const Tensor y = options.y.value_or(x);
+  return {operation, {x, y}, is_inexact(x.dtype()) != is_inexact(y.dtype())};
+}
+
+/// A row for each variable, in the dtype that is worked in.
+Tensor variables_of(const char* operation, const Tensor& x, const CovarianceOptions& options,
+                    const Fractional& work) {
   const auto rows = [&](const Tensor& given) {
     if (given.ndim() > 2) fail("{}: shape {} has more than two axes", operation, given.shape());
-    return given.ndim() == 2 && !options.rowvar ? transpose(given) : atleast_2d(given);
+    return work.in(given.ndim() == 2 && !options.rowvar ? transpose(given) : atleast_2d(given));
   };
   return options.y ? detail::join(operation, {rows(x), rows(*options.y)}, 0) : rows(x);
 }
@@ -216,15 +223,15 @@ Tensor nancumprod(const Tensor& x, std::optional<std::int64_t> axis) {
 }
 
 Tensor cov(const Tensor& x, const CovarianceOptions& options) {
-  const Tensor rows = variables_of("cov", x, options);
-  const Fractional work("cov", {rows});
-  return scalar_if_single(work.out(covariances("cov", work.in(rows), options)));
+  const Fractional work = work_on("cov", x, options);
+  const Tensor rows = variables_of("cov", x, options, work);
+  return scalar_if_single(work.out(covariances("cov", rows, options)));
 }
 
 Tensor corrcoef(const Tensor& x, const CovarianceOptions& options) {
-  const Tensor rows = variables_of("corrcoef", x, options);
-  const Fractional work("corrcoef", {rows});
-  const Tensor matrix = covariances("corrcoef", work.in(rows), options);
+  const Fractional work = work_on("corrcoef", x, options);
+  const Tensor rows = variables_of("corrcoef", x, options, work);
+  const Tensor matrix = covariances("corrcoef", rows, options);
   const Tensor scales = sqrt(real(diagonal(matrix)));
   const Tensor scaled = matrix / expand_dims(scales, 1) / scales;
   // Rounding can take one just past 1.

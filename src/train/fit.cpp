@@ -298,12 +298,11 @@ class Run {
   /// Keeps the steps since the last checkpoint, which are whole whatever has been thrown.
   void save_after_failure() {
     if (!is_keeper() || steps_taken() == kept_steps_) return;
-    // A field that a callback changed may have broken the step, and resuming would insist on it.
-    if (!is_lent_ && state_.structure != proven_structure_) return;
     const bool was_lent = is_lent_;
     try {
       if (was_lent) take_back();
-      save_checkpoint(true);
+      // A callback may have left a field, a mode or a shape wrong, and resuming would insist on it.
+      if (state_.structure == proven_structure_) save_checkpoint(true);
     } catch (...) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report.
     }
     if (was_lent && !is_lent_) lend();

@@ -22,10 +22,15 @@ std::vector<std::string> paths_of(const AnyTree& tree) {
   return paths;
 }
 
-/// Appends the tree's structure, and throws unless it has `count` tensors.
+/// Appends the tree's structure and shapes, and throws unless it has `count` tensors.
 void survey(const char* what, const AnyTree& tree, std::size_t count, std::string& structure) {
   std::size_t found = 0;
-  tree({.on_leaf = [&](Tensor& /*leaf*/, bool /*frozen*/) { ++found; },
+  tree({.on_leaf =
+            [&](Tensor& leaf, bool /*frozen*/) {
+              ++found;
+              for (const std::int64_t extent : leaf.shape())
+                structure.append(reinterpret_cast<const char*>(&extent), sizeof extent);
+            },
         .on_fixed =
             [&](const detail::Setting& setting) {
               structure.append(static_cast<const char*>(setting.bytes), setting.size);

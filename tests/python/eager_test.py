@@ -99,6 +99,8 @@ def test_a_numpy_view_outlives_its_tensor_and_never_changes():
     gc.collect()
     assert not view.flags.writeable
     assert (view == np.arange(10_000)).all()
+    with pytest.raises(TypeError):
+        view.base[0] = -view.base
     with pytest.raises(ValueError, match="WRITEABLE"):
         view.flags.writeable = True
 

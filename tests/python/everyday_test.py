@@ -390,3 +390,45 @@ def test_options_by_position_are_in_numpys_order():
         for own, other in zip(*listed, strict=False):
             if own.kind is own.POSITIONAL_OR_KEYWORD and own.default is not own.empty:
                 assert own.name in (other.name, other.name.removeprefix("a_")), name
+
+
+def test_large_integers_keep_their_digits_beside_floats():
+    large = [16777216, 16777217, 123456789]
+    assert jf.setdiff1d([*large, 2**60 + 1], []).tolist() == [*large, 2**60 + 1]
+    assert jf.setdiff1d(large, jf.asarray([0.5, 16777216])).tolist() == large[1:]
+    assert_close(jf.corrcoef([1.0, 2, 4], [1700000000, 1700000001, 1700000003])[0, 1], 1)
+
+
+def test_lists_keep_their_digits_beside_float64():
+    x = jf.asarray([0.1, 0.7, 0.9], jf.float64)
+    assert jf.intersect1d(x, [0.9, 0.7, 0.1], return_indices=True)[2].tolist() == [2, 1, 0]
+    assert jf.setdiff1d([0.1, 0.3], x, assume_unique=True).tolist() == [0.3]
+    assert jf.ediff1d([0.1, 0.7], to_begin=x).tolist()[-1] == 0.7 - 0.1
+    assert jf.vectorize(lambda a, b: a * b)(x, [0.1]).tolist()[0] == 0.1 * 0.1
+
+
+def test_numpys_histogram_rules_see_that_a_tensor_holds_integers():
+    x = np.arange(1000) % 5
+    assert_close(np.histogram_bin_edges(jf.asarray(x), "auto"), np.histogram_bin_edges(x, "auto"))
+
+
+def test_nan_is_left_out_of_an_integer_product():
+    assert jf.nanprod([nan, 2.0], dtype=jf.int64).item() == 2
+    assert jf.nancumprod([nan, 2.0], dtype=jf.int64).tolist() == [1, 2]
+
+
+def test_constant_members_and_positions_work_inside_a_branch():
+    def branch(function):
+        return jf.jit(lambda x: jf.cond(x[0] == 0, lambda: function(x).sum(), lambda: x[0]))
+
+    assert branch(lambda x: jf.isin(x, list(range(30))))(jf.arange(2000)).item() == 30
+    assert branch(lambda x: jf.delete(x, [0, 1]))(jf.arange(4)).item() == 5
+
+
+@pytest.mark.parametrize(("x", "slope"), [([-1.0, 4.0], 2), ([-1.0, -4.0], 0)])
+def test_piecewise_gives_no_nan_to_what_a_piece_captures(x, slope):
+    x = jf.asarray(x)
+    assert (
+        jf.grad(lambda a: jf.piecewise(x, [x > 0], [lambda t: a * jf.sqrt(t), 0]).sum())(2.0)
+        == slope
+    )

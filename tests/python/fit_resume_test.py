@@ -178,3 +178,21 @@ def test_a_checkpoint_that_the_first_release_wrote_from_cpp():
         checkpoint=train.CheckpointOptions(resume=stored, exact=False),
     )
     assert (result.batch_losses, w.item()) == ([16, 4], -2)
+
+
+@pytest.mark.parametrize("spoil", ["mode", "shape"])
+def test_a_failing_callback_leaves_no_checkpoint_that_cannot_be_resumed(unbroken, path, spoil):
+    run = Run()
+
+    def spoil_and_fail():
+        if spoil == "mode":
+            run.net.eval()
+        else:
+            run.net.last.weight = jf.zeros((3, 3))
+        fail()
+
+    with pytest.raises(LookupError):
+        Run().fit(checkpoint=path, on_batch=at_step(2, fail))
+    with pytest.raises(LookupError):
+        run.fit(checkpoint=path, on_batch=at_step(5, spoil_and_fail))
+    assert Run().outcome(checkpoint=path) == unbroken

@@ -71,14 +71,16 @@ struct JitCall::Frame {
   /// Gives each leaf the node that the program will use.
   void prepare_arguments() {
     bool is_ready = true;
-    for (Leaf& leaf : leaves) is_ready &= (leaf.node = &node_of(*leaf.tensor))->is_ready();
+    for (const Leaf& leaf : leaves) is_ready &= node_of(*leaf.tensor).is_ready();
     if (!is_ready) [[unlikely]]
       evaluate_arguments();
     for (Leaf& leaf : leaves) {
       if (leaf.state != nullptr) {
+        // The same handle may have come earlier, and have been given a copy.
+        leaf.node = &node_of(*leaf.state);
         leaf.node->weak ? plain_numbers.push_back(leaf.state) : claim(leaf);
       } else if (leaf.possible_state != nullptr &&
-                 !is_row_major(leaf.node->shape, leaf.node->value.strides)) {
+                 !is_row_major(node_of(*leaf.tensor).shape, node_of(*leaf.tensor).value.strides)) {
         // As state would lie, so that the key is the same before and after the first call.
         *leaf.possible_state = row_major_copy(*leaf.tensor);
       }
@@ -95,8 +97,6 @@ struct JitCall::Frame {
   }
 
   void claim(Leaf& leaf) {
-    // The same handle may have come earlier, and have been given a copy.
-    leaf.node = &node_of(*leaf.state);
     if (leaf.node->claimed) fail_as_repeated("jit", *leaf.state);
     if (!is_exclusive(*leaf.node)) [[unlikely]]
       leaf.node = &node_of(*leaf.state = row_major_copy(*leaf.state));
