@@ -4,6 +4,8 @@ A ratio says how many times as fast Jiffy is. The two take turns, and the least 
 counts. Exits 1 if a target is missed or a result differs.
 """
 
+# ruff: noqa: E402
+
 import argparse
 import importlib
 import itertools
@@ -18,12 +20,12 @@ from typing import NamedTuple
 # Before the peers' libraries count the cores.
 os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
-import numpy as np
-
 import contenders
-import jiffy as jf
+import numpy as np
 from case import Case
 from contenders import MODES, Call
+
+import jiffy as jf
 
 SOURCES = ("operations", "layers", "table")
 # The least geometric mean, and the least ratio of all.
@@ -91,10 +93,8 @@ def cases_of(source: str, args: argparse.Namespace) -> Iterable[Case]:
 
 def report(timings: list[Timing], worst: int) -> list[str]:
     for t in sorted(timings, key=lambda t: t.ratio)[:worst]:
-        print(
-            f"{t.ratio:7.2f}x {t.seconds * 1e6:10.4g} us  {t.peer:6}{t.peers_seconds * 1e6:10.4g} us"
-            f"  {t.size:6}{t.mode:11}{t.name}"
-        )
+        times = f"{t.seconds * 1e6:10.4g} us  {t.peer:6}{t.peers_seconds * 1e6:10.4g} us"
+        print(f"{t.ratio:7.2f}x {times}  {t.size:6}{t.mode:11}{t.name}")
     print(f"\n{'':33}{'cases':>6}{'mean':>8}{'worst':>8}")
     short = []
     for key, members in itertools.groupby(sorted(timings), lambda t: t[:3]):

@@ -7,9 +7,9 @@ from time import thread_time
 from typing import Any
 
 import numpy as np
+from case import Case
 
 import jiffy as jf
-from case import Case
 
 # Whether it is under `jit`, and whether it is the gradient.
 MODES = {

@@ -1,8 +1,8 @@
 """Single operations as a NumPy user writes them, each on a small and a large matrix.
 
 `a` and `b` are float32 matrices of one shape, `p` a positive one, `d` one in float64, `z` a complex
-one and `m` a mask. `i` and `j` are int64 matrices of that shape, and `j` has no zeros. `r` is a row,
-`s` a sorted row, `w` a square matrix as wide as that, and `k` holds positions of rows.
+one and `m` a mask. `i` and `j` are int64 matrices of that shape, and `j` has no zeros. `r` is a
+row, `s` a sorted row, `w` a square matrix as wide as that, and `k` holds positions of rows.
 """
 
 import random
@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from case import Case, Size
 from numpy.typing import NDArray
 
 import jiffy as jf
-from case import Case, Size
 
 SIDES: dict[Size, tuple[int, int]] = {"small": (7, 13), "large": (600, 800)}
 DIFFERENTIABLE = """

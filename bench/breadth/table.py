@@ -15,10 +15,10 @@ from typing import Any
 
 import jax
 import numpy as np
-
-import jiffy as jf
 from case import Case
 from contenders import leaves
+
+import jiffy as jf
 
 
 def as_function(row: dict[str, Any], library: Any, count: int) -> Callable[..., Any]:

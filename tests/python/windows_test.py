@@ -59,3 +59,18 @@ def test_neighbours_that_move_together_keep_their_places(dtype):
                 moved, (x.mT + 1, x[:, ::-1].mT * 2, x[..., ::2] - 1), strict=True
             ):
                 np.testing.assert_array_equal(actual, expected)
+
+
+@pytest.mark.parametrize("length", [4, 6])
+@pytest.mark.parametrize("other_padding", [(1, 1), (2, 0)])
+def test_a_product_of_two_padded_windows_keeps_all_its_terms(length, other_padding):
+    def similarity(x, pad, windows, einsum):
+        first, second = (
+            pad(y, ((0, 0), (0, 0), p)) for y, p in ((x, (1, 1)), (x + 1, other_padding))
+        )
+        return einsum("cxhk,dxhk->hcd", windows(first, 3, axis=-1), windows(second, 3, axis=-1))
+
+    x = np.random.default_rng(0).integers(4, size=(128, 128, length)).astype(np.float32)
+    expected = similarity(x, np.pad, np.lib.stride_tricks.sliding_window_view, np.einsum)
+    got = jf.jit(lambda x: similarity(x, jf.pad, jf.sliding_window_view, jf.einsum))(x)
+    assert (np.asarray(got) == expected).all()

@@ -78,12 +78,15 @@ void launch_within_borders(Call call, const RegisterTile& tile, Builder& builder
   };
   std::vector<BorderCut> cuts;
   std::size_t count = 1;
+  AxisSet taken = 0;
   for (const Border& border : std::exchange(call.borders, {})) {
-    if (auto cut = cut_for(border, call.kernel, tile, kMostBorderPieces / count,
-                           kLeastSavedCycles * target.overhead_scale)) {
-      count *= cut->bands.size();
-      cuts.push_back(std::move(*cut));
-    }
+    auto cut = cut_for(border, call.kernel, tile, kMostBorderPieces / count,
+                       kLeastSavedCycles * target.overhead_scale);
+    // Both operands may have a border along one axis, which can be cut only once.
+    if (!cut || has_axis(taken, cut->parallel) || has_axis(taken, cut->summed)) continue;
+    taken |= axis_bit(cut->parallel) | axis_bit(cut->summed);
+    count *= cut->bands.size();
+    cuts.push_back(std::move(*cut));
   }
   // The pieces share one packed copy, which must stay in the cache.
   for (std::size_t operand = 0; operand < 2; ++operand) {

@@ -71,7 +71,7 @@ struct JitCall::Frame {
   /// Gives each leaf the node that the program will use.
   void prepare_arguments() {
     bool is_ready = true;
-    for (const Leaf& leaf : leaves) is_ready &= node_of(*leaf.tensor).is_ready();
+    for (const Leaf& leaf : leaves) is_ready = is_ready && node_of(*leaf.tensor).is_ready();
     if (!is_ready) [[unlikely]]
       evaluate_arguments();
     for (Leaf& leaf : leaves) {
