@@ -38,11 +38,14 @@ def plain(x: Any) -> Any:
     return np.asarray(jax.random.key_data(x) if is_key else x)
 
 
+def arguments_of(harness: Any) -> Any:
+    return harness.dyn_args_maker(np.random.RandomState(zlib.crc32(harness.fullname.encode())))
+
+
 def run(harness: Any, platform: str) -> list[Any]:
-    rng = np.random.RandomState(zlib.crc32(harness.fullname.encode()))
     device = jax.devices(platform)[0]
     with jax.default_device(device):
-        arguments = jax.device_put(harness.dyn_args_maker(rng), device)
+        arguments = jax.device_put(arguments_of(harness), device)
         results = jax.tree.leaves(jax.jit(harness.dyn_fun)(*arguments))
     assert all(x.devices() == {device} for x in results)
     return [plain(x) for x in results]
@@ -50,8 +53,11 @@ def run(harness: Any, platform: str) -> list[Any]:
 
 def on_xla(harness: Any, cache: Path | None) -> list[Any] | None:
     """None, if XLA fails."""
-    key = f"{harness.fullname} {jax.__version__} {jax.config.jax_enable_x64}"
-    file = cache / hashlib.sha256(key.encode()).hexdigest() if cache else None
+    key = hashlib.sha256(f"{harness.fullname} {jax.__version__}".encode())
+    # A few cases draw other arguments in each process.
+    for x in jax.tree.leaves(arguments_of(harness)) if cache else ():
+        key.update(plain(x if hasattr(x, "dtype") else np.asarray(x)).tobytes())
+    file = cache / f"{key.hexdigest()}-{jax.config.jax_enable_x64}" if cache else None
     if file and file.exists():
         return cast(list[Any] | None, pickle.loads(file.read_bytes()))
     try:
@@ -98,10 +104,10 @@ def difference(harness: Any, ours: list[Any], xlas: list[Any]) -> str | None:
             tolerance = max(map(tolerance_of, (wanted.dtype, harness.dtype)))
             if harness.group_name.startswith(LOOSE_GROUPS):
                 tolerance = min(50 * tolerance, 0.05)
-            is_product = harness.group_name.startswith(("eig", "qr", "svd"))
+            is_factor = harness.group_name.startswith(("cholesky", "eig", "qr", "svd"))
             got, wanted = got.astype(complex), wanted.astype(complex)
             finite = abs(wanted[np.isfinite(wanted)])
-            scale = finite.mean() if finite.size and is_product else np.median([*finite, 0])
+            scale = finite.mean() if finite.size and is_factor else np.median([*finite, 0])
             agrees = np.isclose(got, wanted, tolerance, tolerance * scale, equal_nan=True)
         else:
             agrees = np.asarray(got == wanted)
