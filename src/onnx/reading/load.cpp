@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "base/os.hpp"
 #include "io/file.hpp"
 #include "jiffy/onnx/onnx.hpp"
 #include "onnx/operators/operator.hpp"
@@ -197,6 +198,7 @@ Model load(const std::string& path, const LoadOptions& options) {
   // NOLINTNEXTLINE(modernize-avoid-c-arrays): a vector would first be filled with zeros.
   const auto contents = std::make_unique_for_overwrite<std::byte[]>(file.size());
   const std::span bytes(contents.get(), file.size());
+  os::ask_for_huge_pages(bytes.data(), bytes.size());
   file.read_at(0, bytes);
   return load_contents(bytes, path, options);
 }
