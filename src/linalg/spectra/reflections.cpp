@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/fail.hpp"
+#include "jiffy/transform/grad.hpp"
 #include "linalg/arguments.hpp"
 #include "linalg/spectra/householder.hpp"
 
