@@ -146,4 +146,5 @@ def load(
     names = [(each,) if isinstance(each, str) else tuple(each) for each in (train, freeze)]
     if isinstance(source, bytes | bytearray | memoryview):
         return Model(_Source(None, bytes(source), *names))
-    return Model(_Source(encoded(source), b"", *names))
+    # A pickle holds the path, and may be opened from another folder.
+    return Model(_Source(os.path.abspath(encoded(source)), b"", *names))

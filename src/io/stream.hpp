@@ -1,6 +1,8 @@
 #pragma once
 
 #include <zlib.h>
+// With its prefix, zlib would rename Jiffy's function too.
+#undef compress
 
 #include <cstddef>
 #include <cstdint>

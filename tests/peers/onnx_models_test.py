@@ -149,3 +149,34 @@ def test_a_symbolic_batch_and_length_take_their_sizes_from_the_call(opset, tmp_p
     for shape in (4, 6), (2, 1):
         tokens = torch.randint(9, shape)
         np.testing.assert_allclose(jf.jit(ours)(tokens.numpy()), theirs(tokens).detach(), atol=1e-5)
+
+
+class Learned(nn.Module):
+    """Each parameter also decides something, or is a bound or an exponent."""
+
+    def __init__(self):
+        super().__init__()
+        self.codes = nn.Parameter(torch.eye(2))
+        self.threshold = nn.Parameter(torch.tensor([1.5, 1.25]))
+        self.bound, self.power = nn.Parameter(torch.tensor(0.5)), nn.Parameter(torch.tensor(3.0))
+        self._gain = nn.Parameter(torch.tensor([1.7]))
+
+    def forward(self, x):
+        code = self.codes[(x[:, None] * self.codes).sum(-1).argmax(1)]
+        excess = torch.where(x > self.threshold, x - self.threshold, 0)
+        return code + excess + x.clamp(max=self.bound) / self.bound + self._gain * x**self.power
+
+
+def test_every_use_of_a_weight_follows_its_new_value(tmp_path):
+    theirs, x = nn.Sequential(Learned()), torch.tensor([[2.0, 4.0], [3.5, 0.75]])
+    ours = jf.onnx.load(exported(theirs, [x], tmp_path / "m.onnx", dynamo=False))
+    assert sorted(ours.weights) == sorted(dict(theirs.named_parameters()))
+    with torch.no_grad():
+        for name, weight in theirs.named_parameters():
+            weight.copy_(2 * (weight.flip(0) if weight.ndim else weight))
+            ours.weights[name] = jf.asarray(weight.numpy())
+    np.testing.assert_allclose(ours(x.numpy()), theirs(x).detach(), rtol=1e-5)
+    theirs(x).sum().backward()
+    slopes = jf.grad(lambda model: model(x.numpy()).sum())(ours).weights
+    for name, weight in theirs.named_parameters():
+        np.testing.assert_allclose(slopes[name], weight.grad, rtol=1e-4, atol=1e-5)

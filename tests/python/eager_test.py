@@ -67,6 +67,7 @@ def test_the_first_extreme_of_a_long_vector_is_found_wherever_it_is(size, peak):
         x[first::97] = peak
         assert jf.argmax(x).item() == jf.argmin(-x).item() == first
     rows = np.stack([x, x[::-1]])
+    assert [jf.argmax(y).item() for y in (rows, rows.T)] == [size - 1, 1]
     assert jf.vmap(jf.argmax)(rows).tolist() == [size - 1, 0]
 
 

@@ -107,3 +107,11 @@ def test_mistakes_are_named(model, tmp_path):
         model(STATE, TORQUE[:, 0])
     with pytest.raises(TypeError, match=r"left to name are \['torque'\], not \['force'\]"):
         model(STATE, force=TORQUE)
+
+
+def test_a_pickle_opens_from_another_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(PATH.parent)
+    pickled = pickle.dumps(jf.onnx.load(PATH.name))
+    monkeypatch.chdir(tmp_path)
+    model = pickle.loads(pickled)
+    assert_close(model(STATE, TORQUE), by_numpy(model.weights))

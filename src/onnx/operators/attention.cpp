@@ -166,7 +166,7 @@ constexpr auto kAttention = std::to_array<Operator>({
      Trait::widens},
     {"LinearAttention", "XXXhxx", &linear_attention,
      "chunk_size kv_num_heads q_num_heads scale update_rule v_num_heads"},
-    {"RotaryEmbedding", "XCCc", &rotated, "interleaved num_heads rotary_embedding_dim",
+    {"RotaryEmbedding", "XDDc", &rotated, "interleaved num_heads rotary_embedding_dim",
      Trait::widens},
 });
 

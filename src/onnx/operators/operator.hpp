@@ -33,6 +33,7 @@ struct Operator {
   ///     X  data                   M  data that is only moved, and so has the outputs' role
   ///     W  a layer's weight       H  a first state, which is a constant if it is all zeros
   ///     S  a norm's statistic     C  a setting or an index, which is never trained
+  ///     D  data through which no derivative passes
   ///     T  a tensor of which only the shape or the dtype matters
   std::string_view inputs;
   std::variant<Unary, Binary, OneOutput, AnyOutputs> translation;

@@ -112,12 +112,12 @@ constexpr Operator reduction_named(std::string_view name, OneOutput translation)
 }
 
 constexpr auto kReductions = std::to_array<Operator>({
-    {"ArgMax", "C", &extreme_position, "axis keepdims select_last_index"},
-    {"ArgMin", "C", &extreme_position, "axis keepdims select_last_index"},
+    {"ArgMax", "D", &extreme_position, "axis keepdims select_last_index"},
+    {"ArgMin", "D", &extreme_position, "axis keepdims select_last_index"},
     {"CumProd", "XC", &running_totals, "exclusive reverse", Trait::widens},
     {"CumSum", "XC", &running_totals, "exclusive reverse", Trait::widens},
     {"LogCumSumExp", "X", &running_log_sum_exp, "axis"},
-    {"NegativeLogLikelihoodLoss", "XCc",
+    {"NegativeLogLikelihoodLoss", "XCd",
      +[](const Call& call) { return likelihood_loss(call, call[0]); }, "ignore_index reduction",
      Trait::widens},
     reduction_named("ReduceL1", reduced<magnitudes_of>),
@@ -130,7 +130,7 @@ constexpr auto kReductions = std::to_array<Operator>({
     reduction_named("ReduceProd", reduced<product_along>),
     reduction_named("ReduceSum", reduced<total_of>),
     reduction_named("ReduceSumSquare", reduced<squares_of>),
-    {"SoftmaxCrossEntropyLoss", "XCc", &softmax_loss, "ignore_index reduction", Trait::widens},
+    {"SoftmaxCrossEntropyLoss", "XCd", &softmax_loss, "ignore_index reduction", Trait::widens},
 });
 
 }  // namespace

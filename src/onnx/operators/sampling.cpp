@@ -181,7 +181,7 @@ constexpr auto kSampling = std::to_array<Operator>({
     {"DeformConv", "XWXwx", &deformable_convolution,
      "dilations group kernel_shape offset_group pads strides", Trait::widens},
     {"GridSample", "XX", &grid_samples, "align_corners mode padding_mode", Trait::widens},
-    {"RoiAlign", "XCC", &aligned_regions,
+    {"RoiAlign", "XDC", &aligned_regions,
      "coordinate_transformation_mode mode output_height output_width sampling_ratio spatial_scale",
      Trait::widens},
 });

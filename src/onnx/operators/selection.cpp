@@ -124,8 +124,8 @@ Tensor unsuppressed_boxes(const Call& call) {
 
 constexpr auto kSelection = std::to_array<Operator>({
     {"Compress", "MC", &compressed, "axis"},
-    {"NonMaxSuppression", "CCccc", &unsuppressed_boxes, "center_point_box"},
-    {"NonZero", "C", &nonzero_positions},
+    {"NonMaxSuppression", "DDccc", &unsuppressed_boxes, "center_point_box"},
+    {"NonZero", "D", &nonzero_positions},
     {"TopK", "Xc", &top_elements, "axis k largest sorted"},
     {"Unique", "X", &distinct, "axis sorted"},
 });

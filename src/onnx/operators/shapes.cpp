@@ -197,7 +197,7 @@ constexpr auto kShapes = std::to_array<Operator>({
     {"DepthToSpace", "M", &depth_to_space, "blocksize mode"},
     {"Expand", "MC", &expanded},
     {"Flatten", "M", &as_matrix, "axis"},
-    {"Pad", "Mccc", &bordered, "mode pads value"},
+    {"Pad", "Mcxc", &bordered, "mode pads value"},
     {"Reshape", "MC", &reshaped, "allowzero"},
     {"Shape", "T", &shape_part, "start end"},
     {"Size", "T", +[](const Tensor& x) { return full({}, x.size()); }},

@@ -91,7 +91,7 @@ constexpr auto kSignal = std::to_array<Operator>({
     {"HannWindow", "C", +[](const Call& call) { return cosine_window(call, 0.5, 0.5); },
      "output_datatype periodic"},
     {"MelWeightMatrix", "CCCCC", &mel_weights, "output_datatype"},
-    {"STFT", "XCcc", &short_time_transform, "onesided", Trait::widens},
+    {"STFT", "XCdc", &short_time_transform, "onesided", Trait::widens},
 });
 
 }  // namespace

@@ -150,7 +150,7 @@ class Loader {
 
     // An exporter stores equal tensors once, so a weight may also serve as a statistic or as a
     // setting. Those uses keep the file's value.
-    Roles from_tree = standing == Standing::constant ? 0 : kTrainedRoles;
+    Roles from_tree = standing == Standing::constant ? 0 : kTrainedRoles | kAsDecision;
     if (standing == Standing::frozen) from_tree |= kAsStatistic;
     bool is_constant = !stored.is_initializer;
     for (const Use& use : uses) {

@@ -12,6 +12,7 @@ namespace {
 /// An input's roles, from its letter and from those of the node's outputs.
 Roles roles_for(char letter, Roles outputs) {
   if (letter == 'C' || letter == 'T') return kAsSetting;
+  if (letter == 'D') return kAsDecision;
   if (letter == 'S') return kAsStatistic;
   if (letter == 'M' || (outputs & kTrainedRoles) == 0) return outputs;
   if (letter == 'H') return kAsFirstState;
@@ -47,7 +48,8 @@ class UseFinder {
     if (operand.origin == Operand::Origin::constant) uses_.push_back({&operand, roles});
     if (operand.origin != Operand::Origin::computed) return;
     if (roles_[operand.index] == 0) met.push_back(operand.index);
-    roles_[operand.index] |= roles;
+    // Only a setting that is stored as such can have been merged with a weight by chance.
+    roles_[operand.index] |= (roles & kAsSetting) != 0 ? (roles ^ kAsSetting) | kAsDecision : roles;
   }
 
   /// Returns the values that it is the last to read.

@@ -16,6 +16,8 @@ inline constexpr Roles kAsStatistic = 8;
 inline constexpr Roles kAsSetting = 16;
 /// Data that is added to a matrix product.
 inline constexpr Roles kAsBias = 32;
+/// Data through which no derivative passes, as for a comparison, or on the way to an index.
+inline constexpr Roles kAsDecision = 64;
 /// Those through which a value could be trained.
 inline constexpr Roles kTrainedRoles = kAsData | kAsWeight | kAsFirstState;
 

@@ -28,7 +28,8 @@ bool is_named_as_statistic(std::string_view name) {
 /// As "head.scale" is, and what an exporter or an optimiser makes up is not.
 bool is_named_as_attribute(std::string_view name) {
   return name.find_first_of("/:") == std::string_view::npos && !name.starts_with("val_") &&
-         name.find_first_of("_0123456789") != 0;
+         !name.starts_with("_v_") && !name.starts_with("_val_") &&
+         name.find_first_not_of("_0123456789") != std::string_view::npos;
 }
 
 double largest_magnitude(const Tensor& x) {

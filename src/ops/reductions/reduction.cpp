@@ -51,12 +51,16 @@ Tensor extreme_value(const char* operation, Fn combine, const Tensor& x, const O
   return over.kept(over.extreme(combine, detail::strong(x)), keepdims);
 }
 
+constexpr std::int64_t kLongSearch = 8192;
+
 /// Along one axis, which is dropped.
 Tensor first_extreme(Fn combine, const Tensor& values, std::size_t axis) {
   const std::int64_t count = values.shape()[axis];
   // Of a long vector, only the best of its blocks is read twice. The last overlaps its neighbour.
-  constexpr std::int64_t kBlock = 512;
-  if (values.ndim() == 1 && count >= 16 * kBlock) {
+  constexpr std::int64_t kBlock = kLongSearch / 16;
+  // Elementwise work would have to be stored for that, where two passes can fuse with it.
+  const bool is_stored = detail::node_of(values).primitive.op != graph::Op::map;
+  if (values.ndim() == 1 && count >= kLongSearch && is_stored) {
     const graph::View rows{{0}, {{0, kBlock}, {0, 1}}};
     const Tensor blocks = detail::view(values, rows, {count / kBlock, kBlock});
     const Tensor last = detail::reshape(values(slice(-kBlock, {})), {1, kBlock});
@@ -74,13 +78,23 @@ Tensor first_extreme(Fn combine, const Tensor& values, std::size_t axis) {
   return detail::convert(detail::reduce(Fn::minimum, found, axis_bit(axis)), int64);
 }
 
+/// In row-major order. A large tensor is not flattened, which could copy it.
+Tensor first_extreme_of_all(Fn combine, const Tensor& values) {
+  if (values.ndim() <= 1 || values.size() < kLongSearch)
+    return first_extreme(combine, detail::reshape(values, {values.size()}), 0);
+  const Tensor bests = detail::reduce(combine, values, all_axes(values.shape().size()) - 1);
+  const Tensor row = maximum(minimum(first_extreme(combine, bests, 0), values.shape(0) - 1), 0);
+  return row * (values.size() / values.shape(0)) + first_extreme_of_all(combine, values(row));
+}
+
 Tensor extreme_position(const char* operation, Fn combine, const Tensor& x,
                         std::optional<std::int64_t> axis, bool keepdims) {
   const ReducedAxes over(operation, x.shape(), axis ? OptionalAxes(*axis) : std::nullopt);
   over.check_has_extreme(x.dtype());
-  const Tensor values = detail::strong(axis ? x : detail::reshape(x, {x.size()}));
-  const std::size_t along = normalize_axis(operation, axis.value_or(0), values.shape().size());
-  return over.kept(first_extreme(combine, values, along), keepdims);
+  const Tensor values = detail::strong(x);
+  if (!axis) return over.kept(first_extreme_of_all(combine, values), keepdims);
+  return over.kept(
+      first_extreme(combine, values, normalize_axis(operation, *axis, x.shape().size())), keepdims);
 }
 
 Tensor truth(const char* operation, Fn combine, const Tensor& x, const OptionalAxes& axes,
