@@ -57,7 +57,9 @@ def _arrays_at(address: int, layouts: Sequence[Layout]) -> list[Any]:
     for pointer, (shape, dtype) in zip(pointers, layouts, strict=True):
         memory = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).from_address(pointer)
         arrays.append(
-            np.frombuffer(memory, dtype).reshape(shape) if pointer else np.empty(shape, dtype)
+            np.frombuffer(memoryview(memory), dtype).reshape(shape)
+            if pointer
+            else np.empty(shape, dtype)
         )
     return arrays
 

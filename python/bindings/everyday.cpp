@@ -79,7 +79,8 @@ JIFFY_FROM_TUPLE(InterpOptions, &InterpOptions::left, &InterpOptions::right,
 JIFFY_FROM_TUPLE(PolyfitOptions, &PolyfitOptions::weights, &PolyfitOptions::rcond,
                  &PolyfitOptions::with_covariance);
 JIFFY_FROM_TUPLE(QuantileOptions, &QuantileOptions::method, &QuantileOptions::keepdims);
-JIFFY_FROM_TUPLE(UniqueOptions, &UniqueOptions::return_index, &UniqueOptions::return_inverse, &UniqueOptions::return_counts, &UniqueOptions::axis, &UniqueOptions::equal_nan,
+JIFFY_FROM_TUPLE(UniqueOptions, &UniqueOptions::return_index, &UniqueOptions::return_inverse,
+                 &UniqueOptions::return_counts, &UniqueOptions::axis, &UniqueOptions::equal_nan,
                  &UniqueOptions::fixed);
 JIFFY_FROM_TUPLE(VarianceOptions, &VarianceOptions::correction, &VarianceOptions::keepdims);
 
