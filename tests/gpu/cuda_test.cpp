@@ -211,8 +211,9 @@ TEST_P(StandIn, ReplaysAProductWhoseArenaMoves) {
   const Tensor a = quarters({512, 512});
   Tensor result;
   const auto call = [&] { result = product(a); };
-  for (int warm = 0; warm < 6; ++warm) call();
-  for (int again = 0; again < 3; ++again) EXPECT_EQ(calls_during("cuLaunchKernel", call), 0);
+  // After the first call, three blocks take turns, and each is recorded on its second.
+  for (int warm = 0; warm < 7; ++warm) call();
+  for (int again = 0; again < 6; ++again) EXPECT_EQ(calls_during("cuLaunchKernel", call), 0);
 }
 
 TEST_P(StandIn, MultipliesNothingInABranchThatIsNotTaken) {
