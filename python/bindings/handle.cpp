@@ -161,7 +161,7 @@ void assign(nb::handle target, const Tensor& value) { detail::set_leaf(state_in(
 void bind_handle(nb::module_& m) {
   static std::array methods{
       PyMethodDef{"__array__",
-                  reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(as_numpy_array)),
+                  reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(as_numpy_array)),
                   METH_FASTCALL | METH_KEYWORDS, nullptr},
       PyMethodDef{}};
   static std::array members{PyMemberDef{"__weaklistoffset__", T_PYSSIZET,

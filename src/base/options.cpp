@@ -113,7 +113,7 @@ const Options& default_options() {
   };
   std::uint64_t source = open_scopes_hash;
   each_own_variable([&](std::string_view line) { source = mix_all(mix(source, 0), line); });
-  Known& known = per_thread<Known>();
+  auto& known = per_thread<Known>();
   if (known.source != source) known = {source, with_defaults({})};
   return known.options;
 }

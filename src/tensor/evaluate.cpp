@@ -120,9 +120,11 @@ class Job {
     const bool is_cached = options.cache.value_or(true);
     const compile::LazyProgram* known = is_cached ? cache.find(transcript_, options) : nullptr;
     if (before_long_work && (known == nullptr || !known->is_brief)) before_long_work();
-    if (known != nullptr) return run(*known);
-    if (is_cached) return run(cache.get(transcript_, Options(options)));
-    run(compile::LazyProgram(transcript_, Options(options)));
+    if (is_cached) {
+      run(known != nullptr ? *known : cache.get(transcript_, Options(options)));
+    } else {
+      run(compile::LazyProgram(transcript_, Options(options)));
+    }
   }
 
   void run(const compile::LazyProgram& program) {

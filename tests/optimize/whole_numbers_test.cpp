@@ -48,7 +48,7 @@ TEST(WholeNumbers, AConstantIndexOrPredicateLeavesNoLookupOrBranch) {
   const auto function = [](const std::vector<Tensor>& x) {
     const Tensor one = ones({}, int32);
     Tensor y = x[0];
-    y.at(dynamic_slice(one + one, 2)) = x[0](dynamic_slice(one - one, 2)) + x[0](one);
+    y.at(dynamic_slice(one + one, 2)) = x[0](dynamic_slice(one - 1, 2)) + x[0](one);
     return std::vector{cond(one > 0, [&] { return y; }, [&] { return -y; })};
   };
   const std::string listing = listing_of(function, {{4}});

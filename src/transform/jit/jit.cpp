@@ -113,7 +113,7 @@ struct JitCall::Frame {
   void add_overlaps_to_key() {
     for (std::size_t at = 0; at < leaves.size(); ++at) {
       if (!leaves[at].is_reference) continue;
-      const auto named = std::ranges::find(leaves, leaves[at].tensor, &Leaf::state);
+      const Leaf* named = std::ranges::find(leaves, leaves[at].tensor, &Leaf::state);
       key.push_back(static_cast<std::uint64_t>(named - leaves.begin()));
     }
   }
