@@ -97,6 +97,15 @@ def test_threads_compile_and_call_at_once():
             assert totals == [-(number**2) * n * (n - 1) / 2 for n in range(100)]
 
 
+@pytest.fixture
+def ctrl_c_raises():
+    """A job in the background starts with it ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("ctrl_c_raises")
 @pytest.mark.parametrize("calls_back", [False, True])
 def test_ctrl_c_ends_an_endless_loop(calls_back):
     def step(x):
