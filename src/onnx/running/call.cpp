@@ -189,7 +189,8 @@ std::string_view Call::choice(std::string_view name,
   if (!has(name)) return *words.begin();
   const std::string_view word = text(name);
   if (std::ranges::find(words, word) == words.end())
-    reject("{} is {}, and must be one of {}", name, io::quote(word), fmt::join(words, ", "));
+    reject("{} is {}, and must be one of {}", name, io::quote(word),
+           fmt::join(words.begin(), words.end(), ", "));
   return word;
 }
 
