@@ -169,7 +169,9 @@ class Learned(nn.Module):
 
 def test_every_use_of_a_weight_follows_its_new_value(tmp_path):
     theirs, x = nn.Sequential(Learned()), torch.tensor([[2.0, 4.0], [3.5, 0.75]])
-    ours = jf.onnx.load(exported(theirs, [x], tmp_path / "m.onnx", dynamo=False))
+    # Folding would store the bound twice.
+    path = exported(theirs, [x], tmp_path / "m.onnx", dynamo=False, do_constant_folding=False)
+    ours = jf.onnx.load(path)
     assert sorted(ours.weights) == sorted(dict(theirs.named_parameters()))
     with torch.no_grad():
         for name, weight in theirs.named_parameters():
