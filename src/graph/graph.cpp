@@ -108,6 +108,12 @@ std::vector<NodeId> Graph::add_results(NodeId id) {
   return results;
 }
 
+bool Graph::is_same_kind(NodeId a, NodeId b) const {
+  return op(a) == op(b) && fn(a) == fn(b) && dtype(a) == dtype(b) &&
+         is_auxiliary(a) == is_auxiliary(b) && inputs(a).size() == inputs(b).size() &&
+         std::ranges::equal(shape(a), shape(b)) && (!has_body(op(a)) || body(a) == body(b));
+}
+
 std::pair<Shape, DType> Graph::result_type(NodeId id, std::size_t position) const {
   if (op(id) == Op::custom) return {Shape(shape(input(id, position))), dtype(input(id, position))};
   const NodeId output = body(id).outputs[position];

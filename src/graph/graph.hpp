@@ -55,6 +55,9 @@ class Graph {
   const Graph& body(NodeId id) const { return *bodies_[nodes_[id].body]; }
   Primitive primitive(NodeId id) const;
 
+  /// Whether two nodes differ in no more than their attributes, and which their inputs are.
+  bool is_same_kind(NodeId a, NodeId b) const;
+
   /// The one attribute of a parameter, constant, reduce or result.
   std::uint64_t attribute(NodeId id) const { return static_cast<std::uint64_t>(attributes(id)[0]); }
   /// The attributes of a view or an update.

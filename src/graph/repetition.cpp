@@ -19,6 +19,12 @@ std::size_t period_of(std::span<const std::uint64_t> words) {
   return words.size() - borders.back();
 }
 
+}  // namespace
+
+std::uint64_t kind_of(const Graph& graph, NodeId id) {
+  return mix_all(mix(mix(mix(0, graph.op(id)), graph.fn(id)), graph.dtype(id)), graph.shape(id));
+}
+
 Repetition repetition_in(std::span<const std::uint64_t> words) {
   std::size_t first = words.size() / 4;
   std::size_t end = words.size() - first;
@@ -29,8 +35,6 @@ Repetition repetition_in(std::span<const std::uint64_t> words) {
   while (end < words.size() && words[end] == words[end - period]) ++end;
   return {period, (end - first) / period};
 }
-
-}  // namespace
 
 Repetition find_repetition(const Graph& graph) {
   Repetition longest;
@@ -43,7 +47,7 @@ Repetition find_repetition(const Graph& graph) {
     if (op == Op::scan) consider(find_repetition(graph.body(id)));
     // These are shared between steps, or not, by chance.
     if (op == Op::parameter || op == Op::constant || op == Op::iota || op == Op::view) continue;
-    words.push_back(mix_all(mix(mix(mix(0, op), graph.fn(id)), graph.dtype(id)), graph.shape(id)));
+    words.push_back(kind_of(graph, id));
   }
   consider(repetition_in(words));
   return longest;

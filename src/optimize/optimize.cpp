@@ -7,6 +7,7 @@
 #include "optimize/detach.hpp"
 #include "optimize/merge_loops.hpp"
 #include "optimize/prune.hpp"
+#include "optimize/roll.hpp"
 #include "optimize/stencils.hpp"
 
 namespace jiffy::optimize {
@@ -14,7 +15,9 @@ namespace jiffy::optimize {
 graph::Graph optimize(const graph::Graph& graph, Routines routines, Rewrites& rewrites,
                       const PassObserver& observer) {
   const FloatMode mode(graph::keeps_subnormals(graph));  // Constants fold as they would run.
-  graph::Graph result = merge_loops(simplify(graph, routines, rewrites));
+  const std::optional<graph::Graph> rolled = roll_loop(graph);
+  if (rolled) observer("roll", *rolled);
+  graph::Graph result = merge_loops(simplify(rolled ? *rolled : graph, routines, rewrites));
   rewrites.shared += graph.shared_count() + result.shared_count();
   observer("simplify", result);
 
