@@ -71,10 +71,11 @@ void Draft::set_aside(std::vector<Tensor> nodes) {
   // Sharing waits for the finished graph, which counts it.
   const std::vector<NodeId> ids = write(work, false);
   const auto remember = [&](Node& node) {
+    node.drafted = true;
     written_.emplace(&node, Written{handle_to(node), ids[Linearizer::index_of(node)]});
   };
   for (Node* node : work.boundary()) {
-    if (!written_.contains(node) && !(compiles_literals_in_ && node->is_literal())) remember(*node);
+    if (!is_written(*node) && !(compiles_literals_in_ && node->is_literal())) remember(*node);
   }
   for (Node* node : work.nodes()) nodes.push_back(handle_to(*node));
   roots.clear();
@@ -104,7 +105,7 @@ Recording Draft::finish(std::span<const Tensor> effects, std::span<const Tensor>
 }
 
 bool Draft::is_new_work(const Node& node) const {
-  if (node.is_ready() || written_.contains(&node)) return false;
+  if (node.is_ready() || is_written(node)) return false;
   if (node.trace == trace_) return node.primitive.op != graph::Op::parameter;
   // A view costs nothing inside, and outside it could make a small capture look large.
   return node.constant || node.primitive.op == graph::Op::view;
@@ -140,7 +141,7 @@ std::vector<NodeId> Draft::write(const Linearizer& work, bool shares_arithmetic)
 }
 
 NodeId Draft::write_source(Node& node) {
-  if (const auto known = written_.find(&node); known != written_.end()) return known->second.id;
+  if (is_written(node)) return written_.at(&node).id;
   if (compiles_literals_in_ && node.is_literal()) return add_literal(recording_->graph, node);
   recording_->captured.push_back(handle_to(node));
   return recording_->graph.add_parameter(node.shape, node.dtype);

@@ -44,6 +44,7 @@ class Draft {
     graph::NodeId id;
   };
 
+  bool is_written(const Node& node) const { return node.drafted && written_.contains(&node); }
   bool is_new_work(const Node& node) const;
   Linearizer find_new_work(std::span<const Tensor> roots) const;
   /// Adds it to the graph, and returns each node's id there, by `index_of`.

@@ -11,11 +11,13 @@ void Linearizer::collect_if_source_has_run(Node& result) {
 
 void Linearizer::put_in_order(std::span<Found> found) {
   boundary_count_ = met_.size();
-  // They were found from the last, so this leaves little to do.
-  std::ranges::reverse(found);
-  if (!std::ranges::is_sorted(found, {}, &Found::sequence))
-    std::ranges::sort(found, {}, &Found::sequence);
-  std::ranges::transform(found, met_.extend(found.size()), &Found::node);
+  // They were found from the last, so a long run at the front is often in order already.
+  const auto is_later = [](const Found& a, const Found& b) { return a.sequence > b.sequence; };
+  const auto middle = std::ranges::is_sorted_until(found, is_later);
+  if (middle != found.end()) std::sort(middle, found.end(), is_later);
+  Node** place = met_.extend(found.size()) + found.size();
+  for (auto a = found.begin(), b = middle; a != middle || b != found.end();)
+    *--place = (b == found.end() || (a != middle && is_later(*a, *b)) ? a++ : b++)->node;
   for (std::uint32_t mark = 0; Node * node : met_) node->mark = mark++;
 }
 

@@ -91,6 +91,8 @@ struct Node {
   bool computed_before = false;
   /// Its storage is about to be overwritten, as `jit` state or by an evaluation.
   bool claimed = false;
+  /// Some draft has written it down. Used under `lock_edges`.
+  bool drafted = false;
   /// Set for good once it is in a thread's backlog, which may take a reference to it at any time.
   BacklogEntry* listed = nullptr;
   Shape shape;
