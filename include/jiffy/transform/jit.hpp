@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <span>
@@ -74,7 +75,15 @@ class JitCall {
   /// For a language without `const`: state if the trace changes it, and otherwise an input, which
   /// need not have its storage to itself.
   void add_possible_state(Tensor& tensor);
-  void add_fixed(const void* bytes, std::size_t size);
+  /// Inline, since most callers know the size.
+  void add_fixed(const void* bytes, std::size_t size) {
+    for (std::size_t at = 0; at < size; at += sizeof(std::uint64_t)) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, static_cast<const std::byte*>(bytes) + at,
+                  size - at < sizeof word ? size - at : sizeof word);
+      add_word(word);
+    }
+  }
 
   /// Whether the program is already compiled. `accepts` may turn one down by its skeleton.
   bool find(const std::function<bool(const void*)>& accepts = {});
@@ -98,6 +107,8 @@ class JitCall {
   struct Frame;
 
  private:
+  void add_word(std::uint64_t word);
+
   Frame* frame_;
   /// For a call that finds its thread's frame in use.
   std::unique_ptr<Frame> nested_;

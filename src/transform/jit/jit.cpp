@@ -6,7 +6,6 @@
 #include "jiffy/transform/jit.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <optional>
 
 #include "base/fail.hpp"
@@ -270,22 +269,7 @@ void JitCall::add_possible_state(Tensor& tensor) {
   frame_->leaves.push_back({&tensor, nullptr, nullptr, &tensor});
 }
 
-void JitCall::add_fixed(const void* bytes, std::size_t size) {
-  // Most are a flag or a number.
-  if (size == 1 || size == 8) [[likely]] {
-    frame_->key.push_back(load_bits(bytes, size == 1 ? uint8 : uint64));
-    return;
-  }
-  const auto* next = static_cast<const std::byte*>(bytes);
-  std::uint64_t word = 0;
-  for (; size >= sizeof word; size -= sizeof word, next += sizeof word) {
-    std::memcpy(&word, next, sizeof word);
-    frame_->key.push_back(word);
-  }
-  if (size == 0) return;
-  for (word = 0; size > 0; --size) word = word << 8 | static_cast<std::uint64_t>(*next++);
-  frame_->key.push_back(word);
-}
+void JitCall::add_word(std::uint64_t word) { frame_->key.push_back(word); }
 
 bool JitCall::find(const std::function<bool(const void*)>& accepts) {
   Frame& frame = *frame_;
