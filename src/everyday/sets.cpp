@@ -16,6 +16,7 @@
 #include "jiffy/tensor/handle.hpp"
 #include "ops/elementwise/common_dtype.hpp"
 #include "ops/indexing/along_axis.hpp"
+#include "tensor/promote.hpp"
 #include "tensor/record.hpp"
 
 namespace jiffy {
@@ -39,6 +40,18 @@ Tensor with_flag_at(bool is_front, bool flag, const Tensor& gaps, std::int64_t c
   return is_front ? concat({end, gaps}) : concat({gaps, end});
 }
 
+/// For each sorted slice, whether it differs from the one before.
+Tensor starts_of_runs(const Tensor& sorted, bool equal_nan) {
+  const Tensor earlier = all_but_last(sorted);
+  Tensor differs = all_but_first(sorted) != earlier;
+  // NaN comes last, so only another can follow it.
+  if (equal_nan && sorted.ndim() == 1 && is_inexact(sorted.dtype()))
+    differs &= equal(earlier, earlier);
+  differs =
+      detail::reduce(graph::Fn::maximum, differs, all_axes(sorted.shape().size()) & ~axis_bit(0));
+  return with_flag_at(true, true, differs, sorted.shape(0));
+}
+
 /// The sorted slices at these positions, padded by default with the first.
 Tensor picked_in_order(const char* operation, const Tensor& sorted, const Tensor& positions,
                        const FixedSize& fixed) {
@@ -59,18 +72,9 @@ class SortedRuns {
     if (!options.fixed.size) everyday::refuse_traced(operation, x, "give it a size");
     const everyday::Along along(operation, x, options.axis);
     const Tensor items = detail::move_axes(along.x, along.axis, 0);
-    const std::int64_t count = along.extent();
     if (needs_order || items.ndim() > 1 || is_complex(x.dtype())) order_ = order_of_slices(items);
     sorted_ = order_.has_value() ? take(items, order_) : sort(items);
-    const Tensor later = all_but_first(sorted_);
-    const Tensor earlier = all_but_last(sorted_);
-    Tensor differs = later != earlier;
-    // NaN comes last, so only another can follow it.
-    if (options.equal_nan && items.ndim() == 1 && is_inexact(x.dtype()))
-      differs &= equal(earlier, earlier);
-    differs =
-        detail::reduce(graph::Fn::maximum, differs, all_axes(items.shape().size()) & ~axis_bit(0));
-    is_start_ = with_flag_at(true, true, differs, count);
+    is_start_ = starts_of_runs(sorted_, options.equal_nan);
     // The last run ends where one more would start, and so does any padding.
     const std::optional<std::int64_t> size = options.fixed.size;
     if (size) check_shape(operation, {*size});
@@ -104,7 +108,7 @@ class SortedRuns {
   Tensor bounds_;
 };
 
-enum class Kept : std::uint8_t { in_both, in_first_alone, in_just_one };
+enum class Kept : std::uint8_t { in_both, in_just_one };
 
 /// A stable sort of both tensors puts the first one's copies of a value before the second one's.
 /// So a run's ends tell which tensors hold its value.
@@ -123,9 +127,8 @@ Tensor combined_sets(const char* operation, const Tensor& a, const Tensor& b, Ke
     mask = with_flag_at(false, false, is_equal & changes_side, both.size());
   } else {
     const Tensor is_cut = ~is_equal & (changes_side | equal(earlier, earlier));
-    mask = is_first & with_flag_at(false, true, is_cut, both.size());
-    if (kept == Kept::in_just_one)
-      mask |= ~is_first & with_flag_at(true, true, is_cut, both.size());
+    mask = where(is_first, with_flag_at(false, true, is_cut, both.size()),
+                 with_flag_at(true, true, is_cut, both.size()));
   }
   return picked_in_order(operation, sorted, everyday::positions_of(operation, mask, fixed.size),
                          fixed);
@@ -183,13 +186,15 @@ Tensor intersect1d(const Tensor& a, const Tensor& b, const FixedSize& fixed) {
   return combined_sets("intersect1d", a, b, Kept::in_both, fixed);
 }
 Tensor setdiff1d(const Tensor& a, const Tensor& b, const FixedSize& fixed) {
+  const Tensor all = flatten(detail::strong(a));
+  const Tensor sorted = take(all, order_of_slices(all));
   // float32 would drop a large integer's digits.
   const bool widens = is_integer(a.dtype()) && is_floating(b.dtype());
   const detail::AuxiliaryScope auxiliary(widens && b.dtype() != float64);
-  const Tensor others = widens ? astype(b, b.size() == 0 ? a.dtype() : float64) : b;
-  const Tensor left = combined_sets("setdiff1d", a, others, Kept::in_first_alone, fixed);
-  return astype(is_complex(left.dtype()) && !is_complex(a.dtype()) ? real(left) : left,
-                detail::settle(detail::type_of(a)));
+  const Tensor is_kept =
+      starts_of_runs(sorted, true) & ~isin(sorted, widens ? astype(b, float64) : b);
+  return picked_in_order("setdiff1d", sorted,
+                         everyday::positions_of("setdiff1d", is_kept, fixed.size), fixed);
 }
 Tensor setxor1d(const Tensor& a, const Tensor& b, const FixedSize& fixed) {
   return combined_sets("setxor1d", a, b, Kept::in_just_one, fixed);

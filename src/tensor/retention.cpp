@@ -10,9 +10,11 @@ using graph::Op;
 constexpr std::int64_t kMinDonorBytes = std::int64_t{16} << 10;
 
 /// Another program might sum in another order, and a tensor's value must not change between reads.
+/// A sort would give the same, but is dear, and is stored anyway.
 bool is_repeatable(const Node& node) {
   const Op op = node.primitive.op;
-  return op != Op::reduce && op != Op::contract && op != Op::scan && op != Op::composite;
+  return op != Op::reduce && op != Op::contract && op != Op::scan && op != Op::composite &&
+         op != Op::argsort;
 }
 
 bool only_shows_input(const Node& node) {

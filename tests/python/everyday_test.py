@@ -395,6 +395,7 @@ def test_options_by_position_are_in_numpys_order():
 def test_large_integers_keep_their_digits_beside_floats():
     large = [16777216, 16777217, 123456789]
     assert jf.setdiff1d([*large, 2**60 + 1], []).tolist() == [*large, 2**60 + 1]
+    assert jf.setdiff1d([2**60 + 1, 2**60 + 3, 2], [0.5, 2.0]).tolist() == [2**60 + 1, 2**60 + 3]
     assert jf.setdiff1d(large, jf.asarray([0.5, 16777216])).tolist() == large[1:]
     assert_close(jf.corrcoef([1.0, 2, 4], [1700000000, 1700000001, 1700000003])[0, 1], 1)
 
