@@ -38,7 +38,9 @@ class GraphScheduler {
         innermost_axes_(choose_innermost_axes(graph_, boundary.parameters, builder.target(),
                                               output_layouts(boundary))),
         fusion_(fuse(graph_, innermost_axes_, builder.policy())),
-        assemblies_(graph_, fusion_.roles),
+        assemblies_(
+            graph_, fusion_.roles,
+            [&](std::size_t at) { return builder.is_read_only(boundary.parameters[at].address); }),
         storage_(graph_, fusion_, boundary, positions_, builder) {
     for (NodeId id = 0; id < graph_.size(); ++id) {
       for (const NodeId input : graph_.inputs(id)) is_read_[input] = true;

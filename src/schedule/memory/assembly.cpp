@@ -41,7 +41,8 @@ bool can_extend(const Graph& graph, const graph::NodeIds& chain, NodeId id) {
 
 }  // namespace
 
-Assemblies::Assemblies(const Graph& graph, const std::vector<Role>& roles) {
+Assemblies::Assemblies(const Graph& graph, const std::vector<Role>& roles,
+                       const std::function<bool(std::size_t)>& is_read_only) {
   std::vector<int> uses;
   // By their last update so far.
   std::unordered_map<NodeId, graph::NodeIds> chains;
@@ -50,7 +51,9 @@ Assemblies::Assemblies(const Graph& graph, const std::vector<Role>& roles) {
     if (uses.empty()) uses = count_uses(graph);
     const NodeId base = graph.input(id, 0);
     graph::NodeIds chain;
-    if (graph.op(base) != Op::constant) {
+    const bool is_fixed = graph.op(base) == Op::parameter ? is_read_only(graph.attribute(base))
+                                                          : graph.op(base) == Op::constant;
+    if (!is_fixed) {
       auto earlier = chains.extract(base);
       if (earlier.empty() || uses[base] > 1 || !can_extend(graph, earlier.mapped(), id)) continue;
       chain = std::move(earlier.mapped());
