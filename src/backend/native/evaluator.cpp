@@ -1,6 +1,8 @@
 #include "backend/native/evaluator.hpp"
 
 #include <algorithm>
+#include <array>
+#include <optional>
 
 #include "base/fail.hpp"
 
@@ -9,6 +11,33 @@ namespace jiffy::native {
 using kernel::Instruction;
 using kernel::Kind;
 using kernel::ValueId;
+
+namespace {
+
+/// What must be computed for an instruction.
+struct Needs {
+  Needs(const kernel::Kernel& kernel, const Instruction& instruction)
+      : inputs(instruction.inputs), count(instruction.arity()) {
+    if (instruction.kind != Kind::map) return;
+    // A condition comes last, so that its mask is soon free again.
+    if (instruction.fn == graph::Fn::select) order = {1, 2, 0};
+    if (instruction.fn != graph::Fn::fma) return;
+    for (std::size_t at = 0; at < count && !fused; ++at) {
+      const Instruction& input = kernel.body[inputs[at]];
+      if (input.kind != Kind::map || input.fn != graph::Fn::negate) continue;
+      inputs[at] = input.inputs[0];
+      fused = at < 2 ? VectorOp::fnma : VectorOp::fms;
+    }
+  }
+
+  std::array<ValueId, 3> inputs;
+  std::size_t count;
+  std::array<std::size_t, 3> order = {0, 1, 2};
+  /// Set for a multiply-add that does an input's negation itself.
+  std::optional<VectorOp> fused;
+};
+
+}  // namespace
 
 Evaluator::Evaluator(const kernel::Kernel& kernel, const Tile& tile, VectorBuilder& builder)
     : kernel_(kernel),
@@ -35,8 +64,10 @@ void Evaluator::get_together(ValueId id, std::span<const Element> elements) {
   const Instruction& instruction = kernel_.body[id];
   const bool is_listed =
       instruction.kind == Kind::gather && kernel_.body[instruction.inputs[0]].kind == Kind::load;
-  for (std::size_t at = 0; !is_listed && elements.size() > 1 && at < instruction.arity(); ++at) {
-    get_together(instruction.inputs[at], elements);
+  if (!is_listed && elements.size() > 1) {
+    const Needs needs(kernel_, instruction);
+    for (const std::size_t at : std::span(needs.order).first(needs.count))
+      get_together(needs.inputs[at], elements);
   }
   for (const Element element : elements) get(id, element);
 }
@@ -113,12 +144,14 @@ Value Evaluator::compute(ValueId id, Element element) {
     case Kind::map:
     case Kind::patch: {
       std::array inputs = {kNoValue, kNoValue, kNoValue};
-      const std::size_t arity = instruction.arity();
-      for (std::size_t at = 0; at < arity; ++at) inputs[at] = get(instruction.inputs[at], element);
+      const Needs needs(kernel_, instruction);
+      for (const std::size_t at : std::span(needs.order).first(needs.count))
+        inputs[at] = get(needs.inputs[at], element);
+      if (needs.fused) return builder_.emit(*needs.fused, inputs[0], inputs[1], inputs[2]);
       if (instruction.kind == Kind::patch) {
         return builder_.patch(instruction.fn, instruction.dtype, inputs, live_lanes(id, element));
       }
-      const DType operand = kernel_.body[instruction.inputs[arity - 1]].dtype;
+      const DType operand = kernel_.body[instruction.inputs[needs.count - 1]].dtype;
       return builder_.apply(instruction.fn, operand, instruction.dtype, inputs,
                             live_lanes(id, element));
     }

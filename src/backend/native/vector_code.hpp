@@ -86,7 +86,10 @@ enum class VectorOp : std::uint8_t {
   floor,
   round,
   truncate,
+  /// `a * b + c`, `-(a * b) + c` and `a * b - c`, rounded once.
   fma,
+  fnma,
+  fms,
   /// `a > b ? a : b`, and `a < b ? a : b`. Not i64.
   greater_of,
   lesser_of,

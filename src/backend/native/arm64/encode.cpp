@@ -169,10 +169,18 @@ class Encoder final : Registers::Mover {
     const VRegister x = typed(read(a));
     const VRegister y = read(b);
     const VRegister total = read(c);
-    const VRegister to = typed(frame_.vector(
-        registers_.is_expendable(c) ? registers_.write_over(c) : registers_.write_fresh()));
-    move(to, total);
-    is_lone_factor_[b] ? out_.Fmla(to, x, scalar(y, lane_bytes()), 0) : out_.Fmla(to, x, typed(y));
+    const bool spoils_factor = now_->op == VectorOp::fms && (c == a || c == b);
+    const VRegister to = typed(frame_.vector(registers_.is_expendable(c) && !spoils_factor
+                                                 ? registers_.write_over(c)
+                                                 : registers_.write_fresh()));
+    now_->op == VectorOp::fms ? out_.Fneg(to, typed(total)) : move(to, total);
+    if (now_->op == VectorOp::fnma) {
+      out_.Fmls(to, x, typed(y));
+    } else if (is_lone_factor_[b]) {
+      out_.Fmla(to, x, scalar(y, lane_bytes()), 0);
+    } else {
+      out_.Fmla(to, x, typed(y));
+    }
   }
 
   /// A shift's count, if it is the same constant in every lane, and one that an instruction holds.
@@ -356,7 +364,9 @@ class Encoder final : Registers::Mover {
       case VectorOp::floor: unary(&M::Frintm); break;
       case VectorOp::round: unary(&M::Frintn); break;
       case VectorOp::truncate: unary(&M::Frintz); break;
-      case VectorOp::fma: fma(); break;
+      case VectorOp::fma:
+      case VectorOp::fnma:
+      case VectorOp::fms: fma(); break;
       case VectorOp::greater_of: extreme(true); break;
       case VectorOp::lesser_of: extreme(false); break;
       case VectorOp::bit_and: bitwise(&M::And); break;

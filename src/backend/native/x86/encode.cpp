@@ -180,9 +180,17 @@ class Encoder {
     const Ymm to = vector(in_place ? registers_.write_over(target) : registers_.write_fresh());
     if (!in_place)
       source ? out_.vmovaps(to, vector(*source)) : assembler_.reload(to.getIdx(), target);
-    const Widths<IntegerForm> forms =
-        onto_factor ? Widths<IntegerForm>{&CodeGenerator::vfmadd213ps, &CodeGenerator::vfmadd213pd}
-                    : Widths<IntegerForm>{&CodeGenerator::vfmadd231ps, &CodeGenerator::vfmadd231pd};
+    // Onto a factor and then onto the addend, in the order of the operations.
+    static constexpr auto kForms = std::to_array<Widths<IntegerForm>>({
+        {&CodeGenerator::vfmadd213ps, &CodeGenerator::vfmadd213pd},
+        {&CodeGenerator::vfmadd231ps, &CodeGenerator::vfmadd231pd},
+        {&CodeGenerator::vfnmadd213ps, &CodeGenerator::vfnmadd213pd},
+        {&CodeGenerator::vfnmadd231ps, &CodeGenerator::vfnmadd231pd},
+        {&CodeGenerator::vfmsub213ps, &CodeGenerator::vfmsub213pd},
+        {&CodeGenerator::vfmsub231ps, &CodeGenerator::vfmsub231pd},
+    });
+    const auto kind = static_cast<std::size_t>(now_->op) - static_cast<std::size_t>(VectorOp::fma);
+    const Widths<IntegerForm>& forms = kForms.at(2 * kind + (onto_factor ? 0 : 1));
     if (last_reg) {
       (out_.*forms.of(now_->lane))(to, factor, vector(*last_reg));
     } else {
@@ -382,7 +390,9 @@ class Encoder {
       case VectorOp::floor: round(kDown); break;
       case VectorOp::round: round(kToNearest); break;
       case VectorOp::truncate: round(kTowardZero); break;
-      case VectorOp::fma: fma(); break;
+      case VectorOp::fma:
+      case VectorOp::fnma:
+      case VectorOp::fms: fma(); break;
       case VectorOp::greater_of: binary({&G::vmaxps, &G::vmaxpd}, {&G::vpmaxsd}, false); break;
       case VectorOp::lesser_of: binary({&G::vminps, &G::vminpd}, {&G::vpminsd}, false); break;
       case VectorOp::bit_and: clear_bits(false); break;
