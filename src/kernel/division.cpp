@@ -86,6 +86,23 @@ Division divide_narrow(Expression a, Expression b) {
   return {quotient, a - quotient * b};
 }
 
+constexpr Bits kMostSmallDivisor = 1 << 12;
+
+/// For int32, and a divisor from 3 up to that. A first estimate, to the nearest 512, leaves so
+/// little that float32 divides it exactly.
+Division divide_by_small(Expression a, Bits divisor) {
+  const auto size = static_cast<double>(divisor);
+  const Expression real = a.convert(float32);
+  const auto rounder = static_cast<float>(rounder_of(real));
+  const auto whole = [&](Expression sum) { return sum.bitcast(int32) - to_bits(rounder); };
+  const Expression first = whole(fma(real, 0x1p-9 / size, rounder)) << 9;
+  const Expression left = (a - first * divisor).convert(float32);
+  // Each quotient's dividends are centred on it, so the nearest is the floor.
+  const Expression centred = fma(left, 1 / size, (1 - size) / (2 * size));
+  const Expression quotient = first + whole(centred + rounder);
+  return {quotient, a - quotient * divisor};
+}
+
 constexpr Bits kMostFoldedDivisor = 1 << 18;
 
 /// For 64 bits, and a divisor up to that. The halves fold into a number of about 50 bits with the
@@ -128,6 +145,7 @@ Expression expand_division(Fn fn, Expression a, Expression b) {
     return select(equal(b, 0), 0, divide_integers(a, b, false).of(fn));
   if (std::has_single_bit(*known))
     return fn == Fn::remainder ? a & (*known - 1) : a >> std::countr_zero(*known);
+  if (a.dtype() == int32 && *known <= kMostSmallDivisor) return divide_by_small(a, *known).of(fn);
   if (fn == Fn::remainder && size_of(a.dtype()) == 8 && *known <= kMostFoldedDivisor)
     return folded_remainder(a, *known);
   return divide_integers(a, b, true).of(fn);

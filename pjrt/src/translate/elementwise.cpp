@@ -26,6 +26,8 @@ Tensors combine(const Call& call) {
 
 Tensor quotient(const Tensor& a, const Tensor& b) {
   if (!is_integer(a.dtype())) return a / b;
+  if (is_signed_integer(a.dtype()) && primitives::known_value(b) > 0)
+    return floor_divide(where(a < 0, a + (b - 1), a), b);
   Tensor whole = floor_divide(a, b);
   if (is_signed_integer(a.dtype())) whole += astype((whole < 0) & (whole * b != a), a.dtype());
   return where(b == 0, ~zeros_like(a), whole);
