@@ -26,6 +26,8 @@ using kernel::kNoAxis;
 constexpr double kHorizontalCycles = 2;
 /// The core overlaps shorter chains of instructions by itself.
 constexpr int kLongChain = 16;
+constexpr int kShortCost = 8;
+constexpr std::int64_t kManyVectors = 1024;
 constexpr std::int64_t kPageBytes = 4096;
 /// A short reduction is written out in full, up to so many instructions, if it is done this often.
 constexpr int kMostUnrolledCost = 64;
@@ -57,7 +59,7 @@ double choose_lanes(Kernel& kernel, Workload& work) {
 
 /// How many independent vectors hide latency, without making more code than they repay.
 std::int64_t side_by_side(int cost, const Target& target) {
-  if (cost <= 8) return 4;
+  if (cost <= kShortCost) return 4;
   return std::max(1, target.vector_registers / (cost <= 64 ? 8 : 16));
 }
 
@@ -150,7 +152,12 @@ void tile_loops(Call& call, const Workload& work, const Target& target) {
     // A gather is slow to arrive, whatever else there is to do.
     const int cost = kernel.gathered_accesses() != 0 ? 0 : work.point_cost + 4;
     const std::int64_t line = ceil_div(kCacheLine, work.vector_bytes);
-    give_tile(kernel, lane, outside ? line : leftover(side_by_side(cost, target)), work.lanes);
+    // On a long axis neither the code nor a ragged end matters. Three chains then suit any math
+    // function: four spill, and two leave the core waiting.
+    const bool takes_three = cost > kShortCost && target.vector_registers >= 32 &&
+                             kernel.axes[lane].extent >= kManyVectors * work.lanes;
+    const std::int64_t wanted = takes_three ? 3 : side_by_side(cost, target);
+    give_tile(kernel, lane, outside ? line : leftover(wanted), work.lanes);
     outside ? order_transposition(call, *outside) : call.move_axis(lane, last);
     return;
   }
