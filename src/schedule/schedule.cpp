@@ -171,7 +171,8 @@ class GraphScheduler {
     if (storage_.place_on_base(id)) return storage_.of(id);
     const Location place = storage_.place_result(id, time_, strides_for(id));
     const auto assembly = assemblies_.is_covered.find(id);
-    if (assembly == assemblies_.is_covered.end() || !assembly->second)
+    // A part that is itself an update, made in place, starts from the base's elements.
+    if (assembly == assemblies_.is_covered.end() || !assembly->second || is_made_from_within(id))
       copy(place, graph_.input(id, 0));
     return place;
   }

@@ -134,3 +134,9 @@ def test_iteration_is_along_the_first_axis():
     assert 3 in jf.arange(4).reshape(2, 2)
     with pytest.raises(TypeError, match="without axes"):
         iter(jf.ones(()))
+
+
+def test_writing_into_a_slice_that_is_the_whole_array_keeps_the_other_elements():
+    x = jf.asarray([[1.0, 2.0], [3.0, 4.0]])
+    written = x.at[::-1, jf.asarray([0])].set(jf.asarray([[10.0], [20.0]]))
+    assert written.tolist() == [[20, 2], [10, 4]]
