@@ -95,10 +95,10 @@ TYPED_TEST(VectorDivision, HasTheBitsOfTheScalarDefinition) {
 
 TYPED_TEST(VectorDivision, ByAConstantHasThemToo) {
   using Limits = std::numeric_limits<TypeParam>;
-  for (const TypeParam b :
-       std::vector<TypeParam>{0, 1, 7, 64, static_cast<TypeParam>(-1), static_cast<TypeParam>(-8),
-                              static_cast<TypeParam>(900), static_cast<TypeParam>(262'143),
-                              Limits::lowest(), Limits::max()}) {
+  for (const TypeParam b : std::vector<TypeParam>{
+           0, 1, 3, 7, 64, static_cast<TypeParam>(-1), static_cast<TypeParam>(-8),
+           static_cast<TypeParam>(900), static_cast<TypeParam>(4095),
+           static_cast<TypeParam>(262'143), Limits::lowest(), Limits::max()}) {
     for (const std::string& backend : sampled_backends(16)) {
       if (!is_gpu(backend)) this->check(backend, std::vector(1003, b), true);
     }
