@@ -186,6 +186,22 @@ TEST_P(NativeLanes, PatchReplacesExactlyTheMarkedLanes) {
   expect_patched<double>();
 }
 
+TEST_P(NativeLanes, OnlyShiftsThatAddUpToTheWidthRotate) {
+  const auto shifts = [](int left, int right) {
+    return [=](Expression x) { return (x >> right) | (x << left); };
+  };
+  const std::vector<std::uint32_t> words = {0x12345678, 0xf000000f};
+  EXPECT_EQ(mapped<std::uint32_t>(words, shifts(8, 24)), (std::vector{0x34567812U, 0xff0U}));
+  EXPECT_EQ(mapped<std::uint32_t>(words, shifts(8, 28)), (std::vector{0x34567801U, 0xf0fU}));
+  EXPECT_EQ(mapped<std::uint32_t>(words, shifts(32, 0)), words);
+  const std::vector<std::uint64_t> wide = {0x0123456789abcdef};
+  EXPECT_EQ(mapped<std::uint64_t>(wide, shifts(8, 56))[0], 0x23456789abcdef01U);
+  EXPECT_EQ(mapped<std::uint64_t>(wide, shifts(8, 24))[0], 0x23456789abcdef00U | 0x0123456789U);
+  EXPECT_EQ(mapped<std::int32_t>(std::vector{-2}, shifts(8, 24))[0], -1);
+  const auto reused = [](Expression x) { return ((x << 8) | (x >> 24)) - (x << 8); };
+  EXPECT_EQ(mapped<std::uint32_t>(words, reused), (std::vector{0x12U, 0xf0U}));
+}
+
 TEST_P(NativeLanes, RoundTakesTiesToEven) {
   const auto round = [](Expression x) { return x.apply(Fn::round); };
   EXPECT_EQ(mapped<float>(std::vector{0.5F, 1.5F, 2.5F, -3.5F, 2.6F, 1e30F}, round),

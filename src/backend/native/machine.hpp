@@ -26,9 +26,8 @@ runtime::Availability cpu_availability();
 std::vector<std::string> cpu_features();
 
 /// Appends a position-independent `runtime::KernelFunction` to `bytes`, and returns where it is
-/// entered. It relies on `bytes` being copied to the start of a page.
-std::size_t encode(const Code& code, const schedule::Target& target,
-                   std::vector<std::uint8_t>& bytes);
+/// entered. It relies on `bytes` being copied to the start of a page, and may rewrite `code`.
+std::size_t encode(Code& code, const schedule::Target& target, std::vector<std::uint8_t>& bytes);
 
 /// Where a kernel's or a procedure's instructions lie. Its constants come before them.
 struct CodeRange {

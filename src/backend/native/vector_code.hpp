@@ -103,6 +103,8 @@ enum class VectorOp : std::uint8_t {
   shift_right,
   /// i32 only.
   shift_right_signed,
+  /// Only an encoder that has it makes one, from shifts.
+  rotate_left,
   /// These give masks. Integers have only `equal` and `less`, which is signed.
   equal,
   not_equal,

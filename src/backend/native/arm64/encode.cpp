@@ -11,6 +11,7 @@
 #include "backend/native/helper.hpp"
 #include "backend/native/machine.hpp"
 #include "backend/native/registers.hpp"
+#include "base/fail.hpp"
 #include "base/per_thread.hpp"
 
 namespace jiffy::native {
@@ -376,6 +377,7 @@ class Encoder final : Registers::Mover {
       case VectorOp::shift_left:
       case VectorOp::shift_right:
       case VectorOp::shift_right_signed: shift(); break;
+      case VectorOp::rotate_left: fail_internally("NEON is given shifts", __FILE__, __LINE__);
       case VectorOp::equal: binary(&M::Fcmeq, &M::Cmeq); break;
       case VectorOp::not_equal: {
         binary(&M::Fcmeq, &M::Cmeq);
@@ -424,7 +426,7 @@ class Encoder final : Registers::Mover {
 }  // namespace
 }  // namespace arm64
 
-std::size_t encode(const Code& code, const schedule::Target& /*target*/,
+std::size_t encode(Code& code, const schedule::Target& /*target*/,
                    std::vector<std::uint8_t>& bytes) {
   bytes.resize(static_cast<std::size_t>(round_up(std::ssize(bytes), arm64::kVectorBytes)));
   const std::size_t origin = bytes.size();

@@ -11,6 +11,9 @@
 
 namespace jiffy::native::x86 {
 
+/// Only AVX-512 has more than 16.
+constexpr bool is_avx512(int register_count) { return register_count > 16; }
+
 /// A kernel's machine code so far, and where its values are. The constants lie at its start.
 struct Assembler final : Registers::Mover {
   Assembler(const Code& vector_code, int register_count, std::span<std::uint8_t> buffer)
@@ -18,8 +21,7 @@ struct Assembler final : Registers::Mover {
         out(buffer.size(), buffer.data()),
         frame(code, out),
         registers(code, register_count, *this) {
-    // Only AVX-512 has more than 16.
-    if (register_count > 16) opmasks.emplace(code, out);
+    if (is_avx512(register_count)) opmasks.emplace(code, out);
   }
 
   bool has_avx512() const { return opmasks.has_value(); }

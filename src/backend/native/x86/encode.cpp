@@ -12,6 +12,7 @@
 #include "backend/native/machine.hpp"
 #include "backend/native/x86/assembler.hpp"
 #include "backend/native/x86/control.hpp"
+#include "backend/native/x86/rotations.hpp"
 #include "backend/native/x86/scalar_calls.hpp"
 #include "backend/native/x86/transfer.hpp"
 
@@ -402,6 +403,7 @@ class Encoder {
       case VectorOp::shift_left: binary({}, {&G::vpsllvd, &G::vpsllvq}, false); break;
       case VectorOp::shift_right: binary({}, {&G::vpsrlvd, &G::vpsrlvq}, false); break;
       case VectorOp::shift_right_signed: binary({}, {&G::vpsravd}, false); break;
+      case VectorOp::rotate_left: binary({}, {&G::vprolvd, &G::vprolvq}, false); break;
       case VectorOp::equal: compare(kEqual); break;
       case VectorOp::not_equal: compare(kNotEqual); break;
       case VectorOp::less: compare(kLess); break;
@@ -438,8 +440,8 @@ class Encoder {
 }  // namespace
 }  // namespace x86
 
-std::size_t encode(const Code& code, const schedule::Target& target,
-                   std::vector<std::uint8_t>& bytes) {
+std::size_t encode(Code& code, const schedule::Target& target, std::vector<std::uint8_t>& bytes) {
+  if (x86::is_avx512(target.vector_registers)) x86::fuse_rotations(code);
   // Left uninitialised, so only the pages that are written cost anything.
   const std::size_t room = x86::most_bytes(code);
   // NOLINTNEXTLINE(modernize-avoid-c-arrays)
