@@ -22,7 +22,7 @@ std::pair<Word, Word> threefry(Word key0, Word key1, Word x0, Word x1) {
     if (round % 4 == 3) {
       const std::uint32_t injection = round / 4 + 1;
       x0 = x0 + keys[injection % 3];
-      x1 = x1 + keys[(injection + 1) % 3] + injection;
+      x1 = x1 + (keys[(injection + 1) % 3] + injection);
     }
   }
   return {x0, x1};

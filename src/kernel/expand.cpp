@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "graph/threefry.hpp"
 #include "kernel/division.hpp"
@@ -11,11 +12,40 @@
 namespace jiffy::kernel {
 namespace {
 
+/// What `x` is a shift of, if that is by 32 bits.
+std::optional<Expression> before_shift(Fn shift, Expression x) {
+  const std::optional<Expression> count = x.operand_of(shift, 1);
+  return count && count->constant() == Bits{32} ? x.operand_of(shift) : std::nullopt;
+}
+
+/// The low and high words that a uint64 was joined from, if it was.
+std::optional<std::pair<Expression, Expression>> words_of(Expression x) {
+  for (const std::size_t side : {0U, 1U}) {
+    const std::optional<Expression> lower = x.operand_of(Fn::bit_or, side);
+    const std::optional<Expression> upper = x.operand_of(Fn::bit_or, 1 - side);
+    if (!lower || !upper) break;
+    const std::optional<Expression> raised = before_shift(Fn::shift_left, *upper);
+    const std::optional<Expression> low = lower->operand_of(Fn::convert);
+    const std::optional<Expression> high = raised ? raised->operand_of(Fn::convert) : std::nullopt;
+    if (low && high && low->dtype() == uint32 && high->dtype() == uint32) return {{*low, *high}};
+  }
+  return std::nullopt;
+}
+
+/// Of a uint64. Words that were just joined are taken as they were, since a chain of keys waits for
+/// each step.
+Expression low_word(Expression x) {
+  const std::optional<Expression> whole = before_shift(Fn::shift_right, x);
+  const auto words = words_of(whole.value_or(x));
+  if (!words) return x.convert(uint32);
+  return whole ? words->second : words->first;
+}
+
 Expression random_bits(Expression key, Expression counter) {
-  const Expression key_high = (key >> 32).convert(uint32);
-  const Expression counter_high = (counter >> 32).convert(uint32);
+  const Expression key_high = low_word(key >> 32);
+  const Expression counter_high = low_word(counter >> 32);
   const auto [low, high] =
-      graph::threefry(key.convert(uint32), key_high, counter.convert(uint32), counter_high);
+      graph::threefry(low_word(key), key_high, low_word(counter), counter_high);
   return (high.convert(uint64) << 32) | low.convert(uint64);
 }
 
@@ -34,6 +64,8 @@ std::optional<Expression> expansion(Kernel& kernel, const Instruction& instructi
   const Expression x(kernel, instruction.inputs[0]);
   const Expression y(kernel, instruction.inputs[1]);
   if (instruction.fn == Fn::threefry) return random_bits(x, y);
+  if (instruction.fn == Fn::convert && x.dtype() == uint64 && instruction.dtype == uint32)
+    return low_word(x);
   if (instruction.fn == Fn::convert && (is_half(x.dtype()) || is_half(instruction.dtype))) {
     return convert_half(x, instruction.dtype);
   }

@@ -24,6 +24,13 @@ class Expression {
     return load_bits(&instruction.literal, dtype());
   }
 
+  /// Its operand at this position, if it is a result of `fn`.
+  std::optional<Expression> operand_of(Fn fn, std::size_t position = 0) const {
+    const Instruction& instruction = kernel_->body[id_];
+    if (instruction.kind != Kind::map || instruction.fn != fn) return std::nullopt;
+    return Expression(*kernel_, instruction.inputs[position]);
+  }
+
   /// A constant of this value's dtype.
   template <Element T>
   Expression like(T number) const {

@@ -168,3 +168,14 @@ def test_where_clip_round_and_closeness():
     assert_same(jf.round(x, 2), np.round(a, 2))
     assert_same(jf.isclose(x, a + 0.1, 0, 0.2, True), np.isclose(a, a + 0.1, 0, 0.2, True))
     assert not jf.allclose(x, x)
+
+
+@pytest.mark.parametrize("dtype", ["uint32", "int32", "uint64"])
+@pytest.mark.parametrize(("up", "down"), [(32, 32), (31, 32), (32, 31)])
+def test_words_that_are_joined_and_parted_again_agree_with_numpy(dtype, up, down):
+    def parts(low, high):
+        whole = low.astype("uint64") | high.astype("uint64") << up
+        return whole.astype("uint32"), (whole >> down).astype("uint32")
+
+    words = [np.array([1, -2, 2**31 - 1]).astype(dtype), np.array([-5, 7, 9]).astype(dtype)]
+    assert [x.tolist() for x in jf.jit(parts)(*words)] == [x.tolist() for x in parts(*words)]
