@@ -188,11 +188,12 @@ Tensor intersect1d(const Tensor& a, const Tensor& b, const FixedSize& fixed) {
 Tensor setdiff1d(const Tensor& a, const Tensor& b, const FixedSize& fixed) {
   const Tensor all = flatten(detail::strong(a));
   const Tensor sorted = take(all, order_of_slices(all));
+  const DType common = detail::common_dtype("setdiff1d", std::vector{sorted, b});
   // float32 would drop a large integer's digits.
-  const bool widens = is_integer(a.dtype()) && is_floating(b.dtype());
-  const detail::AuxiliaryScope auxiliary(widens && b.dtype() != float64);
-  const Tensor is_kept =
-      starts_of_runs(sorted, true) & ~isin(sorted, widens ? astype(b, float64) : b);
+  const bool widens = is_inexact(common) && (is_integer(a.dtype()) || is_integer(b.dtype()));
+  const detail::AuxiliaryScope auxiliary(widens && real_dtype(common) != float64);
+  const Tensor members = widens ? astype(b, is_complex(common) ? complex128 : float64) : b;
+  const Tensor is_kept = starts_of_runs(sorted, true) & ~isin(sorted, members);
   return picked_in_order("setdiff1d", sorted,
                          everyday::positions_of("setdiff1d", is_kept, fixed.size), fixed);
 }

@@ -397,6 +397,10 @@ def test_large_integers_keep_their_digits_beside_floats():
     assert jf.setdiff1d([*large, 2**60 + 1], []).tolist() == [*large, 2**60 + 1]
     assert jf.setdiff1d([2**60 + 1, 2**60 + 3, 2], [0.5, 2.0]).tolist() == [2**60 + 1, 2**60 + 3]
     assert jf.setdiff1d(large, jf.asarray([0.5, 16777216])).tolist() == large[1:]
+    assert jf.setdiff1d(large, jf.asarray([16777216 + 0j])).tolist() == large[1:]
+    assert jf.setdiff1d([16777216.0], large[1:]).tolist() == [16777216]
+    with pytest.raises(TypeError, match="setdiff1d"):
+        jf.setdiff1d(large, jf.ones(1, jf.uint64))
     assert_close(jf.corrcoef([1.0, 2, 4], [1700000000, 1700000001, 1700000003])[0, 1], 1)
 
 
